@@ -1,0 +1,1 @@
+"""The operator's config file and its environment."""

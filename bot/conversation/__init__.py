@@ -1,0 +1,1 @@
+"""The turn loop, the gate and confirmations. No Telegram or SDK types."""

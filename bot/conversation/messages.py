@@ -1,0 +1,52 @@
+"""History in its one neutral form. Adapters translate it; nothing else knows a provider's format."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str  # unique within its reply, and never empty
+    name: str
+    arguments: str  # as the model wrote them, so not always valid JSON
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage:
+    role: ClassVar[str] = "user"
+    text: str
+    sent_at: str = ""  # the local time, kept here so that the system prompt never changes
+
+    @property
+    def content(self) -> str:
+        return f"{self.text}\n\n[sent {self.sent_at}]" if self.sent_at else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantMessage:
+    role: ClassVar[str] = "assistant"
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    origin: str = ""  # the provider and model that made it; empty when the program did
+    opaque: Any = None  # JSON that only that origin may be given back: reasoning, signatures
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    role: ClassVar[str] = "tool"
+    call_id: str
+    name: str
+    content: str
+    is_error: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+def message_from(role: str, fields: dict[str, Any]) -> Message:
+    if role == UserMessage.role:
+        return UserMessage(**fields)
+    if role == ToolResult.role:
+        return ToolResult(**fields)
+    calls = tuple(ToolCall(**call) for call in fields["calls"])
+    return AssistantMessage(fields["text"], calls, fields["origin"], fields["opaque"])

@@ -1,0 +1,71 @@
+"""What the conversation asks of a model, whatever the provider."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+from bot.conversation.messages import AssistantMessage, Message
+
+
+@dataclass(frozen=True, slots=True)
+class ToolOffer:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """`history` starts with a user message, and each reply's calls are directly followed by all their results.
+
+    A user message may follow a tool result or another user message. A call may name a tool that is not offered.
+    """
+
+    instructions: str
+    tools: Sequence[ToolOffer]
+    history: Sequence[Message]
+    allow_calls: bool = True  # False still sends the tools, to keep the cached prefix, but asks for words
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """All zero when the provider reports nothing."""
+
+    input: int = 0  # cached tokens included
+    cached: int = 0
+    output: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """Has text, calls, or both. Its text is fit for the user: no reasoning, no call written out as JSON."""
+
+    message: AssistantMessage
+    usage: Usage
+    model: str
+    cut_short: bool = False  # the text stopped at the length limit; such a reply has no calls
+
+
+class Failure(StrEnum):
+    UNAVAILABLE = "unavailable"  # network, 429, 5xx, a broken or silent stream
+    KEY = "key"  # the key is missing, rejected or out of credit
+    OVERFLOW = "overflow"  # the history does not fit the model's context
+    REQUEST = "request"  # refused as asked, such as an unknown model
+
+
+class ModelError(Exception):
+    """Raised once retries are spent. Its text is for the operator: the cause and the fix, without the key."""
+
+    def __init__(self, failure: Failure, explanation: str) -> None:
+        super().__init__(explanation)
+        self.failure = failure
+
+
+class Model(Protocol):
+    async def reply(self, request: Request) -> Reply: ...
+
+    async def check_key(self) -> None:
+        """A quick, free look at start-up. Raises only when the provider certainly rejects the key."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Intake, outbox and rendering: the only package that speaks to Telegram."""

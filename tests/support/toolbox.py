@@ -1,0 +1,26 @@
+"""Builds tools from config text, without the rest of the bot."""
+
+import tomllib
+from contextlib import asynccontextmanager
+
+from tools.contract import Invocation, Site
+from tools.registry import Toolbox
+
+
+def build(text, folder):
+    tables = tomllib.loads(text)
+    return Toolbox(tables, Site(folder, tables.get("connections", {}), roles=frozenset({"admin", "manager"})))
+
+
+@asynccontextmanager
+async def opened(text, folder):
+    toolbox = build(text, folder)
+    await toolbox.start()
+    try:
+        yield toolbox
+    finally:
+        await toolbox.close()
+
+
+async def run(toolbox, name, /, confirmation_id=None, **values):
+    return await toolbox.tools[name].action.run(Invocation(values, confirmation_id))

@@ -1,0 +1,1 @@
+"""What a tool is, and one module per kind. Knows nothing of chats or models."""

@@ -1,0 +1,164 @@
+"""Joins an action and the common settings into a Tool, refusing what would be unsafe or could never work."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from jsonschema import Draft202012Validator, SchemaError
+from referencing import Registry
+
+from tools.contract import Action, JsonSchema, Site, Tool
+from tools.mistakes import ConfigError, Mistake, mistake, suggestion
+from tools.settings import EVERYONE, IDENTITIES, Effect, ToolSettings
+
+_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps")
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", "optional"}
+_KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
+
+
+def assemble(
+    name: str, settings: ToolSettings, action: Action, site: Site, *, key: str, made_from: object = None
+) -> Tool:
+    """`made_from` is whatever else decides what the tool does, such as an operation of a spec."""
+    whole = _whole_schema(settings, action)
+    schema = _without(whole, set(settings.bind))
+    description = settings.description or action.description
+    connection = site.connections.get(getattr(settings, "connection", None) or "", {})
+    # Secrets are left out: a rotated key must not void the open cards.
+    definition = [settings.model_dump(mode="json", exclude={"headers"}), schema, made_from]
+    definition += [connection.get("url"), connection.get("database")]
+    tool = Tool(
+        name=name,
+        title=settings.title or name.replace("_", " ").capitalize(),
+        description=description,
+        effect=action.effect or settings.effect or Effect.WRITE,
+        schema=schema,
+        # The empty registry keeps a $ref from being fetched.
+        validator=Draft202012Validator(schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER),
+        settings=settings,
+        action=action,
+        in_groups=action.harmless if settings.groups is None else settings.groups,
+        fingerprint=hashlib.sha256(orjson.dumps(definition, option=orjson.OPT_SORT_KEYS, default=str)).hexdigest(),
+        key=key,
+    )
+    checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool))
+    if found := [one for check in checks for one in check]:
+        raise ConfigError(*found)
+    return tool
+
+
+def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
+    """The kind's own parameters, refined by the operator's."""
+    own = action.schema or {}
+    properties: dict[str, Any] = dict(own.get("properties", {}))
+    required: list[str] = list(own.get("required", []))
+    for name, declared in settings.parameters.items():
+        _check_schema(f"parameters.{name}", declared)
+        if action.schema is not None and name not in properties:
+            raise mistake(f"parameters.{name}", f"is not a parameter of this tool; {suggestion(name, properties)}")
+        optional = declared.get("optional", "default" in declared or (name in properties and name not in required))
+        properties[name] = properties.get(name, {}) | {k: v for k, v in declared.items() if k != "optional"}
+        required = [other for other in required if other != name] + ([] if optional else [name])
+    return own | {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _without(schema: JsonSchema, bound: set[str]) -> JsonSchema:
+    return schema | {
+        "properties": {name: one for name, one in schema["properties"].items() if name not in bound},
+        "required": [name for name in schema["required"] if name not in bound],
+    }
+
+
+def _check_schema(key: str, schema: JsonSchema) -> None:
+    # JSON Schema ignores a word it does not know, so `maximun = 500` would set no limit at all.
+    for word in schema:
+        if word not in _KEYWORDS:
+            raise mistake(f"{key}.{word}", f"is not a word of JSON Schema; {suggestion(word, _KEYWORDS)}")
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        where = ".".join([key, *map(str, error.absolute_path)])
+        if error.absolute_path and error.absolute_path[-1] == "type":
+            raise mistake(where, "must be string, number, integer, boolean, array or object.") from None
+        raise mistake(where, f"is not valid JSON Schema: {error.message}.") from None
+    if isinstance(schema.get("items"), dict):
+        _check_schema(f"{key}.items", schema["items"])
+    for name, inner in schema.get("properties", {}).items():
+        if isinstance(inner, dict):
+            _check_schema(f"{key}.properties.{name}", inner)
+
+
+def _basics(tool: Tool) -> Iterator[Mistake]:
+    settings = tool.settings
+    if not _TOOL_NAME.fullmatch(tool.name):
+        yield Mistake("", "is not a name that models accept; use up to 64 of A-Z, a-z, 0-9, _ and -.")
+    if not tool.description:
+        yield Mistake("description", "is missing; tell the model what the tool does and when to use it.")
+    if settings.effect not in (None, tool.effect):
+        yield Mistake("effect", f'is "{settings.effect}", but this tool can only {tool.effect}; remove the line.')
+    if tool.effect is Effect.READ:
+        for key in _WRITE_ONLY:
+            if getattr(settings, key):
+                yield Mistake(key, "is for writes, and this tool is a read; remove one or the other.")
+
+
+def _access(tool: Tool, site: Site) -> Iterator[Mistake]:
+    settings = tool.settings
+    for role in settings.roles or ():
+        if role != EVERYONE and role not in site.roles:
+            yield Mistake("roles", f'names "{role}", which [roles] lacks; {suggestion(role, {*site.roles, EVERYONE})}')
+    if settings.approval and (role := settings.approval.role) not in site.roles:
+        yield Mistake("approval.role", f'is "{role}", which [roles] lacks; {suggestion(role, site.roles)}')
+    if EVERYONE in (settings.roles or ()) and not (tool.identities or settings.unscoped or tool.action.harmless):
+        yield Mistake(
+            "roles",
+            'offers the tool to "everyone", but it never asks who is calling; use the caller\'s identity (such as '
+            "user.telegram_id) in bind or require, or say unscoped = true if any stranger may reach any record.",
+        )
+
+
+def _names(tool: Tool, whole: JsonSchema) -> Iterator[Mistake]:
+    """Every name that the tool uses has a value, and every value is used."""
+    settings, action = tool.settings, tool.action
+    used = {name.split(".")[0] for name in action.reads} if action.schema is None else set(whole["properties"])
+    known = {*whole["properties"], *settings.bind}
+    for name in sorted(used - known):
+        yield Mistake("parameters", f'lacks "{name}", which the tool uses; declare parameters.{name} or bind.{name}.')
+    for name, source in settings.bind.items():
+        root, _, field = source.partition(".")
+        if not ((root == "user" and field in IDENTITIES) or (root == "preview" and field)):
+            sources = ", ".join(f"user.{identity}" for identity in IDENTITIES)
+            yield Mistake(f"bind.{name}", f'is "{source}"; use {sources} or preview.<field>.')
+        elif root == "preview" and not settings.preview:
+            yield Mistake(f"bind.{name}", 'reads the preview, but there is none; add preview = "<a read tool>".')
+        elif name not in used:
+            yield Mistake(f"bind.{name}", "is never used, so it restricts nothing; use it in the tool or remove it.")
+        elif name in settings.parameters:
+            yield Mistake(f"bind.{name}", "is also a parameter; a bound value is never the model's, so remove one.")
+    if settings.preview:
+        known.add("preview")
+    mentioned = [("card", name) for name in (settings.card.names if settings.card else ())]
+    mentioned += [("receipt", name) for name in (settings.receipt.names if settings.receipt else ())]
+    mentioned += [("approval.when", name) for name in (settings.approval.when if settings.approval else ())]
+    mentioned += [("daily_caps", cap.sum) for cap in settings.daily_caps if cap.sum]
+    for key, name in mentioned:
+        if (root := name.split(".")[0]) not in known and (key, root) != ("receipt", "result"):
+            yield Mistake(key, f'uses "{name}", which the tool does not have; {suggestion(name, known)}')
+
+
+def _rules(tool: Tool) -> Iterator[Mistake]:
+    settings = tool.settings
+    members = {"args": {*tool.schema["properties"], *settings.bind}, "user": {*IDENTITIES, "roles"}}
+    roots = {*members, *(["preview"] if settings.preview else []), *(["result"] if tool.effect is Effect.READ else [])}
+    for index, rule in enumerate(settings.require):
+        key = f"require[{index}].that"
+        for root, *rest in sorted(rule.that.paths):
+            if root not in roots:
+                yield Mistake(key, f"reads \"{root}\"; here it can read {', '.join(sorted(roots))}, or 'quoted text'.")
+            elif rest and root in members and rest[0] not in members[root]:
+                yield Mistake(key, f'reads "{root}.{rest[0]}"; {suggestion(rest[0], members[root])}')
+    for name, condition in settings.approval.when.items() if settings.approval else ():
+        _check_schema(f"approval.when.{name}", condition)

@@ -1,0 +1,114 @@
+"""What a kind of tool provides, and the finished Tool that the gate works with.
+
+A kind is a module of `tools.kinds` with a `Settings` class, which extends ToolSettings, and a function
+`build(settings, site) -> Action`. A source of many tools has `Settings` and `build(name, settings, site) -> Source`.
+Building reads local files at most, and raises ConfigError with keys relative to the tool's own table.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from jsonschema.protocols import Validator
+
+from tools.mistakes import mistake, suggestion
+from tools.settings import IDENTITIES, Effect, ToolSettings
+
+JsonSchema = dict[str, Any]
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    values: Mapping[str, Any]  # checked arguments, their defaults, and bound values; an optional one may be absent
+    confirmation_id: str | None = None  # set for a write: its idempotency key
+
+
+class Action(ABC):
+    """The part of a tool that reaches the outside. It is called only by the gate."""
+
+    schema: JsonSchema | None = None  # the kind's own parameters; None when the operator declares them
+    description = ""  # used when the operator gives none
+    reads: frozenset[str] = frozenset()  # without `schema`: the names of the values that it uses
+    effect: Effect | None = None  # set when the kind can only read, or only write
+    harmless = False  # it reaches nobody's records, so strangers and groups may have it
+    credit: tuple[str, str] | None = None  # attribution that must stand beside its results: (name, URL)
+
+    def check(self, values: Mapping[str, Any]) -> None:  # noqa: B027
+        """Raise Refused for values that `run` would refuse, so that no card is shown for them. No I/O."""
+
+    @abstractmethod
+    async def run(self, invocation: Invocation) -> Any:
+        """Return plain JSON values (dict, list, str, int, float, bool, None), or raise a ToolError.
+
+        It never blocks the event loop. At the time limit the gate cancels a read, which must really stop the work.
+        A write is given a while longer before it is cancelled, so that a late result can still be recorded.
+        """
+
+    async def probe(self) -> None:  # noqa: B027
+        """Try the source without changing anything, for `nodbot check`. Raise a ToolError whose detail says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    title: str
+    description: str
+    effect: Effect
+    schema: JsonSchema  # as the model sees it: without bound values
+    validator: Validator
+    settings: ToolSettings
+    action: Action
+    in_groups: bool
+    fingerprint: str  # changes with the definition, so a card cannot run a tool that was edited since
+    key: str  # where the config defines it
+
+    @cached_property
+    def identities(self) -> frozenset[str]:
+        """What it must know about the caller."""
+        paths = [tuple(source.split(".")) for source in self.settings.bind.values()]
+        paths += [path for rule in self.settings.require for path in rule.that.paths]
+        return frozenset(path[1] for path in paths if path[0] == "user" and path[1:] and path[1] in IDENTITIES)
+
+
+class Source:
+    """A table of the config that gives many tools. `tools` may change while the bot runs: replace it, whole."""
+
+    tools: Mapping[str, Tool] = {}
+
+    async def start(self) -> None:
+        """Find the tools, waiting briefly at most. A source that is down keeps trying by itself, and never raises."""
+
+    async def probe(self) -> None:
+        """After `start`: raise a ToolError or ConfigError that tells the operator what is wrong."""
+
+
+@dataclass
+class Site:
+    """What the tools of one config share."""
+
+    folder: Path  # paths in the config are relative to it
+    connections: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    timezone: str = "UTC"
+    roles: frozenset[str] = frozenset()
+    cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)  # unwound when this config is retired
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    def path(self, name: str) -> Path:
+        return self.folder / Path(name).expanduser()
+
+    def connection(self, name: str) -> Mapping[str, Any]:
+        if name not in self.connections:
+            raise mistake("connection", f'is "{name}", which [connections] lacks; {suggestion(name, self.connections)}')
+        return self.connections[name]
+
+    def shared(self, key: object, make: Callable[[], Shared]) -> Shared:
+        """One pool, session or index for all the tools that ask with the same key."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        made: Shared = self._shared[key]
+        return made

@@ -1,0 +1,1 @@
+"""One module per value of `kind`, imported only when the config names it."""

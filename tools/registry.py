@@ -1,0 +1,86 @@
+"""Builds every tool that a config names."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
+
+from tools.assembly import assemble
+from tools.contract import Site, Source, Tool
+from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
+from tools.settings import Effect
+
+KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")
+SOURCES = {"mcp_servers": "mcp", "openapi": "openapi"}  # table of the config: module
+
+
+class Toolbox:
+    """Building checks the config and touches no network; `start` and `close` bracket its use."""
+
+    def __init__(self, tables: Mapping[str, Mapping[str, Any]], site: Site) -> None:
+        self.site = site
+        self.sources: dict[str, Source] = {}
+        self._declared: dict[str, Tool] = {}
+        self._merged: dict[str, Tool] = {}
+        self._merged_from: list[Mapping[str, Tool]] | None = None
+        found: list[Mistake] = []
+        for name, raw in tables.get("tools", {}).items():
+            with collecting(found, f"tools.{name}"):
+                tool = _build_tool(name, raw, site)
+                self._declared[tool.name] = tool
+        for table, module_name in SOURCES.items():
+            for name, raw in tables.get(table, {}).items():
+                with collecting(found, f"{table}.{name}"):
+                    module = import_module(f"tools.kinds.{module_name}")
+                    self.sources[f"{table}.{name}"] = module.build(name, parse_table(module.Settings, raw), site)
+        if found := found or list(self.clashes(complete=not tables.get("mcp_servers"))):
+            raise ConfigError(*found)
+
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        """The same object for as long as no source changes its tools."""
+        current = [source.tools for source in self.sources.values()]
+        if current != self._merged_from:
+            self._merged_from, self._merged = current, dict(self._declared)
+            for tools in current:
+                self._merged |= {name: tool for name, tool in tools.items() if name not in self._merged}
+        return self._merged
+
+    def clashes(self, *, complete: bool = True) -> Iterator[Mistake]:
+        """Mistakes that lie between two tools. Until servers have listed theirs, a preview may be missing."""
+        tools = self.tools
+        for key, source in self.sources.items():
+            for name, tool in source.tools.items():
+                if tools[name] is not tool:
+                    yield Mistake(key, f'gives a tool named "{name}", as {tools[name].key} does; rename one.')
+        for tool in tools.values():
+            if (preview := tool.settings.preview) and (complete or preview in tools):
+                yield from _preview_mistakes(tool, preview, tools)
+
+    async def start(self) -> None:
+        await asyncio.gather(*(source.start() for source in self.sources.values()))
+
+    async def close(self) -> None:
+        await self.site.cleanup.aclose()
+
+
+def _build_tool(name: str, raw: Any, site: Site) -> Tool:
+    if not isinstance(raw, dict):
+        raise mistake("", f"must be a table; start it with the line [tools.{name}].")
+    if (kind := raw.get("kind")) not in KINDS:
+        problem = "is missing" if kind is None else f'is "{kind}"'
+        raise mistake("kind", f"{problem}; {suggestion(str(kind), KINDS)}")
+    module = import_module(f"tools.kinds.{kind}")
+    settings = parse_table(module.Settings, raw)
+    return assemble(name, settings, module.build(settings, site), site, key=f"tools.{name}")
+
+
+def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Iterator[Mistake]:
+    key = f"{tool.key}.preview"
+    reads = [other.name for other in tools.values() if other.effect is Effect.READ]
+    if name not in reads:
+        yield Mistake(key, f'is "{name}", which is not a read tool; {suggestion(name, reads)}')
+        return
+    for needed in tools[name].schema["required"]:
+        if needed not in tool.schema["properties"]:
+            yield Mistake(key, f'is "{name}", which needs "{needed}"; give this tool a parameter of that name.')
