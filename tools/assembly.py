@@ -28,7 +28,7 @@ def assemble(
     description = settings.description or action.description
     connection = site.connections.get(getattr(settings, "connection", None) or "", {})
     # Secrets are left out: a rotated key must not void the open cards.
-    definition = [settings.model_dump(mode="json", exclude={"headers"}), schema, made_from]
+    definition = [settings.model_dump(mode="json", exclude={"headers"}), schema, made_from, action.made_from]
     definition += [connection.get("url"), connection.get("database")]
     tool = Tool(
         name=name,

@@ -28,6 +28,14 @@ class Invocation:
     confirmation_id: str | None = None  # set for a write: its idempotency key
 
 
+@dataclass(frozen=True, slots=True)
+class Partial:
+    """A result that a cap has cut. Rules see `value` in its usual shape, and the model is also told `note`."""
+
+    value: Any
+    note: str
+
+
 class Action(ABC):
     """The part of a tool that reaches the outside. It is called only by the gate."""
 
@@ -37,6 +45,7 @@ class Action(ABC):
     effect: Effect | None = None  # set when the kind can only read, or only write
     harmless = False  # it reaches nobody's records, so strangers and groups may have it
     credit: tuple[str, str] | None = None  # attribution that must stand beside its results: (name, URL)
+    made_from: object = None  # whatever beyond its settings decides what it does, such as a file's digest
 
     def check(self, values: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise Refused for values that `run` would refuse, so that no card is shown for them. No I/O."""
