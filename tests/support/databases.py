@@ -1,0 +1,160 @@
+"""Throw-away PostgreSQL and MariaDB servers on loopback: a pytest plugin.
+
+The first test that needs a server starts it, in whichever xdist worker it runs. The others find it through a folder
+that the main process makes, and the main process stops it.
+"""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from filelock import FileLock
+
+from tests.support.needs import need
+
+FOLDER = pytest.StashKey[Path]()
+
+
+class Postgres:
+    name = "postgresql"
+    stop_signal = signal.SIGQUIT  # at once, and its backends with it
+
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.installer = debian[-1] if debian else shutil.which("initdb")
+
+    def install(self, data):
+        return [self.installer, "-D", data, "-U", "nodbot", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+
+    def serve(self, data, port):
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300", "autovacuum=off"]
+        settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "timezone=UTC"]
+        program = Path(self.installer).resolve().with_name("postgres")
+        return [program, "-D", data, "-p", str(port), *(f"--{setting}" for setting in settings)]
+
+    def execute(self, port, statement):
+        import psycopg
+
+        with psycopg.connect(f"postgresql://nodbot@127.0.0.1:{port}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
+
+
+class MariaDB:
+    name = "mariadb"
+    stop_signal = signal.SIGKILL
+    small = ("--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0")
+
+    def __init__(self):
+        self.server = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+        self.installer = self.server and shutil.which("mariadb-install-db")
+
+    def install(self, data):
+        options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", *self.small]
+        return [self.installer, "--no-defaults", f"--datadir={data}", *options, "--debug-no-sync"]
+
+    def serve(self, data, port):
+        options = [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={data}/socket", "--skip-name-resolve"]
+        options += ["--character-set-server=utf8mb4", "--debug-no-sync", *self.small]
+        return [self.server, "--no-defaults", f"--datadir={data}", *options]
+
+    def execute(self, port, statement):
+        import pymysql
+
+        with closing(pymysql.connect(host="127.0.0.1", port=port, user="root")) as connection:
+            connection.cursor().execute(statement)
+
+
+def _port_of(server, folder):
+    need(server.installer, f"the {server.name} server is not installed")
+    home = folder / server.name
+    with FileLock(folder / f"{server.name}.lock"):
+        if not home.exists():
+            _start(server, home)
+    if not (home / "port").exists():
+        pytest.fail(f"{server.name} did not start:\n{(home / 'log').read_text()}")
+    return int((home / "port").read_text())
+
+
+def _start(server, home):
+    home.mkdir()
+    as_user = {}
+    if os.geteuid() == 0:  # neither server runs as root
+        shutil.chown(home, "nobody")
+        as_user = {"user": "nobody", "extra_groups": []}
+    with (home / "log").open("w") as log:
+        options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": home, **as_user}
+        if subprocess.run(server.install(home / "data"), **options).returncode:
+            return
+        for _attempt in range(3):  # another test may take the port first
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port = probe.getsockname()[1]
+            process = subprocess.Popen(server.serve(home / "data", port), **options)
+            (home / "pid").write_text(str(process.pid))
+            if _comes_up(server, process, port):
+                process.returncode = 0  # it is meant to outlive this object, which would warn of that
+                (home / "port").write_text(str(port))
+                return
+            (home / "pid").unlink()
+
+
+def _comes_up(server, process, port):
+    while process.poll() is None:
+        with suppress(Exception):
+            server.execute(port, "SELECT 1")
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def _stop(server, home):
+    with suppress(FileNotFoundError, psutil.NoSuchProcess):
+        process = psutil.Process(int((home / "pid").read_text()))
+        if str(home) in " ".join(process.cmdline()):  # else the id has passed to another process
+            process.send_signal(server.stop_signal)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.02)
+
+
+def pytest_configure(config):
+    if worker := getattr(config, "workerinput", None):
+        config.stash[FOLDER] = Path(worker["databases"])
+    else:
+        config.stash[FOLDER] = Path(tempfile.mkdtemp(prefix="nodbot-db-")).resolve()
+        config.stash[FOLDER].chmod(0o711)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["databases"] = str(node.config.stash[FOLDER])
+
+
+def pytest_unconfigure(config):
+    if not hasattr(config, "workerinput"):
+        for server in (Postgres, MariaDB):
+            _stop(server, config.stash[FOLDER] / server.name)
+        shutil.rmtree(config.stash[FOLDER], ignore_errors=True)
+
+
+def _fresh_database(server, config):
+    port, name = _port_of(server, config.stash[FOLDER]), f"test_{uuid.uuid4().hex}"
+    server.execute(port, f"CREATE DATABASE {name}")
+    return f"127.0.0.1:{port}/{name}"
+
+
+@pytest.fixture
+def postgres_url(pytestconfig):
+    return f"postgresql://nodbot@{_fresh_database(Postgres(), pytestconfig)}"
+
+
+@pytest.fixture
+def mariadb_url(pytestconfig):
+    return f"mysql://root@{_fresh_database(MariaDB(), pytestconfig)}"
