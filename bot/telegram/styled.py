@@ -1,0 +1,110 @@
+"""Text with styles, and the form in which the Bot API takes it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+# Telegram refuses or rewrites these, and a lone surrogate cannot even be encoded.
+_UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+_INLINE = ("bold", "italic", "strikethrough")
+_VERBATIM = ("code", "pre")
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One message. Entities are in Bot API form, with UTF-16 offsets."""
+
+    text: str
+    entities: list[dict[str, Any]]
+
+
+class Style(NamedTuple):
+    type: str
+    language: str = ""
+
+
+Styles = tuple[Style, ...]  # outermost first
+Run = tuple[str, Styles]
+
+BOLD = Style("bold")
+ITALIC = Style("italic")
+CODE = Style("code")
+
+
+class Mark(NamedTuple):
+    start: int  # in code points
+    end: int
+    style: Style
+
+
+class Styled(NamedTuple):
+    text: str
+    marks: list[Mark]  # by start, outermost first
+
+
+def units(text: str) -> int:
+    """Length as Telegram's offsets count it."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
+def head(text: str, room: int) -> str:
+    """The longest start of `text` within `room` UTF-16 units."""
+    room = max(room, 0)
+    return text[:room].encode("utf-16-le")[: room * 2].decode("utf-16-le", "ignore")
+
+
+def sendable(text: str) -> str:
+    return _UNSENDABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def nest(outer: Styles, style: Style) -> Styles:
+    """Add a style as Telegram allows: none inside itself, and no emphasis around code."""
+    if style in outer:
+        return outer
+    if style.type in _VERBATIM:
+        outer = tuple(other for other in outer if other.type not in _INLINE)
+    return (*outer, style)
+
+
+def join_runs(runs: list[Run]) -> Styled:
+    """Neighbours that share a style share its mark, and marks never overlap in part."""
+    marks: list[Mark] = []
+    opened: list[int] = []  # indexes into marks
+    current: Styles = ()
+    position = 0
+    for text, styles in [*(run for run in runs if run[0]), ("", ())]:
+        if styles != current:
+            while current[: len(opened)] != styles[: len(opened)]:
+                index = opened.pop()
+                marks[index] = Mark(marks[index].start, position, marks[index].style)
+            for style in styles[len(opened) :]:
+                opened.append(len(marks))
+                marks.append(Mark(position, position, style))
+            current = styles
+        position += len(text)
+    return Styled("".join(text for text, _ in runs), marks)
+
+
+def to_part(text: str, marks: list[Mark], start: int, end: int) -> Part:
+    """The stretch from `start` to `end`, trimmed here so that Telegram's own trimming moves no offset."""
+    stretch = text[start:end].lstrip()
+    start = min(end, len(text)) - len(stretch)
+    stretch = stretch.rstrip()
+    narrow = not marks or units(stretch) == len(stretch)
+    entities = []
+    for mark in marks:
+        left = max(mark.start - start, 0)
+        covered = stretch[left : max(mark.end - start, 0)]
+        if covered:
+            offset = left if narrow else units(stretch[:left])
+            entity = {"type": mark.style.type, "offset": offset, "length": units(covered)}
+            if mark.style.language:
+                entity["language"] = mark.style.language
+            entities.append(entity)
+    return Part(stretch, entities)
+
+
+def concatenate(first: Part, gap: str, second: Part) -> Part:
+    shift = units(first.text + gap)
+    moved = [{**entity, "offset": entity["offset"] + shift} for entity in second.entities]
+    return Part(first.text + gap + second.text, [*first.entities, *moved])
