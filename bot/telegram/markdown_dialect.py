@@ -15,7 +15,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.rules_inline.state_inline import Delimiter
 
 MAX_NESTING = 20
-_MAX_COLUMNS = 40
+_MAX_CELLS = 6000  # in one text; short rows are padded, so a few characters can make many
 
 _LINK = re.compile(
     r"!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,300}+\]){0,1000}+)\]"
@@ -132,8 +132,11 @@ def _closes(run: str, before: str, after: str) -> bool:
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """The library's rule, except that cells beyond the header's join the last one."""
     first = len(state.tokens)
-    if start + 2 > end or getLine(state, start + 1).count("|") > _MAX_COLUMNS or not table(state, start, end, silent):
+    columns = getLine(state, start + 1).count("|") + 1 if start + 1 < end else 1
+    cells_left = state.env.get("cells_left", _MAX_CELLS)
+    if not table(state, start, min(end, start + cells_left // columns), silent):
         return False
+    state.env["cells_left"] = cells_left - (len(state.tokens) - first) // 3  # a cell is three tokens
     column = 0
     for index in range(first, len(state.tokens)):
         token = state.tokens[index]

@@ -26,7 +26,9 @@ __all__ = ["Part", "append_spans", "render_answer", "render_draft", "render_span
 CUT_NOTE = "… [cut: {total} characters in all]"
 
 _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.MULTILINE)
-_LONGEST_PARSED = 50_000  # a dozen messages; more is sent as it is, so that parsing never stalls other chats
+# Text beyond either of these is sent as it is, so that parsing never stalls other chats.
+_LONGEST_PARSED = 50_000
+_MOST_MARKERS = 6000
 _SPAN_STYLES: dict[str, Styles] = {"plain": (), "bold": (BOLD,), "italic": (ITALIC,), "value": (CODE,)}
 _OUTCOME_ENTITIES = 5
 _MOST_EVIDENCE = 3000
@@ -85,6 +87,8 @@ def render_draft(markdown: str) -> Part:
 def _read(markdown: str) -> Styled:
     source = sendable(markdown)
     if len(source) > _LONGEST_PARSED or not _MARKUP.search(source):
+        return Styled(source, [])
+    if sum(map(source.count, "\n*_`[\\|~<")) > _MOST_MARKERS:
         return Styled(source, [])
     from bot.telegram.markdown import read_markdown  # most answers never need the parser
 
