@@ -1,0 +1,70 @@
+"""A tool that makes one HTTP request."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tools.contract import Action, Invocation, Site
+from tools.errors import Refused
+from tools.kinds.http.answer import Interpreter
+from tools.kinds.http.connection import Connection, find_connection
+from tools.kinds.http.request import Blueprint
+from tools.kinds.http.secrets import Secrets
+from tools.kinds.http.settings import Settings
+from tools.kinds.http.transport import Reply, Request, Transport
+from tools.settings import Effect
+
+__all__ = ["HttpAction", "Settings", "build"]
+
+_CONFIRMATION_ID = "confirmation_id"
+
+
+def build(settings: Settings, site: Site) -> Action:
+    return HttpAction(settings, find_connection(settings.connection, site), site)
+
+
+class HttpAction(Action):
+    def __init__(self, settings: Settings, connection: Connection, site: Site) -> None:
+        self._settings = settings
+        self._writes = settings.effect is not Effect.READ
+        self._blueprint = Blueprint(settings, connection)
+        self._oauth = connection.oauth
+        self._transport = Transport.of(site)
+        secrets = Secrets(self._blueprint.fixed_values, connection.secrets, self._blueprint.address.origin)
+        self._interpreter = Interpreter(settings, secrets)
+        self._offers_id = self._writes and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}
+        self.reads = self._blueprint.names - ({_CONFIRMATION_ID} if self._offers_id else set())
+
+    def check(self, values: Mapping[str, Any]) -> None:
+        self._request(Invocation(values))
+
+    async def run(self, invocation: Invocation) -> Any:
+        request = self._request(invocation)
+        if self._oauth is None:
+            return self._interpreter.result(await self._send(request), invocation.values)
+        token = await self._oauth.token()
+        reply = await self._send(request.with_headers(self._oauth.header(token)))
+        if reply.status == 401:  # turned away at the door, so even a write has not run
+            token = await self._oauth.token(rejected=token)
+            reply = await self._send(request.with_headers(self._oauth.header(token)))
+        return self._interpreter.result(reply, invocation.values, token)
+
+    async def probe(self) -> None:
+        if not self._writes and not self.reads:
+            await self.run(Invocation({}))
+            return
+        if self._oauth:
+            await self._oauth.token()
+        await self._transport.knock(self._blueprint.address.origin)
+
+    def _request(self, invocation: Invocation) -> Request:
+        values, key = invocation.values, invocation.confirmation_id
+        for name in self._settings.bind:
+            # Leaving out `?customer=` would ask for everybody's records.
+            if values.get(name) in (None, "", []):
+                raise Refused("A value that this tool needs is not known.", f"bind.{name} has no value.")
+        request = self._blueprint.fill({**values, _CONFIRMATION_ID: key or "none"} if self._offers_id else values)
+        return request.with_headers({"idempotency-key": key} | request.headers) if key and self._writes else request
+
+    async def _send(self, request: Request) -> Reply:
+        send = self._transport.write if self._writes else self._transport.read
+        return await send(request, cap=self._settings.max_response_bytes, seconds=self._settings.timeout_seconds)

@@ -1,0 +1,157 @@
+"""Sends requests. A write goes out once, on its own connection; a read may follow redirects on its own origin."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import aiohttp
+from yarl import URL
+
+from tools.contract import Site
+from tools.errors import Broke, Refused
+
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MAX_REDIRECTS = 5
+_CONNECT_SECONDS = 10
+_NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Request:
+    method: str
+    url: URL
+    headers: dict[str, str]  # names in lower case
+    body: bytes | None = None
+
+    def with_headers(self, headers: Mapping[str, str]) -> "Request":
+        return Request(self.method, self.url, {**self.headers, **headers}, self.body)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Reply:
+    status: int
+    content_type: str
+    charset: str | None
+    location: str | None
+    body: bytes
+    cut: bool  # the body went on past the cap
+
+
+class Transport:
+    def __init__(self, site: Site) -> None:
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        site.cleanup.push_async_callback(self._close)
+
+    @classmethod
+    def of(cls, site: Site) -> Self:
+        return site.shared(cls, lambda: cls(site))
+
+    async def read(self, request: Request, *, cap: int, seconds: float) -> Reply:
+        for _ in range(_MAX_REDIRECTS + 1):
+            reply = await self._exchange(request, cap, seconds, once=False)
+            if reply.status not in _REDIRECTS or not reply.location:
+                return reply
+            request = _redirected(request, reply.status, reply.location)
+        raise Broke("The service kept redirecting the request.", f"{_host(request.url)} redirects in a loop.")
+
+    async def write(self, request: Request, *, cap: int, seconds: float) -> Reply:
+        return await self._exchange(request, cap, seconds, once=True)
+
+    async def knock(self, url: URL) -> None:
+        """Connect, TLS included, and send nothing: there is no request that is harmless on every API."""
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                _, writer = await asyncio.open_connection(url.raw_host, url.port, ssl=url.scheme == "https")
+        except OSError as error:
+            raise _unreachable(url, error) from None
+        writer.transport.abort()
+
+    async def _exchange(self, request: Request, cap: int, seconds: float, *, once: bool) -> Reply:
+        try:
+            async with self._session(once).request(
+                request.method,
+                request.url,
+                headers=request.headers,
+                data=request.body,
+                allow_redirects=False,
+                # Give up connecting before the time limit, after which a write's outcome would count as unknown.
+                timeout=aiohttp.ClientTimeout(total=None, connect=min(_CONNECT_SECONDS, seconds * 0.9)),
+            ) as response:
+                body = await _read_up_to(response, cap + 1)
+        except _NEVER_CONNECTED as error:
+            raise _unreachable(request.url, error) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise _cut(request.url, error) from None
+        location = response.headers.get("Location")
+        return Reply(response.status, response.content_type, response.charset, location, body[:cap], len(body) > cap)
+
+    def _session(self, once: bool) -> aiohttp.ClientSession:
+        if once not in self._sessions:
+            self._sessions[once] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0, force_close=once),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                headers={"User-Agent": "nodbot"},
+                middlewares=(_never_resend,) if once else (),
+            )
+        return self._sessions[once]
+
+    async def _close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+
+async def _never_resend(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """On these errors aiohttp would send a GET, PUT or DELETE again, even after a fresh connection."""
+    try:
+        return await send(request)
+    except _NEVER_CONNECTED:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise _cut(request.url, error) from None
+
+
+async def _read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    """Counts bytes after decompression, which aiohttp does a piece at a time."""
+    chunks: list[bytes] = []
+    while limit > 0 and (chunk := await response.content.read(min(limit, 65_536))):
+        chunks.append(chunk)
+        limit -= len(chunk)
+    return b"".join(chunks)
+
+
+def _redirected(request: Request, status: int, location: str) -> Request:
+    here = request.url
+    try:
+        there = here.join(URL(location))
+    except ValueError:
+        there = URL()
+    if (there.scheme, there.host, there.port, there.user, there.password) != (
+        here.scheme,
+        here.host,
+        here.port,
+        None,
+        None,
+    ):
+        detail = f"{_host(here)} redirects to {there.scheme}://{_host(there)}; if that is right, put it in url."
+        raise Refused("The service redirected the request to another address, which is not followed.", detail)
+    if status in (307, 308) or request.method != "POST":
+        return Request(request.method, there, request.headers, request.body)
+    return Request("GET", there, {name: value for name, value in request.headers.items() if name != "content-type"})
+
+
+def _host(url: URL) -> str:
+    return url.host_port_subcomponent or ""
+
+
+def _unreachable(url: URL, error: Exception) -> Refused:
+    # Not str(error): some of aiohttp's errors spell out the whole URL, with any key in it.
+    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+    reason = getattr(cause, "strerror", None) or type(cause).__name__
+    return Refused("The service cannot be reached right now.", f"Could not connect to {_host(url)}: {reason}.")
+
+
+def _cut(url: URL, error: Exception) -> Broke:
+    return Broke("The connection broke before the service had answered.", f"{_host(url)}: {type(error).__name__}.")
