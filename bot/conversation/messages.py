@@ -16,6 +16,7 @@ class UserMessage:
     role: ClassVar[str] = "user"
     text: str
     sent_at: str = ""  # the local time, kept here so that the system prompt never changes
+    images: tuple[str, ...] = ()  # data: URLs
 
     @property
     def content(self) -> str:
@@ -45,7 +46,7 @@ Message = UserMessage | AssistantMessage | ToolResult
 
 def message_from(role: str, fields: dict[str, Any]) -> Message:
     if role == UserMessage.role:
-        return UserMessage(**fields)
+        return UserMessage(**{**fields, "images": tuple(fields.get("images", ()))})
     if role == ToolResult.role:
         return ToolResult(**fields)
     calls = tuple(ToolCall(**call) for call in fields["calls"])

@@ -1,6 +1,6 @@
 """What the conversation asks of a model, whatever the provider."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol
@@ -26,6 +26,8 @@ class Request:
     tools: Sequence[ToolOffer]
     history: Sequence[Message]
     allow_calls: bool = True  # False still sends the tools, to keep the cached prefix, but asks for words
+    # Given all of the user-fit text so far. It starts over when a request is tried again; the reply has the last word.
+    on_text: Callable[[str], None] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,107 @@
+"""One reply as it streams in, and the checks that it must pass before any call of it may run."""
+
+from contextlib import suppress
+from secrets import token_hex
+from typing import Any
+
+from bot.conversation.messages import AssistantMessage, ToolCall
+from bot.models import prose
+from bot.models.encoding import mended
+from bot.models.history import plain_id
+from bot.models.protocol import Failure, Request
+from bot.models.setbacks import Setback
+from bot.models.wire import CallDraft, Ending, Reader
+
+MAX_CONTENT_CHARACTERS = 200_000  # with any reasoning that is written among it
+MAX_TEXT_CHARACTERS = 40_000  # ten Telegram messages
+MAX_CALL_CHARACTERS = 200_000  # all of a reply's calls together
+
+
+class Runaway(Exception):
+    """Stops reading a reply that has passed its cap."""
+
+
+class UnwantedCalls(Setback):
+    """The server ignored `tool_choice`."""
+
+
+class Attempt:
+    def __init__(self, request: Request, reader: Reader, *, starts_in_thought: bool) -> None:
+        self._request = request
+        self._reader = reader
+        self.starts_in_thought = starts_in_thought
+        self._shown = ""
+        self._next_look = 1
+
+    def take(self, events: list[Any]) -> bool:
+        reader = self._reader
+        try:
+            for event in events:
+                reader.take(event)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            raise Setback(f"sent an event of an unknown shape ({error!r}); check the setting api") from None
+        if reader.text_length > MAX_CONTENT_CHARACTERS:
+            reader.ending = Ending.LENGTH
+            raise Runaway
+        if self._request.on_text and reader.text_length >= self._next_look:
+            # Looking only after 1% of growth keeps the cost of a long reply linear.
+            self._next_look = reader.text_length + 1 + reader.text_length // 100
+            content = self._content()
+            if self.starts_in_thought and not prose.starts_in_thought(content):
+                content = ""
+            if (text := prose.so_far(content).rstrip("\ufffd")[:MAX_TEXT_CHARACTERS]) and text != self._shown:
+                self._shown = text
+                self._request.on_text(text)
+        return reader.ending is not None
+
+    def message(self, origin: str) -> tuple[AssistantMessage, bool]:
+        """The reply, and whether its text was cut short."""
+        ending, content = self._reader.ending, self._content()
+        self.starts_in_thought = prose.starts_in_thought(content)
+        said = prose.separate(content, {tool.name for tool in self._request.tools})
+        drafts = self._usable_calls(said)
+        text = mended(said.text[:MAX_TEXT_CHARACTERS])
+        if not text and not drafts:
+            if ending is Ending.FILTERED:
+                raise Setback("declined to answer", Failure.REQUEST)
+            spent = "used up its output limit before any answer; raise max_output_tokens"
+            raise Setback(spent if ending is Ending.LENGTH else "gave an empty reply")
+        cut_short = not drafts and (ending is not Ending.WHOLE or len(said.text) > MAX_TEXT_CHARACTERS)
+        whole = ending is Ending.WHOLE and len(drafts) == len(self._reader.calls)
+        opaque = mended(self._reader.opaque()) if whole else None
+        return AssistantMessage(text, _calls(drafts), origin, opaque), cut_short
+
+    def _content(self) -> str:
+        with suppress(TypeError):
+            return str(mended("".join(self._reader.text)))
+        raise Setback("sent content that is not text")
+
+    def _usable_calls(self, said: prose.Prose) -> list[CallDraft]:
+        ending = self._reader.ending
+        drafts = self._reader.calls or said.calls
+        if ending is None:
+            raise Setback("ended its stream before the reply was finished")
+        if ending is Ending.BROKEN:
+            raise Setback("could not finish its reply")
+        if ending is Ending.FILTERED:
+            return []
+        if ending is Ending.LENGTH and (drafts or said.garbled):
+            raise Setback("reached its output limit inside a tool call; raise max_output_tokens")
+        if (drafts or said.garbled) and not self._request.allow_calls:
+            if self._request.tools:
+                raise UnwantedCalls("called a tool when it was asked for words")
+            return []
+        if (said.garbled and not self._reader.calls) or not all(draft.name for draft in drafts):
+            raise Setback("wrote a tool call that cannot be read")
+        return drafts
+
+
+def _calls(drafts: list[CallDraft]) -> tuple[ToolCall, ...]:
+    calls: dict[str, ToolCall] = {}
+    for draft in drafts:
+        usable = 0 < len(draft.id) <= 128 and draft.id.isprintable() and draft.id not in calls
+        call_id = draft.id if usable else plain_id(token_hex())
+        calls[call_id] = ToolCall(call_id, mended(draft.name[:256]), mended("".join(draft.arguments).strip() or "{}"))
+    if sum(len(call.arguments) + len(call.name) for call in calls.values()) > MAX_CALL_CHARACTERS:
+        raise Setback(f"wrote tool calls of over {MAX_CALL_CHARACTERS:,} characters")
+    return tuple(calls.values())

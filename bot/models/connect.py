@@ -1,0 +1,82 @@
+"""From the [model] table and the environment to a model. Nothing here touches the network or loads an SDK."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from bot.models.chat import ChatWire
+from bot.models.endpoint import Endpoint
+from bot.models.fallback import WithFallback
+from bot.models.protocol import Model
+from bot.models.remote import RemoteModel
+from bot.models.settings import ModelSettings, address_problem
+from bot.models.wire import Wire
+from tools.mistakes import mistake
+
+
+@dataclass(frozen=True)
+class _Vendor:
+    url: str
+    url_variable: str
+    key_variable: str
+
+    def serves(self, url: str) -> bool:
+        """Also true of its regional hosts, such as eu.api.openai.com."""
+        return f".{urlsplit(url).hostname}".endswith(f".{urlsplit(self.url).hostname}")
+
+
+_OPENAI = _Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+_ANTHROPIC = _Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
+_WIRES: dict[str, type[Wire]] = {"chat": ChatWire}
+
+
+def open_model(settings: ModelSettings, environment: Mapping[str, str], folder: Path) -> Model:
+    return _Opener(environment, folder).open(settings, "model")
+
+
+class _Opener:
+    def __init__(self, environment: Mapping[str, str], folder: Path) -> None:
+        self._environment = environment
+        self._folder = folder
+        self._key_owners: dict[str, str] = {}  # variable → the one server that may be sent its key
+
+    def open(self, settings: ModelSettings, table: str) -> Model:
+        model = self._remote(settings, table)
+        if settings.fallback:
+            return WithFallback(model, self.open(settings.fallback, f"{table}.fallback"))
+        return model
+
+    def _remote(self, settings: ModelSettings, table: str) -> Model:
+        vendor = _ANTHROPIC if settings.api == "anthropic" else _OPENAI
+        url = self._url(vendor, settings.base_url)
+        key, key_source = self._key(vendor, url, settings, table)
+        api = settings.api or ("responses" if vendor.serves(url) else "chat")
+        wire = _WIRES[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
+        return RemoteModel(settings, wire, Endpoint(url, key, anthropic=vendor is _ANTHROPIC), table, key_source)
+
+    def _url(self, vendor: _Vendor, configured: str | None = None) -> str:
+        url = (configured or self._environment.get(vendor.url_variable, "")).strip() or vendor.url
+        if problem := address_problem(url):
+            raise mistake(vendor.url_variable, problem)
+        url = re.sub(r"/(chat/completions|responses|messages)$", "", url.rstrip("/"))  # often pasted whole
+        return url.removesuffix("/v1") if vendor is _ANTHROPIC else url
+
+    def _key(self, vendor: _Vendor, url: str, settings: ModelSettings, table: str) -> tuple[str, str]:
+        """The key, and where the operator sets it."""
+        key, source = settings.api_key or "", f"{table}.api_key"
+        if settings.api_key is None and self._owns_variable(vendor, url, first=table == "model"):
+            key, source = self._environment.get(vendor.key_variable, ""), vendor.key_variable
+        key = key.strip()
+        if not key and vendor.serves(url):
+            place = "in .env beside the config" if source == vendor.key_variable else "there"
+            raise mistake(source, f"is not set; put your key for {urlsplit(url).hostname} {place}.")
+        if not (key.isascii() and key.isprintable()):
+            raise mistake(source, "holds a character that no key has; copy the key again.")
+        return key, source
+
+    def _owns_variable(self, vendor: _Vendor, url: str, *, first: bool) -> bool:
+        """A fallback on another server must never be sent the first model's key."""
+        owner = self._key_owners.setdefault(vendor.key_variable, url if first else self._url(vendor))
+        return urlsplit(owner)[:2] == urlsplit(url)[:2]

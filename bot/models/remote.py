@@ -1,0 +1,147 @@
+"""A model behind HTTP. All trying again happens here: after a passing failure, and with a request rewritten."""
+
+import asyncio
+import logging
+import random
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from cachetools import LRUCache
+
+from bot.models.attempt import Attempt, Runaway, UnwantedCalls
+from bot.models.encoding import to_json
+from bot.models.endpoint import Endpoint
+from bot.models.history import images_in, without_images
+from bot.models.protocol import Failure, ModelError, Reply, Request
+from bot.models.setbacks import Setback, Silence
+from bot.models.settings import ModelSettings
+from bot.models.wire import Quirk, Wire
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE_SECONDS = 0.3
+MAX_PAUSES_SECONDS = 30  # in all; past this the user is better served by hearing of the failure
+_MAX_SILENCES = 2
+_ABOUT_ONE_CONVERSATION = frozenset({Quirk.NO_OPAQUE, Quirk.NO_IMAGES})
+_ABOUT_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
+_KEY_LIKE = re.compile(r"\S*\*{3,}\S*|\bsk-[\w-]{6,}")  # providers quote a wrong key, whole or in part
+
+
+class RemoteModel:
+    def __init__(self, settings: ModelSettings, wire: Wire, endpoint: Endpoint, table: str, key_source: str) -> None:
+        self._settings = settings
+        self._wire = wire
+        self._endpoint = endpoint
+        self._table = table
+        self._key_source = key_source
+        self._quirks: frozenset[Quirk] = frozenset()
+        self._refused_images: LRUCache[int, bool] = LRUCache(10_000)  # by hash: one bad image blinds nobody else
+        self._starts_in_thought = False
+
+    async def reply(self, request: Request) -> Reply:
+        quirks, patience = self._quirks, _Patience(self._settings.retries)
+        while True:
+            try:
+                reply = await self._attempt(request, quirks)
+            except Setback as setback:
+                if quirk := self._remedy(setback, request, quirks):
+                    quirks |= {quirk}
+                elif (pause := patience.pause_after(setback)) is not None:
+                    log.info("%s Trying again in %.1f s.", self._explain(setback), pause)
+                    await asyncio.sleep(pause)
+                else:
+                    raise ModelError(setback.failure, self._explain(setback)) from None
+            else:
+                self._learn(request, quirks)
+                return reply
+
+    async def check_key(self) -> None:
+        setback = await self._endpoint.list_models()
+        # A key that may chat but not list models is refused here too, with words about its scopes.
+        rejected = setback and setback.failure is Failure.KEY and setback.status in (400, 401)
+        if setback and rejected and not re.search("scope|permission", setback.body, re.IGNORECASE):
+            raise ModelError(Failure.KEY, self._explain(setback))
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    async def _attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
+        request = self._fitted(request, quirks)
+        body, reader = self._wire.prepare(request, quirks)
+        content = to_json(body | self._settings.extra_body)
+        attempt = Attempt(request, reader, starts_in_thought=self._starts_in_thought)
+        with suppress(Runaway):
+            await self._endpoint.stream(self._wire.path, content, attempt.take, self._settings.silence_seconds)
+        message, cut_short = attempt.message(self._wire.origin)
+        self._starts_in_thought = attempt.starts_in_thought
+        return Reply(message, reader.usage, self._settings.name, cut_short)
+
+    def _fitted(self, request: Request, quirks: frozenset[Quirk]) -> Request:
+        if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:
+            request = replace(request, tools=())
+        blind = Quirk.NO_IMAGES in quirks or not self._settings.vision
+        if blind or self._refused_images:
+            unwanted = {image for image in images_in(request.history) if blind or hash(image) in self._refused_images}
+            request = replace(request, history=list(without_images(request.history, unwanted)))
+        return request
+
+    def _remedy(self, setback: Setback, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
+        """A rewriting that is worth a try. Each is tried once, so this ends."""
+        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(setback, UnwantedCalls) else []
+        # llama.cpp answers 500 when its template refuses a request.
+        if setback.failure is Failure.REQUEST or setback.status == 500:
+            remedies += [quirk for sign, quirk in self._wire.signs if sign.search(setback.body)]
+        may_be_images = setback.status in (413, 415) or _ABOUT_IMAGES.search(setback.body)
+        may_be_images = may_be_images or (setback.failure is Failure.REQUEST and setback.status in (400, 422))
+        if may_be_images and setback.status != 429 and images_in(self._fitted(request, tried).history):
+            remedies.append(Quirk.NO_IMAGES)
+        return next((quirk for quirk in remedies if quirk not in tried), None)
+
+    def _learn(self, request: Request, quirks: frozenset[Quirk]) -> None:
+        """Only what led to a reply is kept."""
+        if quirks is self._quirks:
+            return
+        if Quirk.NO_IMAGES in quirks:
+            log.warning("%s refused a request with images, and answered without them.", self._settings.name)
+            self._refused_images.update(dict.fromkeys(map(hash, images_in(request.history)), True))
+        if learnt := quirks - self._quirks - _ABOUT_ONE_CONVERSATION:
+            log.info("Requests to %s now use %s.", self._settings.name, ", ".join(sorted(q.name for q in learnt)))
+            self._quirks |= learnt
+
+    def _explain(self, setback: Setback) -> str:
+        what = str(setback)
+        if len(self._endpoint.key) > 3:
+            what = what.replace(self._endpoint.key, "[key]")
+        what = _KEY_LIKE.sub("[key]", " ".join(what[:500].split())).rstrip(".")
+        what = what.encode(errors="replace").decode()
+        return f"The model {self._settings.name} at {self._endpoint.host} {what}. {self._fix(setback)}".strip()
+
+    def _fix(self, setback: Setback) -> str:
+        table = self._table
+        if setback.failure is Failure.KEY:
+            return f"Check {self._key_source}, and the account's credit."
+        if setback.failure is Failure.OVERFLOW:
+            return f"Set {table}.context_tokens below the model's context size."
+        if "/v1/responses" in setback.body and self._wire.path != "/responses":
+            return f'Set {table}.api = "responses".'
+        if setback.status in (404, 405) or 300 <= setback.status < 400:
+            return f"Check {table}.name, {table}.api and the base URL, which for most servers ends in /v1."
+        return ""
+
+
+class _Patience:
+    def __init__(self, retries: int) -> None:
+        self._retries = retries
+        self._failures = 0
+        self._silences = 0
+        self._paused = 0.0
+
+    def pause_after(self, setback: Setback) -> float | None:
+        """Seconds until the next attempt, or None when there should be none."""
+        pause = max(setback.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
+        self._failures += 1
+        self._silences += isinstance(setback, Silence)
+        self._paused += pause
+        spent = self._failures > self._retries or self._silences >= _MAX_SILENCES or self._paused > MAX_PAUSES_SECONDS
+        return None if spent or setback.failure is not Failure.UNAVAILABLE else pause

@@ -1,0 +1,73 @@
+"""The [model] table."""
+
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import orjson
+from pydantic import Field, field_validator
+
+from bot.models.protocol import Usage
+from tools.mistakes import Strict
+
+Api = Literal["chat", "responses", "anthropic"]
+
+_SET_BY_THE_BOT = frozenset({"model", "messages", "input", "instructions", "system", "tools", "tool_choice", "stream"})
+
+
+class Prices(Strict):
+    """Per million tokens, in any one currency."""
+
+    input: float = Field(ge=0)
+    cached: float | None = Field(default=None, ge=0)  # default: the price of input
+    output: float = Field(ge=0)
+
+    def cost(self, usage: Usage) -> float:
+        cached = self.input if self.cached is None else self.cached
+        return ((usage.input - usage.cached) * self.input + usage.cached * cached + usage.output * self.output) / 1e6
+
+
+class ModelSettings(Strict):
+    name: str = Field(min_length=1)
+    api: Api | None = None
+    context_tokens: int = Field(default=100_000, gt=0)
+    base_url: str | None = None
+    api_key: str | None = Field(default=None, repr=False)
+    extra_body: dict[str, Any] = {}
+    max_output_tokens: int | None = Field(default=None, gt=0)
+    retries: int = Field(default=3, ge=0, le=10)
+    silence_seconds: float = Field(default=60, gt=0)
+    vision: bool = True
+    prices: Prices | None = None
+    fallback: "ModelSettings | None" = None
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, url: str | None) -> str | None:
+        if url and (problem := address_problem(url)):
+            raise ValueError(problem)
+        return url
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_request_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if taken := sorted(_SET_BY_THE_BOT & body.keys()):
+            raise ValueError(f'sets "{taken[0]}", which the bot sets itself; remove it.')
+        try:
+            orjson.dumps(body)
+        except TypeError as error:
+            raise ValueError(f"cannot be sent as JSON ({error}); put the value in quotes.") from None
+        return body
+
+
+def address_problem(url: str) -> str | None:
+    """The address itself stays out of the words: it may hold a secret."""
+    try:
+        parts = urlsplit(url.strip())
+        whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        whole = False
+    if not whole or not url.strip().isprintable() or " " in url.strip():
+        return 'is not a whole address; write it like "http://localhost:11434/v1".'
+    if parts.query or parts.fragment or "@" in parts.netloc:
+        return 'has a part with "?", "#" or "@"; remove it, and give any key as api_key.'
+    return None
