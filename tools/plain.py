@@ -1,0 +1,54 @@
+"""What a database or an operator's function returns, as the plain JSON values that rules can read."""
+
+import math
+from collections.abc import Iterator, Mapping, MappingView, Sequence
+from dataclasses import fields, is_dataclass
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from pydantic import BaseModel
+
+_WHOLE_NUMBERS = range(-(2**63), 2**63)
+
+
+def plain(value: Any) -> Any:
+    """A number that JSON's numbers would change becomes text."""
+    match value:
+        case None | bool():
+            return value
+        case Enum():
+            return plain(value.value)
+        case str():
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case int():
+            return int(value) if int(value) in _WHOLE_NUMBERS else str(value)
+        case float():
+            return float(value) if math.isfinite(value) else str(value)
+        case Decimal():
+            return _exact(value)
+        case date() | time():
+            return value.isoformat()
+        case bytes() | bytearray() | memoryview():
+            return f"({len(value)} bytes)"
+        case Mapping():
+            return {str(plain(key)): plain(item) for key, item in value.items()}
+        case BaseModel():
+            return plain(value.model_dump())
+        case tuple() if hasattr(value, "_asdict"):
+            return plain(value._asdict())
+        case set() | frozenset():
+            return sorted(map(plain, value), key=str)
+        case Sequence() | Iterator() | MappingView():
+            return [plain(item) for item in value]  # type: ignore[union-attr]
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)  # NumPy's numbers and arrays
+
+
+def _exact(number: Decimal) -> Any:
+    text = f"{number:f}"
+    if number.is_finite() and "." not in text:
+        return int(text) if abs(number) < 2**63 else text
+    return float(number) if number.is_finite() and Decimal(repr(float(number))) == number else text
