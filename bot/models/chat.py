@@ -32,9 +32,10 @@ class ChatWire(Wire):
         ("reasoning_content.{0,80}(unsupported|not (permitted|allowed|supported))", Quirk.NO_REASONING),
         ("(unknown|unrecognized|unexpected|unsupported|extra_forbidden).{0,80}reasoning_content", Quirk.NO_REASONING),
         ("reasoning_content", Quirk.REASONING_EVERYWHERE),
+        ("reasoning_content", Quirk.NO_REASONING),
         ("thought_signature", Quirk.SIGNATURES_EVERYWHERE),
         ("alternate|after role|successive|consecutive|immediately after a user turn", Quirk.ALTERNATING_ROLES),
-        ("reasoning_content|reasoning_details|signature|extra_content", Quirk.NO_OPAQUE),
+        ("reasoning_details|signature|extra_content", Quirk.NO_OPAQUE),
     )
 
     def prepare(self, request: Request, quirks: frozenset[Quirk]) -> tuple[Json, Reader]:
@@ -66,7 +67,7 @@ class ChatWire(Wire):
             if isinstance(message, AssistantMessage):
                 own = message.origin == self.origin
                 sent = _assistant(message, ids, own=own)
-                if own and message.opaque and Quirk.NO_OPAQUE not in quirks:
+                if own and message.opaque:
                     given_back.update(message.opaque)
                     _give_back(message.opaque, sent)
                 replies.append(sent)

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bot.models.anthropic import AnthropicWire
 from bot.models.chat import ChatWire
 from bot.models.endpoint import Endpoint
 from bot.models.fallback import WithFallback
+from bot.models.local import LocalModel
 from bot.models.protocol import Model
 from bot.models.remote import RemoteModel
+from bot.models.responses import ResponsesWire
 from bot.models.settings import ModelSettings, address_problem
 from bot.models.wire import Wire
 from tools.mistakes import mistake
@@ -29,7 +32,7 @@ class _Vendor:
 
 _OPENAI = _Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 _ANTHROPIC = _Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
-_WIRES: dict[str, type[Wire]] = {"chat": ChatWire}
+_WIRES: dict[str, type[Wire]] = {"chat": ChatWire, "responses": ResponsesWire, "anthropic": AnthropicWire}
 
 
 def open_model(settings: ModelSettings, environment: Mapping[str, str], folder: Path) -> Model:
@@ -43,7 +46,7 @@ class _Opener:
         self._key_owners: dict[str, str] = {}  # variable → the one server that may be sent its key
 
     def open(self, settings: ModelSettings, table: str) -> Model:
-        model = self._remote(settings, table)
+        model = LocalModel(settings, self._folder, table) if settings.api == "local" else self._remote(settings, table)
         if settings.fallback:
             return WithFallback(model, self.open(settings.fallback, f"{table}.fallback"))
         return model

@@ -20,11 +20,12 @@ _KEEP_ALIVES = ("ping", "keepalive")
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str, *, anthropic: bool = False) -> None:
+    def __init__(self, url: str, key: str, *, anthropic: bool = False, direct: bool = False) -> None:
         self.url = url
         self.host = urlsplit(url).netloc
         self.key = key
         self._anthropic = anthropic
+        self._direct = direct  # never through a proxy
 
     @cached_property
     def _sdk(self) -> Any:
@@ -48,7 +49,9 @@ class Endpoint:
             api_key=self.key or "none",  # without one, the SDK would look in os.environ
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+            http_client=self._sdk.DefaultAioHttpClient(
+                limits=limits, follow_redirects=False, trust_env=not self._direct
+            ),
         )
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:

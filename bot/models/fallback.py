@@ -30,9 +30,9 @@ class WithFallback:
             self._resting_until = 0 if resting else time.monotonic() + REST_SECONDS
         try:
             return await other.reply(request)
-        except ModelError as error:
-            failure = Failure.OVERFLOW if error.failure is Failure.OVERFLOW else failed.failure
-            raise ModelError(failure, f"{failed} {error}") from None
+        except ModelError as again:
+            failure = Failure.OVERFLOW if again.failure is Failure.OVERFLOW else failed.failure
+            raise ModelError(failure, f"{failed} {again}") from None
 
     async def check_key(self) -> None:
         await self._first.check_key()

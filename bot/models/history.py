@@ -1,7 +1,7 @@
 """Stored history, made acceptable to any provider. Each message's form depends only on those before it."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2s
@@ -9,6 +9,7 @@ from hashlib import blake2s
 import orjson
 
 from bot.conversation.messages import AssistantMessage, Message, ToolCall, UserMessage
+from bot.models.encoding import to_json
 
 NOTHING = "(empty)"  # several providers refuse empty text
 IMAGE_NOTE = "[An image was attached, but it cannot be shown to you.]"
@@ -77,14 +78,23 @@ def alternating(history: Sequence[Message]) -> list[Message]:
 
 
 def images_in(history: Sequence[Message]) -> list[str]:
-    return [image for message in history if type(message) is UserMessage for image in message.images]
+    return [image for message in history if isinstance(message, UserMessage) for image in message.images]
 
 
-def without_images(history: Sequence[Message], unwanted: Container[str]) -> Iterator[Message]:
+def opaque_in(history: Sequence[Message]) -> list[bytes]:
+    return [to_json(message.opaque) for message in history if isinstance(message, AssistantMessage) and message.opaque]
+
+
+def without(
+    history: Sequence[Message], *, images: Callable[[str], bool], opaque: Callable[[bytes], bool]
+) -> Iterator[Message]:
+    """Leaves out the parts that the two functions pick. An image leaves a note behind."""
     for message in history:
         if isinstance(message, UserMessage) and message.images:
-            kept = tuple(image for image in message.images if image not in unwanted)
+            kept = tuple(image for image in message.images if not images(image))
             notes = [IMAGE_NOTE] * (len(message.images) - len(kept))
             yield replace(message, text="\n".join(filter(None, [message.text, *notes])), images=kept)
+        elif isinstance(message, AssistantMessage) and message.opaque and opaque(to_json(message.opaque)):
+            yield replace(message, opaque=None)
         else:
             yield message

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from bot.models.attempt import Attempt, Runaway, UnwantedCalls
 from bot.models.encoding import to_json
 from bot.models.endpoint import Endpoint
-from bot.models.history import images_in, without_images
+from bot.models.history import images_in, opaque_in, without
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.setbacks import Setback, Silence
 from bot.models.settings import ModelSettings
@@ -36,7 +36,8 @@ class RemoteModel:
         self._table = table
         self._key_source = key_source
         self._quirks: frozenset[Quirk] = frozenset()
-        self._refused_images: LRUCache[int, bool] = LRUCache(10_000)  # by hash: one bad image blinds nobody else
+        # Hashes of the images and opaque parts that were refused, so that one bad image blinds nobody else.
+        self._refused: LRUCache[int, bool] = LRUCache(50_000)
         self._starts_in_thought = False
 
     async def reply(self, request: Request) -> Reply:
@@ -81,9 +82,13 @@ class RemoteModel:
         if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:
             request = replace(request, tools=())
         blind = Quirk.NO_IMAGES in quirks or not self._settings.vision
-        if blind or self._refused_images:
-            unwanted = {image for image in images_in(request.history) if blind or hash(image) in self._refused_images}
-            request = replace(request, history=list(without_images(request.history, unwanted)))
+        if blind or self._refused or Quirk.NO_OPAQUE in quirks:
+            history = without(
+                request.history,
+                images=lambda image: blind or hash(image) in self._refused,
+                opaque=lambda part: Quirk.NO_OPAQUE in quirks or hash(part) in self._refused,
+            )
+            request = replace(request, history=list(history))
         return request
 
     def _remedy(self, setback: Setback, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
@@ -92,9 +97,7 @@ class RemoteModel:
         # llama.cpp answers 500 when its template refuses a request.
         if setback.failure is Failure.REQUEST or setback.status == 500:
             remedies += [quirk for sign, quirk in self._wire.signs if sign.search(setback.body)]
-        may_be_images = setback.status in (413, 415) or _ABOUT_IMAGES.search(setback.body)
-        may_be_images = may_be_images or (setback.failure is Failure.REQUEST and setback.status in (400, 422))
-        if may_be_images and setback.status != 429 and images_in(self._fitted(request, tried).history):
+        if _may_be_about_images(setback) and images_in(self._fitted(request, tried).history):
             remedies.append(Quirk.NO_IMAGES)
         return next((quirk for quirk in remedies if quirk not in tried), None)
 
@@ -104,7 +107,9 @@ class RemoteModel:
             return
         if Quirk.NO_IMAGES in quirks:
             log.warning("%s refused a request with images, and answered without them.", self._settings.name)
-            self._refused_images.update(dict.fromkeys(map(hash, images_in(request.history)), True))
+            self._refused.update((hash(image), True) for image in images_in(request.history))
+        if Quirk.NO_OPAQUE in quirks:
+            self._refused.update((hash(part), True) for part in opaque_in(request.history))
         if learnt := quirks - self._quirks - _ABOUT_ONE_CONVERSATION:
             log.info("Requests to %s now use %s.", self._settings.name, ", ".join(sorted(q.name for q in learnt)))
             self._quirks |= learnt
@@ -128,6 +133,13 @@ class RemoteModel:
         if setback.status in (404, 405) or 300 <= setback.status < 400:
             return f"Check {table}.name, {table}.api and the base URL, which for most servers ends in /v1."
         return ""
+
+
+def _may_be_about_images(setback: Setback) -> bool:
+    """Servers without vision refuse an image in many words, and often without that one."""
+    if setback.status == 413 or (setback.failure is Failure.REQUEST and setback.status in (400, 415, 422)):
+        return True
+    return setback.status in (404, 500) and bool(_ABOUT_IMAGES.search(setback.body))
 
 
 class _Patience:

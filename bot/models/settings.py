@@ -4,12 +4,17 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import orjson
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from bot.models.protocol import Usage
 from tools.mistakes import Strict
 
-Api = Literal["chat", "responses", "anthropic"]
+Api = Literal["chat", "responses", "anthropic", "local"]
+
+DEFAULT_LOCAL_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
+LOCAL_OUTPUT_TOKENS = 4096
+# Context is paid for in memory at once, and a CPU says nothing while it reads a long prompt.
+_LOCAL_DEFAULTS = {"name": DEFAULT_LOCAL_MODEL, "context_tokens": 12_000, "silence_seconds": 600, "vision": False}
 
 _SET_BY_THE_BOT = frozenset({"model", "messages", "input", "instructions", "system", "tools", "tool_choice", "stream"})
 
@@ -37,8 +42,22 @@ class ModelSettings(Strict):
     retries: int = Field(default=3, ge=0, le=10)
     silence_seconds: float = Field(default=60, gt=0)
     vision: bool = True
+    chat_template: str | None = None
     prices: Prices | None = None
     fallback: "ModelSettings | None" = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_local_defaults(cls, table: Any) -> Any:
+        return _LOCAL_DEFAULTS | table if isinstance(table, dict) and table.get("api") == "local" else table
+
+    @field_validator("base_url", "api_key", "chat_template")
+    @classmethod
+    def _suits_the_api(cls, value: str | None, info: ValidationInfo) -> str | None:
+        local = info.data.get("api") == "local"
+        if value and local != (info.field_name == "chat_template"):
+            raise ValueError(f'is {"not" if local else "only"} used with api = "local"; remove it.')
+        return value
 
     @field_validator("base_url")
     @classmethod
