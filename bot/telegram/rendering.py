@@ -28,7 +28,7 @@ CUT_NOTE = "… [cut: {total} characters in all]"
 _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.MULTILINE)
 # Text beyond either of these is sent as it is, so that parsing never stalls other chats.
 _LONGEST_PARSED = 50_000
-_MOST_MARKERS = 6000
+_MOST_MARKERS = 10_000
 _SPAN_STYLES: dict[str, Styles] = {"plain": (), "bold": (BOLD,), "italic": (ITALIC,), "value": (CODE,)}
 _OUTCOME_ENTITIES = 5
 _MOST_EVIDENCE = 3000
