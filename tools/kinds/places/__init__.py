@@ -1,0 +1,1 @@
+"""Finding a place by its name, for the `time` and `weather` kinds."""
