@@ -1,0 +1,144 @@
+"""Reads nodbot.toml and the .env beside it."""
+
+import io
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from dotenv.parser import parse_stream
+
+from bot.config.schema import ADMIN, Settings
+from bot.config.secrets import Secrets
+from tools.contract import Site
+from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
+from tools.registry import SOURCES, Toolbox
+
+# Capitals only, so that a card may say "Refund ${amount}".
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
+_TOOL_TABLES = ("tools", *SOURCES)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    settings: Settings
+    toolbox: Toolbox  # built and checked, not yet started
+    environment: Mapping[str, str]
+    secrets: Secrets
+    given_environment: Mapping[str, str]  # these two are kept for a reload
+    overrides: Mapping[str, Mapping[str, Any]]
+
+    @property
+    def roles(self) -> dict[str, list[int]]:
+        return self.settings.roles
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.bot.timezone)
+
+    @property
+    def database(self) -> Path | str:
+        """A SQLite file or a PostgreSQL URL."""
+        location = self.settings.bot.database
+        scheme, is_url, rest = location.partition("://")
+        if not is_url or scheme == "sqlite":
+            return self.toolbox.site.path(rest.removeprefix("/") if is_url else location)
+        if scheme.partition("+")[0] not in ("postgresql", "postgres"):
+            raise mistake("bot.database", f"is a {scheme} URL; use a SQLite path or a postgresql:// URL.")
+        return f"postgresql://{rest}"
+
+
+def load_config(
+    path: Path, *, environment: Mapping[str, str] = {}, overrides: Mapping[str, Mapping[str, Any]] = {}
+) -> Config:
+    """Raises ConfigError with every mistake that can be found without a network."""
+    path = Path(path).absolute()
+    tables = _read_tables(path)
+    for name, values in overrides.items():
+        tables[name] = {**tables.get(name, {}), **values}
+    variables = {**_read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
+    found: list[Mistake] = []
+    tables = _expand(tables, "", variables, found)
+    unset = {one.key for one in found}
+    settings = toolbox = None
+    with collecting(found):
+        settings = parse_table(Settings, tables)
+    with collecting(found):
+        toolbox = _build_tools(tables, path.parent)
+    if found or not settings or not toolbox:
+        # An unset variable is the whole story of its key.
+        raise ConfigError(*found[: len(unset)], *(one for one in found[len(unset) :] if one.key not in unset))
+    return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides)
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise mistake("", f"{path.name} is not UTF-8 text; save it again with the encoding UTF-8.") from None
+    except FileNotFoundError:
+        raise mistake("", "there is no such file; `nodbot init` writes one, and --config names another.") from None
+    except OSError as error:
+        raise mistake("", f"{path.name} cannot be read: {error.strerror}.") from None
+
+
+def _read_tables(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        source = text.split("\n")[int(line[1]) - 1] if line else ""
+        hint = 'Text needs "quotes", and a key may stand only once in its table.'
+        if re.search("[“”‘’]", source):
+            hint = 'Replace the curly quotes with straight ones (").'
+        elif "\\" in source:
+            hint = "Write a path with / or in 'single quotes'."
+        elif re.search("[\u00a0\u3000\u200b\ufeff]", source):
+            hint = "The line holds an unusual space; type it again."
+        raise mistake("", f"this is not valid TOML: {error}. {hint}") from None
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    bindings = list(parse_stream(io.StringIO(_read_text(path)))) if path.is_file() else []
+    for binding in bindings:
+        if binding.error or (binding.key and binding.value is None):
+            raise mistake("", f"{path.name}, line {binding.original.line}, cannot be read; write it as NAME=value.")
+    return {binding.key: binding.value for binding in bindings if binding.key and binding.value}
+
+
+def _set_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if value}
+
+
+def _expand(value: Any, key: str, variables: Mapping[str, str], found: list[Mistake]) -> Any:
+    if isinstance(value, dict):
+        return {name: _expand(one, f"{key}.{name}".lstrip("."), variables, found) for name, one in value.items()}
+    if isinstance(value, list):
+        return [_expand(one, f"{key}[{index}]", variables, found) for index, one in enumerate(value)]
+    if not isinstance(value, str):
+        return value
+    if unset := [name for escaped, name in _VARIABLE.findall(value) if not escaped and name not in variables]:
+        found.append(Mistake(key, f"needs {', '.join(unset)}, which is not set; add it to .env or the environment."))
+    return _VARIABLE.sub(lambda match: match[0][1:] if match[1] else variables.get(match[2], match[2]), value)
+
+
+def _build_tools(tables: Mapping[str, Any], folder: Path) -> Toolbox:
+    """From the raw tables, so that the tools' mistakes are found even when another table has one."""
+
+    def table(name: str) -> dict[str, Any]:
+        return found if isinstance(found := tables.get(name), dict) else {}
+
+    site = Site(
+        folder,
+        connections={name: one for name, one in table("connections").items() if isinstance(one, dict)},
+        timezone=str(table("bot").get("timezone", "UTC")),
+        roles=frozenset({ADMIN, *table("roles")}),
+    )
+    return Toolbox({name: table(name) for name in _TOOL_TABLES}, site)

@@ -1,0 +1,74 @@
+"""The record of every call, every refusal, and every act of an admin."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+
+from storage.database import Queries, Row, Transaction
+
+
+@dataclass(slots=True)
+class Entry:
+    user_id: int
+    tool: str
+    effect: str  # read, write, or admin
+    outcome: str  # ok, refused, error, or the state that a confirmation has reached
+    arguments: str = ""
+    result: str = ""
+    detail: str = ""  # for the operator only
+    milliseconds: int | None = None
+    turn_id: int | None = None
+    confirmation_id: str | None = None
+    confirmed_by: int | None = None
+    approved_by: int | None = None
+    at: float = field(default_factory=time.time)
+
+
+@dataclass(frozen=True)
+class Filter:
+    user_id: int | None = None
+    turn_id: int | None = None
+    tool: str | None = None
+    effect: str | None = None
+    outcome: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+_NAMES = [column.name for column in fields(Entry)]
+_INSERT = f"INSERT INTO audit ({', '.join(_NAMES)}) VALUES (:{', :'.join(_NAMES)})"
+_RANGES = {"since": "at >= :since", "until": "at < :until"}
+
+
+async def record(tx: Transaction, entry: Entry) -> None:
+    await tx.run(_INSERT, **{name: getattr(entry, name) for name in _NAMES})
+
+
+async def find(db: Queries, wanted: Filter, *, after_id: int = 0, limit: int = 1000) -> Sequence[Row]:
+    """Oldest first, a page at a time."""
+    given = {name: value for name, value in vars(wanted).items() if value is not None}
+    conditions = ["id > :after_id", *(_RANGES.get(name, f"{name} = :{name}") for name in given)]
+    return await db.all(
+        f"SELECT id, {', '.join(_NAMES)} FROM audit WHERE {' AND '.join(conditions)} ORDER BY id LIMIT :limit",
+        after_id=after_id,
+        limit=limit,
+        **given,
+    )
+
+
+async def erase_reads(tx: Transaction, user_id: int) -> None:
+    """Leaves that a call was made, without what was asked or found. Writes and admins' acts stay whole."""
+    await tx.run(
+        "UPDATE audit SET arguments = '', result = '', detail = ''"
+        " WHERE user_id = :id AND effect <> 'admin' AND confirmation_id IS NULL",
+        id=user_id,
+    )
+
+
+async def purge(tx: Transaction, *, writes: bool, before: float, limit: int) -> int:
+    kind = f"{'' if writes else 'NOT '}(effect = 'admin' OR confirmation_id IS NOT NULL)"
+    return await tx.run(
+        f"DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE {kind} AND at < :before ORDER BY id LIMIT :limit)",
+        before=before,
+        limit=limit,
+    )

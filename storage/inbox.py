@@ -1,0 +1,72 @@
+"""What a conversation has been given and has not yet taken up."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from storage import conversations
+from storage.database import Queries, Transaction
+from storage.json_text import dump, load
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    RESET = "reset"  # /new, in its place among the messages
+    RESUME = "resume"  # start a turn without a new message
+    NEWS = "news"  # for the model to learn when the next turn starts
+    ERRAND = "errand"  # nothing but its errand
+
+
+@dataclass(slots=True)
+class Item:
+    id: int
+    kind: str
+    errand: str | None
+    ready_at: float
+    body: dict[str, Any]
+
+
+async def add(
+    tx: Transaction,
+    conversation_id: int,
+    kind: Kind,
+    body: dict[str, Any],
+    *,
+    errand: str | None = None,
+    ready_at: float = 0.0,
+) -> None:
+    await tx.run(
+        "INSERT INTO inbox (conversation_id, kind, errand, ready_at, body)"
+        " VALUES (:conversation_id, :kind, :errand, :ready_at, :body)",
+        conversation_id=conversation_id,
+        kind=kind.value,
+        errand=errand,
+        ready_at=ready_at,
+        body=dump(body),
+    )
+    await conversations.wake(tx, conversation_id)
+
+
+async def waiting(db: Queries, conversation_id: int) -> list[Item]:
+    rows = await db.all(
+        "SELECT id, kind, errand, ready_at, body FROM inbox WHERE conversation_id = :id ORDER BY id", id=conversation_id
+    )
+    return [Item(row[0], row[1], row[2], row[3], load(row[4])) for row in rows]
+
+
+async def count(db: Queries, conversation_id: int, *kinds: Kind) -> int:
+    rows = await db.all("SELECT kind FROM inbox WHERE conversation_id = :id", id=conversation_id)
+    return sum(row[0] in kinds for row in rows)
+
+
+async def complete_errand(tx: Transaction, item_id: int, body: dict[str, Any]) -> None:
+    """Keep the item in its place, with the body that its errand has produced."""
+    await tx.run("UPDATE inbox SET errand = NULL, body = :body WHERE id = :id", id=item_id, body=dump(body))
+
+
+async def remove(tx: Transaction, item_id: int) -> None:
+    await tx.run("DELETE FROM inbox WHERE id = :id", id=item_id)
+
+
+async def erase(tx: Transaction, conversation_id: int) -> None:
+    await tx.run("DELETE FROM inbox WHERE conversation_id = :id", id=conversation_id)

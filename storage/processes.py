@@ -1,0 +1,37 @@
+"""Which processes are alive, and which of them holds each duty."""
+
+import time
+
+from storage.database import Transaction
+
+
+async def renew(tx: Transaction, process: str, alive_until: float) -> None:
+    await tx.run(
+        "INSERT INTO processes (id, alive_until) VALUES (:process, :alive_until)"
+        " ON CONFLICT (id) DO UPDATE SET alive_until = :alive_until",
+        process=process,
+        alive_until=alive_until,
+    )
+
+
+async def retire(tx: Transaction, process: str) -> None:
+    await tx.run("DELETE FROM processes WHERE id = :process OR alive_until < :now", process=process, now=time.time())
+
+
+async def retire_all(tx: Transaction) -> None:
+    await tx.run("DELETE FROM processes")
+
+
+async def take_duty(tx: Transaction, name: str, process: str) -> bool:
+    """Whether this process holds the duty now."""
+    return bool(
+        await tx.run(
+            "INSERT INTO duties (name, owner) VALUES (:name, :process)"
+            " ON CONFLICT (name) DO UPDATE SET owner = :process"
+            " WHERE duties.owner = :process"
+            " OR NOT EXISTS (SELECT 1 FROM processes WHERE id = duties.owner AND alive_until > :now)",
+            name=name,
+            process=process,
+            now=time.time(),
+        )
+    )

@@ -1,0 +1,86 @@
+"""What is known about each Telegram user."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from storage.database import Queries, Row, Transaction
+from storage.json_text import dump, load
+
+_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone"
+Detail = Literal["phone", "email", "account", "timezone"]
+
+
+@dataclass(slots=True)
+class User:
+    id: int
+    name: str = ""
+    language: str = ""
+    granted_roles: tuple[str, ...] = ()
+    blocked: bool = False
+    phone: str | None = None
+    email: str | None = None
+    account: str | None = None
+    timezone: str | None = None
+
+
+def _user(row: Row) -> User:
+    return User(row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), row[5], row[6], row[7], row[8])
+
+
+async def get(db: Queries, user_id: int) -> User:
+    rows = await db.all(f"SELECT {_COLUMNS} FROM users WHERE id = :id", id=user_id)
+    return _user(rows[0]) if rows else User(user_id)
+
+
+async def seen(tx: Transaction, user_id: int, name: str, language: str) -> User:
+    row = await tx.one(
+        "INSERT INTO users (id, name, language) VALUES (:id, :name, :language) ON CONFLICT (id) DO UPDATE"
+        f" SET name = :name, language = COALESCE(NULLIF(:language, ''), users.language) RETURNING {_COLUMNS}",
+        id=user_id,
+        name=name,
+        language=language,
+    )
+    return _user(row)
+
+
+async def count_message(tx: Transaction, user_id: int, sent_at: float) -> int:
+    """How many messages the user has sent in the minute that began with the first of them."""
+    ((count,),) = await tx.all(
+        "UPDATE users SET minute_count = CASE WHEN ABS(:at - minute_start) < 60 THEN minute_count + 1 ELSE 1 END,"
+        " minute_start = CASE WHEN ABS(:at - minute_start) < 60 THEN minute_start ELSE :at END"
+        " WHERE id = :id RETURNING minute_count",
+        id=user_id,
+        at=float(sent_at),
+    )
+    return int(count)
+
+
+async def with_granted_roles(db: Queries) -> list[User]:
+    return [_user(row) for row in await db.all(f"SELECT {_COLUMNS} FROM users WHERE roles <> '[]' ORDER BY id")]
+
+
+async def _set(tx: Transaction, user_id: int, column: str, value: object) -> None:
+    await tx.run(
+        f"INSERT INTO users (id, {column}) VALUES (:id, :value) ON CONFLICT (id) DO UPDATE SET {column} = :value",
+        id=user_id,
+        value=value,
+    )
+
+
+async def set_detail(tx: Transaction, user_id: int, detail: Detail, value: str | None) -> None:
+    await _set(tx, user_id, detail, value)
+
+
+async def set_roles(tx: Transaction, user_id: int, roles: set[str]) -> None:
+    await _set(tx, user_id, "roles", dump(sorted(roles)))
+
+
+async def set_blocked(tx: Transaction, user_id: int, blocked: bool) -> None:
+    await _set(tx, user_id, "blocked", int(blocked))
+
+
+async def erase_identity(tx: Transaction, user_id: int) -> None:
+    await tx.run(
+        "UPDATE users SET name = '', phone = NULL, email = NULL, account = NULL, timezone = NULL WHERE id = :id",
+        id=user_id,
+    )
