@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator, SchemaError
 from referencing import Registry
 
 from tools.contract import Action, JsonSchema, Site, Tool
+from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
 from tools.settings import EVERYONE, IDENTITIES, Effect, ToolSettings
 
@@ -23,6 +24,7 @@ def assemble(
     name: str, settings: ToolSettings, action: Action, site: Site, *, key: str, made_from: object = None
 ) -> Tool:
     """`made_from` is whatever else decides what the tool does, such as an operation of a spec."""
+    _, settings = with_definition(name, settings, site)  # for a source's tool, which keeps the source's name
     whole = _whole_schema(settings, action)
     schema = _without(whole, set(settings.bind))
     description = settings.description or action.description

@@ -7,6 +7,7 @@ from typing import Any
 
 from tools.assembly import assemble
 from tools.contract import Site, Source, Tool
+from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
 from tools.settings import Effect
 
@@ -27,7 +28,8 @@ class Toolbox:
         for name, raw in tables.get("tools", {}).items():
             with collecting(found, f"tools.{name}"):
                 tool = _build_tool(name, raw, site)
-                self._declared[tool.name] = tool
+                if (first := self._declared.setdefault(tool.name, tool)) is not tool:
+                    raise mistake("", f'gives a tool named "{tool.name}", as {first.key} does; rename one.')
         for table, module_name in SOURCES.items():
             for name, raw in tables.get(table, {}).items():
                 with collecting(found, f"{table}.{name}"):
@@ -71,8 +73,8 @@ def _build_tool(name: str, raw: Any, site: Site) -> Tool:
         problem = "is missing" if kind is None else f'is "{kind}"'
         raise mistake("kind", f"{problem}; {suggestion(str(kind), KINDS)}")
     module = import_module(f"tools.kinds.{kind}")
-    settings = parse_table(module.Settings, raw)
-    return assemble(name, settings, module.build(settings, site), site, key=f"tools.{name}")
+    defined_name, settings = with_definition(name, parse_table(module.Settings, raw), site)
+    return assemble(defined_name, settings, module.build(settings, site), site, key=f"tools.{name}")
 
 
 def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Iterator[Mistake]:

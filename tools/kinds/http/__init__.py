@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tools.contract import Action, Invocation, Site
+from tools.contract import Action, Invocation, JsonSchema, Site
 from tools.errors import Refused
 from tools.kinds.http.answer import Interpreter
 from tools.kinds.http.connection import Connection, find_connection
@@ -23,7 +23,10 @@ def build(settings: Settings, site: Site) -> Action:
 
 
 class HttpAction(Action):
-    def __init__(self, settings: Settings, connection: Connection, site: Site) -> None:
+    def __init__(
+        self, settings: Settings, connection: Connection, site: Site, schema: JsonSchema | None = None
+    ) -> None:
+        self.schema = schema
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
         self._blueprint = Blueprint(settings, connection)
@@ -31,8 +34,11 @@ class HttpAction(Action):
         self._transport = Transport.of(site)
         secrets = Secrets(self._blueprint.fixed_values, connection.secrets, self._blueprint.address.origin)
         self._interpreter = Interpreter(settings, secrets)
-        self._offers_id = self._writes and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}
+        self._offers_id = self._writes and not schema and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}
         self.reads = self._blueprint.names - ({_CONFIRMATION_ID} if self._offers_id else set())
+        self.made_from = str(self._blueprint.address.root.with_user(None).with_query(None))
+        needs_values = bool(settings.bind or (schema["required"] if schema else self.reads))
+        self.can_try = not self._writes and not needs_values  # so the probe may really run it
 
     def check(self, values: Mapping[str, Any]) -> None:
         self._request(Invocation(values))
@@ -43,13 +49,15 @@ class HttpAction(Action):
             return self._interpreter.result(await self._send(request), invocation.values)
         token = await self._oauth.token()
         reply = await self._send(request.with_headers(self._oauth.header(token)))
-        if reply.status == 401:  # turned away at the door, so even a write has not run
-            token = await self._oauth.token(rejected=token)
-            reply = await self._send(request.with_headers(self._oauth.header(token)))
+        for first in (True, False):
+            # A 401 is given at the door, so even a write has not run. An inherited token may be stale too.
+            if reply.status == 401 and (first or self._oauth.inherited):
+                token = await self._oauth.token(rejected=token)
+                reply = await self._send(request.with_headers(self._oauth.header(token)))
         return self._interpreter.result(reply, invocation.values, token)
 
     async def probe(self) -> None:
-        if not self._writes and not self.reads:
+        if self.can_try:
             await self.run(Invocation({}))
             return
         if self._oauth:

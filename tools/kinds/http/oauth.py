@@ -59,6 +59,7 @@ class OAuth:
         self._transport = Transport.of(site)
         self._grant = _Grant(refresh_token=settings.refresh_token)
         self._renewal: asyncio.Task[None] | None = None
+        self.inherited = False  # the token came from the file, not from the provider just now
         self._in_body = not settings.client_secret
         # A new refresh token in the config starts a new file.
         identity = orjson.dumps([settings.token_url, settings.client_id, settings.refresh_token])
@@ -101,7 +102,8 @@ class OAuth:
         async with AsyncFileLock(self._file.with_suffix(".lock"), timeout=2 * _SECONDS):
             if stored := await asyncio.to_thread(_load, self._file):
                 self._grant = stored
-            if not self._grant.serves(rejected):
+            self.inherited = self._grant.serves(rejected)
+            if not self.inherited:
                 self._grant = await self._ask()
                 await asyncio.to_thread(_store, self._file, self._grant)
 

@@ -9,7 +9,7 @@ from yarl import URL
 
 from tools.values import to_json
 
-_CREDENTIAL_NAME = re.compile(
+CREDENTIAL_NAME = re.compile(
     r"(authorization|auth|token|secret|password|cookie|appid|(^|api|access|consumer|subscription|auth)[-_]?key)$", re.I
 )
 _SHORTEST_SECRET = 8  # anything shorter could be an ordinary word or number of a result
@@ -31,7 +31,7 @@ _CONTACT = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d ()-]{6,}\d")
 class Secrets:
     def __init__(self, fixed_values: list[tuple[str, str]], others: Iterable[str], origin: URL) -> None:
         """`fixed_values` are the headers and fields that every request carries, as (name, value)."""
-        credentials = [value for name, value in fixed_values if _CREDENTIAL_NAME.search(name)]
+        credentials = [value for name, value in fixed_values if CREDENTIAL_NAME.search(name)]
         self._credentials = [one.encode() for one in _spellings([*credentials, *others])]
         # A reason can be dropped at little cost, so there any long header or field with a digit in it counts.
         suspects = [value for _, value in fixed_values if re.search(r"\d", value)]

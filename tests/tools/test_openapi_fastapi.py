@@ -1,0 +1,98 @@
+"""Against a spec that FastAPI generated, served by the app itself."""
+
+import asyncio
+import json
+import socket
+from typing import Annotated, Literal
+
+import pytest
+import uvicorn
+from fastapi import Depends, FastAPI, Header, HTTPException, Query
+from pydantic import BaseModel, Field
+
+from tests.support.toolbox import opened, run
+from tools.errors import Refused
+
+
+class Line(BaseModel):
+    sku: str
+    quantity: int = Field(gt=0)
+
+
+class Change(BaseModel):
+    note: str | None = None
+    speed: Literal["slow", "fast"] = "slow"
+    lines: list[Line] | None = None
+
+
+def make_app():
+    def signed_in(x_api_key: Annotated[str, Header()]):
+        if x_api_key != "key-0123456789":
+            raise HTTPException(401)
+
+    app = FastAPI(dependencies=[Depends(signed_in)])
+    orders = {1: {"id": 1, "state": "paid", "speed": "fast"}, 2: {"id": 2, "state": "shipped"}}
+
+    @app.get("/orders", operation_id="list")
+    async def list_orders(state: Annotated[list[str] | None, Query()] = None):
+        """List orders by state."""
+        return [order["id"] for order in orders.values() if order["state"] in (state or ())]
+
+    @app.patch("/orders/{order_id}", operation_id="change")
+    async def change_order(order_id: int, change: Change):
+        orders[order_id] |= change.model_dump(exclude_unset=True)
+        return orders[order_id]
+
+    @app.delete("/orders/{order_id}", status_code=204)
+    async def cancel(order_id: int):
+        if orders[order_id]["state"] == "shipped":
+            raise HTTPException(409, "It has shipped.")
+        del orders[order_id]
+
+    return app
+
+
+@pytest.fixture
+async def config(tmp_path):
+    app = make_app()
+    (tmp_path / "openapi.json").write_text(json.dumps(app.openapi()))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        serving = asyncio.create_task(server.serve([listener]))
+        yield f"""
+            [connections.shop]
+            url = "{url}"
+            headers.X-API-Key = "key-0123456789"
+            [openapi.shop]
+            spec = "openapi.json"
+            connection = "shop"
+        """
+        server.should_exit = True
+        await serving
+
+
+async def test_the_generated_operations_work_against_the_app(config, tmp_path):
+    async with opened(config, tmp_path) as box:
+        await box.sources["openapi.shop"].probe()
+        assert box.tools["shop_list"].description == "List Orders\nList orders by state."
+        assert await run(box, "shop_list", state=["paid", "shipped"]) == [1, 2]
+
+        change, lines = box.tools["shop_change"], [{"sku": "T", "quantity": 2}]
+        assert change.validator.is_valid({"order_id": 1, "lines": lines, "note": None})
+        assert not change.validator.is_valid({"order_id": 1, "lines": [{"sku": "T", "quantity": 0}]})
+        assert "default" not in change.schema["properties"]["speed"]
+        changed = await run(box, "shop_change", order_id=1, lines=lines)
+        assert changed == {"id": 1, "state": "paid", "speed": "fast", "lines": lines}
+        with pytest.raises(Refused, match="speed: Input should be 'slow' or 'fast'"):
+            await run(box, "shop_change", order_id=1, speed="warp")
+
+        assert await run(box, "shop_cancel_orders__order_id__delete", order_id=1) == {"http_status": 204}
+        with pytest.raises(Refused, match="It has shipped"):
+            await run(box, "shop_cancel_orders__order_id__delete", order_id=2)
+
+
+async def test_the_probe_finds_a_wrong_key(config, tmp_path):
+    async with opened(config.replace("key-0123456789", "wrong"), tmp_path) as box:
+        with pytest.raises(Refused, match="credentials"):
+            await box.sources["openapi.shop"].probe()

@@ -1,0 +1,113 @@
+"""Schemas that others wrote, made self-contained and put in JSON Schema 2020-12, which the gate and models read."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from tools.contract import JsonSchema
+
+_ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
+_SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
+_SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
+_DROPPED = ("$ref", "$defs", "definitions", "$schema", "$id", "nullable", "example", "writeOnly")
+_NULL = {"type": "null"}
+_MAX_DEPTH = 40
+_MAX_NODES = 5000
+
+
+class Unusable(Exception):
+    """Its text continues "it …"."""
+
+
+def pointed_at(document: Any, reference: str) -> Any:
+    file, _, pointer = reference.partition("#")
+    if file:
+        raise Unusable(f'refers to "{reference}", which is in another file')
+    for step in pointer.split("/")[1:]:
+        name = unquote(step).replace("~1", "/").replace("~0", "~")
+        try:
+            document = document[int(name) if isinstance(document, list) else name]
+        except (LookupError, TypeError, ValueError):
+            raise Unusable(f'refers to "#{pointer}", which does not exist') from None
+    return document
+
+
+class Inliner:
+    """`keep` has the last word on each schema, innermost first."""
+
+    def __init__(self, resolve: Callable[[str], Any], keep: Callable[[JsonSchema], JsonSchema] = dict) -> None:
+        self._resolve = resolve
+        self._keep = keep
+        self._nodes = 0
+
+    def inline(self, node: Any, within: tuple[str, ...] = (), depth: int = 0) -> Any:
+        if not isinstance(node, dict):
+            return node
+        self._nodes += 1
+        if self._nodes > _MAX_NODES or depth > _MAX_DEPTH:
+            raise Unusable("has parameters too large or too deep for a model")
+        schema = {word: value for word, value in node.items() if word not in _DROPPED and not word.startswith("x-")}
+        self._inline_members(schema, lambda inner: self.inline(inner, within, depth + 1))
+        if isinstance(reference := node.get("$ref"), str):
+            # A schema that contains itself is cut where it would repeat.
+            target = {} if reference in within else self._resolve(reference)
+            target = self.inline(target, (*within, reference), depth + 1)
+            schema = (target if isinstance(target, dict) else {}) | schema
+        if "example" in node:
+            schema.setdefault("examples", [node["example"]])
+        schema = _lone_choice(_merged(_exclusive_limits(schema)))
+        return self._keep(_or_null(schema) if node.get("nullable") is True else schema)
+
+    @staticmethod
+    def _inline_members(schema: JsonSchema, inline: Callable[[Any], Any]) -> None:
+        for word, value in schema.items():
+            if word in _ONE_SCHEMA:
+                schema[word] = inline(value)
+            elif word in _SCHEMA_LISTS and isinstance(value, list):
+                schema[word] = [inline(inner) for inner in value]
+            elif word in _SCHEMA_MAPS and isinstance(value, dict):
+                schema[word] = {name: inline(inner) for name, inner in value.items()}
+
+
+def _exclusive_limits(schema: JsonSchema) -> JsonSchema:
+    """OpenAPI 3.0 writes `minimum: 0, exclusiveMinimum: true`."""
+    for flag, limit in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(schema.get(flag), bool) and schema.pop(flag) and limit in schema:
+            schema[flag] = schema.pop(limit)
+    return schema
+
+
+def _merged(schema: JsonSchema) -> JsonSchema:
+    """`allOf` as one schema. A limit that two parts both set stays in an `allOf`, so that both hold."""
+    parts = schema.pop("allOf", [])
+    for part in (part for part in parts if isinstance(part, dict)):
+        for word, value in part.items():
+            if word == "properties":
+                mine = schema.get(word, {})
+                both = {name: _merged({"allOf": [mine[name], value[name]]}) for name in mine.keys() & value.keys()}
+                schema[word] = mine | value | both
+            elif word == "required":
+                schema[word] = list(dict.fromkeys([*schema.get(word, []), *value]))
+            elif schema.setdefault(word, value) != value and word not in ("description", "title", "examples"):
+                schema["allOf"] = [*schema.get("allOf", []), {word: value}]
+    return schema
+
+
+def _lone_choice(schema: JsonSchema) -> JsonSchema:
+    """Pydantic writes an optional value as "this or null"."""
+    for word in ("anyOf", "oneOf"):
+        choices = schema.get(word)
+        if isinstance(choices, list) and len(choices) == 2 and _NULL in choices:
+            other = choices[1 - choices.index(_NULL)]
+            if isinstance(other, dict) and "type" in other and not other.keys() & {"const", *_SCHEMA_LISTS}:
+                del schema[word]
+                return _or_null(other | schema)
+    return schema
+
+
+def _or_null(schema: JsonSchema) -> JsonSchema:
+    if isinstance(schema.get("type"), str):
+        schema["type"] = [schema["type"], "null"]
+    if "enum" in schema and None not in schema["enum"]:
+        schema["enum"] = [*schema["enum"], None]
+    return schema
