@@ -232,6 +232,9 @@ async def test_errors_tell_nothing_of_records_that_may_be_somebody_elses(shop):
             await call(id=404)
         with pytest.raises(Refused, match=r"\(HTTP 400\)\.$"):
             await call(id=400)
+    async with shop(READ + ORDER + 'require = [{ that = "result.published" }]', answer) as (call, _, _):
+        with pytest.raises(Refused, match=r"\(HTTP 403\)\.$"):
+            await call(id=403)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ class Interpreter:
         self._secrets = secrets
         self._writes = settings.effect is not Effect.READ
         self._needs_json = bool(settings.graphql or settings.error or settings.select)
+        self._guards_result = any("result" in rule.that.roots for rule in settings.require)
         self._ownership = next((rule for rule in settings.require if {"result", "user"} <= rule.that.roots), None)
 
     def result(self, reply: Reply, values: Mapping[str, Any], token: str = "") -> Any:
@@ -103,8 +104,8 @@ class Interpreter:
         return None
 
     def _with_reason(self, words: str, content: Any, values: Mapping[str, Any]) -> str:
-        # Where only the result says whose a record is, an error may be about anybody's.
-        reason = "" if self._ownership else " ".join(_reason(content).split())
+        # Where only the result says who may see a record, an error may be about anybody's.
+        reason = "" if self._guards_result else " ".join(_reason(content).split())
         return f"{words}: {reason}" if reason and self._secrets.fit_to_pass_on(reason, values) else f"{words}."
 
 
