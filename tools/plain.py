@@ -1,7 +1,9 @@
-"""What a database or an operator's function returns, as the plain JSON values that rules can read."""
+"""What a database, a function or a program returns, as the plain JSON values that rules can read."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping, MappingView, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import date, time
 from decimal import Decimal
@@ -48,7 +50,16 @@ def plain(value: Any) -> Any:
 
 
 def _exact(number: Decimal) -> Any:
-    text = f"{number:f}"
-    if number.is_finite() and "." not in text:
+    if not number.is_finite() or abs(number.adjusted()) > 100:
+        return str(number)
+    if "." not in (text := f"{number:f}"):
         return int(text) if abs(number) < 2**63 else text
-    return float(number) if number.is_finite() and Decimal(repr(float(number))) == number else text
+    return float(number) if Decimal(repr(float(number))) == number else text
+
+
+def parsed(text: str) -> Any:
+    """The object or list that another program's text spells in JSON; otherwise the text."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return plain(json.loads(text, parse_float=Decimal))
+    return text

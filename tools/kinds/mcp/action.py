@@ -1,0 +1,93 @@
+"""Calls one tool of a server."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from mcp import types
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+
+from tools.contract import Action, Invocation
+from tools.errors import Broke, Refused
+from tools.kinds.mcp.link import Link
+from tools.masking import masked
+from tools.plain import parsed, plain
+from tools.settings import Effect, ToolSettings
+from tools.values import as_text
+
+_CONNECT_SECONDS = 15
+_ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
+
+
+class Remote(Action):
+    def __init__(self, listing: types.Tool, settings: ToolSettings, link: Link, is_current: Callable[[], bool]) -> None:
+        self._name, self._settings, self._link, self._is_current = listing.name, settings, link, is_current
+        self.schema = {key: value for key, value in listing.input_schema.items() if key not in ("$schema", "title")}
+        self.description = (listing.description or "").strip() or listing.title or listing.name.replace("_", " ")
+        self.made_from = [link.transport.identity, listing.name]
+
+    async def run(self, invocation: Invocation) -> Any:
+        arguments = self._arguments(invocation.values)
+        is_read = self._settings.effect is Effect.READ
+        try:
+            result = await (self._read(arguments) if is_read else self._write(arguments))
+        except Refused:
+            raise
+        except Exception as error:
+            raise Broke("The service gave no clear answer.", self._link.transport.explain(error)) from None
+        if result.is_error:
+            said = masked(" ".join(map(_text, result.content)), self._link.transport.secrets)[:1000]
+            told = "" if "Traceback" in said else _ADDRESS.sub("(an address)", said)
+            raise (Refused if is_read else Broke)(told or "The service reported an error.", said)
+        return _value(result)
+
+    async def _read(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        if self._link.connected:
+            with suppress(ConnectionClosedError, SessionNotFoundError):  # a read may be sent again
+                return await self._link.call(self._name, arguments)
+        await self._ensure_up()
+        return await self._link.call(self._name, arguments)
+
+    async def _write(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        # Sent to a server that died while idle, a write would end as unknown though it never started.
+        await self._ensure_up()
+        if not self._is_current():
+            raise Refused("The service has changed this tool; ask for it again.")
+        return await self._link.call(self._name, arguments)
+
+    async def _ensure_up(self) -> None:
+        if not await self._link.answers(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds)):
+            raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
+
+    def _arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Bound values have not met the schema, so an id takes the type that the server expects."""
+        arguments = dict(values)
+        for name in self._settings.bind:
+            declared = (self.schema or {})["properties"][name]
+            kinds = [one.get("type") for one in [declared, *declared.get("anyOf", [])]]
+            if (value := values.get(name)) is not None and "string" in kinds:
+                arguments[name] = as_text(value)
+            elif isinstance(value, str) and value.isdecimal() and "integer" in kinds:
+                arguments[name] = int(value)
+        return arguments
+
+
+def _value(result: types.CallToolResult) -> Any:
+    parts = [parsed(_text(part)) for part in result.content]
+    structured = result.structured_content
+    if structured is None:
+        return parts[0] if len(parts) == 1 else parts
+    # The Python SDK wraps whatever is not an object as {"result": …}, but not in the text beside it.
+    if isinstance(structured, dict) and list(structured) == ["result"] and parts != [structured]:
+        structured = structured["result"]
+    return parsed(structured) if isinstance(structured, str) else plain(structured)
+
+
+def _text(part: types.ContentBlock) -> str:
+    match part:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{part.name}: {part.uri}"
+    return f"({part.type}, not shown)"

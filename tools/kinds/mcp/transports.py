@@ -1,0 +1,136 @@
+"""The two ways to reach a server, and what to tell the operator when one fails."""
+
+import asyncio
+import logging
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from tools.contract import Site
+from tools.kinds.mcp.settings import Settings
+from tools.masking import masked
+from tools.mistakes import mistake
+from tools.programs import find_program
+
+log = logging.getLogger(__name__)
+
+_WRITTEN_FOR_1X = (
+    "The server is written for mcp 1.x (it imports mcp.server.fastmcp), and its Python has no such version. "
+    'Give it a Python of its own: python -m venv server-env && server-env/bin/pip install "mcp<2", '
+    'then set command = "server-env/bin/python".'
+)
+
+
+class Transport(ABC):
+    identity: object  # which server this is, for the fingerprints of its tools
+    secrets: list[str]
+    longest_pause: float  # between attempts to connect
+
+    @abstractmethod
+    def open(self) -> AbstractAsyncContextManager[Any]: ...
+
+    def explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        reason = "No answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+        return masked(self._with_evidence(reason.rstrip(".") + "."), self.secrets)
+
+    @abstractmethod
+    def _with_evidence(self, reason: str) -> str: ...
+
+
+class Stdio(Transport):
+    longest_pause = 15
+
+    def __init__(self, command: str, settings: Settings, site: Site) -> None:
+        self._command, self._settings, self._site = command, settings, site
+        self._last_words: deque[str] = deque(maxlen=12)
+        self.identity, self.secrets = [command, settings.args], list(settings.env.values())
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        self._last_words.clear()
+        if not (program := find_program(self._command, self._site)):
+            raise FileNotFoundError(f'There is no program "{self._command}"; install it, or give its whole path')
+        settings = self._settings
+        server = StdioServerParameters(command=program, args=settings.args, env=settings.env, cwd=self._site.folder)
+        reading_end, writing_end = os.pipe()
+        listener = threading.Thread(target=self._listen, args=[reading_end], daemon=True)
+        listener.start()
+        try:
+            with os.fdopen(writing_end, "w") as stderr:
+                async with stdio_client(server, stderr) as streams:
+                    yield streams
+        except Exception:
+            await asyncio.to_thread(listener.join, 1)  # its last words explain the failure
+            raise
+
+    def _listen(self, descriptor: int) -> None:
+        with os.fdopen(descriptor, encoding="utf-8", errors="replace") as stderr:
+            while line := stderr.readline(4000):
+                if line := masked(line.strip(), self.secrets):
+                    self._last_words.append(line)
+                    log.debug("%s: %s", self._command, line)
+
+    def _with_evidence(self, reason: str) -> str:
+        lines = list(self._last_words)
+        said = "\n".join(lines)
+        if "ModuleNotFoundError" in said and "mcp.server.fastmcp" in said:
+            return _WRITTEN_FOR_1X
+        return f"{reason} The server last said: {' | '.join(lines[-3:])}" if lines else reason
+
+
+class Http(Transport):
+    longest_pause = 5
+
+    def __init__(self, url: str, headers: dict[str, str]) -> None:
+        self._url, self._headers, self._status = url, headers, 0
+        self.identity = url
+        # Some hosts put the key in the URL's path.
+        self.secrets = [url, *headers.values(), *(value.rpartition(" ")[2] for value in headers.values())]
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        self._status = 0
+        client = httpx2.AsyncClient(
+            headers=self._headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [self._note]}
+        )
+        async with (
+            client,
+            streamable_http_client(self._url, http_client=client, keep_open_on_network_error=True) as streams,
+        ):
+            yield streams
+
+    async def _note(self, response: httpx2.Response) -> None:
+        # Within a session, 404 means only that the server has restarted.
+        if response.request.method == "POST" and "mcp-session-id" not in response.request.headers:
+            self._status = response.status_code
+
+    def _with_evidence(self, reason: str) -> str:
+        if self._status in (401, 403):
+            return f"The server answered {self._status}; check the key in headers."
+        if self._status in (404, 405):
+            return f"The server answered {self._status}; give the URL of its streamable HTTP endpoint, often /mcp."
+        return f"The server answered {self._status}. {reason}" if self._status >= 300 else reason
+
+
+def transport_of(settings: Settings, site: Site) -> Transport:
+    if settings.command is not None:
+        return Stdio(settings.command, settings, site)
+    shared = site.connection(settings.connection) if settings.connection else {}
+    if "auth" in shared:
+        raise mistake("connection", "has auth, which is for http tools; give this server its key in headers.")
+    url = str(settings.url or shared.get("url", ""))
+    if not url.startswith(("http://", "https://")):
+        raise mistake(
+            "connection" if settings.connection else "url", "needs a URL that starts with https:// or http://."
+        )
+    return Http(url, {**shared.get("headers", {}), **settings.headers})

@@ -1,0 +1,16 @@
+"""Finding the programs that a config names."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from tools.contract import Site
+
+
+def find_program(name: str, site: Site) -> str | None:
+    """A path is relative to the config. A bare name is sought on PATH, then among those installed beside the bot."""
+    if Path(name).name != name:
+        return shutil.which(str(site.path(name).absolute()))
+    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)]))
+    return found and str(Path(found).absolute())
