@@ -65,10 +65,11 @@ async def erase_reads(tx: Transaction, user_id: int) -> None:
     )
 
 
-async def purge(tx: Transaction, *, writes: bool, before: float, limit: int) -> int:
+async def older_than(db: Queries, *, writes: bool, before: float, limit: int) -> list[int]:
     kind = f"{'' if writes else 'NOT '}(effect = 'admin' OR confirmation_id IS NOT NULL)"
-    return await tx.run(
-        f"DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE {kind} AND at < :before ORDER BY id LIMIT :limit)",
-        before=before,
-        limit=limit,
-    )
+    found = f"SELECT id FROM audit WHERE {kind} AND at < :before ORDER BY id LIMIT :limit"
+    return [row[0] for row in await db.all(found, before=before, limit=limit)]
+
+
+async def remove(tx: Transaction, ids: list[int]) -> None:
+    await tx.run(f"DELETE FROM audit WHERE id IN ({', '.join(str(int(one)) for one in ids)})")

@@ -117,6 +117,18 @@ async def identical(db: Queries, digest: str, changed_since: float) -> list[Conf
     return await _where(db, condition, digest=digest, since=changed_since)
 
 
+async def lock_identical(tx: Transaction, digest: str) -> None:
+    """Puts two people's taps on identical calls in an order."""
+    await tx.run(
+        "INSERT INTO marks (name, value, expires_at) VALUES (:name, '', 0) ON CONFLICT (name) DO UPDATE SET value = ''",
+        name=f"call:{digest}",
+    )
+
+
+async def of_user(db: Queries, user_id: int) -> list[Confirmation]:
+    return await _where(db, "user_id = :user_id", user_id=user_id)
+
+
 async def in_state(db: Queries, state: State) -> list[Confirmation]:
     return await _where(db, "state = :state", state=state.value)
 

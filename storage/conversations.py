@@ -12,6 +12,7 @@ from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load
 
 WORK = "conversation"  # the signal that one has work
+INTERRUPTED = "interrupted"  # and that its current step is no longer wanted
 _COLUMNS = "id, user_id, chat_id, thread_id, epoch, generation, history_after, summary, turn, prompt"
 _OWNER_IS_GONE = "NOT EXISTS (SELECT 1 FROM processes WHERE processes.id = conversations.owner AND alive_until > :now)"
 
@@ -108,6 +109,7 @@ async def interrupt(tx: Transaction, conversation: Conversation) -> None:
     """End the open turn from outside. The new epoch makes its owner drop the step that it is working on."""
     conversation.turn = None
     await tx.run("UPDATE conversations SET turn = NULL, epoch = epoch + 1 WHERE id = :id", id=conversation.id)
+    await tx.signal(INTERRUPTED, conversation.id)
     await wake(tx, conversation.id)
 
 

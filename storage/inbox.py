@@ -68,5 +68,9 @@ async def remove(tx: Transaction, item_id: int) -> None:
     await tx.run("DELETE FROM inbox WHERE id = :id", id=item_id)
 
 
+async def remove_if_errand(tx: Transaction, item_id: int) -> None:
+    await tx.run("DELETE FROM inbox WHERE id = :id AND errand IS NOT NULL", id=item_id)
+
+
 async def erase(tx: Transaction, conversation_id: int) -> None:
     await tx.run("DELETE FROM inbox WHERE conversation_id = :id", id=conversation_id)

@@ -52,6 +52,10 @@ async def remove_superseded(tx: Transaction, chat_id: int, method: str, card: st
     )
 
 
+async def remove_card(tx: Transaction, chat_id: int, card: str) -> None:
+    await tx.run("DELETE FROM outbox WHERE chat_id = :chat_id AND card = :card", chat_id=chat_id, card=card)
+
+
 async def erase(tx: Transaction, chat_id: int) -> None:
     """Cards stay: they are the record of writes."""
     await tx.run("DELETE FROM outbox WHERE chat_id = :chat_id AND card IS NULL", chat_id=chat_id)

@@ -1,10 +1,12 @@
 """Reads nodbot.toml and the .env beside it."""
 
+import hashlib
 import io
 import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +15,7 @@ from zoneinfo import ZoneInfo
 
 from dotenv.parser import parse_stream
 
+from bot.config.identity import identity_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
 from tools.contract import Site
@@ -33,6 +36,10 @@ class Config:
     secrets: Secrets
     given_environment: Mapping[str, str]  # these two are kept for a reload
     overrides: Mapping[str, Mapping[str, Any]]
+    sources: str  # a digest of the files as they were read
+
+    def sources_now(self) -> str:
+        return _digest(self.path)
 
     @property
     def roles(self) -> dict[str, list[int]]:
@@ -59,6 +66,7 @@ def load_config(
 ) -> Config:
     """Raises ConfigError with every mistake that can be found without a network."""
     path = Path(path).absolute()
+    sources = _digest(path)
     tables = _read_tables(path)
     for name, values in overrides.items():
         tables[name] = {**tables.get(name, {}), **values}
@@ -71,10 +79,20 @@ def load_config(
         settings = parse_table(Settings, tables)
     with collecting(found):
         toolbox = _build_tools(tables, path.parent)
+    if settings and toolbox:
+        found += identity_mistakes(settings, toolbox)
     if found or not settings or not toolbox:
         # An unset variable is the whole story of its key.
         raise ConfigError(*found[: len(unset)], *(one for one in found[len(unset) :] if one.key not in unset))
-    return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides)
+    return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides, sources)
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    for file in (path, path.with_name(".env")):
+        with suppress(OSError):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def _read_text(path: Path) -> str:

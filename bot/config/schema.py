@@ -1,9 +1,9 @@
 """The tables of nodbot.toml that belong to the bot. Tools and models describe their own."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from bot.models.settings import ModelSettings
 from tools.mistakes import Strict, suggestion
@@ -72,12 +72,6 @@ class IdentitySettings(Strict):
     sender: str | None = None
     account: AccountLookup | None = None
     link_secret: str | None = Field(default=None, min_length=32)
-
-    @model_validator(mode="after")
-    def _mail_has_a_sender(self) -> Self:
-        if self.smtp and not self.sender:
-            raise ValueError('has smtp but no sender; add sender = "shop@example.com".')
-        return self
 
 
 class Retention(Strict):

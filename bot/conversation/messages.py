@@ -49,5 +49,9 @@ def message_from(role: str, fields: dict[str, Any]) -> Message:
         return UserMessage(**{**fields, "images": tuple(fields.get("images", ()))})
     if role == ToolResult.role:
         return ToolResult(**fields)
+    return reply_from(fields)
+
+
+def reply_from(fields: dict[str, Any]) -> AssistantMessage:
     calls = tuple(ToolCall(**call) for call in fields["calls"])
     return AssistantMessage(fields["text"], calls, fields["origin"], fields["opaque"])

@@ -1,7 +1,11 @@
 """What the conversation says, before it takes Telegram's form."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
+
+from storage.database import Transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +47,51 @@ class Answer:
     footer: str  # the line of sources; never empty
     evidence: tuple[Evidence, ...] = ()
     credits: tuple[tuple[str, str], ...] = ()  # (name, URL)
+
+
+Keyboard = Sequence[Sequence[Button]]
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """The program's own message."""
+
+    spans: Sequence[Span]
+    buttons: Keyboard = ()
+    contact_button: str | None = None  # the label of Telegram's button that shares the user's number
+    reply: Literal["ask", "done"] | None = None  # opens the reply field, or takes the contact button away
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    key: str  # copies with the same key in a chat change together
+    body: Sequence[Span]  # never changes
+    outcome: Sequence[Span]
+    buttons: Keyboard
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Menu:
+    commands: Sequence[tuple[str, str]]  # (name, description); none means the default menu
+
+
+class Activity(Protocol):
+    """Shows that the bot is busy. Nothing here is stored, or certain to arrive."""
+
+    def status(self, text: str) -> None: ...
+
+
+class Outbox(Protocol):
+    """What is put here commits with the transaction, and is then delivered in order, chat by chat."""
+
+    async def send(self, tx: Transaction, to: Address, what: Answer | Notice | Card | File | Menu) -> None: ...
+
+    async def update(self, tx: Transaction, to: Address, card: Card) -> None: ...
+
+    def activity(self, to: Address) -> AbstractContextManager[Activity]: ...

@@ -1,0 +1,188 @@
+"""A confirmation's life. Each change of state commits together with its audit row and its cards' new look.
+
+Everything here is given a visit to the requester's conversation.
+"""
+
+import secrets
+import time
+from dataclasses import asdict
+from typing import Any
+
+from bot.config.schema import ADMIN
+from bot.conversation import caps, cards
+from bot.conversation.cards import Audience
+from bot.conversation.outgoing import Address, Notice, Span
+from bot.conversation.proposal import Proposal
+from bot.conversation.setup import Person
+from bot.conversation.visit import Services, Visit
+from bot.locales.words import phrase, words_for
+from storage import audit, confirmations, conversations, inbox, marks
+from storage.confirmations import UNDER_WAY, Confirmation, State
+from storage.database import Queries, Transaction
+from tools.contract import Tool
+from tools.errors import Refused
+from tools.values import to_json
+
+PAUSED = "writes paused"  # a mark
+NO_APPROVER = phrase("Nobody who could approve it can be reached.")
+_DAY_SECONDS = 86_400
+_NOTHING_HAPPENED = (State.FAILED, State.CANCELLED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
+_REQUESTER_HAS_MOVED_ON = (State.AWAITING_APPROVAL, State.UNKNOWN)
+
+
+async def refuse_if_paused(db: Queries) -> None:
+    if await marks.read(db, PAUSED) is not None:
+        raise Refused("An admin has paused all changes for now.")
+
+
+async def twins(visit: Visit, digest: str) -> list[Confirmation]:
+    """Recent identical calls. Staff also learn of their colleagues'; a customer only of their own."""
+    found = await confirmations.identical(visit.tx, digest, time.time() - _DAY_SECONDS)
+    return [one for one in found if one.user_id == visit.person.id or visit.person.roles]
+
+
+async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, call_key: str) -> Confirmation:
+    """Raises Refused when there must be no card."""
+    tx, conversation = visit.tx, visit.conversation
+    if await inbox.count(tx, conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET):
+        raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
+    await refuse_if_paused(tx)
+    for twin in await twins(visit, digest := proposal.digest):
+        is_own = twin.user_id == visit.person.id
+        if twin.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and twin.state is State.PENDING):
+            raise Refused(f"An identical call is already {twin.state}, so this one was not made. Do not repeat it.")
+        if twin.state is State.CANCELLED and twin.turn_id == turn_id:
+            raise Refused("The user has just cancelled this very call. Do not repeat it unless they ask again.")
+        if twin.state in (State.DONE, State.UNKNOWN):
+            proposal.repeats = twin.state
+    await caps.check(visit, tool, proposal)
+    now = time.time()
+    confirmation = Confirmation(
+        id=secrets.token_urlsafe(16),
+        conversation_id=conversation.id,
+        generation=conversation.generation,
+        turn_id=turn_id,
+        call_key=call_key,
+        user_id=conversation.user_id,
+        chat_id=conversation.chat_id,
+        thread_id=conversation.thread_id,
+        tool=tool.name,
+        digest=digest,
+        proposal=asdict(proposal),
+        state=State.PENDING,
+        created_at=now,
+        changed_at=now,
+        expires_at=now + visit.setup.limits.confirmation_seconds,
+    )
+    await confirmations.add(tx, confirmation)
+    await audit.record(tx, _entry(confirmation, None))
+    await show(visit.services, tx, confirmation, Audience.REQUESTER, visit.person, visit.address)
+    return confirmation
+
+
+async def show(
+    services: Services, tx: Transaction, confirmation: Confirmation, audience: Audience, reader: Person, at: Address
+) -> None:
+    await confirmations.add_copy(tx, confirmation.id, audience, at.chat_id, at.thread_id, reader.user.language)
+    await services.outbox.send(tx, at, cards.card(confirmation, audience, reader.words))
+
+
+async def move(
+    visit: Visit, confirmation: Confirmation, state: State, outcome: dict[str, Any] | None = None, **changes: Any
+) -> Confirmation | None:
+    """None when someone else moved it first.
+
+    `outcome` may hold `why` (a phrase), `text` (a receipt or a reason), `result` (for the model), `by` (a name),
+    `detail` and `milliseconds`.
+    """
+    tx = visit.tx
+    kept = {key: confirmation.outcome[key] for key in ("by", "is_late") if key in confirmation.outcome}
+    if confirmation.state in _REQUESTER_HAS_MOVED_ON and state is not State.CANCELLED:
+        kept["is_late"] = True
+    moved = await confirmations.move(tx, confirmation, state, outcome=kept | (outcome or {}), **changes)
+    if not moved or state is State.RUNNING:  # running looks like the state before it
+        return moved
+    if state in _NOTHING_HAPPENED:
+        await caps.give_back(tx, moved.reserved)
+    await refresh(visit, moved)
+    if state not in UNDER_WAY:
+        await audit.record(tx, _entry(moved, confirmation.state))
+        if moved.outcome.get("is_late"):  # an edit far up the chat notifies nobody
+            described = cards.describe(Proposal(**moved.proposal), visit.words)
+            await visit.send(Notice([*cards.outcome_of(moved, visit.words), Span("\n\n"), *described]))
+    if state is State.UNKNOWN:
+        for admin in await visit.setup.holders(tx, ADMIN):
+            await show(visit.services, tx, moved, Audience.ADMIN, admin, Address(admin.id))
+    await conversations.wake(tx, visit.conversation.id)
+    return moved
+
+
+async def refresh(visit: Visit, confirmation: Confirmation) -> None:
+    for audience, chat_id, thread_id, language in await confirmations.copies(visit.tx, confirmation.id):
+        card = cards.card(confirmation, Audience(audience), words_for(language))
+        await visit.services.outbox.update(visit.tx, Address(chat_id, thread_id), card)
+
+
+async def withdraw_pending(visit: Visit, why: str = "") -> None:
+    for confirmation in await confirmations.untold(visit.tx, visit.conversation.id):
+        if confirmation.state is State.PENDING:
+            await move(visit, confirmation, State.WITHDRAWN, {"why": why})
+
+
+async def fail_unstarted(visit: Visit) -> None:
+    for confirmation in await confirmations.untold(visit.tx, visit.conversation.id):
+        if confirmation.state in (State.CONFIRMED, State.APPROVED):
+            await move(visit, confirmation, State.FAILED, {"why": phrase("It was never started.")})
+
+
+async def expire_if_due(visit: Visit, confirmation: Confirmation) -> Confirmation:
+    if confirmation.expires_at is not None and confirmation.expires_at <= time.time():
+        return await move(visit, confirmation, State.EXPIRED) or confirmation
+    return confirmation
+
+
+async def visit_requester(
+    services: Services, tx: Transaction, confirmation_id: str
+) -> tuple[Visit, Confirmation] | None:
+    """The confirmation as it stands once its conversation is locked."""
+    if not (seen := await confirmations.get(tx, confirmation_id)):
+        return None
+    visit = await Visit.to(services, tx, seen.conversation_id)
+    return visit, await expire_if_due(visit, await confirmations.get(tx, confirmation_id) or seen)
+
+
+async def expire_overdue(services: Services) -> None:
+    for confirmation in await confirmations.overdue(services.database):
+        async with services.database.transaction() as tx:
+            await visit_requester(services, tx, confirmation.id)
+
+
+async def card_was_refused(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
+    """Telegram will not deliver a copy. Without any approver's copy, the request would wait in vain."""
+    confirmation_id, audience = key.split(":")
+    if audience == Audience.APPROVER and (found := await visit_requester(services, tx, confirmation_id)):
+        visit, confirmation = found
+        await confirmations.remove_copy(tx, confirmation_id, audience, chat_id)
+        others = [copy for copy in await confirmations.copies(tx, confirmation_id) if copy["audience"] == audience]
+        if not others and confirmation.state is State.AWAITING_APPROVAL:
+            await move(visit, confirmation, State.FAILED, {"why": NO_APPROVER})
+
+
+def _entry(confirmation: Confirmation, before: State | None) -> audit.Entry:
+    outcome = confirmation.outcome
+    was_confirmed = before not in (None, State.PENDING)
+    was_approved = confirmation.state is not State.REJECTED
+    return audit.Entry(
+        user_id=confirmation.user_id,
+        tool=confirmation.tool,
+        effect="write",
+        outcome=confirmation.state,
+        arguments=to_json(Proposal(**confirmation.proposal).values),
+        result=outcome.get("result") or outcome.get("text") or outcome.get("why", ""),
+        detail=outcome.get("detail", ""),
+        milliseconds=outcome.get("milliseconds"),
+        turn_id=confirmation.turn_id,
+        confirmation_id=confirmation.id,
+        confirmed_by=confirmation.user_id if was_confirmed else None,
+        approved_by=confirmation.decided_by if was_approved else None,
+    )

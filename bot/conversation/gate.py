@@ -1,0 +1,199 @@
+"""The one way to a tool. Every call passes here, as the person whom Telegram says it is for.
+
+A read is run. A write is only proposed: `writes` runs it after its tap, having passed it through here once more.
+"""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
+from bot.conversation.proposal import Proposal, approver_role
+from bot.conversation.results import Result, enforce, failure, shape
+from bot.conversation.setup import Person, Setup
+from storage import audit
+from tools.contract import Invocation, Tool
+from tools.errors import Broke, Refused, ToolError
+from tools.settings import IDENTITIES, Effect
+from tools.template import Placeholder
+from tools.values import as_text, to_json
+
+log = logging.getLogger(__name__)
+
+
+class IdentityNeeded(Refused):
+    """The call can go on once the user has proved this."""
+
+    def __init__(self, identity: str) -> None:
+        super().__init__(f"The user's {identity} is not verified; they can do that in a private chat with the bot.")
+        self.identity = identity
+
+
+@dataclass
+class Gate:
+    setup: Setup
+    person: Person
+    private: bool
+    turn_id: int | None = None
+
+    def __post_init__(self) -> None:
+        self.tools = self.setup.offer(self.person.roles, private=self.private).tools
+        self.entries: list[audit.Entry] = []  # the caller commits these with its step
+        self.found_account: str | None = None  # and this
+
+    async def submit(self, name: str, arguments: str) -> Result | Proposal | IdentityNeeded:
+        """A model's call. A refusal comes back as a result that the model can correct."""
+        try:
+            if name not in self.tools:
+                # A tool that is not theirs looks like one that does not exist.
+                raise Refused(f"There is no tool named {name[:64]}. The tools are: {', '.join(self.tools) or 'none'}.")
+            tool, given = self.tools[name], parse_arguments(arguments)
+        except Refused as refusal:
+            self.note_refusal(name, arguments, refusal)
+            return failure(refusal.message)
+        try:
+            return await (self.read(tool, given) if tool.effect is Effect.READ else self.propose(tool, given))
+        except IdentityNeeded as needed:
+            return needed if self.private else failure(needed.message)
+        except ToolError as error:
+            return failure(self.setup.config.secrets.hide(error.message))
+
+    async def read(self, tool: Tool, given: dict[str, Any]) -> Result:
+        assert tool.effect is Effect.READ
+        with _Audited(self, tool, given) as entry:
+            arguments, bound, facts = await self._admit(tool, given)
+            entry.arguments = to_json(arguments | bound)
+            async with asyncio.timeout(tool.settings.timeout_seconds):
+                returned = await tool.action.run(Invocation(arguments | bound))
+            result = shape(tool, returned, facts, self.setup.config.secrets)
+            entry.result = result.content
+            self.entries.append(entry)
+            return result
+
+    async def propose(self, tool: Tool, given: dict[str, Any]) -> Proposal:
+        """Its audit row is the card's, unless it is refused."""
+        with _Audited(self, tool, given):
+            arguments, bound, facts = await self._admit(tool, given)
+            sentence = tool.settings.card
+            for placeholder in sentence.placeholders if sentence else ():
+                if placeholder.name in arguments:
+                    placeholder.fill(arguments)  # refuses an amount that the card would have to round
+            proposal = Proposal(
+                tool=tool.name,
+                title=tool.title,
+                sentence=sentence.source if sentence else None,
+                fingerprint=tool.fingerprint,
+                arguments=arguments,
+                bound=bound,
+                preview=facts["preview"],
+                identity={name: value for name, value in self.person.identity.items() if name in tool.identities},
+                requester=self.person.user.name,
+                approver_role=None,
+            )
+            proposal.approver_role = approver_role(tool, proposal.shown)
+            return proposal
+
+    def note_refusal(self, name: str, arguments: str, refusal: ToolError) -> None:
+        tool = self.setup.config.toolbox.tools.get(name)
+        entry = audit.Entry(self.person.id, name[:64], tool.effect if tool else "", "refused", turn_id=self.turn_id)
+        entry.arguments, entry.result = arguments[:MAX_CHARACTERS], refusal.message
+        self.entries.append(entry)
+
+    async def _admit(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        """The checked arguments, the bound values, and the facts that rules may read."""
+        arguments = checked_arguments(tool, given)
+        if tool.identities:
+            await self._identify(tool, arguments)
+        facts = self._facts(arguments)
+        facts["preview"] = await self._preview(tool, arguments) if tool.settings.preview else None
+        bound = {name: Placeholder(source, "").find(facts) for name, source in tool.settings.bind.items()}
+        if absent := [tool.settings.bind[name] for name, value in bound.items() if value is None]:
+            raise Refused("The record lacks a value that this action needs.", f"bind: no {absent[0]}")
+        facts["args"] = arguments | bound
+        enforce(tool, facts, on_result=False)
+        tool.action.check(facts["args"])
+        return arguments, bound, facts
+
+    def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {"args": arguments, "user": self.person.identity | {"roles": sorted(self.person.roles)}}
+
+    async def _identify(self, tool: Tool, arguments: dict[str, Any]) -> None:
+        for identity in IDENTITIES:
+            if identity not in tool.identities or self.person.identity[identity] is not None:
+                continue
+            # A rule such as "a clerk, or the order's owner" asks nothing of a clerk.
+            rules = [rule for rule in tool.settings.require if ("user", identity) in rule.that.paths]
+            unmet = [rule.otherwise for rule in rules if not rule.that.holds(self._facts(arguments))]
+            if unmet or f"user.{identity}" in tool.settings.bind.values():
+                await self._obtain(identity, unmet[0] if unmet else "")
+
+    async def _obtain(self, identity: str, otherwise: str) -> None:
+        settings = self.setup.settings.identity
+        if identity == "phone" or (identity == "email" and settings.smtp):
+            raise IdentityNeeded(identity)
+        if identity == "email" or not (lookup := settings.account):
+            raise Refused(f"{otherwise} The user's {identity} is not linked to this chat.".strip())
+        if self.person.identity[lookup.by] is None:
+            await self._obtain(lookup.by, otherwise)
+        result = await self.read(self._helper(lookup.tool), {})
+        found = lookup.id.search(result.value)
+        ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
+        if len(ids) != 1 or result.is_partial:
+            raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {lookup.by}.")
+        self.found_account = ids.pop()
+        self.person = replace(self.person, user=replace(self.person.user, account=self.found_account))
+
+    def _helper(self, name: str) -> Tool:
+        tool = self.setup.config.toolbox.tools.get(name)
+        if not tool or tool.effect is not Effect.READ:
+            raise Refused("The records cannot be checked just now.", f"{name} is not a read tool that is available")
+        return tool
+
+    async def _preview(self, tool: Tool, arguments: dict[str, Any]) -> Any:
+        reader = self._helper(tool.settings.preview or "")
+        # `roles = []` marks a tool that only the program calls.
+        if reader.name not in self.tools and reader.settings.roles != []:
+            raise Refused("The user may not look at this record.", f"the preview {reader.name} is not offered to them")
+        result = await self.read(reader, {k: v for k, v in arguments.items() if k in reader.schema["properties"]})
+        record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
+        if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
+            raise Refused("Nothing was found to act on.")
+        if result.is_partial:
+            raise Refused("The record is too large to show on a card.", "narrow the preview with select")
+        return parse_arguments(self.setup.config.secrets.hide(to_json({"record": record})))["record"]  # as stored
+
+
+class _Audited:
+    """Times a call, records its failure, and lets nothing but a ToolError out."""
+
+    def __init__(self, gate: Gate, tool: Tool, given: dict[str, Any]) -> None:
+        self._gate, self._tool, self._given = gate, tool, given
+        self._entry = audit.Entry(gate.person.id, tool.name, tool.effect, "ok", turn_id=gate.turn_id)
+
+    def __enter__(self) -> audit.Entry:
+        return self._entry
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        entry = self._entry
+        entry.milliseconds = int((time.time() - entry.at) * 1000)
+        if not isinstance(error, Exception):
+            return
+        problem = as_tool_error(self._tool, error)
+        hide = self._gate.setup.config.secrets.hide
+        entry.outcome = "refused" if isinstance(problem, Refused) else "error"
+        entry.arguments = entry.arguments or to_json(self._given)
+        entry.result, entry.detail = hide(problem.message), hide(problem.detail)
+        self._gate.entries.append(entry)
+        if problem is not error:
+            raise problem from None
+
+
+def as_tool_error(tool: Tool, error: BaseException) -> ToolError:
+    if isinstance(error, ToolError):
+        return error
+    if isinstance(error, TimeoutError):
+        return Broke(f"The tool did not answer within {tool.settings.timeout_seconds:g} seconds.")
+    log.error("the tool %s raised an exception", tool.name, exc_info=error)
+    return Broke("The tool failed.", f"{type(error).__name__}: {error}"[:500])

@@ -1,0 +1,44 @@
+"""What people do in a chat, without Telegram's form."""
+
+from dataclasses import dataclass
+
+from bot.conversation.outgoing import Address
+
+
+@dataclass(frozen=True, slots=True)
+class Sender:
+    id: int
+    name: str
+    language: str
+    is_anonymous: bool = False  # an anonymous admin or a channel: the id is shared by many
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    phone: str
+    user_id: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    sender: Sender
+    address: Address
+    message_id: int
+    sent_at: float
+    text: str  # for a command, what follows its name
+    command: str | None = None
+    contact: Contact | None = None
+    is_edit: bool = False
+    more_within: float = 0  # seconds in which the rest of an album or a long paste may come
+
+
+@dataclass(frozen=True, slots=True)
+class Tap:
+    sender: Sender
+    address: Address
+    data: str  # anyone can send any data
+    message_id: int | None  # set only when that message really carries a button with this data
+    query_id: str
+
+
+Incoming = Written | Tap

@@ -1,0 +1,51 @@
+"""This process's claim to be alive. Whatever it owns, it owns for as long as it keeps renewing that claim."""
+
+import secrets
+import time
+
+from storage import processes
+from storage.database import Database
+
+RENEW_SECONDS = 1.5
+_LASTS_SECONDS = 6
+_MARGIN_SECONDS = 1  # stop acting a little before others may take over
+
+
+class Lease:
+    def __init__(self, database: Database) -> None:
+        self.process = secrets.token_hex(8)
+        self._database = database
+        self._alive_until = 0.0
+        self._leads = False
+
+    async def start(self) -> None:
+        if not self._database.is_shared:  # the only process there is: whoever held a lease has gone
+            async with self._database.transaction() as tx:
+                await processes.retire_all(tx)
+        await self.renew()
+
+    async def renew(self) -> None:
+        alive_until = time.time() + _LASTS_SECONDS
+        async with self._database.transaction() as tx:
+            await processes.renew(tx, self.process, alive_until)
+            leads = await processes.take_duty(tx, "leader", self.process)
+        self._alive_until, self._leads = alive_until, leads
+
+    async def end(self) -> None:
+        self._leads = False
+        async with self._database.transaction() as tx:
+            await processes.retire(tx, self.process)
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether a commit went through lately."""
+        return time.time() < self._alive_until - _MARGIN_SECONDS
+
+    @property
+    def holds(self) -> bool:
+        return self.is_fresh or not self._database.is_shared
+
+    @property
+    def leads(self) -> bool:
+        """One process polls, sends and runs the jobs, so Telegram's rates are kept in one place."""
+        return self._leads and self.holds

@@ -1,0 +1,131 @@
+"""What happens between a tap and its write: everything is checked again, since the card may be hours old."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+from bot.conversation import caps, confirming
+from bot.conversation.cards import Audience
+from bot.conversation.gate import Gate
+from bot.conversation.outgoing import Address
+from bot.conversation.proposal import Proposal
+from bot.conversation.setup import Person
+from bot.conversation.visit import Change, Context, Step, Visit
+from bot.conversation.writing import write
+from bot.locales.words import phrase
+from storage import audit, confirmations, users
+from storage.confirmations import Confirmation, State
+from tools.contract import Tool
+from tools.errors import Refused, ToolError
+
+_NOT_ALLOWED = "The requester may no longer do this."
+
+
+async def recheck(context: Context, confirmation: Confirmation) -> Change:
+    shown = Proposal(**confirmation.proposal)
+    gate = Gate(context.setup, _requester(context, confirmation), context.address.is_private, confirmation.turn_id)
+    try:
+        found: Proposal | ToolError = await gate.propose(_same_tool(context, shown), shown.arguments)
+    except ToolError as error:
+        found = error
+
+    async def decide(visit: Visit) -> Step | None:
+        for entry in gate.entries:
+            await audit.record(visit.tx, entry)
+        try:
+            if isinstance(found, ToolError):
+                raise found
+            return await _go_ahead(visit, confirmation, shown, found)
+        except ToolError as error:
+            hide = visit.setup.config.secrets.hide
+            outcome = {"text": hide(error.message), "detail": hide(error.detail)}
+            await confirming.move(visit, confirmation, State.FAILED, outcome)
+            return None
+
+    return decide
+
+
+def _requester(context: Context, confirmation: Confirmation) -> Person:
+    """A confirmed write outlives /forget, so it may fall back on the identity that its card was made with."""
+    person = context.person
+    if confirmation.generation == context.conversation.generation:
+        return person
+    erased = {name: value for name, value in confirmation.proposal["identity"].items() if not person.identity[name]}
+    return replace(person, user=replace(person.user, **erased))
+
+
+def _same_tool(context: Context, shown: Proposal) -> Tool:
+    setup, address = context.setup, context.address
+    tool = setup.offer(context.person.roles, private=address.is_private).tools.get(shown.tool)
+    chat_is_served = address.is_private or address.chat_id in setup.settings.bot.groups
+    if not (tool and setup.admits(context.person) and chat_is_served):
+        raise Refused(_NOT_ALLOWED)
+    if tool.fingerprint != shown.fingerprint:
+        raise Refused("The action was redefined after this card was made. Ask for it again.")
+    return tool
+
+
+async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, now: Proposal) -> Step | None:
+    tool = _same_tool(visit, shown)  # again, under the lock: the preview took time
+    await confirming.refuse_if_paused(visit.tx)
+    identity = _requester(visit, confirmation).identity
+    if any(identity[name] != value for name, value in shown.identity.items() if value is not None):
+        raise Refused("The requester's identity has changed since this card was made.")
+    if reason := await _reason_for_a_fresh_card(visit, confirmation, shown, now):
+        await replace_card(visit, confirmation, tool, replace(now, replaces=reason))
+        return None
+    reserved = confirmation.reserved
+    if confirmation.state is State.APPROVED:
+        approver = visit.setup.person(await users.get(visit.tx, confirmation.decided_by or 0))
+        if shown.approver_role not in approver.roles:
+            raise Refused("The approver no longer holds that role.")
+    elif shown.approver_role:
+        await _ask_approvers(visit, confirmation, tool, shown)
+        return None
+    else:
+        reserved = await caps.reserve(visit, tool, shown)
+    running = await confirming.move(visit, confirmation, State.RUNNING, reserved=reserved)
+    return Step(partial(write, visit, tool, running), must_finish=True) if running else None
+
+
+async def _reason_for_a_fresh_card(visit: Visit, confirmation: Confirmation, shown: Proposal, now: Proposal) -> str:
+    if (now.preview, now.values, now.approver_role) != (shown.preview, shown.values, shown.approver_role):
+        return "changed"
+    await confirmations.lock_identical(visit.tx, confirmation.digest)
+    for twin in await confirming.twins(visit, confirmation.digest):
+        if twin.id != confirmation.id and twin.state in (State.RUNNING, State.AWAITING_APPROVAL, State.APPROVED):
+            raise Refused(f"An identical action is already {twin.state}.")
+        if (
+            twin.state in (State.DONE, State.UNKNOWN)
+            and twin.changed_at > confirmation.created_at
+            and not shown.repeats
+        ):
+            return "repeated"
+    return ""
+
+
+async def replace_card(visit: Visit, old: Confirmation, tool: Tool, proposal: Proposal) -> None:
+    why = phrase("The facts changed before it could run.")
+    if withdrawn := await confirming.move(visit, old, State.WITHDRAWN, {"why": why}):
+        try:
+            await confirming.open_card(visit, tool, proposal, old.turn_id, old.call_key)
+        except Refused:
+            return  # the model hears of the withdrawal instead
+        await confirmations.mark_told(visit.tx, withdrawn)
+
+
+async def _ask_approvers(visit: Visit, confirmation: Confirmation, tool: Tool, shown: Proposal) -> None:
+    approval = tool.settings.approval
+    assert approval
+    approvers = [one for one in await visit.setup.holders(visit.tx, approval.role) if one.id != visit.person.id]
+    if not approvers:
+        await confirming.move(visit, confirmation, State.FAILED, {"why": confirming.NO_APPROVER})
+        return
+    reserved = await caps.reserve(visit, tool, shown)
+    expires_at = time.time() + approval.seconds
+    waiting = await confirming.move(
+        visit, confirmation, State.AWAITING_APPROVAL, reserved=reserved, expires_at=expires_at
+    )
+    assert waiting, "only the conversation's owner moves a confirmed write"
+    for approver in approvers:
+        await confirming.show(visit.services, visit.tx, waiting, Audience.APPROVER, approver, Address(approver.id))

@@ -1,0 +1,47 @@
+"""From what an action returned to what anyone may see: `error`, `require`, `select`, then the size limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jmespath.exceptions import JMESPathError
+
+from bot.config.secrets import Secrets
+from tools.contract import Partial, Tool
+from tools.errors import Broke, Refused
+from tools.values import as_text, to_json
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    content: str  # what the model is given
+    ok: bool = True
+    value: Any = None  # after `select`, uncut
+    is_partial: bool = False
+
+
+def failure(message: str) -> Result:
+    return Result(to_json({"error": message}), ok=False)
+
+
+def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
+    for rule in tool.settings.require:
+        if ("result" in rule.that.roots) == on_result and not rule.that.holds(facts):
+            raise Refused(rule.otherwise, f"require: {rule.that.source}")
+
+
+def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets) -> Result:
+    settings = tool.settings
+    value, note = (returned.value, returned.note) if isinstance(returned, Partial) else (returned, "")
+    try:
+        if settings.error and (error := settings.error.search(value)):
+            raise Refused(secrets.hide(as_text(error))[:500] if error is not True else "The request was turned down.")
+        enforce(tool, {**facts, "result": value}, on_result=True)
+        value = settings.select.search(value) if settings.select else value
+    except JMESPathError as error:
+        raise Broke("The tool's answer could not be read.", f"error or select: {type(error).__name__}") from None
+    content = secrets.hide(value if isinstance(value, str) and value.strip() else to_json(value))
+    if len(content) > settings.max_result_chars:
+        cut = f"Cut: the first {settings.max_result_chars} of {len(content)} characters. Ask for less."
+        content, note = content[: settings.max_result_chars], f"{note} {cut}".strip()
+    return Result(f"{content}\n[{note}]" if note else content, value=value, is_partial=bool(note))

@@ -1,0 +1,82 @@
+"""A turn, step by step, put together from its messages, its requests and its audit rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.conversation.messages import AssistantMessage, UserMessage, message_from
+from bot.models.protocol import Usage
+from storage import audit, history, requests
+from storage.database import Queries, Row
+from storage.json_text import load
+
+StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
+_GOOD_STATES = ("pending", "awaiting approval", "done")
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    kind: StepKind
+    title: str
+    detail: str = ""
+    ok: bool = True
+    milliseconds: int | None = None
+    tokens: Usage | None = None
+
+
+@dataclass(frozen=True)
+class TurnTrace:
+    id: int
+    user_id: int
+    started_at: float
+    steps: list[TraceStep]
+
+
+Timed = tuple[float, TraceStep]
+
+
+async def recent_turns(
+    db: Queries, *, user_id: int | None = None, turn_id: int | None = None, limit: int = 10
+) -> list[TurnTrace]:
+    """Newest first."""
+    turns = await history.recent_turns(db, user_id=user_id, turn_id=turn_id, limit=limit)
+    return [TurnTrace(turn["id"], turn["user_id"], turn["at"], await _steps(db, turn)) for turn in turns]
+
+
+async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
+    timed: list[Timed] = []
+    for at, role, body in await history.of_turn(db, turn["conversation_id"], turn["id"]):
+        message = message_from(role, load(body))
+        if isinstance(message, UserMessage):
+            timed.append((at, TraceStep("message", "Message", message.text)))
+        elif isinstance(message, AssistantMessage) and not message.calls:
+            timed.append((at, TraceStep("answer", "Answer", message.text)))
+        elif not isinstance(message, AssistantMessage) and message.name == "news":
+            timed.append((at, TraceStep("result", "News", message.content)))
+    for number, request in enumerate(await requests.of_turn(db, turn["id"]), 1):
+        title = f"Request {number}" + (" (summary)" if request.purpose == "summary" else "")
+        usage = Usage(request.input_tokens, request.cached_tokens, request.output_tokens)
+        step = TraceStep(
+            "request", title, request.error or request.model, not request.error, request.milliseconds, usage
+        )
+        timed.append((request.at, step))
+    for entry in await audit.find(db, audit.Filter(turn_id=turn["id"])):
+        timed += ((entry["at"], step) for step in _audited(entry))
+    return [step for _, step in sorted(timed, key=lambda pair: pair[0])]
+
+
+def _audited(entry: Row) -> Iterator[TraceStep]:
+    tool, outcome, milliseconds = entry["tool"], entry["outcome"], entry["milliseconds"]
+    told = " ".join(filter(None, (entry["result"], entry["detail"] and f"({entry['detail']})")))
+    if entry["confirmation_id"] and outcome != "pending":
+        title = "Tap refused" if outcome == "refused" else outcome.capitalize()
+        yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)
+        return
+    yield TraceStep("call", tool, entry["arguments"])
+    if outcome == "refused":
+        yield TraceStep("gate", "Refused", told, ok=False)
+    elif outcome == "pending":
+        yield TraceStep("gate", "A write: waits for a tap")
+    else:
+        yield TraceStep("gate", "A read: runs by itself")
+        yield TraceStep("result", "Result" if outcome == "ok" else "Error", told, outcome == "ok", milliseconds)

@@ -1,0 +1,128 @@
+"""Runs a write whose `running` is committed. This is the only place where a write's action is called."""
+
+import asyncio
+import logging
+import time
+from functools import partial
+from typing import Any
+
+from bot.conversation import confirming
+from bot.conversation.gate import as_tool_error
+from bot.conversation.proposal import Proposal
+from bot.conversation.results import Result, shape
+from bot.conversation.setup import Setup
+from bot.conversation.visit import Change, Context, Services, Step, Visit
+from bot.locales.words import phrase
+from storage import counters, marks
+from storage.confirmations import MOVES, Confirmation, State
+from storage.database import StorageError
+from tools.contract import Invocation, Tool
+from tools.errors import Broke, Refused, ToolError
+from tools.values import to_json
+
+log = logging.getLogger(__name__)
+
+Ending = tuple[State, dict[str, Any]]
+_ATTEMPTS = 3  # for an idempotent tool; any other gets one
+_OWN_LIMIT_SECONDS = 1  # so that an action's own time limit, which may know more, comes first
+_LATE_SECONDS = 300
+_KEY_LASTS_SECONDS = 3600  # after that, the other side may have forgotten the idempotency key
+
+
+async def write(context: Context, tool: Tool, confirmation: Confirmation, *, may_have_run: bool = False) -> Change:
+    services = context.services
+    if not services.lease.holds:
+        # This process was frozen. Whoever took over has called the write unknown, or is repeating it.
+        if not (may_have_run or tool.settings.idempotent):
+            await _record(services, confirmation, (State.FAILED, {"why": phrase("It was never started.")}))
+        return _nothing
+    proposal = Proposal(**confirmation.proposal)
+    attempt = services.spawn(perform(context.setup, tool, proposal, confirmation.id, may_have_run=may_have_run))
+    with services.outbox.activity(context.address):
+        await asyncio.wait([attempt], timeout=tool.settings.timeout_seconds + _OWN_LIMIT_SECONDS)
+    if attempt.done():
+        await _record(services, confirmation, attempt.result())
+    else:
+        await _record(services, confirmation, _ending(context.setup, as_tool_error(tool, TimeoutError())))
+        services.spawn(_record_late(services, confirmation, attempt))
+    return _nothing
+
+
+async def perform(setup: Setup, tool: Tool, proposal: Proposal, key: str, *, may_have_run: bool = False) -> Ending:
+    if setup.simulate_writes:
+        simulated = {"why": phrase("Simulated: nothing was really changed."), "result": to_json({"simulated": True})}
+        return State.DONE, simulated
+    started = time.monotonic()
+    for attempt in range(_ATTEMPTS if tool.settings.idempotent else 1):
+        await asyncio.sleep(attempt * 0.5)
+        try:
+            returned = await tool.action.run(Invocation(proposal.values, key))
+            result = shape(tool, returned, {}, setup.config.secrets)
+            state, outcome = State.DONE, {"result": result.content, "text": _receipt(setup, tool, proposal, result)}
+            break
+        except Exception as raised:
+            error = as_tool_error(tool, raised)
+            # Turning down a repeat says nothing about the attempt before it.
+            state, outcome = _ending(setup, Broke(error.message, error.detail) if may_have_run else error)
+            if isinstance(error, Refused):
+                break
+            may_have_run = True
+    return state, outcome | {"milliseconds": int((time.monotonic() - started) * 1000)}
+
+
+def _ending(setup: Setup, error: ToolError) -> Ending:
+    hide = setup.config.secrets.hide
+    outcome = {"text": hide(error.message), "detail": hide(error.detail)}
+    return State.FAILED if isinstance(error, Refused) else State.UNKNOWN, outcome
+
+
+def _receipt(setup: Setup, tool: Tool, proposal: Proposal, result: Result) -> str:
+    try:
+        receipt = tool.settings.receipt
+        return setup.config.secrets.hide(receipt.text(proposal.shown | {"result": result.value})) if receipt else ""
+    except Refused:  # a value that its format does not fit must not make a done write look failed
+        return ""
+
+
+async def _record(services: Services, confirmation: Confirmation, ending: Ending) -> None:
+    """Not subject to the lease: a real outcome is worth recording whoever owns the conversation by now."""
+    state, outcome = ending
+    while True:
+        try:
+            async with services.database.transaction() as tx:
+                found = await confirming.visit_requester(services, tx, confirmation.id)
+                if found and state in MOVES.get(found[1].state, ()):
+                    await confirming.move(*found, state, outcome)
+            return
+        except StorageError as error:
+            log.warning("the outcome of write %s cannot be stored yet: %s", confirmation.id, error)
+            await asyncio.sleep(0.5)
+
+
+async def _record_late(services: Services, confirmation: Confirmation, attempt: "asyncio.Task[Ending]") -> None:
+    try:
+        ending = await asyncio.wait_for(attempt, _LATE_SECONDS)
+    except TimeoutError:
+        return
+    await _record(services, confirmation, ending)
+
+
+async def _nothing(_visit: Visit) -> None:
+    return None
+
+
+async def recover(visit: Visit, confirmation: Confirmation) -> Step | None:
+    """A write is `running`, and whoever ran it has lost the lease."""
+    tool = visit.setup.config.toolbox.tools.get(confirmation.tool)
+    if (
+        tool
+        and tool.settings.idempotent
+        and tool.fingerprint == confirmation.proposal["fingerprint"]
+        and time.time() - confirmation.changed_at < _KEY_LASTS_SECONDS
+        and visit.setup.settings.bot.writes != "off"
+        and await marks.read(visit.tx, confirming.PAUSED) is None
+        and await counters.add(visit.tx, visit.setup.today(), f"resumed:{confirmation.id}", 1) < _ATTEMPTS
+    ):
+        return Step(partial(write, visit, tool, confirmation, may_have_run=True), must_finish=True)
+    await confirming.move(visit, confirmation, State.UNKNOWN, {"why": phrase("The bot stopped while it was running.")})
+    return None

@@ -1,0 +1,1 @@
+"""What stands beside the turn loop. Each module has a FEATURE, through which it joins in."""

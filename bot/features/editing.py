@@ -1,0 +1,112 @@
+"""The Edit button: one argument gets a new value, and a new card replaces the old."""
+
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from bot.conversation import cards, confirming
+from bot.conversation.arguments import checked_arguments
+from bot.conversation.calling import record_gate
+from bot.conversation.gate import Gate
+from bot.conversation.incoming import Written
+from bot.conversation.outgoing import Button, Notice, Span
+from bot.conversation.proposal import Proposal
+from bot.conversation.visit import Change, Context, Feature, Visit
+from bot.locales.words import phrase
+from storage import confirmations, conversations, inbox
+from storage.confirmations import Confirmation, State
+from tools.contract import Tool
+from tools.errors import Refused, ToolError
+from tools.values import to_json
+
+_EDIT = "edit"
+
+
+async def begin(visit: Visit, confirmation: Confirmation, chosen: int | None) -> str:
+    names, words = list(confirmation.proposal["arguments"]), visit.words
+    if chosen is None and len(names) > 1:
+        choices = [[Button(name, cards.pack(confirmation.id, cards.Decision.EDIT, i))] for i, name in enumerate(names)]
+        await visit.send(Notice([Span(words("Which value should change?"))], choices[:50]))
+    elif (chosen or 0) < len(names):
+        name = names[chosen or 0]
+        await conversations.save_prompt(
+            visit.tx, visit.conversation, {"kind": _EDIT, "id": confirmation.id, "name": name}
+        )
+        ask = words("Send the new value for {name}.", name=name)
+        if isinstance(confirmation.proposal["arguments"][name], list):
+            ask += " " + words("Put one item on each line.")
+        await visit.send(Notice([Span(ask)], reply="ask"))
+    return ""
+
+
+def _read_value(text: str, old: Any) -> Any:
+    """In the type of the value that it replaces. What does not parse stays text, for the schema to refuse."""
+    if isinstance(old, str):
+        return text
+    if isinstance(old, list) and not text.startswith("["):
+        return [_read_value(line.strip(), old[0] if old else "") for line in text.splitlines() if line.strip()]
+    try:
+        return orjson.loads(text.lower() if isinstance(old, bool) else text)
+    except orjson.JSONDecodeError:
+        return text
+
+
+def _tool_of(context: Context, confirmation: Confirmation) -> Tool | None:
+    return context.setup.offer(context.person.roles, private=context.address.is_private).tools.get(confirmation.tool)
+
+
+async def _hear_value(visit: Visit, message: Written) -> bool:
+    prompt = visit.conversation.prompt
+    if not (prompt and prompt["kind"] == _EDIT and message.text) or message.is_edit:
+        return False
+    old = await confirmations.get(visit.tx, prompt["id"])
+    if not (old and old.state is State.PENDING and (tool := _tool_of(visit, old))):
+        return False
+    name, arguments = prompt["name"], old.proposal["arguments"]
+    try:
+        edited = checked_arguments(tool, arguments | {name: _read_value(message.text.strip(), arguments[name])})
+    except Refused as refusal:
+        await _say_why(visit, refusal, visit.words("Send another value, or decide on the card as it is."))
+        return True
+    # Withdrawn at once: a tap that follows must not run the old value.
+    await confirming.move(visit, old, State.WITHDRAWN, {"why": phrase("You edited it.")})
+    await conversations.save_prompt(visit.tx, visit.conversation, None)
+    await inbox.add(
+        visit.tx, visit.conversation.id, inbox.Kind.ERRAND, {"id": old.id, "arguments": edited}, errand=_EDIT
+    )
+    return True
+
+
+async def _say_why(visit: Visit, error: ToolError, what_now: str) -> None:
+    reason = Span(cards.visible(visit.setup.config.secrets.hide(error.message)), "value")
+    await visit.send(Notice([Span(visit.words("That value cannot be used:") + "\n"), reason, Span(f"\n{what_now}")]))
+
+
+async def _make_card(context: Context, item: inbox.Item) -> Change:
+    old = await confirmations.get(context.services.database, item.body["id"])
+    assert old
+    tool = _tool_of(context, old)
+    gate = Gate(context.setup, context.person, context.address.is_private, old.turn_id)
+    verdict = await gate.submit(old.tool, to_json(item.body["arguments"]))
+
+    async def show(visit: Visit) -> None:
+        await record_gate(visit, gate)
+        if not tool:
+            return
+        try:
+            if not isinstance(verdict, Proposal):
+                raise verdict if isinstance(verdict, Refused) else Refused(orjson.loads(verdict.content)["error"])
+            await confirming.open_card(visit, tool, replace(verdict, replaces="edited"), old.turn_id, old.call_key)
+        except Refused as refusal:
+            try:
+                await confirming.open_card(visit, tool, Proposal(**old.proposal), old.turn_id, old.call_key)
+            except Refused:
+                return  # the model hears of the withdrawal instead
+            await _say_why(visit, refusal, visit.words("The card above has the earlier value."))
+        await confirmations.mark_told(visit.tx, old)
+
+    return show
+
+
+FEATURE = Feature(listeners=[_hear_value], errands={_EDIT: _make_card})

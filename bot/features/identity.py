@@ -1,0 +1,130 @@
+"""Proving a phone number and an email address. Neither a contact nor a code ever reaches the model."""
+
+import hmac
+import logging
+import re
+import secrets
+import time
+from typing import Any
+
+from bot.config.identity import mailer_of
+from bot.conversation.alerts import alert_admins
+from bot.conversation.incoming import Written
+from bot.conversation.outgoing import Notice, Span
+from bot.conversation.verifying import EMAIL_PROMPT
+from bot.conversation.visit import Change, Context, Feature, Visit
+from bot.locales.words import phrase
+from storage import conversations, counters, inbox, marks, users
+from storage.json_text import dump, load
+from tools.errors import ToolError
+
+log = logging.getLogger(__name__)
+
+CODE_SECONDS = 600
+TRIES_PER_CODE = 5
+CODES_PER_DAY = 5  # for each user, and for each address
+_MAIL = "mail code"
+_CODE = re.compile(r"(?<![A-Za-z0-9])([0-9]{3})[ -]?([0-9]{3})(?![A-Za-z0-9])")
+_ADDRESS = re.compile(r"[\w.+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
+
+
+def code_mark(user_id: int) -> str:
+    return f"code:{user_id}"
+
+
+async def _verified(visit: Visit, identity: users.Detail, value: str) -> None:
+    lookup, user = visit.setup.settings.identity.account, visit.person.user
+    if lookup and lookup.by == identity and getattr(user, identity) not in (None, value):
+        await users.set_detail(visit.tx, user.id, "account", None)  # it was found from the old one
+    await users.set_detail(visit.tx, user.id, identity, value)
+    for conversation_id in await conversations.ids_of_user(visit.tx, user.id):
+        await conversations.wake(visit.tx, conversation_id)  # the waiting question goes on
+
+
+async def _hear_contact(visit: Visit, message: Written) -> bool:
+    if not (contact := message.contact):
+        return False
+    digits = re.sub(r"[^0-9]", "", contact.phone)
+    # Telegram gives an account's own number in international form, with or without the plus.
+    if contact.user_id == visit.person.id and visit.address.is_private and re.fullmatch(r"[1-9][0-9]{6,14}", digits):
+        await _verified(visit, "phone", f"+{digits}")
+        await visit.send(Notice([Span(visit.words("Thank you. Your number is verified."))], reply="done"))
+    else:
+        await visit.say("I can only accept your own number, shared with the button in our private chat.")
+    return True
+
+
+async def _hear_address(visit: Visit, message: Written) -> bool:
+    found = _ADDRESS.findall(message.text[:300]) if visit.conversation.prompt == EMAIL_PROMPT else []
+    if len(found) != 1:
+        return False
+    address, day = found[0].lower(), visit.setup.today()
+    for counter in (f"codes:{visit.person.id}", f"codes:{address}"):
+        if await counters.add(visit.tx, day, counter, 1) > CODES_PER_DAY:
+            await visit.say("Too many codes have been sent today. Please try again tomorrow.")
+            return True
+    code = f"{secrets.randbelow(10**6):06}"
+    await _store(visit, {"code": code, "address": address, "tries": 0, "until": time.time() + CODE_SECONDS})
+    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.ERRAND, {"code": code, "to": address}, errand=_MAIL)
+    return True
+
+
+async def _store(visit: Visit, sent: dict[str, Any]) -> None:
+    """Kept past its expiry, so that a code typed late is still known for one."""
+    await marks.take(visit.tx, code_mark(visit.person.id))
+    await marks.place(visit.tx, code_mark(visit.person.id), 7 * 86_400, dump(sent))
+
+
+async def _mail_code(context: Context, item: inbox.Item) -> Change:
+    words, code, address = context.words, item.body["code"], item.body["to"]
+    body = words(
+        "Your code is {code}. Send it to @{bot} in Telegram within 10 minutes, and to nobody else.\n"
+        "If you did not ask for it, ignore this mail.",
+        code=code,
+        bot=context.services.username,
+    )
+    problem = None
+    try:
+        if not context.setup.simulate_writes:
+            await mailer_of(context.setup.settings).send([address], words("Your verification code"), body)
+    except ToolError as error:
+        problem = f"{error.message} {error.detail}"
+
+    async def tell(visit: Visit) -> None:
+        if problem:
+            log.error("a verification code could not be mailed")
+            alert = phrase("⚠️ A verification code could not be mailed: {cause}")
+            await alert_admins(visit.services, visit.tx, "mail", 1800, alert, cause=problem)
+            await visit.say("I could not mail a code to that address. Check it and send it again.")
+        elif visit.setup.simulate_writes:
+            await visit.say("Simulated: nothing was mailed. The code is {code}.", code=code)
+        else:
+            text = words("I have mailed a code to {address}. Please send it here.", address=address)
+            await visit.send(Notice([Span(text)], reply="ask"))
+
+    return tell
+
+
+async def _hear_code(visit: Visit, message: Written) -> bool:
+    typed = ["".join(halves) for halves in _CODE.findall(message.text)]
+    if not typed or not (sent := load(await marks.read(visit.tx, code_mark(visit.person.id)))):
+        return False
+    if sent["tries"] >= TRIES_PER_CODE or time.time() > sent["until"]:
+        if sent["code"] not in typed:
+            return False
+        await visit.say("That code is no longer valid. Send your email address again for a new one.")
+    elif hmac.compare_digest(typed[0], sent["code"]):
+        await _store(visit, sent | {"until": 0})
+        await conversations.save_prompt(visit.tx, visit.conversation, None)
+        await _verified(visit, "email", sent["address"])
+        await visit.say("Thank you. Your email address is verified.")
+    else:
+        await _store(visit, sent | {"tries": sent["tries"] + 1})
+        if sent["tries"] + 1 < TRIES_PER_CODE:
+            await visit.say("That is not the code. Please try again.")
+        else:
+            await visit.say("That code is no longer valid. Send your email address again for a new one.")
+    return True
+
+
+FEATURE = Feature(listeners=[_hear_contact, _hear_code, _hear_address], errands={_MAIL: _mail_code})

@@ -1,0 +1,49 @@
+"""One JSON object a line, or plain lines on a terminal. No secret, and none of what people write."""
+
+import json
+import logging
+import sys
+import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+current_turn: ContextVar[int | None] = ContextVar("current_turn", default=None)
+LEVELS = ("debug", "info", "warning", "error")
+
+
+class _Formatter(logging.Formatter):
+    hide: Callable[[str], str] = staticmethod(str)
+
+    def __init__(self, *, plain: bool, debug: bool) -> None:
+        super().__init__()
+        self._plain, self._debug = plain, debug
+
+    def format(self, record: logging.LogRecord) -> str:
+        at = datetime.fromtimestamp(record.created, UTC)
+        message, trace = self.hide(record.getMessage()), ""
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's text can quote what a user wrote.
+            text = f": {error}" if self._debug else ""
+            trace = self.hide(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}{text}")
+        if self._plain:
+            return f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {message}\n{trace}".rstrip()
+        line = {"time": at.isoformat(timespec="milliseconds"), "level": record.levelname.lower(), "logger": record.name}
+        extra = {"turn": current_turn.get(), "exception": trace}
+        return json.dumps(line | {"message": message} | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
+
+
+def start_logging(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(plain=sys.stderr.isatty(), debug=level == "debug"))
+    # Below warnings, libraries log whole requests: keys, and what people wrote.
+    logging.basicConfig(level=max(logging.WARNING, logging.getLevelName(level.upper())), handlers=[handler], force=True)
+    for package in ("bot", "tools", "storage"):
+        logging.getLogger(package).setLevel(level.upper())
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+
+
+def hide_in_logs(hide: Callable[[str], str]) -> None:
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, _Formatter):
+            handler.formatter.hide = hide

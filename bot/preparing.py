@@ -1,0 +1,68 @@
+"""From a config to the things that it names, with their failures worded as mistakes in that config."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bot.config.load import Config
+from bot.conversation.setup import Setup
+from bot.models.connect import open_model
+from bot.models.protocol import ModelError
+from storage.database import Database, StorageError
+from storage.opening import open_database
+from tools.mistakes import mistake
+
+
+@asynccontextmanager
+async def database_of(config: Config, *, create: bool = True) -> AsyncIterator[Database]:
+    location = config.database
+    if not create and isinstance(location, Path) and not location.exists():
+        raise mistake("bot.database", f"is {location}, which does not exist yet; `nodbot run` creates it.")
+    try:
+        database = await open_database(location)
+    except StorageError as error:
+        name = location if isinstance(location, Path) else "the PostgreSQL database"
+        raise mistake("bot.database", f"cannot be used: {name}: {config.secrets.hide(str(error))}.") from None
+    try:
+        yield database
+    finally:
+        await database.close()
+
+
+@contextmanager
+def sole_runner(config: Config) -> Iterator[None]:
+    """On SQLite, a starting process takes every lease over, so there must be no other."""
+    if not isinstance(location := config.database, Path):
+        yield
+        return
+    if not location.parent.is_dir():
+        raise mistake("bot.database", f"is in the folder {location.parent}, which does not exist; create it.")
+    try:
+        held = FileLock(f"{location.resolve()}.lock", mode=0o600).acquire(timeout=1)
+    except Timeout:
+        raise mistake("bot.database", f"is in use: another `nodbot run` is already running on {location}.") from None
+    except OSError as error:
+        raise mistake("bot.database", f"cannot be used: {location}: {error.strerror}.") from None
+    with held:
+        yield
+
+
+async def open_setup(config: Config, *, simulate_writes: bool = False) -> Setup:
+    model = open_model(config.settings.model, config.environment, config.path.parent)
+    setup = Setup(config, model, simulate_writes=simulate_writes)
+    try:
+        await model.check_key()
+        await config.toolbox.start()
+    except BaseException as error:
+        await close_setup(setup)
+        if isinstance(error, ModelError):
+            raise mistake("", config.secrets.hide(str(error))) from None
+        raise
+    return setup
+
+
+async def close_setup(setup: Setup) -> None:
+    await setup.config.toolbox.close()
+    await setup.model.close()

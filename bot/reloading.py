@@ -1,0 +1,78 @@
+"""Saving the config, or .env, replaces the setup between steps. A broken edit leaves the old one running."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+
+from bot.config.load import Config, load_config
+from bot.conversation.alerts import alert_admins
+from bot.conversation.setup import Setup
+from bot.conversation.visit import Services
+from bot.locales.words import phrase
+from bot.logs import hide_in_logs
+from bot.preparing import close_setup, open_setup
+from tools.mistakes import ConfigError, Mistake
+
+log = logging.getLogger(__name__)
+
+
+class Reloader:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._loaded = self._seen = services.setup.config.sources
+        self._retiring: dict[asyncio.Task[None], Setup] = {}
+
+    async def look(self) -> None:
+        config = self._services.setup.config
+        before, self._seen = self._seen, await asyncio.to_thread(config.sources_now)
+        # The same twice over, since an editor may be caught half way through saving.
+        if self._seen == before != self._loaded:
+            self._loaded = self._seen
+            try:
+                await self._reload(config)
+            except ConfigError as error:
+                await self._report(config, error)
+
+    async def _reload(self, old: Config) -> None:
+        new = await asyncio.to_thread(load_config, old.path, environment=old.given_environment, overrides=old.overrides)
+        if needs_restart := list(_needs_restart(old, new)):
+            raise ConfigError(*needs_restart)
+        services = self._services
+        setup = await open_setup(new, simulate_writes=services.setup.simulate_writes)
+        hide_in_logs(lambda text: new.secrets.hide(old.secrets.hide(text)))
+        retired, services.setup = services.setup, setup
+        self._retiring[asyncio.create_task(self._retire(retired))] = retired
+        log.info("reloaded %s", new.path.name)
+
+    async def _retire(self, setup: Setup) -> None:
+        for _ in range(2):  # twice: a step may leave a slow write behind
+            if self._services.tasks:
+                await asyncio.wait(self._services.tasks)
+        await close_setup(setup)
+        del self._retiring[asyncio.current_task()]  # type: ignore[arg-type]
+
+    async def _report(self, config: Config, error: ConfigError) -> None:
+        mistakes = "\n".join(f"{config.path.name}: {one}" for one in error.mistakes)
+        log.error("the edited config was not loaded, and the old one keeps running:\n%s", mistakes)
+        alert = phrase("⚠️ The edited config was not loaded. The old one keeps running.\n\n{mistakes}")
+        async with self._services.database.transaction() as tx:
+            # One alert for each edit, however many replicas see it.
+            await alert_admins(self._services, tx, f"config {self._loaded}", 10, alert, mistakes=mistakes)
+
+    async def close(self) -> None:
+        for task, setup in list(self._retiring.items()):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+            await close_setup(setup)
+        await close_setup(self._services.setup)
+
+
+def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:
+    fix = "has changed, which takes a restart."
+    if old.database != new.database:
+        yield Mistake("bot.database", fix)
+    for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"):
+        if old.environment.get(name) != new.environment.get(name):
+            yield Mistake(name, fix)

@@ -1,0 +1,129 @@
+"""python-telegram-bot's Bot over one aiohttp session, taking and giving plain JSON."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, cast
+from urllib.parse import urlencode
+
+import aiohttp
+import orjson
+from telegram import Bot, InputFile
+from telegram.error import InvalidToken, NetworkError, TelegramError, TimedOut
+from telegram.request import BaseRequest, RequestData
+
+from tools.mistakes import mistake
+
+TOKEN, API_URL = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"
+_SECONDS = 20.0
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+class Unreachable(Exception):
+    """Telegram gave no clear answer."""
+
+
+class _Transport(BaseRequest):
+    """A third of the CPU of the default httpx transport."""
+
+    def __init__(self) -> None:
+        connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300)
+        self.session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        self.proxy: str | None = None
+
+    @property
+    def read_timeout(self) -> float:
+        return _SECONDS
+
+    async def initialize(self) -> None:
+        pass
+
+    async def shutdown(self) -> None:
+        await self.session.close()
+
+    @staticmethod
+    def parse_json_payload(payload: bytes) -> dict[str, Any]:
+        try:
+            return cast(dict[str, Any], orjson.loads(payload))
+        except orjson.JSONDecodeError:
+            return BaseRequest.parse_json_payload(payload)
+
+    async def do_request(
+        self,
+        url: str,
+        method: str,
+        request_data: RequestData | None = None,
+        read_timeout: Any = None,
+        write_timeout: Any = None,
+        connect_timeout: Any = None,
+        pool_timeout: Any = None,
+    ) -> tuple[int, bytes]:
+        timeout = aiohttp.ClientTimeout(total=read_timeout if isinstance(read_timeout, float) else _SECONDS)
+        body, headers = _encode(request_data)
+        try:
+            async with self.session.request(
+                method, url, data=body, headers=headers, timeout=timeout, proxy=self.proxy
+            ) as response:
+                return response.status, await response.read()
+        except TimeoutError:
+            raise TimedOut from None
+        except aiohttp.ClientError as error:
+            # The URL holds the token, and some errors quote it.
+            reason = str(error) if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
+            raise NetworkError(reason) from None
+
+
+def _encode(data: RequestData | None) -> tuple[Any, dict[str, str] | None]:
+    if data is None:
+        return None, None
+    if not data.contains_files:
+        return urlencode(data.json_parameters).encode(), _FORM
+    form = aiohttp.FormData(data.json_parameters)
+    for field, (name, content, content_type) in data.multipart_data.items():
+        form.add_field(field, content, filename=name, content_type=content_type)
+    return form, None
+
+
+class _JsonBot(Bot):
+    """The typed methods would build an object for every update and reply, only to have it taken apart again."""
+
+    async def call(self, method: str, parameters: dict[str, Any], seconds: float) -> Any:
+        return await self._do_post(method, parameters, read_timeout=seconds)
+
+
+class Client:
+    """`call` raises python-telegram-bot's errors."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        token = environment.get(TOKEN, "").strip()
+        if not token:
+            raise mistake(TOKEN, "is not set; get a token from @BotFather and put it in .env beside the config.")
+        if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
+            raise mistake(TOKEN, "holds a character that no token has; copy it from @BotFather again.")
+        root = environment.get(API_URL, "https://api.telegram.org").strip().rstrip("/")
+        if not root.startswith(("http://", "https://")):
+            raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
+        self._transport = _Transport()
+        if root.startswith("https://"):
+            self._transport.proxy = environment.get("HTTPS_PROXY") or environment.get("https_proxy")
+        self._bot = _JsonBot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
+
+    async def call(self, method: str, parameters: Mapping[str, Any] = {}, seconds: float = _SECONDS) -> Any:
+        # Nested values are turned into JSON here, since the library would walk them in Python.
+        flat = {name: _flat(value) for name, value in parameters.items() if value is not None}
+        return await self._bot.call(method, flat, seconds)
+
+    async def identify(self) -> dict[str, Any]:
+        """The bot's own user. Raises ConfigError for a rejected token, and otherwise Unreachable."""
+        try:
+            return cast(dict[str, Any], await self.call("getMe"))
+        except InvalidToken:
+            raise mistake(TOKEN, "was rejected by Telegram; copy the token from @BotFather into .env again.") from None
+        except TelegramError as error:
+            raise Unreachable(error.message) from None
+
+    async def close(self) -> None:
+        await self._transport.shutdown()
+
+
+def _flat(value: Any) -> Any:
+    return value if isinstance(value, str | InputFile) else orjson.dumps(value).decode()

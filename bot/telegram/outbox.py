@@ -1,0 +1,73 @@
+"""Gives what the conversation says its Telegram form, and stores it: one row for each call that will be made."""
+
+import base64
+from typing import Any
+
+from bot.conversation.outgoing import Address, Answer, Card, File, Keyboard, Menu, Notice
+from bot.telegram.activity import ChatActivity
+from bot.telegram.client import Client
+from bot.telegram.rendering import Part, append_spans, render_answer, render_spans
+from storage import outbox
+from storage.database import Transaction
+
+SEND, SEND_CARD, EDIT_CARD, SEND_FILE = "sendMessage", "sendCard", "editCard", "sendDocument"
+_OUTCOME_UNITS = 900
+
+
+class TelegramOutbox:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def send(self, tx: Transaction, to: Address, what: Answer | Notice | Card | File | Menu) -> None:
+        for method, body in _calls(what, to):
+            if to.thread_id and not isinstance(what, Menu):
+                body["message_thread_id"] = to.thread_id
+            await outbox.add(tx, to.chat_id, method, body, what.key if isinstance(what, Card) else None)
+
+    async def update(self, tx: Transaction, to: Address, card: Card) -> None:
+        await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
+        _, body = _calls(card, to)[-1]
+        await outbox.add(tx, to.chat_id, EDIT_CARD, body | {"message_thread_id": to.thread_id or None}, card.key)
+
+    def activity(self, to: Address) -> ChatActivity:
+        return ChatActivity(self._client, to)
+
+
+def _calls(what: Answer | Notice | Card | File | Menu, to: Address) -> list[tuple[str, dict[str, Any]]]:
+    match what:
+        case Answer():
+            return [(SEND, _text(part)) for part in render_answer(what)]
+        case Notice():
+            *before, last = render_spans(what.spans)
+            return [*((SEND, _text(part)) for part in before), (SEND, _text(last, _markup(what, to)))]
+        case Card():
+            *before, last = render_spans(what.body, reserve=_OUTCOME_UNITS)
+            card = _text(append_spans(last, what.outcome), _inline(what.buttons))
+            return [*((SEND, _text(part)) for part in before), (SEND_CARD, card)]
+        case File():
+            return [(SEND_FILE, {"name": what.name, "content": base64.b64encode(what.content).decode()})]
+        case Menu():
+            scope = {"scope": {"type": "chat", "chat_id": to.chat_id}}
+            commands = [{"command": name, "description": description} for name, description in what.commands]
+            return [("setMyCommands", scope | {"commands": commands}) if commands else ("deleteMyCommands", scope)]
+
+
+def _text(part: Part, markup: dict[str, Any] | None = None) -> dict[str, Any]:
+    return {"text": part.text, "entities": part.entities or None, "reply_markup": markup}
+
+
+def _inline(buttons: Keyboard) -> dict[str, Any] | None:
+    rows = [
+        [{"text": one.label, "callback_data": one.data} | ({"style": one.style} if one.style else {}) for one in row]
+        for row in buttons
+    ]
+    return {"inline_keyboard": rows} if rows else None
+
+
+def _markup(notice: Notice, to: Address) -> dict[str, Any] | None:
+    if notice.contact_button:
+        button = {"text": notice.contact_button, "request_contact": True}
+        return {"keyboard": [[button]], "resize_keyboard": True, "one_time_keyboard": True}
+    if notice.reply and to.is_private:  # in a group, these would act on everyone's screen
+        return {"force_reply": True} if notice.reply == "ask" else {"remove_keyboard": True}
+    return _inline(notice.buttons)

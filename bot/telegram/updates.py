@@ -1,0 +1,94 @@
+"""From Telegram's updates to what the conversation understands."""
+
+import re
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from bot.conversation.incoming import Contact, Incoming, Sender, Tap, Written
+from bot.conversation.outgoing import Address
+
+ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
+_SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
+_COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@(\w+))?(?:\s+|$)")
+# What a person sends, as opposed to Telegram's own notes ("pinned a message").
+_CONTENT = {
+    *("text", "photo", "voice", "audio", "video", "video_note", "document", "sticker", "animation", "contact"),
+    *("location", "poll", "dice", "story", "game", "paid_media", "checklist", "rich_message"),
+}
+_NEAR_THE_LIMIT = 3500  # clients cut a long paste at a line break before 4,096
+_PASTE_SECONDS, _ALBUM_SECONDS = 0.7, 1.5
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Me:
+    id: int
+    username: str
+
+
+def read_update(update: Json, me: Me) -> Incoming | None:
+    """None for what is not meant for the bot."""
+    if query := update.get("callback_query"):
+        return _tap(query)
+    message = update.get("message") or update.get("edited_message")
+    is_edit = "message" not in update
+    if not message or "from" not in message or _CONTENT.isdisjoint(message):
+        return None
+    if is_edit and not (message.get("text") or message.get("caption")):  # a live location moving
+        return None
+    return _written(message, me, is_edit=is_edit)
+
+
+def _sender(user: Json, *, for_a_chat: bool = False) -> Sender:
+    name = " ".join(filter(None, (user.get("first_name"), user.get("last_name"))))
+    if username := user.get("username"):
+        name += f" (@{username})"
+    return Sender(user["id"], name, user.get("language_code") or "", for_a_chat or user["id"] in _SHARED_USER_IDS)
+
+
+def _address(message: Json) -> Address:
+    # Outside a forum, a mere reply also carries a thread id.
+    return Address(message["chat"]["id"], message.get("message_thread_id", 0) if message.get("is_topic_message") else 0)
+
+
+def _tap(query: Json) -> Tap:
+    message, data = query.get("message") or {}, query.get("data", "")
+    buttons = [button for row in message.get("reply_markup", {}).get("inline_keyboard", ()) for button in row]
+    is_its_own = any(button.get("callback_data") == data for button in buttons)
+    address = _address(message) if message else Address(query["from"]["id"])
+    return Tap(_sender(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
+
+
+def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
+    address, text = _address(message), message.get("text") or message.get("caption") or ""
+    more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
+    # A forwarded or edited command is not the user's order to run it.
+    command = None if is_edit or "forward_origin" in message else _COMMAND.match(message.get("text", ""))
+    if command:
+        if command[2] and command[2].lower() != me.username.lower():
+            return None
+        text = text[command.end() :].strip()
+    elif not address.is_private:
+        mention = re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE)
+        if not (mention.search(text) or _replies_to(message, me)):
+            return None
+        text = mention.sub("", text).strip() or text
+    contact = message.get("contact")
+    return Written(
+        sender=_sender(message["from"], for_a_chat="sender_chat" in message),
+        address=address,
+        message_id=message["message_id"],
+        sent_at=message.get("date") or time.time(),
+        text=text,
+        command=command[1].lower() if command else None,
+        contact=Contact(contact["phone_number"], contact.get("user_id")) if contact else None,
+        is_edit=is_edit,
+        more_within=more_within,
+    )
+
+
+def _replies_to(message: Json, me: Me) -> bool:
+    replied = message.get("reply_to_message") or {}
+    return bool(replied.get("from", {}).get("id") == me.id and "forum_topic_created" not in replied)
