@@ -1,0 +1,125 @@
+"""A sheet as the SQLite table `sheet`, which a statement can only read."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from cachetools import LRUCache
+
+from tools.errors import Refused
+from tools.kinds.table.columns import Column, Value, is_identifier
+from tools.mistakes import mistake
+from tools.values import to_json
+
+_TOKEN = re.compile(
+    r"""'[^']*'|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|"(?P<quoted>(?:[^"]|"")*)"|:(?P<name>[^\W\d]\w*)""", re.DOTALL
+)
+_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_LONGEST_VALUE = 1_000_000
+
+
+class Statement:
+    def __init__(self, sql: str) -> None:
+        if not re.match(r"\s*(SELECT|WITH)\b", _TOKEN.sub(" ", sql), re.IGNORECASE):
+            raise mistake("sql", "must be a SELECT from sheet; to change the file, use set, add, subtract or append.")
+        self._sql = sql
+        self.names = frozenset(token["name"] for token in _TOKEN.finditer(sql) if token["name"])
+
+    def bound(self, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
+        parameters: list[Any] = []
+
+        def replace(token: re.Match[str]) -> str:
+            if token["quoted"] is not None:
+                # SQLite would take a mistyped "name" for text, and the query would quietly find nothing.
+                return _quoted(token["quoted"].replace('""', '"'))
+            if not token["name"]:
+                return token[0]
+            value = values.get(token["name"])
+            items = value if isinstance(value, list) else [value]
+            parameters.extend(to_json(item) if isinstance(item, dict | list) else item for item in items)
+            return f"({', '.join('?' * len(items))})" if isinstance(value, list) else "?"
+
+        return _TOKEN.sub(replace, self._sql), parameters
+
+
+class Database:
+    def __init__(self, columns: Mapping[str, Column], cells: list[list[Value]], rows: Sequence[int]) -> None:
+        self._columns = columns
+        self._lock = threading.Lock()
+        # No statement is cached, because only preparing one shows which columns it uses.
+        self._connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
+        declared = ", ".join(f"{_quoted(name)} {_affinity(column)}" for name, column in columns.items())
+        with self._connection as connection:
+            connection.execute(f"CREATE TABLE sheet ({declared})")
+            records = ([column[row] for column in cells] for row in rows)
+            connection.executemany(f"INSERT INTO sheet VALUES ({', '.join('?' * len(cells))})", records)
+        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+
+    def run(
+        self, statement: Statement, values: Mapping[str, Any], most: int, stop: threading.Event
+    ) -> tuple[list[dict[str, Any]], list[Column]]:
+        """The first rows, and the columns that the statement used."""
+        return self._execute(*statement.bound(values), most, stop)
+
+    def explain(self, statement: Statement) -> list[Column]:
+        # Whether a value will be a list is not known yet, but a list is what follows IN.
+        sql, parameters = statement.bound({})
+        return self._execute("EXPLAIN " + re.sub(r"(?i)\bIN\s*\?", "IN (?)", sql), parameters, 1, threading.Event())[1]
+
+    def _execute(
+        self, sql: str, parameters: list[Any], most: int, stop: threading.Event
+    ) -> tuple[list[dict[str, Any]], list[Column]]:
+        used: dict[Column, None] = {}
+
+        def authorize(action: int, _table: str | None, name: str | None, *_: str | None) -> int:
+            if action == sqlite3.SQLITE_READ and name and name in self._columns:
+                used[self._columns[name]] = None
+            return sqlite3.SQLITE_OK if action in _READS else sqlite3.SQLITE_DENY
+
+        with self._lock:
+            self._connection.set_authorizer(authorize)
+            self._connection.set_progress_handler(stop.is_set, 100_000)
+            try:
+                cursor = self._connection.execute(sql, parameters)
+                rows, names = cursor.fetchmany(most), [column[0] for column in cursor.description]
+                cursor.close()
+            except (sqlite3.Error, OverflowError) as error:
+                detail = f"sql: {error}. It may read the table sheet, with the columns {', '.join(self._columns)}."
+                raise Refused("The query could not be run.", detail) from None
+        return [dict(zip(names, map(_plain, row), strict=True)) for row in rows], list(used)
+
+
+class Databases:
+    """One database for each of the last few sets of rows that were asked for."""
+
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self._columns = columns
+        self._cells = [column.comparable() for column in columns.values()]
+        self._recent: LRUCache[Hashable, Database] = LRUCache(16)
+        self._lock = threading.Lock()
+
+    def holding(self, key: Hashable, rows: Callable[[], Sequence[int]]) -> Database:
+        with self._lock:
+            if key not in self._recent:
+                self._recent[key] = Database(self._columns, self._cells, rows())
+            return self._recent[key]
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _affinity(column: Column) -> str:
+    if column.is_numeric:
+        return "INTEGER" if is_identifier(column) else "REAL"  # so that 7 / 2 is 3.5, as in the spreadsheet
+    return "INTEGER" if isinstance(next(iter(column.meanings.values()), None), bool) else "TEXT"
+
+
+def _plain(value: Any) -> Any:
+    """A number as a spreadsheet shows it: 0.1 + 0.2 is 0.3, and 2.0 is 2."""
+    if isinstance(value, float):
+        value = float(f"{value:.15g}")
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    return value.hex() if isinstance(value, bytes) else value

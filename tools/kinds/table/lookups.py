@@ -1,0 +1,137 @@
+"""The two reads: a search by words, and the operator's SQL. Neither sees a column that `columns` leaves out."""
+
+import asyncio
+import re
+import threading
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from tools.contract import Action, Invocation, Partial
+from tools.errors import Refused
+from tools.folding import fold
+from tools.kinds.table.columns import Column
+from tools.kinds.table.database import Databases, Statement
+from tools.kinds.table.settings import Settings
+from tools.kinds.table.sheet import Sheet
+from tools.kinds.table.sources import TableSource
+from tools.kinds.table.where import Where
+from tools.settings import Effect
+
+_EDGE = "\x1f"  # between cells; it counts as a space, so no word of a query holds it
+_PUNCTUATION = ",;:.!?\"'()*、。“”"
+_QUERY = {
+    "type": "string",
+    "maxLength": 200,
+    "description": "A name, a code or a few words; a row must contain them all. Empty lists every row.",
+}
+
+
+class _Lookup(Action):
+    effect = Effect.READ
+
+    def __init__(self, settings: Settings, source: TableSource, where: Where) -> None:
+        self._settings, self._source, self._where = settings, source, where
+
+    async def run(self, invocation: Invocation) -> Any:
+        sheet = await self._source.current()
+        stop = threading.Event()
+        try:
+            rows, notes = await asyncio.to_thread(self._find, sheet, invocation.values, stop)
+        finally:
+            stop.set()
+        if len(rows) > (most := self._settings.max_rows):
+            rows, notes = (
+                rows[:most],
+                [f"More rows match than the first {most}, shown here; narrow the request.", *notes],
+            )
+        return Partial(rows, " ".join(notes)) if notes else rows
+
+    async def probe(self) -> None:
+        await asyncio.to_thread(self._check, await self._source.current())
+
+    @abstractmethod
+    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
+        """Up to one row more than `max_rows`, and what the model must know about them."""
+
+    @abstractmethod
+    def _check(self, sheet: Sheet) -> None: ...
+
+
+class Search(_Lookup):
+    def __init__(self, settings: Settings, source: TableSource) -> None:
+        super().__init__(settings, source, Where(settings))
+        names = sorted(self._where.names)
+        properties = {name: {"type": "string"} for name in names} | {"query": _QUERY}
+        self.schema = {"properties": properties, "required": names or ["query"]}
+
+    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
+        shown = tuple(sheet.named(self._settings.columns).values())
+        lines = sheet.derived(shown, lambda: _lines(shown))
+        found = _search(lines, self._where.rows(sheet, values), values.get("query") or "", self._settings.max_rows + 1)
+        return [sheet.record(index, self._settings.columns) for index in found], []
+
+    def _check(self, sheet: Sheet) -> None:
+        # A cell that could be read in two ways is no fault here: a search gives it as written.
+        self._find(sheet, {}, threading.Event())
+
+
+class Query(_Lookup):
+    def __init__(self, settings: Settings, source: TableSource) -> None:
+        self._statement = Statement(settings.sql or "")
+        super().__init__(settings, source, Where(settings, self._statement.names))
+        self.reads = self._statement.names | self._where.names
+
+    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
+        # The database holds only the caller's rows, so no statement can reach another's.
+        databases = sheet.derived(self, lambda: Databases(sheet.named(self._settings.columns)))
+        database = databases.holding(self._where.wanted(values), lambda: self._where.rows(sheet, values))
+        rows, used = database.run(self._statement, values, self._settings.max_rows + 1, stop)
+        for column in used:
+            sheet.require_clear(column)
+        return rows, [column.caveat.strip() for column in used if column.caveat]
+
+    def _check(self, sheet: Sheet) -> None:
+        self._where.rows(sheet, {})
+        for column in Databases(sheet.named(self._settings.columns)).holding((), list).explain(self._statement):
+            sheet.require_clear(column)
+
+
+def _lines(columns: Sequence[Column]) -> list[str]:
+    """Each row as one text, with dates both as written and as shown."""
+    dates = [
+        [str(column.meanings.get(text, "")) for text in column.texts]
+        for column in columns
+        if any(isinstance(day, str) and day != text for text, day in column.meanings.items())
+    ]
+    rows = zip(*(column.texts for column in columns), *dates, strict=True)
+    return [fold(f"{_EDGE}{_EDGE.join(row)}{_EDGE}") for row in rows]
+
+
+def _search(lines: Sequence[str], rows: Sequence[int], query: str, most: int) -> list[int]:
+    """Rows with every word. First those where the query is a whole cell, then those that have it as a phrase."""
+    words = fold(query).split()
+    phrase = " ".join(words)
+    words = [bare for word in words if (bare := word.strip(_PUNCTUATION))] or ([] if phrase == "*" else words)
+    if len(words) > 20:
+        raise Refused("The query has too many words; use a name or a code.")
+    found = _with_all(lines, rows, words)
+    if not found and (singular := [_singular(word) for word in words]) != words:
+        found = _with_all(lines, rows, singular)
+    whole = f"{_EDGE}{phrase}{_EDGE}"
+    ranked: dict[int, None] = {}
+    for text in (whole, phrase) if words else ():
+        ranked |= dict.fromkeys(islice((row for row in found if text in lines[row]), most))
+    return list(dict.fromkeys(chain(ranked, found[:most])))[:most]
+
+
+def _with_all(lines: Sequence[str], rows: Sequence[int], words: list[str]) -> Sequence[int]:
+    sample = [lines[row] for row in rows[:: len(rows) // 200 + 1]]
+    for word in sorted({*words}, key=lambda word: sum(word in line for line in sample)):  # rarest first
+        rows = [row for row in rows if word in lines[row]]
+    return rows
+
+
+def _singular(word: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})(ies|es|s)$", "", word)

@@ -1,0 +1,137 @@
+"""Reads one sheet of an Excel workbook."""
+
+import io
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.datetime import to_excel
+
+from tools.errors import Refused
+from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, NewCell, Row, Unreadable, tidy
+from tools.kinds.table.xlsx_edit import SheetEdit
+from tools.kinds.table.xlsx_xml import Package, merged_areas, uncalculated_cells
+from tools.mistakes import suggestion
+
+_MAX_UNPACKED = 400 * 2**20
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+
+
+class XlsxFile(Grid):
+    def __init__(self, content: bytes, sheet: str | None) -> None:
+        self._content = content
+        self._dates: defaultdict[int, set[int]] = defaultdict(set)  # column: rows
+        try:
+            self._read(sheet)
+        except Refused:
+            raise
+        except Exception as error:  # the library passes on whatever its parsers raise
+            raise Unreadable("it is not a whole xlsx workbook. Save it again as xlsx or CSV.", repr(error)) from None
+
+    def _read(self, name: str | None) -> None:
+        archive = ZipFile(io.BytesIO(self._content))
+        if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
+            raise Unreadable(f"it unpacks to more than {_MAX_UNPACKED // 2**20} MB.")
+        warnings.filterwarnings("ignore", module="openpyxl")  # about what it would lose in saving, which it never does
+        workbook = load_workbook(io.BytesIO(self._content), read_only=True, data_only=True, keep_links=False)
+        sheet = _choose(workbook.worksheets, name)
+        self._sheet, self._epoch = sheet.title, workbook.epoch
+        rows = dict(self._cells(sheet))
+        package = Package(self._content)
+        xml = package.read(package.sheets[sheet.title])
+        for reference in uncalculated_cells(xml):
+            row, column = coordinate_to_tuple(reference)
+            if row in rows:
+                _put(rows[row], column - 1, UNCALCULATED)
+        for area in merged_areas(xml):
+            # A cell that is merged downwards holds for each of its rows.
+            top = rows.get(area.top, [])[area.left - 1 : area.left]
+            for row in range(area.top + 1, min(area.bottom, area.top + len(rows)) + 1):
+                if top and row in rows:
+                    _put(rows[row], area.left - 1, top[0])
+        self.rows = [Row(number, tuple(cells)) for number, cells in rows.items()]
+
+    def _cells(self, sheet: Any) -> Iterator[tuple[int, list[Cell]]]:
+        sheet.reset_dimensions()  # some programs state the size wrongly
+        count = 0
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            if (count := count + len(row)) > MAX_CELLS:
+                raise Unreadable(f"it has more than {MAX_CELLS:,} cells.")
+            cells = [self._cell(cell) for cell in row]
+            if cells.count("") < len(cells):
+                yield number, cells
+
+    def _cell(self, cell: Any) -> Cell:
+        match value := cell.value:
+            case None:
+                return ""
+            case str():
+                return tidy(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) if "_x" in value else value)
+            case bool():
+                return str(value).lower()
+            case int() | float():
+                if isinstance(value, float):
+                    value = float(f"{value:.15g}")  # what Excel shows
+                    value = int(value) if value.is_integer() else value
+                zeros = cell.number_format
+                padded = isinstance(value, int) and len(zeros) > len(str(value)) and not zeros.strip("0")
+                return str(value).zfill(len(zeros)) if padded else value
+            case date():
+                self._dates[cell.column - 1].add(cell.row)
+                return str(value).removesuffix(" 00:00:00")
+            case time() | timedelta():
+                return str(value)
+        return str(value)
+
+    def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
+        return self._edit(row, cells).saved()
+
+    def appended(self, cells: Mapping[int, NewCell], width: int) -> bytes:
+        edit = self._edit(self.rows[-1].number + 1, cells)
+        edit.continue_table({column + 1 for column in range(width) if column not in cells})
+        return edit.saved()
+
+    def _edit(self, row: int, cells: Mapping[int, NewCell]) -> SheetEdit:
+        edit = SheetEdit(Package(self._content), self._sheet, row)
+        for column, cell in cells.items():
+            dates = self._dates.get(column)
+            if dates and (serial := self._serial(cell.text)):
+                edit.put(column + 1, serial, styled_as=row if row in dates else max(dates))
+            else:
+                edit.put(column + 1, cell.text if cell.number is None else cell.number)
+        return edit
+
+    def _serial(self, text: str) -> Decimal | None:
+        try:
+            moment = datetime.fromisoformat(text) if _ISO_DATE.fullmatch(text) else None
+        except ValueError:
+            return None
+        return Decimal(str(to_excel(moment, self._epoch))) if moment else None  # type: ignore[no-untyped-call]
+
+
+def _put(cells: list[Cell], column: int, cell: Cell) -> None:
+    cells += [""] * (column + 1 - len(cells))
+    cells[column] = cell
+
+
+def _choose(sheets: list[Any], name: str | None) -> Any:
+    """The sheet of that name, or else the first visible one that is more than a page of notes."""
+    if name is not None:
+        for sheet in sheets:
+            if sheet.title.strip().casefold() == name.strip().casefold():
+                return sheet
+        raise Unreadable(f'it has no sheet "{name}".', suggestion(name, [sheet.title for sheet in sheets]))
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    for sheet in visible:
+        sheet.reset_dimensions()
+        if any(len(row) - row.count(None) > 1 for row in sheet.iter_rows(max_row=50, values_only=True)):
+            return sheet
+    return visible[0]

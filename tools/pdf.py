@@ -1,0 +1,24 @@
+"""The text of a PDF."""
+
+import io
+
+from tools.errors import Refused
+
+
+def pdf_pages(content: bytes, *, most_pages: int = 2000) -> list[str]:
+    """One text for each page. It is slow, so call it in a thread. Raises Refused, saying why there is no text."""
+    from pypdf import PdfReader  # slow to import
+    from pypdf.errors import FileNotDecryptedError
+
+    try:
+        pages = PdfReader(io.BytesIO(content)).pages
+        texts = [page.extract_text() for page in pages] if len(pages) <= most_pages else None
+    except FileNotDecryptedError:
+        raise Refused("The PDF needs a password.") from None
+    except Exception as error:  # a damaged file raises nearly anything
+        raise Refused("The PDF is damaged and cannot be read.", repr(error)) from None
+    if texts is None:
+        raise Refused(f"The PDF has more than {most_pages} pages.")
+    if not any(text.strip() for text in texts):
+        raise Refused("The PDF holds no text; it may be a scan.")
+    return [text.encode(errors="replace").decode() for text in texts]  # a broken font can yield lone surrogates
