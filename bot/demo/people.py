@@ -1,0 +1,42 @@
+"""Who is in the sample shop, by the ids of its config and its orders, and what each might ask."""
+
+from bot.playground.view import Persona
+
+PEOPLE = (
+    Persona(
+        101,
+        "Customer",
+        "Sees only their own orders",
+        (
+            "Where is my order DD20250001?",
+            "Cancel order DD20250002",
+            "Show my orders",
+            "Is jasmine tea in stock?",
+            "Weather in London",
+            "Time and weather in Tokyo",
+            "What are 38.7 shares of ACME worth?",
+            "订单 DD20250001 到哪了？",
+            "北京天气怎么样？",
+        ),
+    ),
+    Persona(
+        201,
+        "Clerk",
+        "Refunds up to $100 alone",
+        (
+            "Look up order DD20250003",
+            "Refund 20 on order DD20250003",
+            "Refund 150 on order DD20250003",
+            "Cancel order DD20250004",
+            "What is in stock?",
+            "给订单 DD20250005 退款 12.5",
+        ),
+    ),
+    Persona(
+        301,
+        "Manager",
+        "Approves larger refunds",
+        ("Look up order DD20250003", "Refund 120 on order DD20250003", "What is in stock?"),
+    ),
+    Persona(401, "Admin", "Gets alerts; also a manager", ("Look up order DD20250003", "What is in stock?", "/help")),
+)

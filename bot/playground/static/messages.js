@@ -1,0 +1,65 @@
+// Messages as bubbles. One that has not changed keeps its node, and so its selection and its open quotes.
+
+import { element, formatted, link } from "./text.js";
+
+const drawnFrom = new WeakMap();
+
+export function drawMessages(list, messages, onTap) {
+  const old = new Map([...list.children].map((node) => [drawnFrom.get(node), node]));
+  const fresh = messages.map((message) => {
+    const source = JSON.stringify(message);
+    const node = old.get(source) ?? messageNode(message, onTap);
+    old.delete(source);
+    drawnFrom.set(node, source);
+    return node;
+  });
+  old.forEach((node) => node.remove());
+  fresh.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index] ?? null));
+}
+
+export function draftNode(draft) {
+  const dots = element("span", { className: "dots", ariaLabel: "Thinking" }, ...[1, 2, 3].map(() => element("i")));
+  const content = draft.text ? formatted(draft.text, draft.entities) : [dots];
+  return element("div", { className: "message in" }, element("div", { className: "bubble" }, ...content));
+}
+
+function messageNode(message, onTap) {
+  const clock = new Date(message.date * 1000).toLocaleTimeString([], { timeStyle: "short" });
+  const bubble = element(
+    "div",
+    { className: "bubble" },
+    message.quoted && element("blockquote", { className: "reply" }, message.quoted),
+    message.file && fileNode(message.file),
+    message.phone && attachment("☎", "My phone number", message.phone),
+    element("span", { className: "text" }, ...formatted(message.text, message.entities)),
+    element("time", {}, message.edited ? `edited ${clock}` : clock),
+  );
+  const rows = message.rows.map((row) =>
+    element("div", { className: "buttons" }, ...row.map((button) => buttonNode(message, button, onTap))),
+  );
+  return element("div", { className: `message ${message.from_bot ? "in" : "out"}` }, bubble, ...rows);
+}
+
+function buttonNode(message, button, onTap) {
+  if (button.url) return link(button.url, `${button.text} ↗`);
+  const node = element("button", { className: button.style ?? "" }, button.text);
+  // It stays enabled, as on Telegram: a double tap is for the bot to handle.
+  node.onclick = async () => {
+    node.ariaBusy = "true";
+    await onTap(message.id, button.callback_data);
+    node.ariaBusy = "false";
+  };
+  return node;
+}
+
+function fileNode(file) {
+  const href = `/files/${file.id}`;
+  if (file.photo) return element("img", { src: href, alt: "Photo" });
+  const size = file.bytes < 1024 ? `${file.bytes} B` : `${(file.bytes / 1024).toFixed(1)} KB`;
+  return element("a", { href, download: file.name }, attachment("↓", file.name, size));
+}
+
+function attachment(sign, title, detail) {
+  const words = element("span", { className: "who" }, element("b", {}, title), element("small", {}, detail));
+  return element("span", { className: "attachment" }, element("span", { className: "avatar" }, sign), words);
+}
