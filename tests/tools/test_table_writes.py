@@ -177,6 +177,11 @@ async def test_a_formula_is_never_overwritten_and_never_shows_a_stale_result(tmp
     ]
 
 
+async def test_a_placeholder_is_not_taken_for_a_result(tmp_path):
+    content = calculated(workbook(["Stock", "Value"], [4, "=A2*2"]), {"A2*2": 0})
+    assert await table(tmp_path, content)(query="") == [{"Stock": 4, "Value": "(not calculated)"}]
+
+
 async def test_an_appended_row_continues_an_excel_table(tmp_path):
     book = workbook(["SKU", "Due", "Late"], ["A", date(2027, 1, 1), "=B2+7"])
     book.active.add_table(Table(displayName="Stock", ref="A1:C2"))

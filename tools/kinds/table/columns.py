@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(
 _DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|updated|created|expires|expiry|datum|дата)$|日期$", re.IGNORECASE)
 _DAY_NUMBERS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts days
 _NO_VALUE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "null", "none", "tbd", UNCALCULATED}
+_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/A|#+")  # #DIV/0! and its like
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -75,7 +76,7 @@ def read_columns(columns: list[Column], layout: Layout) -> str | None:
 
 
 def _is_blank(cell: Cell) -> bool:
-    return isinstance(cell, str) and (cell.lower() in _NO_VALUE or cell.startswith("#"))  # #DIV/0! and its like
+    return isinstance(cell, str) and (cell.lower() in _NO_VALUE or bool(_ERROR.fullmatch(cell)))
 
 
 def _numbers_in(column: Column) -> dict[Cell, Spelling | None] | None:

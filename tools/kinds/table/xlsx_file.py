@@ -47,7 +47,7 @@ class XlsxFile(Grid):
         rows = dict(self._cells(sheet))
         package = Package(self._content)
         xml = package.read(package.sheets[sheet.title])
-        for reference in uncalculated_cells(xml):
+        for reference in uncalculated_cells(xml, package.read(package.workbook)):
             row, column = coordinate_to_tuple(reference)
             if row in rows:
                 _put(rows[row], column - 1, UNCALCULATED)

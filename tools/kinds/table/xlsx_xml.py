@@ -88,11 +88,13 @@ def formula_cells(xml: str) -> Iterator[re.Match[str]]:
     return FORMULA_CELL.finditer(xml) if "</f>" in xml else iter(())
 
 
-def uncalculated_cells(xml: str) -> Iterator[str]:
+def uncalculated_cells(xml: str, workbook: str) -> Iterator[str]:
+    # Some programs give every formula the result 0, and ask Excel to calculate when it opens the file.
+    placeholders = 'fullCalcOnLoad="1"' in workbook and all(cell["result"] == "<v>0</v>" for cell in formula_cells(xml))
     for cell in formula_cells(xml):
         result, attributes = cell["result"], cell["attributes"]
-        empty_text = result and attribute(attributes, "t") == "str"
-        if not (re.match("<v[^>]*>[^<]|<is>", result) or empty_text) and (reference := attribute(attributes, "r")):
+        has_result = re.match("<v[^>]*>[^<]|<is>", result) or (result and attribute(attributes, "t") == "str")
+        if (placeholders or not has_result) and (reference := attribute(attributes, "r")):
             yield reference
 
 
