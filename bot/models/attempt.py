@@ -1,6 +1,6 @@
 """One reply as it streams in, and the checks that it must pass before any call of it may run."""
 
-from contextlib import suppress
+from collections.abc import Container
 from secrets import token_hex
 from typing import Any
 
@@ -54,11 +54,11 @@ class Attempt:
                 self._request.on_text(text)
         return reader.ending is not None
 
-    def message(self, origin: str) -> tuple[AssistantMessage, bool]:
+    def message(self, origin: str, tools: Container[str]) -> tuple[AssistantMessage, bool]:
         """The reply, and whether its text was cut short."""
         ending, content = self._reader.ending, self._content()
         self.starts_in_thought = prose.starts_in_thought(content)
-        said = prose.separate(content, {tool.name for tool in self._request.tools})
+        said = prose.separate(content, tools)
         drafts = self._usable_calls(said)
         text = mended(said.text[:MAX_TEXT_CHARACTERS])
         if not text and not drafts:
@@ -72,13 +72,11 @@ class Attempt:
         return AssistantMessage(text, _calls(drafts), origin, opaque), cut_short
 
     def _content(self) -> str:
-        with suppress(TypeError):
-            return str(mended("".join(self._reader.text)))
-        raise Setback("sent content that is not text")
+        return str(mended("".join(self._reader.text)))
 
     def _usable_calls(self, said: prose.Prose) -> list[CallDraft]:
         ending = self._reader.ending
-        drafts = self._reader.calls or said.calls
+        drafts = self._reader.calls or (said.calls if self._request.tools else [])
         if ending is None:
             raise Setback("ended its stream before the reply was finished")
         if ending is Ending.BROKEN:

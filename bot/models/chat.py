@@ -207,7 +207,7 @@ def _is_another(call: CallDraft, call_id: str, name: str, arguments: str) -> boo
     if call_id and call.id and call_id != call.id:
         return True
     if name != call.name:
-        return any(call.arguments) or arguments.startswith("{")
+        return any(call.arguments) or (call_id == call.id and arguments.startswith("{"))
     if not arguments.lstrip().startswith("{"):
         return False
     written = "".join(call.arguments)

@@ -1,8 +1,12 @@
-"""One provider's server, reached through its SDK. Bodies go out as bytes and come back as raw events."""
+"""One provider's server. Its SDK supplies the headers and the HTTP client; bytes go out and raw events come back."""
 
 import asyncio
-from collections.abc import Callable
-from functools import cached_property
+import importlib
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cache, cached_property
+from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -14,101 +18,118 @@ if TYPE_CHECKING:
 
 MAX_STREAM_BYTES = 32_000_000  # about 128,000 tokens, at one event each
 MAX_STREAM_SECONDS = 900
+LINGER_SECONDS = 2.0  # after a whole reply, for its usage and a reusable connection
+_MAX_REFUSAL_BYTES = 64_000
 _CONNECT_SECONDS = 5
-_LINGER_SECONDS = 2  # after a whole reply, for its usage and a reusable connection
+_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])([:/]|$)")
 _KEEP_ALIVES = ("ping", "keepalive")
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str, *, anthropic: bool = False, direct: bool = False) -> None:
+    def __init__(self, url: str, key: str, *, anthropic: bool = False) -> None:
         self.url = url
         self.host = urlsplit(url).netloc
         self.key = key
         self._anthropic = anthropic
-        self._direct = direct  # never through a proxy
 
     @cached_property
-    def _sdk(self) -> Any:
-        if self._anthropic:
-            import anthropic
-
-            return anthropic
-        import openai
-
-        return openai
-
-    @cached_property
-    def _client(self) -> Any:
-        import httpx2
-
-        # To aiohttp, 0 is no limit, whereas None would mean 100.
-        limits = httpx2.Limits(max_connections=0, keepalive_expiry=30)
-        client = self._sdk.AsyncAnthropic if self._anthropic else self._sdk.AsyncOpenAI
-        return client(
-            base_url=self.url,
-            api_key=self.key or "none",  # without one, the SDK would look in os.environ
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=self._sdk.DefaultAioHttpClient(
-                limits=limits, follow_redirects=False, trust_env=not self._direct
-            ),
-        )
+    def _connection(self) -> "_Connection":
+        """Made on first use, since it loads an SDK."""
+        return _Connection(self.url, self.key, anthropic=self._anthropic)
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:
         """Gives `take` the events as they come; it answers whether the reply is whole. Fails only by Setback."""
-        client, clock = self._client, asyncio.get_running_loop().time
-        import aiohttp
-        import httpx2
-
+        connection, clock = self._connection, asyncio.get_running_loop().time
         whole, last_moment = False, clock() + MAX_STREAM_SECONDS
         try:
-            async with asyncio.timeout(silence) as limit:
-                response = await client.post(path, content=body, cast_to=httpx2.Response, stream=False, options=_RAW)
-                try:
-                    splitter = _Splitter(response)
-                    async for chunk in response.aiter_bytes():
-                        if events := splitter.feed(chunk):
-                            whole = take(events)
-                            limit.reschedule(min(last_moment, clock() + (_LINGER_SECONDS if whole else silence)))
+            async with asyncio.timeout(silence) as limit, connection.open("POST", path, body) as response:
+                splitter = _Splitter(response)
+                async for chunk in response.aiter_bytes():
+                    if events := splitter.feed(chunk):
+                        whole = take(events)
+                        limit.reschedule(min(last_moment, clock() + (LINGER_SECONDS if whole else silence)))
+                if not whole:
                     take(splitter.rest())
-                finally:
-                    await response.aclose()
-        except self._sdk.APIStatusError as error:
-            raise refusal(error.status_code, error.response.content, error.response.headers) from None
-        except (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+        except connection.errors as error:
             if whole:
                 return
-            if limit.expired():
-                late = clock() >= last_moment
-                what = (
-                    f"wrote for {MAX_STREAM_SECONDS} s" if late else f"was silent for {silence:g} s (silence_seconds)"
-                )
-                raise Silence(what) from None
-            cause = error.__cause__ if isinstance(error, self._sdk.APIConnectionError) else error
-            raise Setback(f"could not be reached, or hung up: {str(cause or error) or type(cause).__name__}") from None
+            if not limit.expired():
+                raise Setback(f"could not be reached, or hung up: {str(error) or type(error).__name__}") from None
+            if clock() >= last_moment:
+                raise Silence(f"was still writing after {MAX_STREAM_SECONDS} s") from None
+            raise Silence(f"was silent for {silence:g} s, the limit set by silence_seconds") from None
 
     async def list_models(self) -> Setback | None:
         """The provider's refusal, if it gives one soon."""
-        client = self._client
+        connection, path = self._connection, "/v1/models" if self._anthropic else "/models"
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS), connection.open("GET", path):
+                return None
+        except Setback as refused:
+            return refused
+        except connection.errors:
+            return None
+
+    async def close(self) -> None:
+        if "_connection" in vars(self):
+            await self._connection.close()
+
+
+class _Connection:
+    """Works out once what the SDK's `post` works out for every request, at more CPU than all else here together."""
+
+    def __init__(self, url: str, key: str, *, anthropic: bool) -> None:
         import aiohttp
         import httpx2
 
+        sdk = importlib.import_module("anthropic" if anthropic else "openai")
+        self._http: httpx2.AsyncClient = sdk.DefaultAioHttpClient(
+            limits=httpx2.Limits(max_connections=0, keepalive_expiry=30),  # to aiohttp 0 is no limit, and None is 100
+            follow_redirects=False,
+            verify=_certificates(),
+            trust_env=not _LOOPBACK.match(url),  # a proxy cannot reach this machine
+        )
+        client = sdk.AsyncAnthropic if anthropic else sdk.AsyncOpenAI
+        # Given no key, the SDK would look in os.environ.
+        self._client = client(base_url=url, api_key=key or "none", http_client=self._http)
+        headers = self._client.default_headers | self._client.auth_headers
+        self._headers = self._http.headers.copy()
+        self._headers.update({name: value for name, value in headers.items() if isinstance(value, str)})
+        self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
+        self._address = cache(lambda path: httpx2.URL(url + path))
+        self._request = httpx2.Request
+        self.errors = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError)
+
+    @asynccontextmanager
+    async def open(self, method: str, path: str, body: bytes | None = None) -> AsyncIterator["httpx2.Response"]:
+        address = self._address(path)
+        request = self._request(method, address, headers=self._headers, content=body, extensions=self._extensions)
+        response = await self._http.send(request, stream=True)
         try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                await client.get("/v1/models" if self._anthropic else "/models", cast_to=httpx2.Response)
-        except self._sdk.APIStatusError as error:
-            return refusal(error.status_code, error.response.content, error.response.headers)
-        except (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError):
-            pass
-        return None
+            if not response.is_success:
+                raise refusal(response.status_code, await _start_of(response), response.headers)
+            yield response
+        finally:
+            await response.aclose()
 
     async def close(self) -> None:
-        if "_client" in vars(self):
-            await self._client.close()
+        await self._client.close()
 
 
-# What the SDKs' own `with_streaming_response` sends, to get the response unread.
-_RAW = {"headers": {"X-Stainless-Raw-Response": "stream"}}
+@cache
+def _certificates() -> SSLContext:
+    import httpx2
+
+    return httpx2.create_ssl_context()  # 20 ms each time
+
+
+async def _start_of(response: "httpx2.Response") -> bytes:
+    body = b""
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > _MAX_REFUSAL_BYTES:
+            break
+    return body
 
 
 class _Splitter:

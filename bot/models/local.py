@@ -70,7 +70,7 @@ class LocalModel:
         if not (self._model and self._process and self._process.returncode is None):
             await self.close()
             key = secrets.token_hex()  # any web page that the operator visits can reach a loopback port
-            endpoint = Endpoint(f"{await self._start(key)}/v1", key, direct=True)
+            endpoint = Endpoint(f"{await self._start(key)}/v1", key)
             wire = ChatWire(self._settings, origin=f"local {Path(self._settings.name).name}")
             self._model = RemoteModel(self._settings, wire, endpoint, self._table, key_source=f"{self._table}.api")
         return self._model

@@ -22,6 +22,7 @@ _NAME = re.compile(r'\{\s*"(?:name|tool)"\s*:\s*"([^"]*)"\s*,\s*"(?:arguments|pa
 _GAP = "\0"  # where a call was
 _WRAPPED_GAPS = re.compile(r"(?:```\w*\s*)?(?:\[\s*)?\0[\0\s,;]*\]?(?:\s*```(?!\w))?")
 _UNDECIDED = re.compile(r"(?:```\w*\s*)?(?:\[\s*)?\{|<[^\s<>]{0,24}\Z|\[[A-Z_]*\s*\Z|`{1,3}\w*\s*\Z")
+_LONGEST_OPENING = 40
 _MAX_CANDIDATES = 64
 
 
@@ -39,14 +40,17 @@ def starts_in_thought(content: str) -> bool:
 
 def so_far(content: str) -> str:
     """The start of a reply, up to anything that may yet turn out to be a tag or a call."""
-    text = _MARKED_CALL.sub("", _without_thoughts(content))
-    undecided = _UNDECIDED.search(text)
+    text = _without_thoughts(content)
+    if _may_be_marked(text):
+        text = _MARKED_CALL.sub("", text)
+    end = text.find("{") if "{" in text else len(text)
+    undecided = _UNDECIDED.search(text, max(0, end - _LONGEST_OPENING))
     return (text[: undecided.start()] if undecided else text).strip()
 
 
 def separate(content: str, tools: Container[str]) -> Prose:
     prose = Prose(_without_thoughts(content).replace(_GAP, ""))
-    if "<" in prose.text or "[TOOL_CALLS]" in prose.text:
+    if _may_be_marked(prose.text):
         for marked in _MARKED_CALL.finditer(prose.text):
             calls = _take_calls(marked[0], None).calls
             prose.calls += calls
@@ -57,6 +61,10 @@ def separate(content: str, tools: Container[str]) -> Prose:
         prose = Prose(bare.text, prose.calls + bare.calls, prose.garbled or bare.garbled)
     prose.text = prose.text.strip()
     return prose
+
+
+def _may_be_marked(text: str) -> bool:
+    return "<" in text or "[TOOL_CALLS]" in text
 
 
 def _without_thoughts(content: str) -> str:
@@ -71,7 +79,7 @@ def _take_calls(text: str, tools: Container[str] | None) -> Prose:
             break
         try:
             value, position = json.JSONDecoder().raw_decode(found.text, start.start())
-            calls = _calls_in(value, None if _is_only_a_call(value, found.text, position) else tools)
+            calls = _calls_in(value, None if value.keys() == {"name", "arguments"} else tools)
         except (ValueError, RecursionError):
             position, calls = start.end(), []
             if tools and (named := _NAME.match(found.text, start.start())) and named[1] in tools:
@@ -79,13 +87,12 @@ def _take_calls(text: str, tools: Container[str] | None) -> Prose:
         if calls:
             found.calls += calls
             found.text, position = found.text[: start.start()] + _GAP + found.text[position:], start.start()
+    else:
+        if found.calls:  # a model stuck repeating itself
+            found.text, found.garbled = found.text[: position + 1], True
     if _GAP in found.text:
         found.text = _WRAPPED_GAPS.sub("", found.text)
     return found
-
-
-def _is_only_a_call(value: dict[str, Any], text: str, end: int) -> bool:
-    return value.keys() == {"name", "arguments"} and text.lstrip().startswith("{") and not text[end:].strip()
 
 
 def _calls_in(value: Any, tools: Container[str] | None) -> list[CallDraft]:

@@ -68,6 +68,9 @@ class Model(Protocol):
     async def reply(self, request: Request) -> Reply: ...
 
     async def check_key(self) -> None:
-        """A quick, free look at start-up. Raises only when the provider certainly rejects the key."""
+        """A quick, free look at start-up. Raises only when the provider certainly rejects the key.
+
+        A local model is downloaded and loaded here, which can take minutes, and raises if that fails.
+        """
 
     async def close(self) -> None: ...

@@ -10,6 +10,7 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from bot.models.attempt import Attempt, Runaway, UnwantedCalls
+from bot.models.chat import ChatWire
 from bot.models.encoding import to_json
 from bot.models.endpoint import Endpoint
 from bot.models.history import images_in, opaque_in, without
@@ -23,6 +24,11 @@ log = logging.getLogger(__name__)
 FIRST_PAUSE_SECONDS = 0.3
 MAX_PAUSES_SECONDS = 30  # in all; past this the user is better served by hearing of the failure
 _MAX_SILENCES = 2
+_MAX_BYTES_PER_TOKEN = 10  # about 4 is usual
+_TRUNCATED = (
+    "%s read far fewer tokens than it was sent, so its server seems to drop history without saying so, as Ollama does."
+    " Raise the server's context size (OLLAMA_CONTEXT_LENGTH), or set %s.context_tokens below it."
+)
 _ABOUT_ONE_CONVERSATION = frozenset({Quirk.NO_OPAQUE, Quirk.NO_IMAGES})
 _ABOUT_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
 _KEY_LIKE = re.compile(r"\S*\*{3,}\S*|\bsk-[\w-]{6,}")  # providers quote a wrong key, whole or in part
@@ -39,6 +45,7 @@ class RemoteModel:
         # Hashes of the images and opaque parts that were refused, so that one bad image blinds nobody else.
         self._refused: LRUCache[int, bool] = LRUCache(50_000)
         self._starts_in_thought = False
+        self._warned = False
 
     async def reply(self, request: Request) -> Reply:
         quirks, patience = self._quirks, _Patience(self._settings.retries)
@@ -68,15 +75,23 @@ class RemoteModel:
         await self._endpoint.close()
 
     async def _attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
+        tools = {tool.name for tool in request.tools}
         request = self._fitted(request, quirks)
         body, reader = self._wire.prepare(request, quirks)
         content = to_json(body | self._settings.extra_body)
         attempt = Attempt(request, reader, starts_in_thought=self._starts_in_thought)
         with suppress(Runaway):
             await self._endpoint.stream(self._wire.path, content, attempt.take, self._settings.silence_seconds)
-        message, cut_short = attempt.message(self._wire.origin)
+        message, cut_short = attempt.message(self._wire.origin, tools)
         self._starts_in_thought = attempt.starts_in_thought
+        if 1000 <= reader.usage.input < len(content) // _MAX_BYTES_PER_TOKEN and not images_in(request.history):
+            self._warn_of_truncation()
         return Reply(message, reader.usage, self._settings.name, cut_short)
+
+    def _warn_of_truncation(self) -> None:
+        if not self._warned and self._wire.path == ChatWire.path:  # the others resend bulk that is not counted
+            self._warned = True
+            log.warning(_TRUNCATED, self._settings.name, self._table)
 
     def _fitted(self, request: Request, quirks: frozenset[Quirk]) -> Request:
         if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:

@@ -59,6 +59,8 @@ class Reader(ABC):
         self.usage = Usage()
 
     def write(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError("the content is not text")
         self.text.append(text)
         self.text_length += len(text)
 
