@@ -1,7 +1,6 @@
 """Wires the bot together, starts it and stops it."""
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -10,11 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.config.load import Config
-from bot.conversation import asking
 from bot.conversation.lease import RENEW_SECONDS, Lease
-from bot.conversation.visit import Feature, Services
+from bot.conversation.visit import Services
 from bot.conversation.workers import Workers
-from bot.features import basics, decisions, editing, identity, privacy, staff
+from bot.features.all import FEATURES
 from bot.logs import hide_in_logs
 from bot.preparing import database_of, open_setup, sole_runner
 from bot.reloading import Reloader
@@ -30,8 +28,6 @@ from storage.database import Database, StorageError
 
 log = logging.getLogger(__name__)
 
-# In the order of the command menu, and in which listeners hear a message.
-FEATURES = Feature.joined([one.FEATURE for one in (basics, editing, decisions, identity, privacy, staff, asking)])
 _LAST_SENDS_SECONDS = 3
 
 
@@ -76,7 +72,6 @@ async def running(config: Config, *, simulate_writes: bool = False) -> AsyncIter
         stack.push_async_callback(workers.stop)
         stack.push_async_callback(_cancel, asyncio.create_task(intake.poll()))
         services.spawn(publish_menus(services, client))
-        gc.freeze()  # what start-up made stays for good, and need not be scanned again
         log.info("running as @%s", me.username)
         yield App(services, intake)
 

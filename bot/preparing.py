@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from bot.config.load import Config
 from bot.conversation.setup import Setup
+from bot.features.all import FEATURES
 from bot.models.connect import open_model
 from bot.models.protocol import ModelError
 from storage.database import Database, StorageError
@@ -51,7 +52,8 @@ def sole_runner(config: Config) -> Iterator[None]:
 
 async def open_setup(config: Config, *, simulate_writes: bool = False) -> Setup:
     model = open_model(config.settings.model, config.environment, config.path.parent)
-    setup = Setup(config, model, simulate_writes=simulate_writes)
+    own_tools = [tool for tools_for in FEATURES.tools for tool in tools_for(config)]
+    setup = Setup(config, model, own_tools, simulate_writes=simulate_writes)
     try:
         await model.check_key()
         await config.toolbox.start()

@@ -73,6 +73,15 @@ async def note_card_message(tx: Transaction, chat_id: int, message_id: int, card
     )
 
 
+async def key_of_message(db: Queries, chat_id: int, message_id: int) -> str | None:
+    rows = await db.all(
+        "SELECT card FROM card_messages WHERE chat_id = :chat_id AND message_id = :message_id",
+        chat_id=chat_id,
+        message_id=message_id,
+    )
+    return rows[0][0] if rows else None
+
+
 async def card_messages(db: Queries, chat_id: int, card: str) -> list[int]:
     rows = await db.all("SELECT chat_id, message_id FROM card_messages WHERE card = :card", card=card)
     return sorted(row[1] for row in rows if row[0] == chat_id)

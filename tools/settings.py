@@ -59,6 +59,7 @@ class ToolSettings(Strict):
     timeout_seconds: PositiveFloat = 30
     max_result_chars: PositiveInt = 8000
     show_results: Literal["staff", "everyone", "nobody"] = "staff"
+    watchable: bool = False  # reads only
     # Writes only.
     card: Template | None = None
     receipt: Template | None = None

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -18,6 +18,8 @@ from dotenv.parser import parse_stream
 from bot.config.identity import identity_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
+from bot.features.handoff.settings import handoff_mistakes
+from bot.schedule.settings import schedule_mistakes
 from tools.contract import Site
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
 from tools.registry import SOURCES, Toolbox
@@ -25,6 +27,7 @@ from tools.registry import SOURCES, Toolbox
 # Capitals only, so that a card may say "Refund ${amount}".
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 _TOOL_TABLES = ("tools", *SOURCES)
+_exported: dict[str, str] = {}  # what came from .env, so that a reload does not take it for the real environment
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def load_config(
     for name, values in overrides.items():
         tables[name] = {**tables.get(name, {}), **values}
     variables = {**_read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
+    if any(isinstance(one, dict) and one.get("kind") == "python" for one in _table(tables, "tools").values()):
+        _export(variables)
     found: list[Mistake] = []
     tables = _expand(tables, "", variables, found)
     unset = {one.key for one in found}
@@ -80,7 +85,11 @@ def load_config(
     with collecting(found):
         toolbox = _build_tools(tables, path.parent)
     if settings and toolbox:
-        found += identity_mistakes(settings, toolbox)
+        found += [
+            *identity_mistakes(settings, toolbox),
+            *schedule_mistakes(settings, toolbox),
+            *handoff_mistakes(settings),
+        ]
     if found or not settings or not toolbox:
         # An unset variable is the whole story of its key.
         raise ConfigError(*found[: len(unset)], *(one for one in found[len(unset) :] if one.key not in unset))
@@ -132,7 +141,14 @@ def _read_dotenv(path: Path) -> dict[str, str]:
 
 
 def _set_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if value}
+    return {name: value for name, value in os.environ.items() if value and _exported.get(name) != value}
+
+
+def _export(variables: Mapping[str, str]) -> None:
+    """An operator's Python function looks for its keys in os.environ."""
+    given = _set_variables()
+    _exported.update({name: value for name, value in variables.items() if name not in given})
+    os.environ.update(_exported)
 
 
 def _expand(value: Any, key: str, variables: Mapping[str, str], found: list[Mistake]) -> Any:
@@ -147,12 +163,13 @@ def _expand(value: Any, key: str, variables: Mapping[str, str], found: list[Mist
     return _VARIABLE.sub(lambda match: match[0][1:] if match[1] else variables.get(match[2], match[2]), value)
 
 
+def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return found if isinstance(found := tables.get(name), dict) else {}
+
+
 def _build_tools(tables: Mapping[str, Any], folder: Path) -> Toolbox:
     """From the raw tables, so that the tools' mistakes are found even when another table has one."""
-
-    def table(name: str) -> dict[str, Any]:
-        return found if isinstance(found := tables.get(name), dict) else {}
-
+    table = partial(_table, tables)
     site = Site(
         folder,
         connections={name: one for name, one in table("connections").items() if isinstance(one, dict)},

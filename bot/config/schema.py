@@ -1,43 +1,25 @@
 """The tables of nodbot.toml that belong to the bot. Tools and models describe their own."""
 
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from bot.config.fields import GroupId, ZoneName
+from bot.features.handoff.settings import HandoffSettings
 from bot.models.settings import ModelSettings
-from tools.mistakes import Strict, suggestion
+from bot.schedule.settings import ReminderSettings, ScheduledPrompt, WatchSettings
+from bot.web.settings import ConsoleSettings, MonitoringSettings, WebhookSettings
+from tools.mistakes import Strict
 from tools.rules import Expression
 from tools.settings import EVERYONE
 
 ADMIN = "admin"
 
 
-def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        zones = available_timezones()
-        close = suggestion(name, zones)
-        fix = close if close.startswith("did") else 'use an IANA name, such as "Europe/Berlin".'
-        raise ValueError(f'is "{name}"; {fix}') from None
-    return name
-
-
-def _group(chat_id: int) -> int:
-    if chat_id >= 0:
-        raise ValueError(f"is {chat_id}, but a group's id is negative; send /id in the group to see it.")
-    return chat_id
-
-
 def _role_names(roles: dict[str, list[int]]) -> dict[str, list[int]]:
     if EVERYONE in roles:
         raise ValueError(f'names "{EVERYONE}", which already means any user; choose another name.')
     return roles
-
-
-ZoneName = Annotated[str, AfterValidator(_zone)]
-GroupId = Annotated[int, AfterValidator(_group)]
 
 
 class BotSettings(Strict):
@@ -88,6 +70,13 @@ class Settings(Strict):
     limits: Limits = Field(default_factory=Limits)
     identity: IdentitySettings = Field(default_factory=IdentitySettings)
     retention: Retention = Field(default_factory=Retention)
+    reminders: ReminderSettings | None = None
+    watches: WatchSettings = Field(default_factory=WatchSettings)
+    schedules: dict[str, ScheduledPrompt] = {}
+    handoff: HandoffSettings | None = None
+    webhook: WebhookSettings | None = None
+    console: ConsoleSettings | None = None
+    monitoring: MonitoringSettings | None = None
     connections: dict[str, dict[str, Any]] = {}
     tools: dict[str, Any] = {}
     mcp_servers: dict[str, Any] = {}

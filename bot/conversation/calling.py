@@ -4,13 +4,13 @@ import asyncio
 from functools import partial
 
 from bot.conversation import confirming, reports
-from bot.conversation.gate import Gate, IdentityNeeded
+from bot.conversation.gate import Gate, IdentityNeeded, Verdict
 from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult
 from bot.conversation.outgoing import Activity
+from bot.conversation.own_tools import Prepared
 from bot.conversation.proposal import Proposal
 from bot.conversation.results import Result, failure
 from bot.conversation.turn import Slot, Turn
-from bot.conversation.verifying import ask_for
 from bot.conversation.visit import Change, Context, Step, Visit
 from storage import audit, confirmations, users
 from storage.confirmations import Confirmation, State
@@ -19,7 +19,6 @@ from tools.settings import Effect
 from tools.values import to_json
 
 MAX_CALLS_PER_REPLY = 16
-Verdict = Result | Proposal | IdentityNeeded
 
 
 async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Activity) -> Change:
@@ -37,7 +36,7 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
             await _fill_slot(visit, gate, index, call, verdict)
         await record_gate(visit, gate)
         if needed := next((verdict for verdict in verdicts if isinstance(verdict, IdentityNeeded)), None):
-            await ask_for(visit, needed.identity)
+            await visit.services.features.questions[needed.identity](visit)
 
     return note
 
@@ -60,6 +59,8 @@ async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:
 async def _fill_slot(visit: Visit, gate: Gate, index: int, call: ToolCall, verdict: Verdict) -> None:
     turn = visit.turn
     assert turn
+    if isinstance(verdict, Prepared):
+        verdict = await gate.apply(gate.tools[call.name], verdict, visit)
     if isinstance(verdict, Proposal):
         try:
             await confirming.open_card(visit, gate.tools[call.name], verdict, turn.id, turn.call_key(index))
@@ -83,8 +84,8 @@ def open_reply(turn: Turn, reply: AssistantMessage) -> None:
 def calls_to_resume(visit: Visit, turn: Turn) -> Step | None:
     """Those that waited for an identity which the user has now proved."""
     assert turn.reply
-    identity = visit.person.identity
-    ready = {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and identity[slot.needs]}
+    user = visit.person.user
+    ready = {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and getattr(user, slot.needs)}
     return Step(partial(_resume, visit, ready)) if ready else None
 
 
@@ -111,7 +112,7 @@ async def close_reply(visit: Visit, turn: Turn, untold: list[Confirmation], *, u
 
 
 def _never_ran(slot: Slot) -> str:
-    return f"Not run: the user did not verify their {slot.needs}." if slot.needs else "Not run."
+    return f"Not run: the user did not give their {slot.needs}." if slot.needs else "Not run."
 
 
 async def _tell(visit: Visit, turn: Turn, confirmation: Confirmation) -> Result:

@@ -9,7 +9,9 @@ from storage.database import Transaction
 
 def commands_of(services: Services, person: Person) -> list[Command]:
     allowed = {"anyone": True, "users": services.setup.admits(person), "admins": person.is_admin}
-    return [command for command in services.features.commands if allowed[command.open_to]]
+    return [
+        command for command in services.features.commands if allowed[command.open_to] and command.is_on(services.setup)
+    ]
 
 
 async def run_command(visit: Visit, message: Written) -> None:

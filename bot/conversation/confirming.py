@@ -159,7 +159,7 @@ async def expire_overdue(services: Services) -> None:
 
 async def card_was_refused(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
     """Telegram will not deliver a copy. Without any approver's copy, the request would wait in vain."""
-    confirmation_id, audience = key.split(":")
+    confirmation_id, _, audience = key.partition(":")
     if audience == Audience.APPROVER and (found := await visit_requester(services, tx, confirmation_id)):
         visit, confirmation = found
         await confirmations.remove_copy(tx, confirmation_id, audience, chat_id)

@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
+from bot.conversation.own_tools import OwnAction, Prepared
 from bot.conversation.proposal import Proposal, approver_role
 from bot.conversation.results import Result, enforce, failure, shape
 from bot.conversation.setup import Person, Setup
+from bot.conversation.visit import Visit
 from storage import audit
 from tools.contract import Invocation, Tool
 from tools.errors import Broke, Refused, ToolError
@@ -31,6 +33,9 @@ class IdentityNeeded(Refused):
         self.identity = identity
 
 
+Verdict = Result | Proposal | Prepared | IdentityNeeded
+
+
 @dataclass
 class Gate:
     setup: Setup
@@ -43,7 +48,7 @@ class Gate:
         self.entries: list[audit.Entry] = []  # the caller commits these with its step
         self.found_account: str | None = None  # and this
 
-    async def submit(self, name: str, arguments: str) -> Result | Proposal | IdentityNeeded:
+    async def submit(self, name: str, arguments: str) -> Verdict:
         """A model's call. A refusal comes back as a result that the model can correct."""
         try:
             if name not in self.tools:
@@ -54,6 +59,10 @@ class Gate:
             self.note_refusal(name, arguments, refusal)
             return failure(refusal.message)
         try:
+            if isinstance(action := tool.action, OwnAction):
+                with _Audited(self, tool, given):
+                    checked = checked_arguments(tool, given)
+                    return Prepared(action, checked, await action.prepare(self, checked))
             return await (self.read(tool, given) if tool.effect is Effect.READ else self.propose(tool, given))
         except IdentityNeeded as needed:
             return needed if self.private else failure(needed.message)
@@ -94,6 +103,17 @@ class Gate:
             )
             proposal.approver_role = approver_role(tool, proposal.shown)
             return proposal
+
+    async def apply(self, tool: Tool, call: Prepared, visit: Visit) -> Result:
+        """The second half of a call to one of the bot's own tools."""
+        entry = audit.Entry(self.person.id, tool.name, tool.effect, "ok", to_json(call.arguments), turn_id=self.turn_id)
+        try:
+            result = Result(to_json(await call.action.apply(visit, call.arguments, call.prepared)))
+        except Refused as refusal:
+            result, entry.outcome = failure(refusal.message), "refused"
+        entry.result = result.content
+        self.entries.append(entry)
+        return result
 
     def note_refusal(self, name: str, arguments: str, refusal: ToolError) -> None:
         tool = self.setup.config.toolbox.tools.get(name)

@@ -20,6 +20,22 @@ class Contact:
 
 
 @dataclass(frozen=True, slots=True)
+class Replied:
+    message_id: int
+    text: str  # the part that the user quoted, or all of it
+    is_bots: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    kind: str  # Telegram's name for it: voice, photo, document, sticker…
+    file_id: str = ""
+    name: str = ""
+    mime_type: str = ""
+    size: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Written:
     sender: Sender
     address: Address
@@ -28,6 +44,10 @@ class Written:
     text: str  # for a command, what follows its name
     command: str | None = None
     contact: Contact | None = None
+    location: tuple[float, float] | None = None  # latitude, longitude
+    attachment: Attachment | None = None
+    replied: Replied | None = None
+    is_forwarded: bool = False
     is_edit: bool = False
     more_within: float = 0  # seconds in which the rest of an album or a long paste may come
 

@@ -60,6 +60,16 @@ class Notice:
     buttons: Keyboard = ()
     contact_button: str | None = None  # the label of Telegram's button that shares the user's number
     reply: Literal["ask", "done"] | None = None  # opens the reply field, or takes the contact button away
+    key: str | None = None  # its message ids are kept under this key, so that a reply can be traced to it
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """Someone's message, of any kind, sent on without its sender's name."""
+
+    from_chat_id: int
+    message_id: int
+    key: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +91,9 @@ class Menu:
     commands: Sequence[tuple[str, str]]  # (name, description); none means the default menu
 
 
+Outgoing = Answer | Notice | Card | Copy | File | Menu
+
+
 class Activity(Protocol):
     """Shows that the bot is busy. Nothing here is stored, or certain to arrive."""
 
@@ -90,7 +103,7 @@ class Activity(Protocol):
 class Outbox(Protocol):
     """What is put here commits with the transaction, and is then delivered in order, chat by chat."""
 
-    async def send(self, tx: Transaction, to: Address, what: Answer | Notice | Card | File | Menu) -> None: ...
+    async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None: ...
 
     async def update(self, tx: Transaction, to: Address, card: Card) -> None: ...
 

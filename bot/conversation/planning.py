@@ -42,7 +42,7 @@ async def next_step(visit: Visit) -> Step | None:
         untold = [one for one in untold if one not in cards]
         if user_moved_on and needed_the_user:
             visit.turn, sources = None, turn.sources  # the model gets the results and the new message together
-        elif any(card.state in (State.EXPIRED, State.WITHDRAWN) for card in cards):
+        elif turn.ends_quietly or any(card.state in (State.EXPIRED, State.WITHDRAWN) for card in cards):
             visit.turn = None  # nobody is waiting for an answer
     if not visit.setup.admits(visit.person):
         visit.turn = None

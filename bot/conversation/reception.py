@@ -52,7 +52,7 @@ async def _receive_message(visit: Visit, message: Written) -> None:
     await confirming.withdraw_pending(visit, phrase("You wrote again before deciding."))
     if visit.conversation.prompt:
         await conversations.save_prompt(visit.tx, visit.conversation, None)
-    if await _is_acceptable(visit, message):
+    if await is_within_rate(visit, message) and await _is_acceptable(visit, message):
         body = {"text": message.text, "sent_at": message.sent_at}
         ready_at = time.time() + message.more_within if message.more_within else 0.0
         await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, body, ready_at=ready_at)
@@ -67,12 +67,17 @@ async def _floods_the_program(visit: Visit, message: Written) -> bool:
     return await counters.add(visit.tx, visit.setup.today(), counter, 1) > max(limit, _FEWEST_COMMANDS_PER_MINUTE)
 
 
-async def _is_acceptable(visit: Visit, message: Written) -> bool:
+async def is_within_rate(visit: Visit, message: Written) -> bool:
+    """Counts the message, and tells the user the first time that one is too many."""
     limit = visit.setup.limits.user_messages_per_minute
-    if limit and (count := await users.count_message(visit.tx, visit.person.id, message.sent_at)) > limit:
-        if count == limit + 1:
-            await visit.say("That is too many messages at once. Please wait a minute, then send the last ones again.")
-    elif message.is_edit:
+    count = await users.count_message(visit.tx, visit.person.id, message.sent_at) if limit else 0
+    if count == limit + 1:
+        await visit.say("That is too many messages at once. Please wait a minute, then send the last ones again.")
+    return count <= limit
+
+
+async def _is_acceptable(visit: Visit, message: Written) -> bool:
+    if message.is_edit:
         await visit.say("I do not act on edits. Please send the change as a new message.")
     elif not message.text:
         await visit.say("I can only read text here.")

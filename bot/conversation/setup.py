@@ -1,6 +1,6 @@
 """Everything that follows from one version of the config. A reload replaces it whole."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -57,11 +57,14 @@ class Offer:
 
 
 class Setup:
-    def __init__(self, config: Config, model: Model, *, simulate_writes: bool = False) -> None:
+    def __init__(
+        self, config: Config, model: Model, own_tools: Iterable[Tool] = (), *, simulate_writes: bool = False
+    ) -> None:
         self.config = config
         self.settings = config.settings
         self.limits = config.settings.limits
         self.model = model
+        self.own_tools = {tool.name: tool for tool in own_tools}
         self.simulate_writes = simulate_writes
         self.instructions = f"{config.settings.bot.instructions.strip()}\n\n{_GROUND_RULES}"
         self.role_names = frozenset({ADMIN, *config.roles})
@@ -93,7 +96,11 @@ class Setup:
         if tools is not self._offers_from:
             self._offers_from, self._offers = tools, {}
         if (roles, private) not in self._offers:
-            chosen = {name: tool for name, tool in tools.items() if self._allows(tool, roles, private)}
+            chosen = {
+                name: tool
+                for name, tool in (self.own_tools | dict(tools)).items()
+                if self._allows(tool, roles, private)
+            }
             definitions = tuple(ToolOffer(tool.name, tool.description, tool.schema) for tool in chosen.values())
             tokens = estimate_tokens(self.instructions + to_json(definitions))
             self._offers[roles, private] = Offer(chosen, definitions, tokens)

@@ -35,6 +35,7 @@ class Turn:
     reply: AssistantMessage | None = None  # kept out of the history until every call has its result
     slots: list[Slot] = field(default_factory=list)
     context_tokens: int | None = None  # lowered when the provider says that the history is too long
+    ends_quietly: bool = False  # set by a tool after which the model must say nothing
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"
@@ -43,4 +44,5 @@ class Turn:
     def load(cls, stored: dict[str, Any]) -> "Turn":
         reply = reply_from(stored["reply"]) if stored["reply"] else None
         sources, slots = [Source(**one) for one in stored["sources"]], [Slot(**one) for one in stored["slots"]]
-        return cls(stored["id"], stored["rounds"], sources, reply, slots, stored["context_tokens"])
+        parsed: dict[str, Any] = {"reply": reply, "sources": sources, "slots": slots}
+        return cls(**stored | parsed)

@@ -1,14 +1,17 @@
 """What the parts of a conversation work with: the running bot's services, and one conversation under its lock."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from collections import ChainMap
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from itertools import chain
 from typing import Any, Literal
 
+from bot.config.load import Config
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.lease import Lease
 from bot.conversation.messages import Message
-from bot.conversation.outgoing import Address, Answer, Card, File, Menu, Notice, Outbox, Span
+from bot.conversation.outgoing import Address, Notice, Outbox, Outgoing, Span
 from bot.conversation.setup import Person, Setup
 from bot.conversation.turn import Turn
 from bot.conversation.window import Windows
@@ -16,6 +19,7 @@ from storage import conversations, history, users
 from storage.conversations import Conversation
 from storage.database import Database, Queries, Transaction
 from storage.inbox import Item
+from tools.contract import Tool
 
 
 @dataclass
@@ -64,7 +68,7 @@ class Visit(Context):
     async def to(cls, services: Services, tx: Transaction, conversation_id: int) -> "Visit":
         return await cls.of(services, tx, await conversations.lock(tx, conversation_id))
 
-    async def send(self, what: Answer | Notice | Card | File | Menu) -> None:
+    async def send(self, what: Outgoing) -> None:
         await self.services.outbox.send(self.tx, self.address, what)
 
     async def say(self, text: str, /, **values: object) -> None:
@@ -95,6 +99,7 @@ class Command:
     run: Callable[[Visit, Written], Awaitable[None]]
     open_to: Literal["anyone", "users", "admins"] = "users"  # "anyone" includes strangers of a private bot
     in_groups: bool = False
+    is_on: Callable[[Setup], bool] = lambda _setup: True
 
 
 @dataclass(frozen=True)
@@ -109,14 +114,17 @@ class Feature:
     exports: Sequence[Callable[[Queries, int], Awaitable[dict[str, Any]]]] = ()  # a user's data, for /export
     erasers: Sequence[Callable[[Transaction, int], Awaitable[None]]] = ()  # and its removal, for /forget
 
+    tools: Sequence[Callable[[Config], Iterable[Tool]]] = ()  # see own_tools
+    # By the name of a detail of the user: asks for it when a call raises IdentityNeeded. Waking resumes that call.
+    questions: dict[str, Callable[[Visit], Awaitable[None]]] = field(default_factory=dict)
+    # Told the key and the chat of a card or a keyed message that Telegram will not deliver.
+    undeliverable: Sequence[Callable[[Services, Transaction, str, int], Awaitable[None]]] = ()
+    # Told a group's old and new id when it becomes a supergroup.
+    movers: Sequence[Callable[[Transaction, int, int], Awaitable[None]]] = ()
+
     @classmethod
     def joined(cls, features: Sequence["Feature"]) -> "Feature":
-        return cls(
-            [command for one in features for command in one.commands],
-            {prefix: handler for one in features for prefix, handler in one.taps.items()},
-            [listener for one in features for listener in one.listeners],
-            {name: errand for one in features for name, errand in one.errands.items()},
-            [job for one in features for job in one.jobs],
-            [export for one in features for export in one.exports],
-            [eraser for one in features for eraser in one.erasers],
-        )
+        def join(parts: list[Any]) -> Any:
+            return dict(ChainMap(*parts)) if isinstance(parts[0], dict) else [*chain(*parts)]
+
+        return cls(**{hook.name: join([getattr(one, hook.name) for one in features]) for hook in fields(cls)})

@@ -138,5 +138,6 @@ FEATURE = Feature(
     commands=[Command("pending", phrase("Show what is waiting for you"), _pending)],
     taps={cards.PREFIX: _on_tap},
     listeners=[_hear_reason],
+    undeliverable=[confirming.card_was_refused],
     jobs=[(1, confirming.expire_overdue)],
 )

@@ -18,7 +18,6 @@ from storage import confirmations, conversations, inbox
 from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
-from tools.values import to_json
 
 _EDIT = "edit"
 
@@ -88,15 +87,19 @@ async def _make_card(context: Context, item: inbox.Item) -> Change:
     assert old
     tool = _tool_of(context, old)
     gate = Gate(context.setup, context.person, context.address.is_private, old.turn_id)
-    verdict = await gate.submit(old.tool, to_json(item.body["arguments"]))
+    verdict: Proposal | ToolError
+    try:
+        verdict = await gate.propose(tool, item.body["arguments"]) if tool else Refused("")
+    except ToolError as error:
+        verdict = error
 
     async def show(visit: Visit) -> None:
         await record_gate(visit, gate)
         if not tool:
             return
         try:
-            if not isinstance(verdict, Proposal):
-                raise verdict if isinstance(verdict, Refused) else Refused(orjson.loads(verdict.content)["error"])
+            if isinstance(verdict, ToolError):
+                raise Refused(verdict.message)
             await confirming.open_card(visit, tool, replace(verdict, replaces="edited"), old.turn_id, old.call_key)
         except Refused as refusal:
             try:

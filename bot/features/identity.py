@@ -11,7 +11,6 @@ from bot.config.identity import mailer_of
 from bot.conversation.alerts import alert_admins
 from bot.conversation.incoming import Written
 from bot.conversation.outgoing import Notice, Span
-from bot.conversation.verifying import EMAIL_PROMPT
 from bot.conversation.visit import Change, Context, Feature, Visit
 from bot.locales.words import phrase
 from storage import conversations, counters, inbox, marks, users
@@ -24,12 +23,24 @@ CODE_SECONDS = 600
 TRIES_PER_CODE = 5
 CODES_PER_DAY = 5  # for each user, and for each address
 _MAIL = "mail code"
+_EMAIL_PROMPT = {"kind": "email"}
 _CODE = re.compile(r"(?<![A-Za-z0-9])([0-9]{3})[ -]?([0-9]{3})(?![A-Za-z0-9])")
 _ADDRESS = re.compile(r"[\w.+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
 
 
 def code_mark(user_id: int) -> str:
     return f"code:{user_id}"
+
+
+async def _ask_for_phone(visit: Visit) -> None:
+    text = visit.words("To go on, I need your phone number. Please share it with the button below.")
+    await visit.send(Notice([Span(text)], contact_button=visit.words("Share my number")))
+
+
+async def _ask_for_email(visit: Visit) -> None:
+    await conversations.save_prompt(visit.tx, visit.conversation, _EMAIL_PROMPT)
+    text = visit.words("To go on, I need your email address. Please send it, and I will mail you a code.")
+    await visit.send(Notice([Span(text)], reply="ask"))
 
 
 async def _verified(visit: Visit, identity: users.Detail, value: str) -> None:
@@ -55,7 +66,7 @@ async def _hear_contact(visit: Visit, message: Written) -> bool:
 
 
 async def _hear_address(visit: Visit, message: Written) -> bool:
-    found = _ADDRESS.findall(message.text[:300]) if visit.conversation.prompt == EMAIL_PROMPT else []
+    found = _ADDRESS.findall(message.text[:300]) if visit.conversation.prompt == _EMAIL_PROMPT else []
     if len(found) != 1:
         return False
     address, day = found[0].lower(), visit.setup.today()
@@ -127,4 +138,8 @@ async def _hear_code(visit: Visit, message: Written) -> bool:
     return True
 
 
-FEATURE = Feature(listeners=[_hear_contact, _hear_code, _hear_address], errands={_MAIL: _mail_code})
+FEATURE = Feature(
+    listeners=[_hear_contact, _hear_code, _hear_address],
+    errands={_MAIL: _mail_code},
+    questions={"phone": _ask_for_phone, "email": _ask_for_email},
+)

@@ -8,10 +8,9 @@ from typing import Any
 from telegram import InputFile
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from bot.conversation.confirming import card_was_refused
 from bot.conversation.visit import Services
 from bot.telegram.client import Client
-from bot.telegram.outbox import EDIT_CARD, SEND, SEND_CARD, SEND_FILE
+from bot.telegram.outbox import COPY, EDIT_CARD, SEND, SEND_FILE, SEND_KEYED
 from bot.telegram.pacing import Pacer, backoff, seconds_of
 from storage import outbox
 from storage.database import StorageError
@@ -84,7 +83,8 @@ class Delivery:
             try:
                 async with self._services.database.transaction() as tx:
                     if parcel.card and refused:
-                        await card_was_refused(self._services, tx, parcel.card, chat_id)
+                        for tell in self._services.features.undeliverable:
+                            await tell(self._services, tx, parcel.card, chat_id)
                         await outbox.remove_card(tx, chat_id, parcel.card)  # never a card without its first parts
                     if parcel.card and card_message:
                         await outbox.note_card_message(tx, chat_id, card_message, parcel.card)
@@ -99,7 +99,9 @@ class Delivery:
         if parcel.method == SEND_FILE:
             document = InputFile(base64.b64decode(body.pop("content")), filename=body.pop("name"))
             await self._call(SEND_FILE, body | {"document": document})
-        elif parcel.method in (SEND, SEND_CARD, EDIT_CARD):
+        elif parcel.method == COPY:
+            return int((await self._call(COPY, body))["message_id"])
+        elif parcel.method in (SEND, SEND_KEYED, EDIT_CARD):
             body["link_preview_options"] = _NO_PREVIEW
             if parcel.method != EDIT_CARD or not await self._edit(chat_id, parcel.card or "", body):
                 sent = await self._call(SEND, body)

@@ -17,7 +17,11 @@ async def publish_menus(services: Services, client: Client) -> None:
     async with services.database.transaction() as tx:
         for admin in await services.setup.holders(tx, ADMIN):
             await update_menu(services, tx, admin)
-    commands = [command for command in services.features.commands if command.open_to != "admins"]
+    commands = [
+        command
+        for command in services.features.commands
+        if command.open_to != "admins" and command.is_on(services.setup)
+    ]
     try:
         for language in sorted(languages()):
             words = words_for(language)

@@ -3,14 +3,15 @@
 import base64
 from typing import Any
 
-from bot.conversation.outgoing import Address, Answer, Card, File, Keyboard, Menu, Notice
+from bot.conversation.outgoing import Address, Answer, Card, Copy, File, Keyboard, Menu, Notice, Outgoing
 from bot.telegram.activity import ChatActivity
 from bot.telegram.client import Client
 from bot.telegram.rendering import Part, append_spans, render_answer, render_spans
 from storage import outbox
 from storage.database import Transaction
 
-SEND, SEND_CARD, EDIT_CARD, SEND_FILE = "sendMessage", "sendCard", "editCard", "sendDocument"
+SEND, SEND_FILE, COPY = "sendMessage", "sendDocument", "copyMessage"
+SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the bot keeps the id of a keyed message, such as a card
 _OUTCOME_UNITS = 900
 
 
@@ -18,11 +19,11 @@ class TelegramOutbox:
     def __init__(self, client: Client) -> None:
         self._client = client
 
-    async def send(self, tx: Transaction, to: Address, what: Answer | Notice | Card | File | Menu) -> None:
+    async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None:
         for method, body in _calls(what, to):
             if to.thread_id and not isinstance(what, Menu):
                 body["message_thread_id"] = to.thread_id
-            await outbox.add(tx, to.chat_id, method, body, what.key if isinstance(what, Card) else None)
+            await outbox.add(tx, to.chat_id, method, body, getattr(what, "key", None))
 
     async def update(self, tx: Transaction, to: Address, card: Card) -> None:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
@@ -33,17 +34,20 @@ class TelegramOutbox:
         return ChatActivity(self._client, to)
 
 
-def _calls(what: Answer | Notice | Card | File | Menu, to: Address) -> list[tuple[str, dict[str, Any]]]:
+def _calls(what: Outgoing, to: Address) -> list[tuple[str, dict[str, Any]]]:
     match what:
         case Answer():
             return [(SEND, _text(part)) for part in render_answer(what)]
         case Notice():
             *before, last = render_spans(what.spans)
-            return [*((SEND, _text(part)) for part in before), (SEND, _text(last, _markup(what, to)))]
+            method = SEND_KEYED if what.key else SEND
+            return [*((method, _text(part)) for part in before), (method, _text(last, _markup(what, to)))]
+        case Copy():
+            return [(COPY, {"from_chat_id": what.from_chat_id, "message_id": what.message_id})]
         case Card():
             *before, last = render_spans(what.body, reserve=_OUTCOME_UNITS)
             card = _text(append_spans(last, what.outcome), _inline(what.buttons))
-            return [*((SEND, _text(part)) for part in before), (SEND_CARD, card)]
+            return [*((SEND, _text(part)) for part in before), (SEND_KEYED, card)]
         case File():
             return [(SEND_FILE, {"name": what.name, "content": base64.b64encode(what.content).decode()})]
         case Menu():

@@ -5,17 +5,18 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from bot.conversation.incoming import Contact, Incoming, Sender, Tap, Written
+from bot.conversation.incoming import Attachment, Contact, Incoming, Replied, Sender, Tap, Written
 from bot.conversation.outgoing import Address
 
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
 _SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
 _COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@(\w+))?(?:\s+|$)")
-# What a person sends, as opposed to Telegram's own notes ("pinned a message").
-_CONTENT = {
-    *("text", "photo", "voice", "audio", "video", "video_note", "document", "sticker", "animation", "contact"),
-    *("location", "poll", "dice", "story", "game", "paid_media", "checklist", "rich_message"),
-}
+_ATTACHED = (
+    *("photo", "voice", "audio", "video", "video_note", "sticker", "animation", "document"),
+    *("poll", "dice", "story", "game", "paid_media", "checklist", "rich_message"),
+)
+_CONTENT = {"text", "contact", "location", *_ATTACHED}  # as opposed to Telegram's own notes ("pinned a message")
+_PHOTO_PIXELS = 1600
 _NEAR_THE_LIMIT = 3500  # clients cut a long paste at a line break before 4,096
 _PASTE_SECONDS, _ALBUM_SECONDS = 0.7, 1.5
 
@@ -63,6 +64,7 @@ def _tap(query: Json) -> Tap:
 
 def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
     address, text = _address(message), message.get("text") or message.get("caption") or ""
+    replied = _replied(message, me)
     more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
     # A forwarded or edited command is not the user's order to run it.
     command = None if is_edit or "forward_origin" in message else _COMMAND.match(message.get("text", ""))
@@ -72,7 +74,7 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
         text = text[command.end() :].strip()
     elif not address.is_private:
         mention = re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE)
-        if not (mention.search(text) or _replies_to(message, me)):
+        if not (mention.search(text) or (replied and replied.is_bots)):
             return None
         text = mention.sub("", text).strip() or text
     contact = message.get("contact")
@@ -84,11 +86,31 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
         text=text,
         command=command[1].lower() if command else None,
         contact=Contact(contact["phone_number"], contact.get("user_id")) if contact else None,
+        location=(place["latitude"], place["longitude"]) if (place := message.get("location")) else None,
+        attachment=_attachment(message),
+        replied=replied,
+        is_forwarded="forward_origin" in message,
         is_edit=is_edit,
         more_within=more_within,
     )
 
 
-def _replies_to(message: Json, me: Me) -> bool:
-    replied = message.get("reply_to_message") or {}
-    return bool(replied.get("from", {}).get("id") == me.id and "forum_topic_created" not in replied)
+def _replied(message: Json, me: Me) -> Replied | None:
+    original = message.get("reply_to_message") or {}
+    text = message.get("quote", {}).get("text") or original.get("text") or original.get("caption") or ""
+    # In a topic, every message is a "reply" to the one that opened it.
+    if "forum_topic_created" in original:
+        original = {}
+    if not (original or text):
+        return None
+    return Replied(original.get("message_id", 0), text, original.get("from", {}).get("id") == me.id)
+
+
+def _attachment(message: Json) -> Attachment | None:
+    if not (kind := next((kind for kind in _ATTACHED if kind in message), None)):
+        return None
+    file = message[kind]
+    if kind == "photo":  # in rising sizes; models scale larger ones down anyway
+        file = max(file[:1] + [size for size in file if size["width"] <= _PHOTO_PIXELS], key=lambda size: size["width"])
+    file_id, name, mime_type = (file.get(key, "") for key in ("file_id", "file_name", "mime_type"))
+    return Attachment(kind, file_id, name, mime_type, file.get("file_size", 0))

@@ -1,0 +1,29 @@
+"""Types of setting that several tables use."""
+
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from pydantic import AfterValidator
+
+from tools.mistakes import suggestion
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        zones = available_timezones()
+        close = suggestion(name, zones)
+        fix = close if close.startswith("did") else 'use an IANA name, such as "Europe/Berlin".'
+        raise ValueError(f'is "{name}"; {fix}') from None
+    return name
+
+
+def _group(chat_id: int) -> int:
+    if chat_id >= 0:
+        raise ValueError(f"is {chat_id}, but a group's id is negative; send /id in the group to see it.")
+    return chat_id
+
+
+ZoneName = Annotated[str, AfterValidator(_zone)]
+GroupId = Annotated[int, AfterValidator(_group)]

@@ -1,0 +1,45 @@
+"""The bot's own tools, such as setting a reminder.
+
+They reach nothing outside the bot and only the caller's own rows, so they need no card. They pass the gate like any
+other, and take effect in the transaction that stores their result, so a crash cannot repeat them.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tools.assembly import assemble
+from tools.contract import Action, Invocation, Site, Tool
+from tools.settings import EVERYONE, Effect, ToolSettings
+
+if TYPE_CHECKING:
+    from bot.conversation.gate import Gate
+    from bot.conversation.visit import Visit
+
+
+class OwnAction(Action):
+    effect = Effect.READ
+    harmless = True
+
+    async def prepare(self, gate: "Gate", arguments: dict[str, Any]) -> Any:
+        """Slow work, outside the transaction. May raise a ToolError, such as IdentityNeeded."""
+        return None
+
+    @abstractmethod
+    async def apply(self, visit: "Visit", arguments: dict[str, Any], prepared: Any) -> Any:
+        """Returns the model's result. May raise Refused, but only before it has changed anything."""
+
+    async def run(self, invocation: Invocation) -> Any:
+        raise TypeError("one of the bot's own tools works only within a conversation")
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    action: OwnAction
+    arguments: dict[str, Any]
+    prepared: Any
+
+
+def own_tool(name: str, title: str, action: OwnAction, site: Site, *, groups: bool = False) -> Tool:
+    settings = ToolSettings(title=title, roles=[EVERYONE], groups=groups, show_results="nobody")
+    return assemble(name, settings, action, site, key=name)

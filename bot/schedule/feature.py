@@ -1,0 +1,5 @@
+"""Reminders, watches and scheduled prompts, as one feature."""
+
+from bot.conversation.visit import Feature
+
+FEATURE = Feature()
