@@ -29,7 +29,7 @@ _STAND_IN = Notice(
     "For a model, set OPENAI_API_KEY or OPENAI_BASE_URL.",
     warning=True,
 )
-_SAMPLE_WEATHER = Notice("Sample weather", "Made up by a local server.")
+_SAMPLE_WEATHER = Notice("Sample weather", "Made up here, not by Open-Meteo.")
 _SAMPLE_SHOP = Notice("Sample shop", "Made up, and new at every start.")
 _SIMULATED = Notice("Writes are simulated", "Reads are real. Nothing reaches Telegram or the bot's own database.")
 _LIVE = Notice("Writes are live", "Confirm really runs them, outside the live bot's audit and caps.", warning=True)

@@ -10,8 +10,8 @@ Sentence = tuple[str, str]  # English, Chinese
 
 _RESULTS: dict[str, Sentence] = {
     "get_order_status": (
-        "Order {order} is **{status}**: {quantity} × {item}, ${total:.2f}.",
-        "订单 {order} **{status}**：{item} × {quantity}，共 {total:.2f} 美元。",
+        "Order {order} is **{status}**: {quantity} × {item}, ${total}.",
+        "订单 {order} **{status}**：{item} × {quantity}，共 {total} 美元。",
     ),
     "my_orders": (
         "{order}: {quantity} × {item}, ${total:.2f}, **{status}**",

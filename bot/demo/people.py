@@ -38,5 +38,5 @@ PEOPLE = (
         "Approves larger refunds",
         ("Look up order DD20250003", "Refund 120 on order DD20250003", "What is in stock?"),
     ),
-    Persona(401, "Admin", "Gets alerts; also a manager", ("Look up order DD20250003", "What is in stock?", "/help")),
+    Persona(401, "Admin", "Alerts; also a manager", ("Look up order DD20250003", "What is in stock?", "/help")),
 )

@@ -27,7 +27,7 @@ class Outcome:
 
 
 def next_calls(question: str, outcomes: Sequence[Outcome]) -> list[Call]:
-    """The calls of the next reply, given what this turn has already learnt. None means that it is time to answer."""
+    """The calls of the next reply, given what this turn has already learnt. With none, it is time to answer."""
     question = question[:_LONGEST_READ]
     if not outcomes:
         return [*_about_orders(question), *_lookups(question)] or list(_arithmetic(question))

@@ -8,7 +8,6 @@ const people = new Map([...$("people").children].map((button) => [button.dataset
 const read = JSON.parse(sessionStorage.read ?? "{}");
 const toggled = new Map(); // the turns and steps that the visitor opened or closed
 const TOAST_MILLISECONDS = 3500;
-const NEAR_END_PIXELS = 80;
 let current, events, toastTimer;
 
 function chatAs(id) {
@@ -16,6 +15,8 @@ function chatAs(id) {
   people.forEach((button, each) => (button.ariaCurrent = String(each === id)));
   for (const part of ["messages", "draft", "steps"]) $(part).replaceChildren();
   $("text").placeholder = `Message as ${people.get(id).querySelector("b").textContent}`;
+  $("scroller").scrollTop = 0;
+  $("toast").hidden = true;
   events?.close();
   events = new EventSource(`/people/${id}/events`);
   for (const [name, draw] of Object.entries({ received: drawUnread, chat: drawChat, steps: drawSteps })) {
@@ -35,8 +36,6 @@ function drawUnread(everyone) {
 }
 
 function drawChat(chat) {
-  const scroller = $("scroller");
-  const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
   const busy = chat.typing || chat.draft;
   setStatus(busy ? "typing…" : "bot", busy ? "typing" : "");
   drawMessages($("messages"), chat.messages, (message, data) => act("tap", { message, data }));
@@ -47,7 +46,6 @@ function drawChat(chat) {
   drawChoices("phrases", chat.phrases, (phrase) => choice(() => send(phrase), phrase));
   drawChoices("commands", chat.commands, commandNode);
   drawChoices("keyboard", chat.keyboard, (key) => choice(() => pressKey(key), key.text));
-  if (following) scrollToEnd();
 }
 
 // Redrawing an unchanged button would swallow a click that is under way.
@@ -85,10 +83,6 @@ function setStatus(text, className) {
   Object.assign($("status"), { textContent: text, className });
 }
 
-function scrollToEnd() {
-  $("scroller").scrollTop = $("scroller").scrollHeight;
-}
-
 function toast(text) {
   Object.assign($("toast"), { textContent: text, hidden: false });
   clearTimeout(toastTimer);
@@ -108,7 +102,7 @@ async function act(action, fields = {}) {
 }
 
 function send(text) {
-  scrollToEnd();
+  $("scroller").scrollTop = 0; // its end
   return act("send", { text });
 }
 
@@ -125,7 +119,7 @@ $("text").onkeydown = (event) => {
   $("composer").requestSubmit();
 };
 $("stop").onclick = () => act("stop");
-$("messages").onclick = ({ target }) => target.matches(".command") && send(target.value);
+$("messages").addEventListener("click", ({ target }) => target.matches(".command") && send(target.value));
 $("steps").onclick = ({ target }) => {
   const details = target.closest("summary")?.parentElement;
   if (details) toggled.set(details.id, !details.open);
@@ -133,7 +127,7 @@ $("steps").onclick = ({ target }) => {
 $("contact").onclose = ({ target }) => target.returnValue && act("contact", { phone: target.querySelector("input").value });
 people.forEach((button, id) => (button.onclick = () => chatAs(id)));
 for (const button of document.querySelectorAll(".switch")) {
-  button.onclick = () => document.body.classList.toggle("inspecting");
+  button.addEventListener("click", () => document.body.classList.toggle("inspecting"));
 }
 
 chatAs(people.has(sessionStorage.person) ? sessionStorage.person : people.keys().next().value);

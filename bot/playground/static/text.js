@@ -56,7 +56,9 @@ function wrap(entity, children) {
   const node = element(TAGS[entity.type] ?? "span", { className: entity.type }, element("span", {}, ...children));
   if (entity.type === "expandable_blockquote" || entity.type === "spoiler") {
     const toggle = () => getSelection().isCollapsed && node.classList.toggle("open");
-    Object.assign(node, { tabIndex: 0, onclick: toggle, onkeydown: (event) => event.key === "Enter" && toggle() });
+    node.tabIndex = 0;
+    node.addEventListener("click", toggle);
+    node.addEventListener("keydown", (event) => event.key === "Enter" && toggle());
   }
   return node;
 }

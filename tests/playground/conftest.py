@@ -1,0 +1,105 @@
+import asyncio
+import json
+import os
+import re
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import aiohttp
+import pytest
+
+from tests.support.needs import need
+
+OFF_THE_NETWORK = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-sync"
+)
+
+
+@pytest.fixture
+async def browser_page():
+    """Fails the test if the page logs an error, as it does for anything that its security policy blocks."""
+    chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not on PATH")
+    from playwright.async_api import async_playwright, expect
+
+    expect.set_options(timeout=30_000)
+    errors = []
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK.split())
+        page = await browser.new_page(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: line.type == "error" and "net::" not in line.text and errors.append(line.text))
+        yield page
+        await browser.close()
+    assert errors == []
+
+
+class Playground:
+    """A real `nodbot` process, and a visitor who uses its page's endpoints."""
+
+    def __init__(self, process, url, temporary, session):
+        self.process, self.url, self.temporary, self.session = process, url, temporary, session
+
+    async def post(self, person, action, **fields):
+        url = f"{self.url}/people/{person}/{action}"
+        async with self.session.post(url, data=fields, headers={"Origin": self.url}) as response:
+            return await response.json()
+
+    async def sees(self, person, text):
+        """The bot's message that holds `text`, once there is one."""
+        messages = []
+        try:
+            async with asyncio.timeout(30), self.session.get(f"{self.url}/people/{person}/events") as response:
+                async for line in response.content:
+                    if line == b"event: chat\n":
+                        messages = json.loads((await response.content.readline())[5:])["messages"]
+                        if found := [one for one in messages if one["from_bot"] and text in one["text"]]:
+                            return found[-1]
+        except TimeoutError:
+            pass
+        pytest.fail(f"{text!r} is not among {[one['text'] for one in messages]}")
+
+    async def ask(self, person, question, expected):
+        await self.post(person, "send", text=question)
+        return await self.sees(person, expected)
+
+    async def confirm(self, person, card):
+        await self.post(person, "tap", message=card["id"], data=card["rows"][0][0]["callback_data"])
+
+    def shop(self, sql, path=None):
+        with closing(sqlite3.connect(path or next(self.temporary.glob("*/shop.db")))) as database:
+            return database.execute(sql).fetchall()
+
+
+@pytest.fixture
+async def launch(tmp_path):
+    """Starts a command in tmp_path. `ready=False` gives the bare process, for one that should fail."""
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TMPDIR": str(temporary)}
+    processes = []
+
+    async def launch(*arguments, ready=True, **variables):
+        process = await asyncio.create_subprocess_exec(
+            Path(sys.executable).with_name("nodbot"),
+            *arguments,
+            cwd=tmp_path,
+            env=environment | variables,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=None if ready else asyncio.subprocess.PIPE,
+        )
+        processes.append(process)
+        if not ready:
+            return process
+        url = re.search(r"http://127\.0\.0\.1:\d+", (await process.stdout.readline()).decode())[0]
+        return Playground(process, url, temporary, session)
+
+    async with aiohttp.ClientSession(raise_for_status=True) as session:
+        yield launch
+    for process in processes:
+        if process.returncode is None:
+            process.kill()
+        await process.communicate()
