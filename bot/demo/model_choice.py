@@ -17,7 +17,10 @@ _ANTHROPIC_DEFAULT = "claude-haiku-5-5"
 
 def model_variables(dotenv: Path) -> dict[str, str]:
     """Nothing else in a .env may reach the demo: it holds the live bot's token."""
-    saved = dotenv_values(dotenv, encoding="utf-8-sig", interpolate=False)
+    try:
+        saved = dotenv_values(dotenv, encoding="utf-8-sig", interpolate=False)
+    except (UnicodeDecodeError, OSError):
+        raise mistake(str(dotenv), "cannot be read; check its permissions, and save it as UTF-8.") from None
     return {name: value for name in _VARIABLES if (value := os.environ.get(name) or saved.get(name))}
 
 

@@ -28,7 +28,8 @@ class Outcome:
 
 def next_calls(question: str, outcomes: Sequence[Outcome]) -> list[Call]:
     """The calls of the next reply, given what this turn has already learnt. With none, it is time to answer."""
-    question = question[:_LONGEST_READ]
+    if len(question) > _LONGEST_READ:
+        return []
     if not outcomes:
         return [*_about_orders(question), *_lookups(question)] or list(_arithmetic(question))
     last, shares = outcomes[-1], _find(rf"({_NUMBER}) ?(?:shares|股)", question)

@@ -15,6 +15,7 @@ from bot.playground.view import Notice, Persona
 from bot.web.trace_view import render_turns
 
 _SHOWN_TURNS = 20
+_PORTS = range(2**16)
 
 
 class PortUnavailable(Exception):
@@ -36,6 +37,8 @@ async def play(
     simulate_writes: bool = False,
 ) -> None:
     """Prints the page's URL once it works, and serves until cancelled."""
+    if port not in _PORTS:  # uvloop would wrap it round to another one
+        raise PortUnavailable(f"There is no port {port}; give a --port up to {_PORTS[-1]}, or none.")
 
     async def steps(user_id: int) -> str:
         return render_turns(await recent_turns(app.database, user_id=user_id, limit=_SHOWN_TURNS))
@@ -45,8 +48,8 @@ async def play(
     async with running(config, simulate_writes=simulate_writes) as app, AsyncExitStack() as stack:
         try:
             url = await stack.enter_async_context(serve(page.application(), port))
-        except (OSError, OverflowError) as error:
-            reason = os.strerror(error.errno or 0) if isinstance(error, OSError) else "ports go up to 65535"
+        except OSError as error:
+            reason = os.strerror(error.errno or 0)
             raise PortUnavailable(f"Port {port} cannot be used ({reason}); give another --port, or none.") from None
         lines = [f"The playground is at {url}/", *(f"  {notice.label}: {notice.detail}" for notice in notices)]
         print(*lines, "Press Ctrl+C to stop.", sep="\n", flush=True)
