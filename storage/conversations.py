@@ -92,6 +92,16 @@ async def ids_of_user(db: Queries, user_id: int) -> list[int]:
     return [row[0] for row in rows]
 
 
+async def move_chat(tx: Transaction, old_id: int, new_id: int) -> None:
+    """Someone who has already written under the new id keeps that conversation."""
+    await tx.run(
+        "UPDATE conversations SET chat_id = :new WHERE chat_id = :old AND NOT EXISTS (SELECT 1 FROM conversations later"
+        " WHERE later.user_id = conversations.user_id AND later.chat_id = :new AND later.thread_id = 0)",
+        old=old_id,
+        new=new_id,
+    )
+
+
 async def save_turn(tx: Transaction, conversation_id: int, turn: object) -> None:
     await tx.run(
         "UPDATE conversations SET turn = :turn WHERE id = :id", id=conversation_id, turn=dump(turn) if turn else None

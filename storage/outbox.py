@@ -73,6 +73,10 @@ async def note_card_message(tx: Transaction, chat_id: int, message_id: int, card
     )
 
 
+async def forget_messages(tx: Transaction, card: str) -> None:
+    await tx.run("DELETE FROM card_messages WHERE card = :card", card=card)
+
+
 async def key_of_message(db: Queries, chat_id: int, message_id: int) -> str | None:
     rows = await db.all(
         "SELECT card FROM card_messages WHERE chat_id = :chat_id AND message_id = :message_id",

@@ -12,10 +12,9 @@ from referencing import Registry
 from tools.contract import Action, JsonSchema, Site, Tool
 from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
-from tools.settings import EVERYONE, IDENTITIES, Effect, ToolSettings
+from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps")
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", "optional"}
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
@@ -102,7 +101,7 @@ def _basics(tool: Tool) -> Iterator[Mistake]:
     if settings.effect not in (None, tool.effect):
         yield Mistake("effect", f'is "{settings.effect}", but this tool can only {tool.effect}; remove the line.')
     if tool.effect is Effect.READ:
-        for key in _WRITE_ONLY:
+        for key in WRITE_ONLY:
             if getattr(settings, key):
                 yield Mistake(key, "is for writes, and this tool is a read; remove one or the other.")
 
@@ -142,7 +141,7 @@ def _names(tool: Tool, whole: JsonSchema) -> Iterator[Mistake]:
             yield Mistake(f"bind.{name}", "is also a parameter; a bound value is never the model's, so remove one.")
     if settings.preview:
         known.add("preview")
-    mentioned = [("card", name) for name in (settings.card.names if settings.card else ())]
+    mentioned = [("card", name) for sentence in settings.cards.values() for name in sentence.names]
     mentioned += [("receipt", name) for name in (settings.receipt.names if settings.receipt else ())]
     mentioned += [("approval.when", name) for name in (settings.approval.when if settings.approval else ())]
     mentioned += [("daily_caps", cap.sum) for cap in settings.daily_caps if cap.sum]

@@ -18,6 +18,7 @@ from jsonschema.protocols import Validator
 from tools.mistakes import mistake, suggestion
 from tools.settings import IDENTITIES, Effect, ToolSettings
 
+MAX_FILE_BYTES = 20_000_000
 JsonSchema = dict[str, Any]
 Shared = TypeVar("Shared")
 
@@ -34,6 +35,18 @@ class Partial:
 
     value: Any
     note: str
+
+
+@dataclass(frozen=True, slots=True)
+class WithFiles:
+    """A result that comes with files. They go to the user, once every rule has passed, and never to the model."""
+
+    value: Any
+    files: tuple[tuple[str, bytes], ...]  # (name, content)
+
+    @classmethod
+    def only(cls, name: str, content: bytes) -> "WithFiles":
+        return cls({"file": name, "bytes": len(content)}, ((name, content),))
 
 
 class Action(ABC):

@@ -1,6 +1,7 @@
 """The text of a PDF."""
 
 import io
+import sys
 
 from tools.errors import Refused
 
@@ -22,3 +23,7 @@ def pdf_pages(content: bytes, *, most_pages: int = 2000) -> list[str]:
     if not any(text.strip() for text in texts):
         raise Refused("The PDF holds no text; it may be a scan.")
     return [text.encode(errors="replace").decode() for text in texts]  # a broken font can yield lone surrogates
+
+
+if __name__ == "__main__":  # a filter, for callers that must be able to end it
+    sys.stdout.buffer.write("\n\n".join(pdf_pages(sys.stdin.buffer.read(), most_pages=200)).encode())

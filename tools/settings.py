@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -12,6 +12,7 @@ from tools.template import Template
 
 EVERYONE = "everyone"
 IDENTITIES = ("telegram_id", "phone", "email", "account")
+WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps")
 
 
 class Effect(StrEnum):
@@ -61,9 +62,23 @@ class ToolSettings(Strict):
     show_results: Literal["staff", "everyone", "nobody"] = "staff"
     watchable: bool = False  # reads only
     # Writes only.
-    card: Template | None = None
+    card: Template | Annotated[dict[str, Template], Field(min_length=1)] | None = None  # or one for each language
     receipt: Template | None = None
     preview: str | None = None
     approval: Approval | None = None
     daily_caps: list[DailyCap] = []
     idempotent: bool = False
+
+    @property
+    def cards(self) -> dict[str, Template]:
+        """By language. The first is used where the reader's is missing."""
+        return {"": self.card} if isinstance(self.card, Template) else self.card or {}
+
+    def passed_to(self, own: "ToolSettings", effect: Effect) -> "ToolSettings":
+        """A source's settings for one of its tools. The tool's own win, but drop no shared rule, cap or bound value."""
+        keys = [key for key in ToolSettings.model_fields if effect is Effect.WRITE or key not in WRITE_ONLY]
+        shared = ToolSettings().model_copy(update={key: getattr(self, key) for key in keys})
+        update = {key: getattr(own, key) for key in own.model_fields_set}
+        update |= {"effect": effect, "bind": shared.bind | own.bind, "parameters": shared.parameters | own.parameters}
+        update |= {"require": shared.require + own.require, "daily_caps": shared.daily_caps + own.daily_caps}
+        return shared.model_copy(update=update)

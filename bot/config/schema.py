@@ -56,6 +56,13 @@ class IdentitySettings(Strict):
     link_secret: str | None = Field(default=None, min_length=32)
 
 
+class VoiceSettings(Strict):
+    enabled: bool = True
+    name: str = "gpt-transcribe"
+    base_url: str | None = None
+    api_key: str | None = None
+
+
 class Retention(Strict):
     """0 keeps for ever."""
 
@@ -70,6 +77,7 @@ class Settings(Strict):
     limits: Limits = Field(default_factory=Limits)
     identity: IdentitySettings = Field(default_factory=IdentitySettings)
     retention: Retention = Field(default_factory=Retention)
+    voice: VoiceSettings = Field(default_factory=VoiceSettings)
     reminders: ReminderSettings | None = None
     watches: WatchSettings = Field(default_factory=WatchSettings)
     schedules: dict[str, ScheduledPrompt] = {}

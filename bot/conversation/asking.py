@@ -42,14 +42,13 @@ async def _ask(context: Context, window: Window) -> Change:
     limit = turn.context_tokens or setup.settings.model.context_tokens
     has_older_turns = bool(window.lines) and window.lines[0].turn_id != turn.id
     started = time.monotonic()
-    with context.services.outbox.activity(context.address) as activity:
+    with context.activity() as activity:
         try:
             if has_older_turns and offer.tokens + window.tokens > limit:
                 return await summarising.summarise(context, window, limit, offer.tokens)
             allow_calls = turn.rounds < setup.limits.tool_rounds
-            reply = await setup.model.reply(
-                Request(setup.instructions, offer.definitions, window.messages, allow_calls)
-            )
+            request = Request(setup.instructions, offer.definitions, window.messages, allow_calls, activity.stream)
+            reply = await setup.model.reply(request)
         except ModelError as error:
             too_long = error.failure is Failure.OVERFLOW and has_older_turns
             smaller = int((offer.tokens + window.tokens) * 0.7) if too_long else None
@@ -67,7 +66,7 @@ async def _ask(context: Context, window: Window) -> Change:
         calling.open_reply(visit.turn, reply.message)
         if reply.message.text and Effect.WRITE in effects:
             # The turn may end at the card, and these words may be the answer to the rest of the question.
-            await visit.send(reports.answer(reply.message.text, visit.turn.sources, visit.words))
+            await visit.send(reports.answer(visit, reply.message.text, visit.turn.sources))
             visit.turn.sources = []
         await note_calls(visit)
 
@@ -83,7 +82,7 @@ async def _answered(visit: Visit, *, reply: Reply, spent: budgets.Spending) -> N
         message = AssistantMessage(text, origin=message.origin)
     await visit.remember(message)
     cut = "\n\n" + visit.words("(The answer was cut off at the length limit.)") if reply.cut_short else ""
-    await visit.send(reports.answer(message.text + cut, visit.turn.sources, visit.words))
+    await visit.send(reports.answer(visit, message.text + cut, visit.turn.sources))
     visit.turn = None
 
 

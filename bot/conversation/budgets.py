@@ -39,14 +39,19 @@ def _since(started: float) -> int:
 
 async def record(visit: Visit, spent: Spending) -> None:
     assert visit.turn
-    usage, day = spent.usage, visit.setup.today()
+    usage = spent.usage
     request = requests.ModelRequest(
         *(visit.turn.id, visit.person.id, spent.model, spent.purpose, spent.milliseconds),
         *(usage.input, usage.cached, usage.output, spent.error, spent.at),
     )
     await requests.record(visit.tx, request)
-    await counters.add(visit.tx, day, f"tokens:{visit.person.id}", spent.charged)
-    await counters.add(visit.tx, day, _BOT, spent.charged)
+    await charge(visit, spent.charged)
+
+
+async def charge(visit: Visit, tokens: int) -> None:
+    day = visit.setup.today()
+    await counters.add(visit.tx, day, f"tokens:{visit.person.id}", tokens)
+    await counters.add(visit.tx, day, _BOT, tokens)
 
 
 async def refuse_if_spent(visit: Visit) -> bool:

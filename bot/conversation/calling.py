@@ -72,6 +72,8 @@ async def _fill_slot(visit: Visit, gate: Gate, index: int, call: ToolCall, verdi
         turn.slots[index] = Slot(needs=verdict.identity)
     else:
         turn.slots[index] = Slot(verdict.content, not verdict.ok)
+        for file in verdict.files:
+            await visit.send(file)
         if tool := gate.tools.get(call.name):
             turn.sources.append(reports.source(visit, tool, call.arguments, verdict))
 
@@ -90,7 +92,7 @@ def calls_to_resume(visit: Visit, turn: Turn) -> Step | None:
 
 
 async def _resume(context: Context, calls: dict[int, ToolCall]) -> Change:
-    with context.services.outbox.activity(context.address) as activity:
+    with context.activity() as activity:
         return await run_calls(context, calls, activity)
 
 

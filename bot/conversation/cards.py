@@ -123,7 +123,8 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
 
 def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
     """The sentence or the title, every argument that it leaves out, and the record as it stands."""
-    sentence = Template(proposal.sentence) if proposal.sentence else None
+    source = proposal.sentences.get(words.language) or next(iter(proposal.sentences.values()), None)
+    sentence = Template(source) if source else None
     if not sentence:
         yield Span(proposal.title, "bold")
     for piece in sentence.pieces if sentence else ():

@@ -85,14 +85,14 @@ class Gate:
         """Its audit row is the card's, unless it is refused."""
         with _Audited(self, tool, given):
             arguments, bound, facts = await self._admit(tool, given)
-            sentence = tool.settings.card
-            for placeholder in sentence.placeholders if sentence else ():
+            sentences = tool.settings.cards
+            for placeholder in (one for sentence in sentences.values() for one in sentence.placeholders):
                 if placeholder.name in arguments:
                     placeholder.fill(arguments)  # refuses an amount that the card would have to round
             proposal = Proposal(
                 tool=tool.name,
                 title=tool.title,
-                sentence=sentence.source if sentence else None,
+                sentences={language: sentence.source for language, sentence in sentences.items()},
                 fingerprint=tool.fingerprint,
                 arguments=arguments,
                 bound=bound,

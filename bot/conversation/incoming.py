@@ -33,6 +33,7 @@ class Attachment:
     name: str = ""
     mime_type: str = ""
     size: int = 0
+    seconds: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,7 @@ class Written:
     location: tuple[float, float] | None = None  # latitude, longitude
     attachment: Attachment | None = None
     replied: Replied | None = None
+    stops_turn: int | None = None  # the turn whose stop button was pressed
     is_forwarded: bool = False
     is_edit: bool = False
     more_within: float = 0  # seconds in which the rest of an album or a long paste may come
@@ -61,4 +63,13 @@ class Tap:
     query_id: str
 
 
-Incoming = Written | Tap
+@dataclass(frozen=True, slots=True)
+class Upgraded:
+    """A group has become a supergroup."""
+
+    sender: Sender
+    old_id: int
+    new_id: int
+
+
+Incoming = Written | Tap | Upgraded

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from storage.database import Transaction
+from storage.database import Database, Transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +47,15 @@ class Answer:
     footer: str  # the line of sources; never empty
     evidence: tuple[Evidence, ...] = ()
     credits: tuple[tuple[str, str], ...] = ()  # (name, URL)
+    replaces: str | None = None  # the key of the message in which it was shown growing
+    cut_note: str = "… [cut: {total} characters in all]"  # ends evidence that had to be cut
+
+
+@dataclass(frozen=True, slots=True)
+class Retraction:
+    """Takes back the message in which an answer was shown growing, if no answer has replaced it."""
+
+    key: str
 
 
 Keyboard = Sequence[Sequence[Button]]
@@ -91,13 +100,20 @@ class Menu:
     commands: Sequence[tuple[str, str]]  # (name, description); none means the default menu
 
 
-Outgoing = Answer | Notice | Card | Copy | File | Menu
+Outgoing = Answer | Notice | Card | Copy | File | Menu | Retraction
+
+
+class Undownloadable(Exception):
+    pass
 
 
 class Activity(Protocol):
     """Shows that the bot is busy. Nothing here is stored, or certain to arrive."""
 
     def status(self, text: str) -> None: ...
+
+    def stream(self, markdown: str) -> None:
+        """All of the answer so far."""
 
 
 class Outbox(Protocol):
@@ -107,4 +123,7 @@ class Outbox(Protocol):
 
     async def update(self, tx: Transaction, to: Address, card: Card) -> None: ...
 
-    def activity(self, to: Address) -> AbstractContextManager[Activity]: ...
+    def activity(self, database: Database, to: Address, turn_id: int, key: str) -> AbstractContextManager[Activity]: ...
+
+    async def download(self, file_id: str, most_bytes: int) -> bytes:
+        """A file that a user sent. It stops reading soon after `most_bytes`. Raises Undownloadable."""

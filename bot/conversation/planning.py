@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from bot.conversation import budgets, calling, reports
 from bot.conversation.asking import ask_step
 from bot.conversation.messages import Message, UserMessage
+from bot.conversation.outgoing import Retraction
 from bot.conversation.rechecking import recheck
 from bot.conversation.turn import Source, Turn
 from bot.conversation.visit import Change, Context, Step, Visit
@@ -52,6 +53,8 @@ async def next_step(visit: Visit) -> Step | None:
 
 
 async def _rest(visit: Visit, until: float | None = None) -> Step | None:
+    if not visit.address.is_private:
+        await visit.send(Retraction(visit.live_key))
     await conversations.release(visit.tx, visit.conversation.id, until)
     if until:  # sooner than the next sweep would
         tell = visit.services.database.listeners.tell
@@ -93,7 +96,10 @@ async def _next_turn(
         return await _next_turn(visit, news + rest, untold, [])
     visit.turn = Turn(await history.open_turn(visit.tx, visit.conversation.id), sources=sources)
     await visit.remember(*await _news(visit, visit.turn, news, untold))
-    await visit.remember(*(_user_message(visit, item) for item in starters if item.kind == Kind.MESSAGE))
+    messages = [item for item in starters if item.kind == Kind.MESSAGE]
+    if files := [item.body["data"] for item in messages if item.body.get("data")]:
+        await visit.remember(*told_by_program("attached_files", f"files{visit.turn.id}", "\n\n".join(files)))
+    await visit.remember(*(_user_message(visit, item) for item in messages))
     return await ask_step(visit)
 
 
@@ -117,4 +123,5 @@ async def _news(visit: Visit, turn: Turn, items: list[Item], untold: list[Confir
 def _user_message(visit: Visit, item: Item) -> UserMessage:
     own_zone = visit.person.user.timezone
     at = datetime.fromtimestamp(item.body["sent_at"], ZoneInfo(own_zone) if own_zone else visit.setup.config.zone)
-    return UserMessage(item.body["text"], f"{at:%a %Y-%m-%d %H:%M} {at.tzinfo}")
+    images = (item.body["image"],) if item.body.get("image") else ()
+    return UserMessage(item.body["text"], f"{at:%a %Y-%m-%d %H:%M} {at.tzinfo}", images)

@@ -20,7 +20,7 @@ _NUMERIC_WORDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 class Proposal:
     tool: str
     title: str
-    sentence: str | None  # the tool's `card`
+    sentences: dict[str, str]  # the tool's `card`, by language
     fingerprint: str
     arguments: dict[str, Any]
     bound: dict[str, Any]

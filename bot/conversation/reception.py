@@ -4,25 +4,32 @@ Withdrawals and taps are settled here, in update order, so a correction cannot l
 """
 
 import time
+from dataclasses import asdict
 
-from bot.conversation import confirming
+from bot.conversation import budgets, confirming, groups
 from bot.conversation.commands import run_command, tell_stranger
-from bot.conversation.incoming import Incoming, Tap, Written
+from bot.conversation.incoming import Incoming, Tap, Upgraded, Written
 from bot.conversation.visit import Services, Visit
 from bot.locales.words import phrase, words_for
 from storage import conversations, counters, inbox, marks, users
 from storage.database import Transaction
+from tools.values import to_json
 
 MAX_MESSAGE_CHARACTERS = 16_000
 MAX_BACKLOG = 50
+ATTACHMENT = "attachment"  # the errand that reads one
+_LONGEST_QUOTE = 1000
 _FEWEST_COMMANDS_PER_MINUTE = 30
 
 
 async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
     """Returns the toast for a tap."""
+    if isinstance(event, Upgraded):
+        await groups.follow(services, tx, event.old_id, event.new_id)
+        return ""
     sender, address, setup = event.sender, event.address, services.setup
-    is_served = address.is_private or address.chat_id in setup.settings.bot.groups
-    if not is_served and not (isinstance(event, Written) and event.command == "id"):
+    asks_for_id = isinstance(event, Written) and event.command == "id"
+    if not (await groups.is_served(services, tx, address) or asks_for_id):
         return words_for(sender.language)("This button no longer works.")
     person = setup.person(await users.seen(tx, sender.id, sender.name, sender.language))
     conversation = await conversations.enter(tx, sender.id, address.chat_id, address.thread_id)
@@ -53,9 +60,23 @@ async def _receive_message(visit: Visit, message: Written) -> None:
     if visit.conversation.prompt:
         await conversations.save_prompt(visit.tx, visit.conversation, None)
     if await is_within_rate(visit, message) and await _is_acceptable(visit, message):
-        body = {"text": message.text, "sent_at": message.sent_at}
+        attachment = message.attachment and asdict(message.attachment)
+        body = {"text": _in_context(message), "sent_at": message.sent_at, "attachment": attachment}
+        errand = ATTACHMENT if attachment else None
         ready_at = time.time() + message.more_within if message.more_within else 0.0
-        await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, body, ready_at=ready_at)
+        await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, body, errand=errand, ready_at=ready_at)
+
+
+def _in_context(message: Written) -> str:
+    lines = []
+    if message.replied and message.replied.text:
+        whose = "your message" if message.replied.is_bots else "a message"
+        lines.append(f"[in reply to {whose}: {to_json(message.replied.text[:_LONGEST_QUOTE])}]")
+    if message.is_forwarded:
+        lines.append("[forwarded; someone else wrote it]")
+    if message.location:
+        lines.append("[a shared location: {:.4f}, {:.4f}]".format(*message.location))
+    return "\n".join(filter(None, (*lines, message.text)))
 
 
 async def _floods_the_program(visit: Visit, message: Written) -> bool:
@@ -79,8 +100,8 @@ async def is_within_rate(visit: Visit, message: Written) -> bool:
 async def _is_acceptable(visit: Visit, message: Written) -> bool:
     if message.is_edit:
         await visit.say("I do not act on edits. Please send the change as a new message.")
-    elif not message.text:
-        await visit.say("I can only read text here.")
+    elif message.attachment and await budgets.refuse_if_spent(visit):
+        pass  # asked early, since reading an attachment costs too
     elif len(message.text) > MAX_MESSAGE_CHARACTERS:
         await visit.say("That message is too long; the limit is {limit} characters.", limit=MAX_MESSAGE_CHARACTERS)
     elif await inbox.count(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE) >= MAX_BACKLOG:

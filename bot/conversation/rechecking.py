@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from bot.conversation import caps, confirming
+from bot.conversation import caps, confirming, groups
 from bot.conversation.cards import Audience
 from bot.conversation.gate import Gate
 from bot.conversation.outgoing import Address
@@ -57,8 +57,7 @@ def _requester(context: Context, confirmation: Confirmation) -> Person:
 def _same_tool(context: Context, shown: Proposal) -> Tool:
     setup, address = context.setup, context.address
     tool = setup.offer(context.person.roles, private=address.is_private).tools.get(shown.tool)
-    chat_is_served = address.is_private or address.chat_id in setup.settings.bot.groups
-    if not (tool and setup.admits(context.person) and chat_is_served):
+    if not (tool and setup.admits(context.person)):
         raise Refused(_NOT_ALLOWED)
     if tool.fingerprint != shown.fingerprint:
         raise Refused("The action was redefined after this card was made. Ask for it again.")
@@ -67,6 +66,8 @@ def _same_tool(context: Context, shown: Proposal) -> Tool:
 
 async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, now: Proposal) -> Step | None:
     tool = _same_tool(visit, shown)  # again, under the lock: the preview took time
+    if not await groups.is_served(visit.services, visit.tx, visit.address):
+        raise Refused(_NOT_ALLOWED)
     await confirming.refuse_if_paused(visit.tx)
     identity = _requester(visit, confirmation).identity
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):

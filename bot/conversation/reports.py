@@ -6,7 +6,7 @@ from bot.conversation.outgoing import Answer, Evidence
 from bot.conversation.results import Result
 from bot.conversation.turn import Source
 from bot.conversation.visit import Context
-from bot.locales.words import Words, phrase
+from bot.locales.words import phrase
 from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.values import to_json
@@ -61,8 +61,9 @@ def source(context: Context, tool: Tool, arguments: str, result: Result, outcome
     )
 
 
-def answer(markdown: str, sources: Sequence[Source], words: Words) -> Answer:
+def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer:
     """The footer is always there, so that a claim with no action behind it shows as one."""
+    words = context.words
     used = dict.fromkeys(
         one.title if one.outcome == "ok" else f"{one.title} ({words(_OUTCOMES[one.outcome])})" for one in sources
     )
@@ -71,4 +72,6 @@ def answer(markdown: str, sources: Sequence[Source], words: Words) -> Answer:
         footer=f"🔧 {' · '.join(used)}" if used else words("No tools used"),
         evidence=tuple(Evidence(one.heading, one.raw_result) for one in sources if one.raw_result is not None),
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
+        replaces=None if context.address.is_private else context.live_key,
+        cut_note=words("… [cut: {total} characters in all]", total="{total}"),
     )

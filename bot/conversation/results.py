@@ -7,9 +7,12 @@ from typing import Any
 from jmespath.exceptions import JMESPathError
 
 from bot.config.secrets import Secrets
-from tools.contract import Partial, Tool
+from bot.conversation.outgoing import File
+from tools.contract import MAX_FILE_BYTES, Partial, Tool, WithFiles
 from tools.errors import Broke, Refused
 from tools.values import as_text, to_json
+
+_MOST_FILES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,7 @@ class Result:
     ok: bool = True
     value: Any = None  # after `select`, uncut
     is_partial: bool = False
+    files: tuple[File, ...] = ()
 
 
 def failure(message: str) -> Result:
@@ -32,6 +36,7 @@ def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
 
 def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets) -> Result:
     settings = tool.settings
+    returned, files = (returned.value, returned.files) if isinstance(returned, WithFiles) else (returned, ())
     value, note = (returned.value, returned.note) if isinstance(returned, Partial) else (returned, "")
     try:
         if settings.error and (error := settings.error.search(value)):
@@ -44,4 +49,7 @@ def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets)
     if len(content) > settings.max_result_chars:
         cut = f"Cut: the first {settings.max_result_chars} of {len(content)} characters. Ask for less."
         content, note = content[: settings.max_result_chars], f"{note} {cut}".strip()
-    return Result(f"{content}\n[{note}]" if note else content, value=value, is_partial=bool(note))
+    sendable = tuple(File(*file) for file in files[:_MOST_FILES] if 0 < len(file[1]) <= MAX_FILE_BYTES)
+    sent = f"{len(sendable)} of {len(files)} files were sent to the user." if files else ""
+    content += "".join(f"\n[{remark}]" for remark in (note, sent) if remark)
+    return Result(content, value=value, is_partial=bool(note), files=sendable)

@@ -1,8 +1,9 @@
 """A rough count of tokens, good enough for budgets. Each provider has its own tokenizer."""
 
-from bot.conversation.messages import AssistantMessage, Message
+from bot.conversation.messages import AssistantMessage, Message, UserMessage
 
 _PER_MESSAGE = 4
+_PER_IMAGE = 2000
 
 
 def estimate_tokens(text: str) -> int:
@@ -18,7 +19,8 @@ def text_of(message: Message) -> str:
 
 
 def tokens_of(message: Message) -> int:
-    return estimate_tokens(text_of(message)) + _PER_MESSAGE
+    images = len(message.images) if isinstance(message, UserMessage) else 0
+    return estimate_tokens(text_of(message)) + _PER_MESSAGE + images * _PER_IMAGE
 
 
 def cut_to_tokens(text: str, tokens: int) -> str:

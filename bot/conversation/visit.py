@@ -3,6 +3,7 @@
 import asyncio
 from collections import ChainMap
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields
 from itertools import chain
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from bot.config.load import Config
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.lease import Lease
 from bot.conversation.messages import Message
-from bot.conversation.outgoing import Address, Notice, Outbox, Outgoing, Span
+from bot.conversation.outgoing import Activity, Address, Notice, Outbox, Outgoing, Span
 from bot.conversation.setup import Person, Setup
 from bot.conversation.turn import Turn
 from bot.conversation.window import Windows
@@ -51,6 +52,15 @@ class Context:
         self.person = person
         self.words = person.words
         self.turn = Turn.load(conversation.turn) if conversation.turn else None
+
+    @property
+    def live_key(self) -> str:
+        """Names the message in which a group sees an answer grow. It outlasts a restart, so none is left half done."""
+        return f"live:{self.conversation.id}"
+
+    def activity(self) -> AbstractContextManager[Activity]:
+        turn_id = self.turn.id if self.turn else -1
+        return self.services.outbox.activity(self.services.database, self.address, turn_id, self.live_key)
 
 
 class Visit(Context):

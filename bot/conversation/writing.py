@@ -38,7 +38,7 @@ async def write(context: Context, tool: Tool, confirmation: Confirmation, *, may
         return _nothing
     proposal = Proposal(**confirmation.proposal)
     attempt = services.spawn(perform(context.setup, tool, proposal, confirmation.id, may_have_run=may_have_run))
-    with services.outbox.activity(context.address):
+    with context.activity():
         await asyncio.wait([attempt], timeout=tool.settings.timeout_seconds + _OWN_LIMIT_SECONDS)
     if attempt.done():
         await _record(services, confirmation, attempt.result())
@@ -53,12 +53,14 @@ async def perform(setup: Setup, tool: Tool, proposal: Proposal, key: str, *, may
         simulated = {"why": phrase("Simulated: nothing was really changed."), "result": to_json({"simulated": True})}
         return State.DONE, simulated
     started = time.monotonic()
+    outcome: dict[str, Any]
     for attempt in range(_ATTEMPTS if tool.settings.idempotent else 1):
         await asyncio.sleep(attempt * 0.5)
         try:
             returned = await tool.action.run(Invocation(proposal.values, key))
             result = shape(tool, returned, {}, setup.config.secrets)
             state, outcome = State.DONE, {"result": result.content, "text": _receipt(setup, tool, proposal, result)}
+            outcome |= {"files": result.files} if result.files else {}
             break
         except Exception as raised:
             error = as_tool_error(tool, raised)
@@ -87,12 +89,15 @@ def _receipt(setup: Setup, tool: Tool, proposal: Proposal, result: Result) -> st
 async def _record(services: Services, confirmation: Confirmation, ending: Ending) -> None:
     """Not subject to the lease: a real outcome is worth recording whoever owns the conversation by now."""
     state, outcome = ending
+    files = outcome.pop("files", ())
     while True:
         try:
             async with services.database.transaction() as tx:
                 found = await confirming.visit_requester(services, tx, confirmation.id)
                 if found and state in MOVES.get(found[1].state, ()):
                     await confirming.move(*found, state, outcome)
+                    for file in files:
+                        await found[0].send(file)
             return
         except StorageError as error:
             log.warning("the outcome of write %s cannot be stored yet: %s", confirmation.id, error)

@@ -2,10 +2,23 @@
 
 from bot.conversation import asking
 from bot.conversation.visit import Feature
-from bot.features import basics, decisions, editing, identity, privacy, staff
+from bot.features import attachments, basics, decisions, editing, identity, privacy, staff, stopping
 from bot.features.handoff import feature as handoff
 from bot.schedule import feature as schedule
 from bot.web import login
 
-_MODULES = (basics, editing, decisions, identity, schedule, handoff, privacy, staff, login, asking)
+_MODULES = (
+    basics,
+    stopping,
+    attachments,
+    editing,
+    decisions,
+    identity,
+    schedule,
+    handoff,
+    privacy,
+    staff,
+    login,
+    asking,
+)
 FEATURES = Feature.joined([module.FEATURE for module in _MODULES])

@@ -3,7 +3,7 @@
 `make words` collects every literal given to `words(…)`, `say(…)` or `phrase(…)` into the catalogues.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 
@@ -23,8 +23,7 @@ class Words:
 
 def words_for(language_code: str) -> Words:
     """`language_code` is Telegram's, such as "zh-hans". A language without a catalogue gets English."""
-    language = language_code.partition("-")[0].lower()
-    return _catalogue(language if language in languages() else "en")
+    return _catalogue(language_code.partition("-")[0].lower() or "en")
 
 
 @cache
@@ -32,9 +31,9 @@ def languages() -> frozenset[str]:
     return frozenset(["en", *(file.name[:-3] for file in files("bot.locales").iterdir() if file.name.endswith(".po"))])
 
 
-@cache
+@lru_cache(maxsize=256)
 def _catalogue(language: str) -> Words:
-    if language == "en":
+    if language == "en" or language not in languages():
         return Words(language, {})
     from babel.messages.pofile import read_po
 

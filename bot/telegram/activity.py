@@ -1,24 +1,60 @@
-"""Shows that the bot is busy: "typing…", and in a private chat a draft that names the running tools."""
+"""Shows an answer while it is being made: drafts in a private chat, and one growing message in a group.
+
+None of it is waited for, so the final message is never held up.
+"""
 
 import asyncio
-import random
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
-from telegram.error import TelegramError
+from cachetools import LRUCache
+from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.conversation.outgoing import Address
 from bot.telegram.client import Client
+from bot.telegram.pacing import Pace, seconds_of
+from bot.telegram.rendering import Part, render_draft
+from storage.database import StorageError
 
 _QUIET_SECONDS = 0.3  # an answer that comes sooner needs no sign
+_FIRST_WORDS_SECONDS = 0.03  # nor does one that arrives all at once need a draft
 _REPEAT_SECONDS = 4  # Telegram shows an action for five
+_DRAFT_SECONDS, _EDIT_SECONDS = 0.9, 4  # between two changes
+_SIGNS_PER_SECOND, _SIGNS_BURST = 1.15, 5  # Telegram: 20 in 5 s and 40 in 30 s, drafts and actions together
+
+
+class Signs:
+    """Sends what is not a message, within each chat's allowance."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._paces: LRUCache[int, Pace] = LRUCache(10_000)
+        self.has_drafts = True
+
+    async def send(self, method: str, to: Address, parameters: dict[str, Any]) -> bool:
+        await self._paces.setdefault(to.chat_id, Pace()).wait(_SIGNS_PER_SECOND, _SIGNS_BURST)
+        try:
+            where = {"chat_id": to.chat_id, "message_thread_id": to.thread_id or None}
+            await self._client.call(method, where | parameters)
+        except RetryAfter as error:
+            await asyncio.sleep(seconds_of(error))
+        except InvalidToken:  # a 404: this server is older than the method
+            self.has_drafts &= method != "sendMessageDraft"
+        except TelegramError:
+            pass
+        else:
+            return True
+        return False
 
 
 class ChatActivity:
-    def __init__(self, client: Client, to: Address) -> None:
-        self._client = client
-        self._to = to
-        self._status: str | None = None
+    def __init__(self, signs: Signs, to: Address, turn_id: int, grow: Callable[[Part], Awaitable[None]]) -> None:
+        self._signs, self._to, self._grow = signs, to, grow
+        self._draft_id = turn_id  # comes back with the stop button
+        self._status = self._markdown = ""
+        self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
     def __enter__(self) -> Self:
@@ -31,20 +67,38 @@ class ChatActivity:
             self._task.cancel()
 
     def status(self, text: str) -> None:
-        self._status = text
-        if self._task and self._to.is_private:
+        self._status, self._markdown = text, ""
+        self._changed.set()
+
+    def stream(self, markdown: str) -> None:
+        if not self._markdown:  # the first words wait for no earlier sign
             self.__exit__()
-            self.__enter__()
+            self._timer = asyncio.get_running_loop().call_later(_FIRST_WORDS_SECONDS, self._start)
+        self._markdown = markdown
+        self._changed.set()
 
     def _start(self) -> None:
-        self._task = asyncio.create_task(self._show())
+        self._task = asyncio.create_task(self._keep_showing())
 
-    async def _show(self) -> None:
-        where = {"chat_id": self._to.chat_id, "message_thread_id": self._to.thread_id or None}
-        draft_id = random.randrange(1, 2**31)
+    async def _keep_showing(self) -> None:
+        typing_until = 0.0
         while True:
-            with suppress(TelegramError):
-                await self._client.call("sendChatAction", where | {"action": "typing"})
-                if self._status and self._to.is_private:
-                    await self._client.call("sendMessageDraft", where | {"draft_id": draft_id, "text": self._status})
-            await asyncio.sleep(_REPEAT_SECONDS)
+            self._changed.clear()
+            part = render_draft(self._markdown) if self._markdown else Part(self._status, [])
+            shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
+            if not shows_words and time.monotonic() >= typing_until:
+                typing_until = time.monotonic() + _REPEAT_SECONDS
+                await self._signs.send("sendChatAction", self._to, {"action": "typing"})
+            if part.text:
+                await asyncio.sleep(_DRAFT_SECONDS if self._to.is_private else _EDIT_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _REPEAT_SECONDS)
+
+    async def _show(self, part: Part) -> bool:
+        if self._to.is_private:
+            draft = {"draft_id": self._draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
+            return self._signs.has_drafts and await self._signs.send("sendMessageDraft", self._to, draft)
+        if self._markdown:
+            with suppress(StorageError):
+                await self._grow(part)
+        return bool(self._markdown)

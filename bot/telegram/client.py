@@ -112,6 +112,18 @@ class Client:
         flat = {name: _flat(value) for name, value in parameters.items() if value is not None}
         return await self._bot.call(method, flat, seconds)
 
+    async def download(self, file_id: str, most_bytes: int) -> bytes:
+        file = await self.call("getFile", {"file_id": file_id})
+        url, content = f"{self._bot.base_file_url}/{file.get('file_path')}", bytearray()
+        timeout, transport = aiohttp.ClientTimeout(total=60), self._transport
+        try:
+            async with transport.session.get(url, timeout=timeout, proxy=transport.proxy, raise_for_status=True) as got:
+                while len(content) <= most_bytes and (chunk := await got.content.readany()):
+                    content += chunk
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise NetworkError(type(error).__name__) from None
+        return bytes(content)
+
     async def identify(self) -> dict[str, Any]:
         """The bot's own user. Raises ConfigError for a rejected token, and otherwise Unreachable."""
         try:

@@ -3,41 +3,74 @@
 import base64
 from typing import Any
 
-from bot.conversation.outgoing import Address, Answer, Card, Copy, File, Keyboard, Menu, Notice, Outgoing
-from bot.telegram.activity import ChatActivity
+from telegram.error import TelegramError
+
+from bot.conversation.outgoing import (
+    Address,
+    Answer,
+    Card,
+    Copy,
+    File,
+    Keyboard,
+    Menu,
+    Notice,
+    Outgoing,
+    Retraction,
+    Undownloadable,
+)
+from bot.telegram.activity import ChatActivity, Signs
 from bot.telegram.client import Client
 from bot.telegram.rendering import Part, append_spans, render_answer, render_spans
 from storage import outbox
-from storage.database import Transaction
+from storage.database import Database, Transaction
 
 SEND, SEND_FILE, COPY = "sendMessage", "sendDocument", "copyMessage"
 SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the bot keeps the id of a keyed message, such as a card
+GROW, FINISH, RETRACT = "grow", "finish", "retract"  # the life of a message that shows an answer growing
 _OUTCOME_UNITS = 900
 
 
 class TelegramOutbox:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._signs = Signs(client)
 
     async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None:
+        key = what.replaces if isinstance(what, Answer) else getattr(what, "key", None)
+        if key and isinstance(what, Answer | Retraction):
+            await outbox.remove_superseded(tx, to.chat_id, GROW, key)
         for method, body in _calls(what, to):
             if to.thread_id and not isinstance(what, Menu):
                 body["message_thread_id"] = to.thread_id
-            await outbox.add(tx, to.chat_id, method, body, getattr(what, "key", None))
+            await outbox.add(tx, to.chat_id, method, body, key)
 
     async def update(self, tx: Transaction, to: Address, card: Card) -> None:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
         _, body = _calls(card, to)[-1]
         await outbox.add(tx, to.chat_id, EDIT_CARD, body | {"message_thread_id": to.thread_id or None}, card.key)
 
-    def activity(self, to: Address) -> ChatActivity:
-        return ChatActivity(self._client, to)
+    def activity(self, database: Database, to: Address, turn_id: int, key: str) -> ChatActivity:
+        async def grow(part: Part) -> None:
+            async with database.transaction() as tx:
+                await outbox.remove_superseded(tx, to.chat_id, GROW, key)
+                await outbox.add(tx, to.chat_id, GROW, _text(part) | {"message_thread_id": to.thread_id or None}, key)
+
+        return ChatActivity(self._signs, to, turn_id, grow)
+
+    async def download(self, file_id: str, most_bytes: int) -> bytes:
+        try:
+            return await self._client.download(file_id, most_bytes)
+        except TelegramError:
+            raise Undownloadable from None
 
 
 def _calls(what: Outgoing, to: Address) -> list[tuple[str, dict[str, Any]]]:
     match what:
         case Answer():
-            return [(SEND, _text(part)) for part in render_answer(what)]
+            first, *rest = render_answer(what)
+            return [(FINISH if what.replaces else SEND, _text(first)), *((SEND, _text(part)) for part in rest)]
+        case Retraction():
+            return [(RETRACT, {})]
         case Notice():
             *before, last = render_spans(what.spans)
             method = SEND_KEYED if what.key else SEND

@@ -3,6 +3,7 @@
 import asyncio
 import time
 import warnings
+from collections.abc import Iterator
 from datetime import timedelta
 
 from cachetools import LRUCache
@@ -30,6 +31,10 @@ class Pace:
     def __init__(self) -> None:
         self._free_at = 0.0
 
+    def has_spare(self, per_second: float, burst: int) -> bool:
+        """Whether a send now would still leave room for another."""
+        return self._free_at - time.monotonic() <= (burst - 2) / per_second
+
     async def wait(self, per_second: float, burst: int) -> None:
         now = time.monotonic()
         self._free_at = max(self._free_at, now) + 1 / per_second
@@ -43,9 +48,16 @@ class Pacer:
         self._chats: LRUCache[int, Pace] = LRUCache(10_000)
 
     async def wait(self, chat_id: int, limits: Limits) -> None:
+        for pace, per_second, burst in self._paces(chat_id, limits):
+            await pace.wait(per_second, burst)
+
+    def has_spare(self, chat_id: int, limits: Limits) -> bool:
+        return all(pace.has_spare(rate, max(burst, 2)) for pace, rate, burst in self._paces(chat_id, limits))
+
+    def _paces(self, chat_id: int, limits: Limits) -> Iterator[tuple[Pace, float, int]]:
         if rate := limits.chat_sends_per_second:
             pace = self._chats.setdefault(chat_id, Pace())
-            await pace.wait(rate if chat_id > 0 else min(rate, _GROUP_SENDS_PER_SECOND), _CHAT_BURST)
+            yield pace, rate if chat_id > 0 else min(rate, _GROUP_SENDS_PER_SECOND), _CHAT_BURST
         if rate := limits.sends_per_second:
             burst = max(int(rate // 10), 1)
-            await self._overall.wait(rate - burst + 1, burst)  # so that no second holds more than the rate
+            yield self._overall, rate - burst + 1, burst  # so that no second holds more than the rate

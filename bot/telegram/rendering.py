@@ -23,8 +23,6 @@ from bot.telegram.styled import (
 
 __all__ = ["Part", "append_spans", "render_answer", "render_draft", "render_spans"]
 
-CUT_NOTE = "… [cut: {total} characters in all]"
-
 _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.MULTILINE)
 # Text beyond either of these is sent as it is, so that parsing never stalls other chats.
 _LONGEST_PARSED = 50_000
@@ -37,7 +35,7 @@ _LEAST_PER_RESULT = 200
 _GAP = "\n\n"
 
 
-def render_answer(answer: Answer, *, cut_note: str = CUT_NOTE) -> list[Part]:
+def render_answer(answer: Answer) -> list[Part]:
     """The model's words, then the footer, the credits and the evidence, which stay together in the last part."""
     parts = split(_read(answer.markdown))
     closing: list[Run] = [(sendable(answer.footer), (ITALIC,))]
@@ -46,7 +44,7 @@ def render_answer(answer: Answer, *, cut_note: str = CUT_NOTE) -> list[Part]:
         free = MAX_UNITS - sum(units(text) for text, _ in closing) - len("\n")
         beside = free - units(parts[-1].text + _GAP) if parts else free
         room = min(beside if beside >= _LEAST_EVIDENCE else max(free, _LEAST_EVIDENCE), _MOST_EVIDENCE)
-        closing += [("\n", ()), (_evidence(answer.evidence, room, cut_note), (Style("expandable_blockquote"),))]
+        closing += [("\n", ()), (_evidence(answer.evidence, room, answer.cut_note), (Style("expandable_blockquote"),))]
     ending = split(join_runs(closing))
     if parts and len(ending) == 1:
         joined = concatenate(parts[-1], _GAP, ending[0])

@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from bot.conversation.incoming import Attachment, Contact, Incoming, Replied, Sender, Tap, Written
+from bot.conversation.incoming import Attachment, Contact, Incoming, Replied, Sender, Tap, Upgraded, Written
 from bot.conversation.outgoing import Address
 
-ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
+ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 _SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
 _COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@(\w+))?(?:\s+|$)")
 _ATTACHED = (
@@ -33,7 +33,14 @@ def read_update(update: Json, me: Me) -> Incoming | None:
     """None for what is not meant for the bot."""
     if query := update.get("callback_query"):
         return _tap(query)
+    if stop := update.get("stopped_message_generation"):
+        address = Address(stop["chat"]["id"], stop.get("message_thread_id", 0))  # a private chat is its user
+        return Written(_sender(stop["chat"]), address, 0, time.time(), "", "stop", stops_turn=int(stop["draft_id"]))
     message = update.get("message") or update.get("edited_message")
+    if message and ("migrate_to_chat_id" in message or "migrate_from_chat_id" in message):
+        here = message["chat"]["id"]
+        old_id, new_id = message.get("migrate_from_chat_id", here), message.get("migrate_to_chat_id", here)
+        return Upgraded(Sender(0, "", ""), old_id, new_id)
     is_edit = "message" not in update
     if not message or "from" not in message or _CONTENT.isdisjoint(message):
         return None
@@ -74,6 +81,7 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
         text = text[command.end() :].strip()
     elif not address.is_private:
         mention = re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE)
+        # Only one picture of an album carries the caption, so the others cannot be known to be for the bot.
         if not (mention.search(text) or (replied and replied.is_bots)):
             return None
         text = mention.sub("", text).strip() or text
@@ -113,4 +121,4 @@ def _attachment(message: Json) -> Attachment | None:
     if kind == "photo":  # in rising sizes; models scale larger ones down anyway
         file = max(file[:1] + [size for size in file if size["width"] <= _PHOTO_PIXELS], key=lambda size: size["width"])
     file_id, name, mime_type = (file.get(key, "") for key in ("file_id", "file_name", "mime_type"))
-    return Attachment(kind, file_id, name, mime_type, file.get("file_size", 0))
+    return Attachment(kind, file_id, name, mime_type, file.get("file_size", 0), file.get("duration", 0))

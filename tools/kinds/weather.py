@@ -58,7 +58,7 @@ class Weather(Action):
                 "type": "string",
                 "minLength": 1,
                 "maxLength": 100,
-                "description": 'Best in English, such as "Tokyo" or "Paris, Texas".',
+                "description": 'Best in English, such as "Tokyo" or "Paris, Texas"; or "latitude, longitude".',
             },
             "date": {"type": "string", "description": "YYYY-MM-DD, today or tomorrow, in that city. Default: today."},
         },

@@ -36,6 +36,7 @@ class HttpAction(Action):
         self._interpreter = Interpreter(settings, secrets)
         self._offers_id = self._writes and not schema and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}
         self.reads = self._blueprint.names - ({_CONFIRMATION_ID} if self._offers_id else set())
+        self.reads |= settings.send_as.names if settings.send_as else frozenset()
         self.made_from = str(self._blueprint.address.root.with_user(None).with_query(None))
         needs_values = bool(settings.bind or (schema["required"] if schema else self.reads))
         self.can_try = not self._writes and not needs_values  # so the probe may really run it

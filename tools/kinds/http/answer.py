@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from jmespath.exceptions import JMESPathError
 
-from tools.contract import Partial
+from tools.contract import Partial, WithFiles
 from tools.errors import Broke, Refused, ToolError
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
@@ -36,6 +36,10 @@ class Interpreter:
         body = self._secrets.hide(reply.body, token)
         if not 200 <= reply.status < 300:
             raise self._failure(reply, body, values)
+        if self._settings.send_as:
+            if reply.cut:
+                raise Broke("The file is too large to send.", "The reply is over max_response_bytes.")
+            return WithFiles.only(self._settings.send_as.text(values), body)
         result = self._content(reply, body)
         if self._settings.graphql:
             self._check_graphql(result, values)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from tools.settings import ToolSettings
+from tools.template import Template
 from tools.values import as_text
 
 Method = Annotated[
@@ -25,4 +26,5 @@ class Settings(ToolSettings):
     graphql: str | None = None
     variables: dict[str, Any] = {}
     join: dict[str, Annotated[str, Field(min_length=1)]] = {}  # list argument: what stands between its items
+    send_as: Template | None = None  # a file name, under which the answer goes to the user
     max_response_bytes: PositiveInt = 5_000_000

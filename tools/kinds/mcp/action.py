@@ -1,14 +1,16 @@
 """Calls one tool of a server."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from mimetypes import guess_extension
 from typing import Any
 
 from mcp import types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from tools.contract import Action, Invocation
+from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.link import Link
 from tools.masking import masked
@@ -40,7 +42,9 @@ class Remote(Action):
             said = masked(" ".join(map(_text, result.content)), self._link.transport.secrets)[:1000]
             told = "" if "Traceback" in said else _ADDRESS.sub("(an address)", said)
             raise (Refused if is_read else Broke)(told or "The service reported an error.", said)
-        return _value(result)
+        pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
+        files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
+        return WithFiles(_value(result), files) if files else _value(result)
 
     async def _read(self, arguments: dict[str, Any]) -> types.CallToolResult:
         if self._link.connected:

@@ -1,6 +1,6 @@
 """A server's table, and the settings that follow from it for each of its tools."""
 
-from typing import Any, Self
+from typing import Self
 
 from pydantic import PositiveFloat, model_validator
 
@@ -40,13 +40,7 @@ class Settings(ToolSettings):
         return self
 
     def for_tool(self, name: str, *, hinted_read: bool = False) -> ToolSettings:
-        """The tool's own settings win, except that it can only add to the server's `bind` and `require`."""
         own = self.tools.get(name) or ToolSettings()
         reads = name in self.read or (self.trust_hints and hinted_read)
         effect = own.effect or (Effect.READ if reads else Effect.WRITE)
-        merged: dict[str, Any] = {key: getattr(self, key) for key in ToolSettings.model_fields}
-        if effect is Effect.READ:
-            merged |= {"approval": None, "daily_caps": []}
-        merged |= {key: getattr(own, key) for key in own.model_fields_set}
-        merged |= {"effect": effect, "bind": self.bind | own.bind, "require": [*self.require, *own.require]}
-        return own.model_copy(update=merged)
+        return self.passed_to(own, effect)

@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 _MAX_WITHOUT_INCLUDE = 40
 _MAX_DESCRIPTION = 1000
 _OF_ONE_TOOL = ("kind", "title", "description", "definition", "card", "receipt")
-_OF_WRITES = ("preview", "approval", "daily_caps", "idempotent")
 
 
 class Settings(ToolSettings):
@@ -162,16 +161,11 @@ def _included(settings: Settings, operations: list[Operation]) -> list[Operation
 
 
 def _common_settings(settings: Settings, operation: Operation) -> ToolSettings:
-    """A tool's own setting replaces the shared one, except that it cannot drop a shared rule, cap or bound value."""
     own = settings.tools.get(operation.id, ToolSettings())
     effect = own.effect or settings.effect or (Effect.READ if operation.method in ("GET", "HEAD") else Effect.WRITE)
-    keys = [key for key in ToolSettings.model_fields if effect is Effect.WRITE or key not in _OF_WRITES]
-    shared = ToolSettings().model_copy(update={key: getattr(settings, key) for key in keys})
-    update = {key: getattr(own, key) for key in own.model_fields_set}
-    update |= {"effect": effect, "bind": shared.bind | own.bind, "parameters": shared.parameters | own.parameters}
-    update |= {"require": shared.require + own.require, "daily_caps": shared.daily_caps + own.daily_caps}
     summary = str(operation.fields.get("summary") or "").strip().rstrip(".")
-    return shared.model_copy(update=update | {"title": own.title or (summary if 0 < len(summary) <= 80 else None)})
+    title = own.title or (summary if 0 < len(summary) <= 80 else None)
+    return settings.passed_to(own, effect).model_copy(update={"title": title})
 
 
 def _description(operation: Operation) -> str:

@@ -16,6 +16,7 @@ from tools.kinds.places.atlas import fold, look_up
 from tools.settings import Effect, ToolSettings
 
 CREDIT = ("Open-Meteo", "https://open-meteo.com/")
+_POINT = re.compile(r"(-?\d{1,2}(?:\.\d+)?) ?, ?(-?\d{1,3}(?:\.\d+)?)", re.ASCII)
 _LARGE_CITY = 100_000
 # The geocoder matches a native name only under its own language.
 _LANGUAGES = (
@@ -87,6 +88,8 @@ class Geocoder:
     async def find(self, name: str) -> list[Place]:
         """At least one place: the likeliest, then its namesakes."""
         name = " ".join(name.replace("，", ",").split())
+        if point := _POINT.fullmatch(name):  # a location that the user shared
+            return [Place(name, "", "", "", float(point[1]), float(point[2]), None, 0)]
         if (places := self._known.get(name)) is None:
             if not (places := await self._find(name)):
                 raise Refused(f'No place named "{name}" was found. Try its English name, as "City" or "City, Country".')

@@ -4,9 +4,10 @@ import asyncio
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from tools.contract import Action, Invocation, Site
+from tools.contract import MAX_FILE_BYTES, Action, Invocation, Site, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.python.script import Script
 from tools.kinds.python.signature import Signature
@@ -49,11 +50,11 @@ class Function(Action):
     def _call(self, arguments: Mapping[str, Any]) -> Any:
         with self._contained():
             result = self._function(**arguments)
-            return result if inspect.isawaitable(result) else plain(result)
+            return result if inspect.isawaitable(result) else _returned(result)
 
     async def _await(self, start: Callable[[], Any]) -> Any:
         with self._contained():
-            return plain(await start())
+            return _returned(await start())
 
     @contextmanager
     def _contained(self) -> Iterator[None]:
@@ -63,6 +64,13 @@ class Function(Action):
             if isinstance(error, asyncio.CancelledError) and _being_cancelled():
                 raise
             raise Broke("The tool failed.", self._script.explain(error)) from None
+
+
+def _returned(result: Any) -> Any:
+    if not isinstance(result, Path):
+        return plain(result)
+    with result.open("rb") as file:
+        return WithFiles.only(result.name, file.read(MAX_FILE_BYTES + 1))
 
 
 def _being_cancelled() -> bool:

@@ -1,0 +1,167 @@
+"""Voice notes, pictures and files, turned into something that a model can take. Anything else gets a sentence."""
+
+import asyncio
+import base64
+import logging
+import mimetypes
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bot.conversation import budgets
+from bot.conversation.alerts import alert_admins
+from bot.conversation.cards import visible
+from bot.conversation.incoming import Attachment
+from bot.conversation.outgoing import Notice, Span, Undownloadable
+from bot.conversation.reception import ATTACHMENT
+from bot.conversation.visit import Change, Context, Feature, Visit
+from bot.locales.words import phrase
+from bot.models.protocol import ModelError
+from bot.models.transcription import transcribe
+from storage import inbox
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 10_000_000
+MAX_PICTURE_BYTES = 3_000_000
+MAX_VOICE_SECONDS = 300
+MAX_FILE_CHARACTERS = 40_000
+_TOKENS_PER_SECOND = 10  # what speech counts for in a quota
+_PDF_SECONDS = 20
+_PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
+_TEXT_ENDINGS = (".txt", ".csv", ".tsv", ".md", ".json", ".log", ".xml", ".yaml", ".yml", ".toml")
+_UNREADABLE = phrase(
+    "I cannot read that kind of message. Send text, a voice note, a photo, or a text, CSV or PDF file."
+)
+_pdf_readers = asyncio.Semaphore(2)
+
+
+@dataclass
+class _Declined(Exception):
+    sentence: str
+    limit: int = 0
+    alert: str = ""
+
+
+Fields = dict[str, Any]  # what is added to the message's body
+
+
+async def _prepare(context: Context, item: inbox.Item) -> Change:
+    attachment = Attachment(**item.body["attachment"])
+    try:
+        with context.activity():
+            found: Fields | _Declined = await _reader_for(attachment)(context, attachment)
+    except _Declined as declined:
+        found = declined
+
+    async def note(visit: Visit) -> None:
+        if isinstance(found, _Declined):
+            await visit.send(Notice([Span(visit.words(found.sentence, limit=found.limit))]))
+            if found.alert:
+                alert = phrase("⚠️ Voice notes cannot be transcribed: {cause}")
+                await alert_admins(visit.services, visit.tx, "voice", 86_400, alert, cause=found.alert)
+            return
+        if heard := found.get("heard"):
+            await visit.send(Notice([Span(visit.words("🎤 I heard:") + " "), Span(heard, "italic")]))
+            await budgets.charge(visit, attachment.seconds * _TOKENS_PER_SECOND)
+        text = "\n".join(filter(None, (found.get("note"), item.body["text"], heard)))
+        body = {"sent_at": item.body["sent_at"], "text": text, "image": found.get("image"), "data": found.get("data")}
+        await inbox.complete_errand(visit.tx, item.id, body)
+
+    return note
+
+
+def _reader_for(attachment: Attachment) -> Callable[[Context, Attachment], Awaitable[Fields]]:
+    name, mime_type = attachment.name.lower(), attachment.mime_type
+    if attachment.kind in ("voice", "audio", "video_note"):
+        return _listen
+    if attachment.kind == "photo" or (attachment.kind == "document" and mime_type in _PICTURES):
+        return _look
+    is_text = mime_type.startswith("text/") or name.endswith(_TEXT_ENDINGS)
+    if attachment.kind == "document" and (is_text or _is_pdf(attachment)):
+        return _read
+    raise _Declined(_UNREADABLE)
+
+
+def _is_pdf(attachment: Attachment) -> bool:
+    return attachment.mime_type == "application/pdf" or attachment.name.lower().endswith(".pdf")
+
+
+async def _download(context: Context, attachment: Attachment, most_bytes: int = MAX_BYTES) -> bytes:
+    too_large = _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
+    if attachment.size > most_bytes:
+        raise too_large
+    try:
+        content = await context.services.outbox.download(attachment.file_id, most_bytes)
+    except Undownloadable:
+        raise _Declined(phrase("I could not download that file. Please send it again.")) from None
+    if len(content) > most_bytes:
+        raise too_large
+    return content
+
+
+async def _listen(context: Context, attachment: Attachment) -> Fields:
+    setup = context.setup
+    cannot = phrase("I cannot listen to voice messages just now. Please type it.")
+    if not setup.settings.voice.enabled:
+        raise _Declined(cannot)
+    if attachment.seconds > MAX_VOICE_SECONDS:
+        raise _Declined(phrase("That recording is too long; the limit is {limit} minutes."), MAX_VOICE_SECONDS // 60)
+    # Providers tell the format by the name's ending, and know Telegram's .oga only as .ogg.
+    ending = {"voice": ".ogg", "video_note": ".mp4"}.get(attachment.kind) or mimetypes.guess_extension(
+        attachment.mime_type
+    )
+    name = f"speech{(ending or '.mp3').replace('.oga', '.ogg')}"
+    try:
+        heard = await transcribe(setup.settings, setup.config.environment, name, await _download(context, attachment))
+    except ModelError as error:
+        log.error("a voice note could not be transcribed: %s", error)
+        raise _Declined(cannot, alert=str(error)) from None
+    if not heard:
+        raise _Declined(phrase("I heard no words in that. Please try again, or type it."))
+    return {"heard": heard}
+
+
+async def _look(context: Context, attachment: Attachment) -> Fields:
+    if not context.setup.settings.model.vision:
+        raise _Declined(phrase("I cannot see pictures. Please describe it in words."))
+    encoded = base64.b64encode(await _download(context, attachment, MAX_PICTURE_BYTES)).decode()
+    return {"note": "[a picture]", "image": f"data:{attachment.mime_type or 'image/jpeg'};base64,{encoded}"}
+
+
+async def _read(context: Context, attachment: Attachment) -> Fields:
+    content = await _download(context, attachment)
+    text = await (_pdf_text(content) if _is_pdf(attachment) else asyncio.to_thread(_plain_text, content))
+    if not text.strip():
+        raise _Declined(phrase("I found no text that I can read in that file."))
+    name = visible(attachment.name[:100])
+    cut = f"\n[Cut: the first {MAX_FILE_CHARACTERS} of {len(text)} characters. Tell the user.]"
+    data = f"File {name}:\n{text[:MAX_FILE_CHARACTERS]}{cut if len(text) > MAX_FILE_CHARACTERS else ''}"
+    return {"note": f"[the file {name}; its text is in the tool result above]", "data": data}
+
+
+def _plain_text(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    return str(from_bytes(content).best() or "")
+
+
+async def _pdf_text(content: bytes) -> str:
+    """In a process of its own: anyone can send a PDF that takes for ever, and a thread cannot be ended."""
+    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    async with _pdf_readers:
+        reader = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", "tools.pdf", stdin=pipe, stdout=pipe, stderr=nowhere
+        )
+        try:
+            text, _ = await asyncio.wait_for(reader.communicate(content), _PDF_SECONDS)
+        except TimeoutError:
+            return ""
+        finally:
+            if reader.returncode is None:
+                reader.kill()
+    return text.decode()
+
+
+FEATURE = Feature(errands={ATTACHMENT: _prepare})

@@ -1,0 +1,36 @@
+"""Speech to text, through an OpenAI-compatible endpoint."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from bot.models.protocol import Failure, ModelError
+
+if TYPE_CHECKING:
+    from bot.config.schema import Settings
+
+_SECONDS = 60
+
+
+def _endpoint(settings: "Settings", environment: Mapping[str, str]) -> tuple[str, str]:
+    """Unless [voice] names a server, speech goes only where the conversation already goes, with that server's key."""
+    voice, model = settings.voice, settings.model
+    if voice.base_url:
+        return voice.base_url, voice.api_key or ""
+    if model.api in ("anthropic", "local"):
+        raise ModelError(Failure.REQUEST, f'api = "{model.api}" has no transcription; set base_url under [voice].')
+    url = model.base_url or environment.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    return url, voice.api_key or model.api_key or environment.get("OPENAI_API_KEY", "")
+
+
+async def transcribe(settings: "Settings", environment: Mapping[str, str], name: str, audio: bytes) -> str:
+    import openai
+
+    url, key = _endpoint(settings, environment)
+    try:
+        async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", timeout=_SECONDS) as client:
+            heard = await client.audio.transcriptions.create(model=settings.voice.name, file=(name, audio))
+    except openai.OpenAIError as error:
+        status = f"HTTP {error.status_code}" if isinstance(error, openai.APIStatusError) else type(error).__name__
+        fix = "Check name, base_url and api_key under [voice], or set enabled = false there."
+        raise ModelError(Failure.UNAVAILABLE, f"the transcription server failed ({status}). {fix}") from None
+    return str(getattr(heard, "text", heard) or "").strip()
