@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -84,14 +84,19 @@ def _port_of(server, folder):
     return int((home / "port").read_text())
 
 
-def _start(server, home):
-    home.mkdir()
+@contextmanager
+def _process_options(home):
     as_user = {}
     if os.geteuid() == 0:  # neither server runs as root
         shutil.chown(home, "nobody")
         as_user = {"user": "nobody", "extra_groups": []}
-    with (home / "log").open("w") as log:
-        options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": home, **as_user}
+    with (home / "log").open("a") as log:
+        yield {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": home, **as_user}
+
+
+def _start(server, home):
+    home.mkdir()
+    with _process_options(home) as options:
         if subprocess.run(server.install(home / "data"), **options).returncode:
             return
         for _attempt in range(3):  # another test may take the port first
@@ -122,6 +127,39 @@ def _stop(server, home):
             process.send_signal(server.stop_signal)
             while process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.02)
+
+
+class PrivatePostgres(Postgres):
+    """A server that nobody else uses, so it may be restarted. It keeps every commit across that."""
+
+    def serve(self, data, port):
+        return [*super().serve(data, port), "--synchronous_commit=on"]
+
+    def __enter__(self):
+        if not self.installer:
+            raise RuntimeError("PostgreSQL's server is not installed.")
+        folder = Path(tempfile.mkdtemp(prefix="nodbot-db-")).resolve()
+        folder.chmod(0o711)
+        self._home = folder / self.name
+        self._port = _port_of(self, folder)
+        self.url = f"postgresql://nodbot@127.0.0.1:{self._port}/postgres"
+        return self
+
+    def __exit__(self, *_error):
+        _stop(self, self._home)
+        shutil.rmtree(self._home.parent, ignore_errors=True)
+
+    def restart(self, *, crash, down_seconds=0):
+        self.stop_signal = signal.SIGQUIT if crash else signal.SIGINT
+        _stop(self, self._home)
+        with suppress(ChildProcessError):  # until it is reaped, its id in the lock file looks alive
+            os.waitpid(int((self._home / "pid").read_text()), 0)
+        time.sleep(down_seconds)
+        with _process_options(self._home) as options:
+            process = subprocess.Popen(self.serve(self._home / "data", self._port), **options)
+        (self._home / "pid").write_text(str(process.pid))
+        assert _comes_up(self, process, self._port), (self._home / "log").read_text()
+        process.returncode = 0
 
 
 def pytest_configure(config):

@@ -1,0 +1,165 @@
+"""Telegram, the model and the shop: they misbehave at random, and keep the records that a run is judged by."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from bot.playground.loopback import serve
+from bot.playground.server import ApiError, BotApiServer, CutConnection
+from tests.chaos import script
+from tests.support.model_server import Cut, Fail, Stall
+
+_SENDS = ("sendMessage", "editMessageText")
+_TELEGRAM_FAULTS = ("429", "502", "cut", "stall, then cut", "502 after", "cut after", "stall after")
+_MODEL_FAULTS = ("429", "500", "cut", "stall")
+_SHOP_FAULTS = ("429", "500", "cut", "500 after", "cut after", "stall after")
+_caller = ContextVar("caller")
+
+
+class Telegram(BotApiServer):
+    def door_for(self, replica):
+        """Another address of this server, which tells it who is calling."""
+
+        async def handle(request):
+            _caller.set(replica)
+            return await self._handle_call(request)
+
+        application = web.Application()
+        application.router.add_route("*", "/bot{token}/{method}", handle)
+        return serve(application)
+
+
+@dataclass(frozen=True)
+class Write:
+    at: float
+    tool: str
+    ticket: str
+    amount: float
+    key: str
+    took_effect: bool
+
+
+@dataclass
+class Send:
+    at: float
+    replica: str
+    chat: int
+    message_id: int
+    text: str
+    is_edit: bool
+    was_acknowledged: bool
+
+
+@dataclass(eq=False)
+class Work:
+    """A request that is being answered."""
+
+    kind: str  # model, read or write
+    replica: str
+    user: int | None
+
+
+class Outside:
+    def __init__(self, world, chance):
+        self.faults_are_on = True
+        self.on_moment = None  # fn(kind, replica), called while that replica waits for an answer
+        self.writes, self.sends = [], []
+        self.totals, self.faults = Counter(), Counter()
+        self.in_flight = set()
+        self.last_begun = {}  # by user, or None for polling: (time, replica)
+        self._chance = chance
+        world.model.requests = world.shop.requests = deque(maxlen=0)
+        world.telegram.intercept, world.model.script = self._telegram, self._model
+        world.shop.on_read = world.shop.on_write = self._shop
+
+    @property
+    def leader(self):
+        return self.last_begun.get(None, (0, None))[1]
+
+    def took_effect(self, ticket):
+        return any(write.took_effect for write in self.writes if write.ticket == ticket)
+
+    def _fault(self, service, kinds, share):
+        if not self.faults_are_on or self._chance.random() >= share:
+            return ""
+        self.faults[service] += 1
+        return self._chance.choice(kinds)
+
+    def _moment(self, kind, replica):
+        if self.on_moment:
+            self.on_moment(kind, replica)
+
+    @contextmanager
+    def _working(self, kind, replica, user):
+        self.last_begun[user] = (time.monotonic(), replica)
+        self.in_flight.add(work := Work(kind, replica, user))
+        try:
+            yield
+        finally:
+            self.in_flight.discard(work)
+
+    async def _telegram(self, method, params, proceed):
+        replica, fault = _caller.get(), self._fault("Telegram", _TELEGRAM_FAULTS, 0.05)
+        if method == "getUpdates":
+            self.last_begun[None] = (time.monotonic(), replica)
+            if params.get("offset"):
+                asyncio.get_running_loop().call_soon(self._moment, "acknowledgement", replica)
+        if fault and not fault.endswith("after"):
+            await _fail_telegram(fault)
+        try:
+            result = await proceed()
+        except ApiError as error:
+            self.totals["sends over Telegram's rates"] += error.code == 429 and method in _SENDS
+            raise
+        if method in _SENDS:
+            sent = (params["chat_id"], result["message_id"], result["text"], method != "sendMessage")
+            self.sends.append(Send(time.monotonic(), replica, int(sent[0]), *sent[1:], was_acknowledged=not fault))
+            self._moment("send", replica)
+        elif method == "getUpdates" and result:  # a moment later, the bot is committing these
+            asyncio.get_running_loop().call_later(self._chance.uniform(0, 0.02), self._moment, "intake", replica)
+        if fault:
+            await _fail_telegram(fault.removesuffix(" after"))
+        return result
+
+    async def _model(self, seen):
+        self.totals["summaries" if script.is_summary(seen) else "model requests"] += 1
+        ticket = script.TICKET.search(seen.raw.decode())
+        replica = seen.headers["authorization"].split()[-1]
+        with self._working("model", replica, script.user_of(ticket[0]) if ticket else 0):
+            self._moment("model call", replica)
+            await asyncio.sleep(self._chance.uniform(0, 0.1))
+        answer = script.reply(seen)
+        faulty = {"429": Fail(429, "Slow down.", {"Retry-After": "1"}), "500": Fail(500)}
+        faulty |= {"cut": Cut(answer), "stall": Stall(answer)}
+        return faulty.get(self._fault("model", _MODEL_FAULTS, 0.08), answer)
+
+    async def _shop(self, request):
+        _, _, ticket, *tool = request.path.split("/")
+        replica, fault = request.headers["Authorization"].split()[-1], self._fault("shop", _SHOP_FAULTS, 0.12)
+        with self._working("write" if tool else "read", replica, script.user_of(ticket)):
+            if tool:
+                amount, key = (await request.json())["amount"], request.headers["Idempotency-Key"]
+                took_effect = not fault or fault.endswith("after")
+                self.writes.append(Write(time.monotonic(), tool[0], ticket, amount, key, took_effect))
+                self._moment("write", replica)
+            await asyncio.sleep(2.5 if fault.startswith("stall") else self._chance.uniform(0, 0.1))
+        if fault.startswith("cut") and request.transport:
+            request.transport.abort()
+        status = int(fault[:3]) if fault[:3].isdigit() else 200
+        return web.json_response({"status": "delivered", "total": 400, "reference": "R"}, status=status)
+
+
+async def _fail_telegram(fault):
+    if fault.startswith("stall"):
+        await asyncio.sleep(1.5)
+    if fault == "429":
+        raise ApiError(429, "Too Many Requests: retry after 1", retry_after=1)
+    if fault == "502":
+        raise ApiError(502, "Bad Gateway")
+    if fault.endswith("cut"):
+        raise CutConnection

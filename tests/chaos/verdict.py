@@ -1,0 +1,129 @@
+"""Judges a run by what Telegram, the model and the shop saw. The bot's database is never read."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from tests.chaos import script
+from tests.chaos.people import first_buttons
+
+_DONE, _NOT_DONE, _UNKNOWN = "✅ Done.", "Nothing was changed.", "Outcome unknown"
+_UNRECORDED_SECONDS = 5  # how long before a blow a send may have gone out, and its commit not yet have been made
+
+
+@dataclass
+class Verdict:
+    breaches: dict  # by name, a list of cases; all must be empty
+    totals: dict
+
+    @property
+    def broken(self):
+        return {name: cases for name, cases in self.breaches.items() if cases}
+
+    def __str__(self):
+        lines = [f"{value:>8}  {name}" for name, value in self.totals.items()] + [""]
+        for name, cases in self.breaches.items():
+            lines += [f"{len(cases):>8}  {name}", *(f"{'':12}{case!s:.400}" for case in cases[:5])]
+        return "\n".join(lines)
+
+
+def judge(world, outside, people, blows):
+    messages = {
+        chat.id: [message for message in chat.messages.values() if message.from_bot]
+        for chat in world.telegram.methods.chats.values()
+    }
+    answers = _answers_by_ticket(messages)
+    repeats = list(_repeated_sends(outside.sends))
+    effects = {write.ticket for write in outside.writes if write.took_effect}
+    unknown = _tickets(message for message in messages[world.admin.id] if "It was done" in first_buttons(message))
+    breaches = {
+        "unanswered messages": [ticket for ticket in people.asked if not answers[ticket]],
+        "messages answered twice": [ticket for ticket, texts in answers.items() if len(texts) > 1],
+        "unconfirmed writes": [write for write in outside.writes if not _was_agreed(write, people)],
+        "repeated writes": list(_repeated_writes(outside.writes)),
+        "invalid model requests": [refused.reason for refused in world.model.refused],
+        "cards showing a false state": [
+            card for chat in messages.values() for card in _false_cards(chat, effects, unknown, people.tapped)
+        ],
+        "repeated sends whose outcome was known": [pair for pair in repeats if not _was_in_doubt(*pair, blows)],
+    }
+    totals = {"messages": len(people.asked), **people.totals, "approved": len(people.approved)}
+    totals |= {"write requests": len(outside.writes), "writes that took effect": len(effects)}
+    totals |= {"writes reported as unknown": len(unknown), "sends and edits": len(outside.sends)}
+    totals |= {"repeated sends": len(repeats), **outside.totals}
+    totals |= {f"faults from the {service}".replace("the T", "T"): n for service, n in outside.faults.items()}
+    totals |= Counter(blow.name for blow in blows)
+    totals["blows during a write"] = sum(blow.during_a_write for blow in blows)
+    return Verdict(breaches, totals)
+
+
+def _tickets(messages):
+    return {ticket for message in messages for ticket in script.TICKET.findall(message.text)}
+
+
+def _answers_by_ticket(messages):
+    """Each reply of the model has its own number, so a repeated send of one answer counts once."""
+    answers = defaultdict(set)
+    for chat, its_messages in messages.items():
+        for first_line in (message.text.partition("\n")[0] for message in its_messages):
+            for ticket in script.TICKET.findall(first_line) if first_line.startswith(script.ANSWER) else ():
+                if script.user_of(ticket) == chat:
+                    answers[ticket].add(first_line)
+    return answers
+
+
+def _was_agreed(write, people):
+    tapped_at, shown, button = people.confirmed.get(write.ticket, (write.at, "", ""))
+    as_shown = f"{write.tool.title()} {write.amount:.2f} on order {write.ticket}" in shown and write.key in button
+    needs_approval = write.tool == "refund" and write.amount > script.NEEDS_APPROVAL_ABOVE
+    approved = people.approved.get(write.ticket, write.at) < write.at
+    return tapped_at < write.at and as_shown and (approved or not needs_approval)
+
+
+def _repeated_writes(writes):
+    """Any second request counts, even after one that failed, except an idempotent one with the same key."""
+    first = {}
+    for write in writes:
+        earlier = first.setdefault(write.ticket, write)
+        if earlier is not write and (write.tool != "credit" or write.key != earlier.key):
+            yield write
+
+
+def _false_cards(chat, effects, unknown, tapped):
+    last_copy = {message.params["text"]: message for message in chat}
+    for message in chat:
+        ticket = script.TICKET.search(message.text)
+        if not ticket or message.text.startswith(script.ANSWER):
+            continue
+        ever_shown, took_effect = "\n".join([message.params["text"], *message.edits]), ticket[0] in effects
+        if (_NOT_DONE if took_effect else _DONE) in ever_shown or (_UNKNOWN in ever_shown and ticket[0] not in unknown):
+            yield message
+        elif not any(words in message.text for words in (_DONE, _NOT_DONE, _UNKNOWN)):
+            is_untapped_copy = message not in tapped and last_copy[message.params["text"]] is not message
+            if not is_untapped_copy and not _still_awaits_the_admin(message, chat, tapped):
+                yield message
+
+
+def _still_awaits_the_admin(card, chat, tapped):
+    copies = (message for message in chat if message.params["text"] == card.params["text"])
+    return "It was done" in first_buttons(card) and not any(copy in tapped for copy in copies)
+
+
+def _repeated_sends(sends):
+    earlier = {}
+    for send in sends:
+        if not send.is_edit and script.TICKET.search(send.text):  # other texts, such as an apology, may well recur
+            if before := earlier.get((send.chat, send.text)):
+                yield before, send
+            earlier[send.chat, send.text] = send
+
+
+def _was_in_doubt(first, second, blows):
+    if not first.was_acknowledged:
+        return True
+    return any(
+        # Its sender was struck before it could note the send, or was frozen in the middle of making it.
+        (blow.replica in (first.replica, None) and blow.at - _UNRECORDED_SECONDS < first.at < blow.ended_at + 0.5)
+        or (blow.name == "freezes" and blow.replica == second.replica and 0 < second.at - blow.ended_at < 1)
+        for blow in blows
+        if blow.at < second.at
+    )
