@@ -1,0 +1,143 @@
+"""The ways in which a hand-off ends. Each tells the user, the staff and the model, in one commit."""
+
+import time
+from dataclasses import dataclass
+
+from bot.conversation.alerts import alert_admins
+from bot.conversation.incoming import Tap, Written
+from bot.conversation.visit import Services, Visit
+from bot.features.handoff import post
+from bot.features.handoff.post import HANDOFF, Reference, Sort
+from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, replied_to, visit_handed_off, visit_own
+from bot.locales.words import phrase
+from storage import handoffs, inbox, marks
+from storage.database import Transaction
+from storage.handoffs import Handoff, State
+from tools.values import to_json
+
+_TOLD_LINES = 200
+_TOLD_CHARACTERS = 12_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Ending:
+    for_model: str
+    for_user: str | None
+    for_staff: str | None
+    may_reopen: bool = False
+
+
+_BOT_IS_BACK = phrase("You are talking to the bot again.")
+_HANDED_BACK = _Ending("Staff handed the chat back.", _BOT_IS_BACK, phrase("Handed back to the bot."))
+_USER_LEFT = _Ending("The user ended it.", _BOT_IS_BACK, phrase("The user has gone back to the bot."))
+_TURNED_OFF = _Ending("The operator turned hand-offs off.", _BOT_IS_BACK, HAS_ENDED)
+_NOBODY_CAME = _Ending(
+    "Nobody came. Staff have the messages, and may still reply.",
+    phrase("Sorry, nobody is available just now. Staff have your messages and may still reply. Meanwhile, I am here."),
+    phrase("Nobody answered in time, so the bot has taken over. A reply will still reach them."),
+    may_reopen=True,
+)
+_IDLE = _Ending(
+    "It fell silent.",
+    phrase("It has been quiet for a while, so you are talking to the bot again. /human calls a person."),
+    phrase("It has been quiet for a while, so the bot has taken over. A reply will still reach them."),
+    may_reopen=True,
+)
+_NO_GROUP = _Ending(
+    "Staff could not be reached, and may not have seen the messages.",
+    phrase("Sorry, I cannot reach a person just now. You are talking to the bot again."),
+    None,
+)
+_NO_USER = _Ending(
+    "The user could not be reached.",
+    None,
+    phrase("That was not delivered: they may have blocked the bot. It has ended."),
+)
+
+
+async def _end(visit: Visit, handoff: Handoff, ending: _Ending) -> bool:
+    tx = visit.tx
+    if handoff.state is State.LAPSED or not await handoffs.move(tx, handoff, State.LAPSED, None):
+        return False
+    if not ending.may_reopen:
+        await handoffs.remove(tx, handoff.user_id)
+    news = {"handoff_ended": ending.for_model, "said_meanwhile": await _transcript(visit)}
+    await inbox.add(tx, visit.conversation.id, inbox.Kind.NEWS, {"text": to_json(news), "about": HANDOFF})
+    await handoffs.erase_lines(tx, handoff.user_id)
+    if ending.for_user and visit.setup.admits(visit.person):
+        await visit.say(ending.for_user)
+    if ending.for_staff:
+        await post.note_to_staff(visit, handoff, ending.for_staff)
+    return True
+
+
+async def _transcript(visit: Visit) -> list[dict[str, str]]:
+    """Its end, if it is long, and nothing from before a /new."""
+    generation, room = visit.conversation.generation, _TOLD_CHARACTERS
+    lines = await handoffs.last_lines(visit.tx, visit.person.id, since_generation=generation, limit=_TOLD_LINES + 1)
+    told: list[dict[str, str]] = []
+    for line in reversed(lines):
+        if (room := room - len(line.text)) < 0 or len(told) == _TOLD_LINES:
+            told.append({"note": "Earlier messages are left out."})
+            break
+        told.append({line.speaker: line.text})
+    return told[::-1]
+
+
+async def command(visit: Visit, message: Written) -> None:
+    if visit.address.is_private:
+        found = await visit_own(visit)
+        if not (found and await _end(*found, _USER_LEFT)):
+            await visit.say("You are already talking to the bot.")
+    elif not (reference := await replied_to(visit, message)):
+        await visit.say("Send /bot as a reply to one of the hand-off's messages.")
+    elif refusal := await _hand_back(visit, reference.user_id):
+        await visit.say(refusal)
+
+
+async def on_tap(visit: Visit, tap: Tap) -> str:
+    if not (reference := Reference.read(tap.data)):
+        return visit.words(HAS_ENDED)
+    if not visit.address.is_private:
+        refusal = await _hand_back(visit, reference.user_id, reference.handoff_id)
+        return visit.words(refusal) if refusal else ""
+    found = await visit_own(visit)
+    ended = found and found[1].id == reference.handoff_id and await _end(*found, _USER_LEFT)
+    return "" if ended else visit.words(HAS_ENDED)
+
+
+async def _hand_back(staff: Visit, user_id: int, handoff_id: int | None = None) -> str | None:
+    """Returns why not."""
+    if not staff.person.roles:
+        return STAFF_ONLY
+    found = await visit_handed_off(staff, user_id)
+    return None if found and handoff_id in (None, found[1].id) and await _end(*found, _HANDED_BACK) else HAS_ENDED
+
+
+async def end_overdue(services: Services) -> None:
+    is_on = services.setup.settings.handoff is not None
+    for handoff in await handoffs.due(services.database, time.time() if is_on else marks.FOR_EVER):
+        lapse = _NOBODY_CAME if handoff.state is State.WAITING else _IDLE
+        async with services.database.transaction() as tx:
+            await _end(await Visit.to(services, tx, handoff.conversation_id), handoff, lapse if is_on else _TURNED_OFF)
+
+
+async def on_undeliverable(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
+    reference = Reference.read(key)
+    if not reference or reference.sort == Sort.NOTE or not (seen := await handoffs.open_for(tx, reference.user_id)):
+        return
+    visit = await Visit.to(services, tx, seen.conversation_id)
+    handoff = await handoffs.open_for(tx, reference.user_id)
+    if not handoff or handoff.id != reference.handoff_id:
+        return
+    if chat_id == handoff.user_id:
+        if reference.sort == Sort.COPY:
+            await post.note_to_staff(visit, handoff, phrase("A photo or file could not be passed on to them."))
+        else:
+            await _end(visit, handoff, _NO_USER)
+    elif reference.sort == Sort.COPY:
+        await visit.say("That photo or file could not be passed on.")
+    else:
+        await _end(visit, handoff, _NO_GROUP)
+        alert = phrase("⚠️ A user called for a person, but I cannot write to the staff group {group}. Am I a member?")
+        await alert_admins(services, tx, "staff group", 1800, alert, group=chat_id)

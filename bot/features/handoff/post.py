@@ -1,0 +1,80 @@
+"""Messages of a hand-off. Each has a key, by which a reply to it, or its failure, is traced back."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.conversation.cards import visible
+from bot.conversation.outgoing import Address, Button, Copy, Keyboard, Notice, Span
+from bot.conversation.visit import Context, Visit
+from bot.locales.words import Words, words_for
+from storage.handoffs import Handoff
+
+HANDOFF = "handoff"
+
+
+class Sort(StrEnum):
+    TEXT = "text"  # if this cannot be delivered, nothing can
+    COPY = "copy"  # Telegram may refuse just this one
+    NOTE = "note"  # nothing depends on it
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """To a hand-off, in a message's key or a button's data."""
+
+    user_id: int
+    handoff_id: int
+    sort: str
+
+    @classmethod
+    def read(cls, text: str) -> "Reference | None":
+        match text.split(":"):
+            case [prefix, user_id, handoff_id, *rest] if prefix == HANDOFF and _is_id(user_id) and _is_id(handoff_id):
+                return cls(int(user_id), int(handoff_id), rest[0] if rest else "")
+        return None
+
+
+def _is_id(text: str) -> bool:
+    return text.isdecimal() and len(text) < 18
+
+
+def _reference(handoff: Handoff) -> str:
+    return f"{HANDOFF}:{handoff.user_id}:{handoff.id}"
+
+
+def key_for(handoff: Handoff, sort: Sort) -> str:
+    # Unique, since the outbox drops everything that shares the key of a message that fails.
+    return f"{_reference(handoff)}:{sort}:{secrets.token_urlsafe(6)}"
+
+
+def end_button(handoff: Handoff, label: str) -> Keyboard:
+    return [[Button(label, _reference(handoff))]]
+
+
+def staff_words(context: Context) -> Words:
+    settings = context.setup.settings.handoff
+    return words_for(settings.language if settings else "")
+
+
+def who(context: Context) -> list[Span]:
+    """The id is Telegram's; the name is whatever the user chose."""
+    user = context.person.user
+    return [Span(visible(user.name), "value"), Span(f" ({user.id})")] if user.name else [Span(str(user.id))]
+
+
+async def to_staff(visit: Visit, handoff: Handoff, spans: Sequence[Span], sort: Sort, buttons: Keyboard = ()) -> None:
+    await _send(visit, handoff, Notice(spans, buttons, key=key_for(handoff, sort)))
+
+
+async def note_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:
+    await to_staff(visit, handoff, [*who(visit), Span(f"\n{staff_words(visit)(text)}")], Sort.NOTE)
+
+
+async def copy_to_staff(visit: Visit, handoff: Handoff, message_id: int) -> None:
+    await _send(visit, handoff, Copy(handoff.user_id, message_id, key_for(handoff, Sort.COPY)))
+
+
+async def _send(visit: Visit, handoff: Handoff, what: Notice | Copy) -> None:
+    await visit.services.outbox.send(visit.tx, Address(handoff.chat_id, handoff.thread_id), what)

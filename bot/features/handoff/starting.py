@@ -1,0 +1,149 @@
+"""Calling for a person: /human, the model's tool, and what the staff group is told."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from bot.config.load import Config
+from bot.conversation import confirming, groups
+from bot.conversation.incoming import Written
+from bot.conversation.outgoing import Notice, Span
+from bot.conversation.own_tools import OwnAction, own_tool
+from bot.conversation.visit import Change, Context, Visit
+from bot.features.handoff import post
+from bot.features.handoff.post import Sort
+from bot.locales.words import phrase
+from storage import conversations, counters, handoffs, inbox
+from storage.database import Transaction
+from storage.handoffs import Handoff, Line, State
+from tools.contract import Tool
+from tools.errors import Refused
+
+ANNOUNCE = "announce hand-off"
+_RECENT_MESSAGES = 10
+_LONGEST_LINE = 300
+_SPEAKERS = {"user": phrase("User:"), "assistant": phrase("Bot:"), "staff": phrase("Staff:")}
+_DETAILS = {"phone": phrase("Phone:"), "email": phrase("Email:"), "account": phrase("Account:")}
+
+
+async def command(visit: Visit, message: Written) -> None:
+    if handoff := await handoffs.open_for(visit.tx, visit.person.id):
+        await tell_user(visit, handoff, phrase("A person has already been called. What you write here goes to them."))
+    elif not await _is_within_daily_cap(visit):
+        await visit.say("You have called for a person too often today. Please try again tomorrow.")
+    else:
+        await interrupt_model(visit)
+        handoff = await _start(visit, phrase("The user asks for a person."), "")
+    if handoff and message.text:
+        await pass_to_staff(visit, handoff, message.text)
+
+
+def handoff_tools(config: Config) -> Iterator[Tool]:
+    if config.settings.handoff:
+        yield own_tool("call_human", phrase("Call a person"), _CallHuman(), config.toolbox.site)
+
+
+class _CallHuman(OwnAction):
+    description = "Hand the chat to staff, if the user asks for a person or you cannot help."
+    schema = {"properties": {"reason": {"type": "string", "maxLength": 500}}}
+
+    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: None) -> Any:
+        assert visit.turn
+        if not await handoffs.open_for(visit.tx, visit.person.id):
+            if not await _is_within_daily_cap(visit):
+                raise Refused("Staff have been called too often for this user today.")
+            await _start(visit, phrase("The bot asks for a person."), arguments.get("reason", ""))
+        visit.turn.ends_quietly = True
+        return {"note": "Staff were called, and the user was told. What is said meanwhile will come as news."}
+
+
+async def _is_within_daily_cap(visit: Visit) -> bool:
+    settings = visit.setup.settings.handoff
+    assert settings
+    calls = await counters.add(visit.tx, visit.setup.today(), f"handoffs:{visit.person.id}", 1)
+    return not 0 < settings.max_per_user_per_day < calls
+
+
+async def interrupt_model(visit: Visit) -> None:
+    await confirming.withdraw_pending(visit)
+    await conversations.interrupt(visit.tx, visit.conversation)
+
+
+async def _start(visit: Visit, heading: str, reason: str) -> Handoff:
+    settings, tx = visit.setup.settings.handoff, visit.tx
+    assert settings
+    group, due_at = await groups.current_id(tx, settings.group), time.time() + settings.wait_minutes * 60
+    handoff = await handoffs.start(tx, visit.person.id, visit.conversation.id, group, settings.topic or 0, due_at)
+    await _announce(visit, handoff, heading, reason)
+    await tell_user(visit, handoff, phrase("I have called for a person. What you write here now goes to them."))
+    await divert_waiting(visit, handoff)
+    return handoff
+
+
+async def tell_user(visit: Visit, handoff: Handoff, text: str) -> None:
+    await visit.send(Notice([Span(visit.words(text))], post.end_button(handoff, visit.words("Back to the bot"))))
+
+
+async def divert_waiting(visit: Visit, handoff: Handoff) -> None:
+    """Leaves nothing that could start a turn."""
+    await conversations.save_prompt(visit.tx, visit.conversation, None)  # such as Retry
+    has_lost_files = False
+    for item in await inbox.waiting(visit.tx, visit.conversation.id):
+        if item.kind not in (inbox.Kind.MESSAGE, inbox.Kind.RESUME):
+            continue
+        await inbox.remove(visit.tx, item.id)
+        if item.body.get("text") and "schedule" not in item.body:
+            await pass_to_staff(visit, handoff, item.body["text"])
+        if any(map(item.body.get, ("attachment", "image", "data"))):
+            if "message_id" in item.body:
+                await post.copy_to_staff(visit, handoff, item.body["message_id"])
+            else:
+                has_lost_files = True
+    if has_lost_files:
+        await visit.say("If they should see the photo or file that you have just sent, please send it again.")
+
+
+async def pass_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:
+    await post.to_staff(visit, handoff, [Span("💬 "), *post.who(visit), Span("\n"), Span(text, "value")], Sort.TEXT)
+    await handoffs.add_line(visit.tx, visit.person.id, visit.conversation.generation, Line("user", text))
+
+
+async def _announce(visit: Visit, handoff: Handoff, heading: str, reason: str = "") -> None:
+    words = post.staff_words(visit)
+    spans = [Span(f"🙋 {words(heading)}\n", "bold"), *post.who(visit)]
+    facts = {label: getattr(visit.person.user, name) for name, label in _DETAILS.items()}
+    for label, value in (facts | {phrase("The bot's reason:"): reason}).items():
+        spans += [Span(f"\n{words(label)} "), Span(value, "value")] if value else []
+    for index, line in enumerate(await _recent(visit)):
+        # On one line, so that a user's text cannot pass for another speaker's.
+        text = " ".join(line.text[:_LONGEST_LINE].split()) + "…" * (len(line.text) > _LONGEST_LINE)
+        spans += [Span("\n" * (1 if index else 2) + f"{words(_SPEAKERS[line.speaker])} ", "bold"), Span(text, "value")]
+    spans.append(Span("\n\n" + words("Reply to this message to answer them."), "italic"))
+    await post.to_staff(visit, handoff, spans, Sort.TEXT, post.end_button(handoff, words("Hand back to the bot")))
+
+
+async def _recent(visit: Visit) -> list[Line]:
+    """Nothing from before a /new."""
+    tx, conversation = visit.tx, visit.conversation
+    if await inbox.count(tx, conversation.id, inbox.Kind.RESET):
+        return []
+    lines = await handoffs.last_spoken(tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
+    lines += await handoffs.last_lines(
+        tx, conversation.user_id, since_generation=conversation.generation, limit=_RECENT_MESSAGES
+    )
+    return lines[-_RECENT_MESSAGES:]
+
+
+async def follow_group(tx: Transaction, old_id: int, new_id: int) -> None:
+    """The old group's messages can no longer be replied to, so each open hand-off is announced again."""
+    for handoff in await handoffs.move_group(tx, old_id, new_id):
+        if handoff.state is not State.LAPSED:
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.ERRAND, {}, errand=ANNOUNCE)
+
+
+async def announce_again(_context: Context, _item: inbox.Item) -> Change:
+    async def announce(visit: Visit) -> None:
+        if handoff := await handoffs.open_for(visit.tx, visit.person.id):
+            await _announce(visit, handoff, phrase("This hand-off goes on here."))
+
+    return announce

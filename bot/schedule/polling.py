@@ -1,0 +1,139 @@
+"""Polls watches through the gate, as their users. Each tool has its own lanes, so a slow one holds up no other."""
+
+import logging
+import time
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.conversation import reports
+from bot.conversation.calling import record_gate
+from bot.conversation.cards import visible
+from bot.conversation.gate import Gate
+from bot.conversation.outgoing import Notice, Span
+from bot.conversation.results import Result
+from bot.conversation.visit import Services, Visit
+from bot.locales.words import phrase
+from bot.schedule import watched
+from bot.schedule.telling import visit_user
+from bot.schedule.watches import buttons, subject, tell_model_of
+from storage import handoffs, inbox, users, watches
+from storage.database import StorageError
+from storage.watches import Watch
+from tools.errors import Refused, ToolError
+from tools.values import as_text, to_json
+
+log = logging.getLogger(__name__)
+
+_LANES_PER_TOOL = 8
+_READS_PER_POLL = 2  # the user's account may have to be looked up first
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    value: Any
+    digest: str
+
+
+async def poll_due(services: Services) -> None:
+    due = await watches.count_due_by_tool(services.database, time.time())
+    running = Counter(task.get_name() for task in services.tasks) if due else Counter()
+    for tool, count in due.items():
+        lane = f"watches of {tool}"
+        for _ in range(min(count, _LANES_PER_TOOL - running[lane])):
+            services.spawn(_lane(services, tool)).set_name(lane)
+
+
+async def _lane(services: Services, tool: str) -> None:
+    setup = services.setup  # a reload waits for this task before it closes the old tools
+    try:
+        while services.lease.leads and services.setup is setup and (watch := await _take(services, tool)):
+            await _poll(services, watch)
+    except StorageError as error:
+        log.warning("watches wait for the database: %s", error)
+    except Exception:
+        log.exception("a watch of %s failed", tool)
+
+
+async def _take(services: Services, name: str) -> Watch | None:
+    tool, now = services.setup.config.toolbox.tools.get(name), time.time()
+    longest_poll = _READS_PER_POLL * tool.settings.timeout_seconds if tool else 0
+    async with services.database.transaction() as tx:
+        return await watches.take_due(
+            tx, name, now, now + longest_poll + services.setup.settings.watches.interval_seconds
+        )
+
+
+async def _poll(services: Services, watch: Watch) -> None:
+    setup = services.setup
+    gate = Gate(setup, setup.person(await users.get(services.database, watch.user_id)), private=True)
+    reading = await _read(gate, watch) if setup.admits(gate.person) else None
+    async with services.database.transaction() as tx:
+        visit = await visit_user(services, tx, watch.user_id)
+        after = _after(visit, watch, reading)
+        if not await watches.settle(tx, watch, after):
+            return
+        # A row for every poll that found the same, or failed again, would bury the rest of the audit.
+        if after.seen != watch.seen or after.failures == 1 or (reading and watch.failures) or gate.found_account:
+            await record_gate(visit, gate)
+        if visit.setup.admits(visit.person):
+            await _conclude(visit, after, reading if after.changes > watch.changes else None)
+        else:
+            await watches.remove(tx, watch.user_id, watch.id)
+
+
+async def _read(gate: Gate, watch: Watch) -> _Reading | None:
+    try:
+        value = await watched.read_value(gate, watch.tool, watch.target)
+    except ToolError as error:
+        if all(entry.outcome == "ok" for entry in gate.entries):  # it was not the tool that failed
+            gate.note_refusal(watch.tool, to_json(watch.target.arguments), Refused(error.message))
+        return None
+    return _Reading(value, watched.digest(value))
+
+
+def _after(visit: Visit, watch: Watch, reading: _Reading | None) -> Watch:
+    due_at = min(time.time() + visit.setup.settings.watches.interval_seconds, watch.expires_at)
+    if not reading:
+        return replace(watch, due_at=due_at, failures=watch.failures + 1)
+    target = watch.target
+    is_news = watched.meets_condition(reading.value, target) if target.has_condition else reading.digest != watch.seen
+    return replace(watch, due_at=due_at, failures=0, seen=reading.digest, changes=watch.changes + is_news)
+
+
+async def _conclude(visit: Visit, watch: Watch, change: _Reading | None) -> None:
+    settings, has_expired = visit.setup.settings.watches, watch.expires_at <= time.time()
+    if change:
+        is_last = has_expired or watch.target.has_condition or watch.changes >= settings.max_changes
+        await _tell_change(visit, watch, change.value, is_last=is_last)
+    elif has_expired:
+        await watches.remove(visit.tx, watch.user_id, watch.id)
+        await visit.send(Notice(_headed(visit, watch, phrase("This watch has expired:"))))
+        await tell_model_of(visit, watch, ended="expired")
+    elif watch.failures == settings.failures_before_notice:
+        heading = phrase("I have not been able to check this for a while, and will keep trying:")
+        await visit.send(Notice(_headed(visit, watch, heading), buttons(visit, watch)))
+        await tell_model_of(visit, watch, problem="Its checks are failing, and the user has been told.")
+
+
+def _headed(visit: Visit, watch: Watch, heading: str) -> list[Span]:
+    return [Span(f"🔔 {visit.words(heading)} ", "bold"), *subject(visit, watch)]
+
+
+async def _tell_change(visit: Visit, watch: Watch, value: Any, *, is_last: bool) -> None:
+    tool = visit.setup.config.toolbox.tools.get(watch.tool)
+    text = visit.setup.config.secrets.hide(as_text(value))[: tool.settings.max_result_chars if tool else 0]
+    shown = reports.source(visit, tool, "", Result(text)).raw_result if tool else None
+    spans = _headed(visit, watch, phrase("This has changed:"))
+    if shown is not None:
+        spans += [Span("\n" + visit.words("Now:") + " "), Span(visible(shown), "value")]
+    if tool and tool.action.credit:
+        spans.append(Span("\n" + " ".join(tool.action.credit)))
+    if is_last:
+        await watches.remove(visit.tx, watch.user_id, watch.id)
+        spans.append(Span("\n" + visit.words("This watch has ended.")))
+    await visit.send(Notice(spans, () if is_last else buttons(visit, watch)))
+    note = "The user has been shown this." if shown is not None else "It has changed. Tell the user what it is now."
+    await tell_model_of(visit, watch, now=text, goes_on=not is_last, note=note)
+    if shown is None and not await handoffs.open_for(visit.tx, watch.user_id):
+        await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.RESUME, {})

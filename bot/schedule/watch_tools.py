@@ -1,0 +1,95 @@
+"""The model's tools for watches. What was set or cancelled is told by the program."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from bot.config.load import Config
+from bot.conversation.gate import Gate
+from bot.conversation.outgoing import Notice, Span
+from bot.conversation.own_tools import OwnAction, own_tool
+from bot.conversation.visit import Visit
+from bot.locales.words import phrase
+from bot.schedule import watched
+from bot.schedule.telling import ID_SCHEMA, local_time
+from bot.schedule.watches import as_data, buttons, cancel, describe, watches_are_on
+from storage import watches
+from storage.watches import Target, Watch
+from tools.contract import Tool
+from tools.errors import Refused
+from tools.values import as_text, to_json
+
+_LONGEST_ARGUMENTS = 1000
+
+
+def watch_tools(config: Config) -> Iterator[Tool]:
+    if watches_are_on(config):
+        site = config.toolbox.site
+        yield own_tool("set_watch", phrase("Watch for a change"), _Set(), site)
+        yield own_tool("list_watches", phrase("List watches"), _List(), site)
+        yield own_tool("cancel_watch", phrase("Cancel a watch"), _Cancel(), site)
+
+
+def _for_the_model(visit: Visit, watch: Watch) -> dict[str, Any]:
+    return as_data(watch) | {"ends": local_time(visit, watch.expires_at)}
+
+
+class _Set(OwnAction):
+    description = "Poll a lookup tool, and tell the user when a field of its result changes or meets a condition."
+    schema = {
+        "properties": {
+            "tool": {"type": "string"},
+            "arguments": {"type": "object"},
+            "field": {"type": "string", "maxLength": 200, "description": "A dotted path; omit for all"},
+            "equals": {"type": "string", "maxLength": 200},
+            "above": {"type": "number"},
+            "below": {"type": "number"},
+        },
+        "required": ["tool"],
+    }
+
+    async def prepare(self, gate: Gate, arguments: dict[str, Any]) -> tuple[Target, str]:
+        """The first poll: it proves that the user may look, and gives the value to compare with."""
+        given = {name: value for name, value in arguments.items() if name != "tool" and value != ""}
+        target = Target(**{"arguments": {}} | given)  # type: ignore[arg-type]
+        if target.equals is not None and (target.above, target.below) != (None, None):
+            raise Refused("Give either equals, or above and below.")
+        if len(to_json(target.arguments)) > _LONGEST_ARGUMENTS:
+            raise Refused(f"The arguments of a watch may have {_LONGEST_ARGUMENTS} characters at most.")
+        value = await watched.read_value(gate, arguments["tool"], target)
+        if target.has_condition:
+            watched.check_comparable(value, target)
+            if watched.meets_condition(value, target):
+                raise Refused(f"No watch is needed: it is already {as_text(value)[:200]}.")
+        return target, watched.digest(value)
+
+    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: tuple[Target, str]) -> Any:
+        (target, seen), tool, settings = prepared, arguments["tool"], visit.setup.settings.watches
+        existing = await watches.of_user(visit.tx, visit.person.id)
+        watch = next((one for one in existing if (one.tool, one.target) == (tool, target)), None)
+        if not watch and len(existing) >= settings.max_per_user:
+            raise Refused(f"The user has {len(existing)} watches, and may have no more until one is cancelled.")
+        expires_at = time.time() + settings.expiry_days * 86_400
+        due_at = min(time.time() + settings.interval_seconds, expires_at)
+        watch = watch or await watches.add(visit.tx, visit.person.id, tool, target, seen, due_at, expires_at)
+        heading = Span("👁 " + visit.words("Watching:") + " ", "bold")
+        await visit.send(Notice([heading, *describe(visit, watch)], buttons(visit, watch)))
+        return _for_the_model(visit, watch) | {"note": "Set, and shown to the user."}
+
+
+class _List(OwnAction):
+    description = "List the user's watches."
+    schema = {"properties": {}}
+
+    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: None) -> Any:
+        return [_for_the_model(visit, one) for one in await watches.of_user(visit.tx, visit.person.id)]
+
+
+class _Cancel(OwnAction):
+    description = "Cancel a watch."
+    schema = ID_SCHEMA
+
+    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: None) -> Any:
+        if not await cancel(visit, arguments["id"]):
+            raise Refused("The user has no watch with that id.")
+        return {"note": "Cancelled, and the user has been told."}

@@ -1,0 +1,88 @@
+"""Showing and cancelling watches."""
+
+from dataclasses import asdict
+from typing import Any
+
+from bot.config.load import Config
+from bot.conversation.cards import visible
+from bot.conversation.incoming import Tap, Written
+from bot.conversation.outgoing import Button, Notice, Span
+from bot.conversation.visit import Context, Visit
+from bot.locales.words import phrase
+from bot.schedule.telling import cancel_button, listing, local_time, tapped_id, tell_model
+from storage import watches
+from storage.watches import Watch
+from tools.values import as_text
+
+WATCH = "watch"
+_CONDITIONS = {
+    "equals": phrase("Until it is:"),
+    "above": phrase("Until it is above:"),
+    "below": phrase("Until it is below:"),
+}
+
+
+def watches_are_on(config: Config) -> bool:
+    # A server lists its tools only once it has started, so for those the config's own words decide.
+    return any(tool.settings.watchable for tool in config.toolbox.tools.values()) or _says_watchable(
+        config.settings.mcp_servers
+    )
+
+
+def _says_watchable(table: object) -> bool:
+    return isinstance(table, dict) and (table.get("watchable") is True or any(map(_says_watchable, table.values())))
+
+
+def subject(context: Context, watch: Watch) -> list[Span]:
+    tool = context.setup.config.toolbox.tools.get(watch.tool)
+    spans = [Span(tool.title if tool else watch.tool)]
+    for name, value in watch.target.arguments.items():
+        spans += [Span(f"\n{name}: "), Span(visible(as_text(value)), "value")]
+    if watch.target.field:
+        spans += [Span("\n" + context.words("Field:") + " "), Span(visible(watch.target.field), "value")]
+    return spans
+
+
+def describe(context: Context, watch: Watch) -> list[Span]:
+    spans, words = subject(context, watch), context.words
+    for name, label in _CONDITIONS.items():
+        if (wanted := getattr(watch.target, name)) is not None:
+            spans += [Span(f"\n{words(label)} "), Span(visible(as_text(wanted)), "value")]
+    if not watch.target.has_condition:
+        spans.append(Span("\n" + words("I will tell you when it changes.")))
+    for label, at in ((phrase("Next check: {time}"), watch.due_at), (phrase("Ends: {time}"), watch.expires_at)):
+        spans.append(Span("\n" + words(label, time=local_time(context, at))))
+    return spans
+
+
+def as_data(watch: Watch) -> dict[str, Any]:
+    target = {name: value for name, value in asdict(watch.target).items() if value not in (None, "")}
+    return {"id": watch.id, "tool": watch.tool, **target}
+
+
+def buttons(context: Context, watch: Watch) -> list[list[Button]]:
+    return [[cancel_button(context.words("Cancel watch"), WATCH, watch.id)]]
+
+
+async def tell_model_of(visit: Visit, watch: Watch, **news: object) -> None:
+    await tell_model(visit, f"{WATCH} {watch.id} {sorted(news)}", {WATCH: as_data(watch), **news})
+
+
+async def show_all(visit: Visit, _message: Written) -> None:
+    if found := await watches.of_user(visit.tx, visit.person.id):
+        await visit.send(listing(visit, WATCH, [(one.id, describe(visit, one)) for one in found]))
+    else:
+        await visit.say("I am watching nothing for you. To start, ask me to tell you when something changes.")
+
+
+async def cancel(visit: Visit, watch_id: int) -> Watch | None:
+    if watch := await watches.remove(visit.tx, visit.person.id, watch_id):
+        await visit.send(Notice([Span(visit.words("Watch cancelled:") + " "), *subject(visit, watch)]))
+    return watch
+
+
+async def on_tap(visit: Visit, tap: Tap) -> str:
+    if not (visit.address.is_private and (watch := await cancel(visit, tapped_id(tap)))):
+        return visit.words("This watch has already ended.")
+    await tell_model_of(visit, watch, ended="cancelled by the user")
+    return ""
