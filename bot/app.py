@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import signal
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import current_thread, main_thread
 
 from bot.config.load import Config
 from bot.conversation.lease import RENEW_SECONDS, Lease
@@ -19,16 +21,22 @@ from bot.reloading import Reloader
 from bot.schedule.jobs import Jobs
 from bot.telegram.client import Client, Unreachable
 from bot.telegram.delivery import Delivery
+from bot.telegram.hearing import Ear, Hearing
 from bot.telegram.intake import Intake
 from bot.telegram.menus import publish_menus
 from bot.telegram.outbox import TelegramOutbox
 from bot.telegram.pacing import backoff
+from bot.telegram.polling import Polling
+from bot.telegram.registration import Registration, webhook_secret
 from bot.telegram.updates import Me
+from bot.web.ports import Ports
+from bot.web.served import served
 from storage.database import Database, StorageError
 
 log = logging.getLogger(__name__)
 
 _LAST_SENDS_SECONDS = 3
+_OPEN_FILES = 65_536
 
 
 @dataclass(frozen=True)
@@ -43,40 +51,66 @@ class App:
 
 @asynccontextmanager
 async def running(config: Config, *, simulate_writes: bool = False) -> AsyncIterator[App]:
-    """Things stop in the reverse of the order here: intake first, then writes finish, then their receipts go out."""
     hide_in_logs(config.secrets.hide)
+    _raise_open_file_limit()
     async with AsyncExitStack() as stack:
-        client = Client(config.environment)
-        stack.push_async_callback(client.close)
-        stack.enter_context(sole_runner(config))
-        database = await stack.enter_async_context(database_of(config))
-        setup = await open_setup(config, simulate_writes=simulate_writes)
-        services = Services(database, TelegramOutbox(client), Lease(database), setup, FEATURES)
-        reloader = Reloader(services)
-        stack.push_async_callback(reloader.close)
-        me = await _identify(client)
-        services.username = me.username
-        await services.lease.start()
-        stack.push_async_callback(_leave, services)
-        intake, workers, delivery = Intake(services, client, me), Workers(services), Delivery(services, client)
-        jobs = Jobs()
-        jobs.every(RENEW_SECONDS, services.lease.renew)
-        jobs.every(1, workers.sweep)
-        jobs.every(1, delivery.sweep)
-        jobs.every(0.5, reloader.look)
-        for seconds, job in FEATURES.jobs:
-            jobs.every(seconds, partial(_as_leader, services, job))
-        jobs.start()
-        stack.push_async_callback(jobs.stop)
-        stack.push_async_callback(delivery.stop, _LAST_SENDS_SECONDS)
-        stack.push_async_callback(workers.stop)
-        stack.push_async_callback(_cancel, asyncio.create_task(intake.poll()))
-        services.spawn(publish_menus(services, client))
-        log.info("running as @%s", me.username)
-        yield App(services, intake)
+        with _exiting_on_sigterm():
+            app = await _start(config, stack, simulate_writes=simulate_writes)
+        yield app
 
 
-async def _identify(client: Client) -> Me:
+async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool) -> App:
+    """Things stop in the reverse of the order here: intake first, then writes finish, then their receipts go out."""
+    client = Client(config.environment)
+    stack.push_async_callback(client.close)
+    stack.enter_context(sole_runner(config))
+    database = await stack.enter_async_context(database_of(config))
+    setup = await open_setup(config, simulate_writes=simulate_writes)
+    services = Services(database, TelegramOutbox(client), Lease(database), setup, FEATURES)
+    reloader = Reloader(services)
+    stack.push_async_callback(reloader.close)
+    hearing = Hearing(services.lease)
+    ports = Ports(services, hearing)
+    stack.push_async_callback(ports.close)
+    await ports.open_monitoring()  # early, so that it can say why a start is taking long
+    me = await _identify(client, hearing)
+    services.username = me.username
+    intake = Intake(services, client, me)
+    # The ports come before the lease, so that a replica which cannot open one never takes any work.
+    new_ear = await _open_intake(config, client, intake, ports)
+    await ports.open_console()
+    await services.lease.start()
+    stack.push_async_callback(_leave, services)
+    workers, delivery = Workers(services), Delivery(services, client)
+    jobs = Jobs()
+    jobs.every(RENEW_SECONDS, services.lease.renew)
+    jobs.every(1, workers.sweep)
+    jobs.every(1, delivery.sweep)
+    jobs.every(0.5, reloader.look)
+    for seconds, job in FEATURES.jobs:
+        jobs.every(seconds, partial(_as_leader, services, job))
+    ports.add_jobs(jobs)
+    jobs.start()
+    stack.push_async_callback(jobs.stop)
+    stack.push_async_callback(delivery.stop, _LAST_SENDS_SECONDS)
+    stack.push_async_callback(workers.stop)
+    stack.push_async_callback(ports.close_intakes)
+    hearing.start(new_ear)
+    stack.push_async_callback(hearing.stop)
+    services.spawn(publish_menus(services, client))
+    log.info("running as @%s", me.username)
+    return App(services, intake)
+
+
+async def _open_intake(config: Config, client: Client, intake: Intake, ports: Ports) -> Callable[[], Ear]:
+    if not (webhook := served(config).webhook):
+        return partial(Polling, client, intake)
+    secret = webhook_secret(webhook, config.environment)
+    await ports.open_webhook(webhook, intake, secret)
+    return partial(Registration, client, intake, webhook.url, secret)
+
+
+async def _identify(client: Client, hearing: Hearing) -> Me:
     failures = 0
     while True:
         try:
@@ -84,8 +118,50 @@ async def _identify(client: Client) -> Me:
             return Me(me["id"], me.get("username", ""))
         except Unreachable as error:
             failures += 1
-            log.error("Telegram cannot be reached (%s); trying again", error)
+            hearing.fail(f"Telegram cannot be reached ({error}); trying again")
             await asyncio.sleep(backoff(failures))
+
+
+def _raise_open_file_limit() -> None:
+    """A busy user holds connections to Telegram, the model and a tool, and the usual limit is 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Unwinds what has started, such as MCP servers, and exits with 0. A caller's own handler is left in place."""
+    task = asyncio.current_task()
+    if not task or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL or current_thread() is not main_thread():
+        yield
+        return
+    signalled, starting = False, True
+
+    def interrupt() -> None:
+        if starting:
+            task.cancel()
+
+    def stop(*_signal: object) -> None:
+        nonlocal signalled
+        signalled = True
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        task.get_loop().call_soon_threadsafe(interrupt)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        starting = False
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if signalled:
+            task.uncancel()
+            raise SystemExit(0)
 
 
 async def _as_leader(services: Services, job: Callable[[Services], Awaitable[None]]) -> None:

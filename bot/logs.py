@@ -15,17 +15,18 @@ LEVELS = ("debug", "info", "warning", "error")
 class _Formatter(logging.Formatter):
     hide: Callable[[str], str] = staticmethod(str)
 
-    def __init__(self, *, plain: bool, debug: bool) -> None:
+    def __init__(self, *, plain: bool) -> None:
         super().__init__()
-        self._plain, self._debug = plain, debug
+        self._plain = plain
 
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC)
         message, trace = self.hide(record.getMessage()), ""
+        # An exception's text can quote what a user wrote, so it is left out, at every level.
+        if record.name == "asyncio":  # its further lines show a task with that text
+            message = message.partition("\n")[0]
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's text can quote what a user wrote.
-            text = f": {error}" if self._debug else ""
-            trace = self.hide(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}{text}")
+            trace = self.hide(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
         if self._plain:
             return f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {message}\n{trace}".rstrip()
         line = {"time": at.isoformat(timespec="milliseconds"), "level": record.levelname.lower(), "logger": record.name}
@@ -35,12 +36,13 @@ class _Formatter(logging.Formatter):
 
 def start_logging(level: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(plain=sys.stderr.isatty(), debug=level == "debug"))
+    handler.setFormatter(_Formatter(plain=sys.stderr.isatty()))
     # Below warnings, libraries log whole requests: keys, and what people wrote.
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelName(level.upper())), handlers=[handler], force=True)
     for package in ("bot", "tools", "storage"):
         logging.getLogger(package).setLevel(level.upper())
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    logging.captureWarnings(True)
 
 
 def hide_in_logs(hide: Callable[[str], str]) -> None:

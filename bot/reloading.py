@@ -73,6 +73,9 @@ def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:
     fix = "has changed, which takes a restart."
     if old.database != new.database:
         yield Mistake("bot.database", fix)
+    for table in ("webhook", "console", "monitoring"):
+        if getattr(old.settings, table) != getattr(new.settings, table):
+            yield Mistake(table, fix)
     for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"):
         if old.environment.get(name) != new.environment.get(name):
             yield Mistake(name, fix)

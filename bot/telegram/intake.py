@@ -1,4 +1,4 @@
-"""Takes updates from Telegram. Nothing is acknowledged before it is committed."""
+"""Takes updates, whether polled or from the webhook. Nothing is acknowledged before it is committed."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 
-from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
+from telegram.error import TelegramError
 
 from bot.conversation.alerts import alert_admins
 from bot.conversation.incoming import Incoming, Tap
@@ -14,14 +14,12 @@ from bot.conversation.reception import receive
 from bot.conversation.visit import Services
 from bot.locales.words import phrase
 from bot.telegram.client import Client
-from bot.telegram.pacing import backoff, seconds_of
-from bot.telegram.updates import ALLOWED_UPDATES, Json, Me, read_update
+from bot.telegram.updates import Json, Me, read_update
 from storage import marks
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 25
 _REMEMBERED_SECONDS = 2 * 86_400  # Telegram keeps an update for one day
 Numbered = tuple[int, Incoming]
 
@@ -31,7 +29,7 @@ class Intake:
         self._services = services
         self._client = client
         self._me = me
-        self.problem: str | None = None  # why the bot is deaf, if it is
+        self.last_taken_at = 0.0
 
     async def take(self, updates: list[Json]) -> None:
         """Raises StorageError unless all of them are safe. Each person's updates are taken in order."""
@@ -46,6 +44,7 @@ class Intake:
         for outcome in await asyncio.gather(*map(self._commit, by_sender.values()), return_exceptions=True):
             if outcome:
                 raise outcome
+        self.last_taken_at = time.time()
 
     async def _commit(self, events: list[Numbered]) -> None:
         toasts = []
@@ -80,51 +79,3 @@ class Intake:
     async def _toast(self, query_id: str, text: str) -> None:
         with suppress(TelegramError):  # the card says the same, and that does get retried
             await self._client.call("answerCallbackQuery", {"callback_query_id": query_id, "text": text[:200] or None})
-
-    async def poll(self) -> None:
-        """Until cancelled."""
-        offset, failures, webhook_is_off = None, 0, False
-        while True:
-            if not self._services.lease.leads:
-                offset = self.problem = None
-                await asyncio.sleep(0.2)
-                continue
-            try:
-                if not webhook_is_off:
-                    webhook_is_off = await self._remove_webhook()
-                offset = await self._poll_once(offset, at_once=bool(failures))
-            except (TelegramError, StorageError) as error:
-                self.problem = _cause(error)
-                log.error("no messages are coming in: %s", self.problem)
-                failures += 1
-                await asyncio.sleep(seconds_of(error) if isinstance(error, RetryAfter) else backoff(failures))
-            else:
-                if failures:
-                    log.info("messages are coming in again")
-                self.problem, failures = None, 0
-
-    async def _remove_webhook(self) -> bool:
-        await self._client.call("deleteWebhook")  # what is pending stays, and is polled
-        return True
-
-    async def _poll_once(self, offset: int | None, *, at_once: bool) -> int | None:
-        started = time.monotonic()
-        wanted = {"offset": offset, "timeout": 0 if at_once else _POLL_SECONDS, "allowed_updates": ALLOWED_UPDATES}
-        updates = await self._client.call("getUpdates", wanted, _POLL_SECONDS + 10.0)
-        if not updates:
-            if not at_once and time.monotonic() - started < 0.01:  # a server without long polling
-                await asyncio.sleep(0.01)
-            # Everything is acknowledged. After an idle week ids start anew, and an old offset would skip them.
-            return None
-        await self.take(updates)
-        return int(updates[-1]["update_id"]) + 1
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, Conflict):
-        return f"Telegram answers 409: another process polls with this token, or a webhook is set ({error.message})"
-    if isinstance(error, InvalidToken):
-        return "Telegram rejects TELEGRAM_BOT_TOKEN; it may have been revoked"
-    if isinstance(error, StorageError):
-        return f"the database cannot commit ({error})"
-    return f"Telegram cannot be reached ({error})"

@@ -1,5 +1,75 @@
-"""Logging in to the console."""
+"""Logging in to the console: a one-time link from the chat, traded for a session. Only their hashes are kept."""
 
-from bot.conversation.visit import Feature
+import hashlib
+import secrets
 
-FEATURE = Feature()
+from bot.conversation.incoming import Written
+from bot.conversation.setup import Person
+from bot.conversation.visit import Command, Feature, Services, Visit
+from bot.locales.words import phrase
+from bot.web.served import served
+from storage import audit, marks, users
+from storage.database import Queries
+
+LINK_SECONDS = 300
+SESSION_SECONDS = 12 * 3600
+
+
+def _mark(kind: str, token: str) -> str:
+    return f"console {kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
+
+
+async def _send_link(visit: Visit, _message: Written) -> None:
+    console = served(visit.setup.config).console
+    assert console
+    token = secrets.token_hex(24)  # no punctuation, which a chat app would leave off the end of the link
+    await marks.place(visit.tx, _mark("link", token), LINK_SECONDS, str(visit.person.id))
+    await audit.record(visit.tx, audit.Entry(visit.person.id, "/console", "admin", "ok", "link"))
+    await visit.say(
+        "This link logs you in to the console. It works once, within five minutes. Do not pass it on.\n{link}",
+        link=f"{console.root}/login?token={token}",
+    )
+
+
+async def _admin(services: Services, db: Queries, user_id: str | None) -> Person | None:
+    person = services.setup.person(await users.get(db, int(user_id))) if user_id else None
+    return person if person and person.is_admin else None
+
+
+async def owner_of_link(services: Services, token: str) -> Person | None:
+    """Leaves the link unused."""
+    return await _admin(services, services.database, await marks.read(services.database, _mark("link", token)))
+
+
+async def log_in(services: Services, token: str) -> str | None:
+    """Uses the link up, and returns a new session."""
+    async with services.database.transaction() as tx:
+        if not (admin := await _admin(services, tx, await marks.take(tx, _mark("link", token)))):
+            return None
+        session = secrets.token_hex(32)
+        await marks.place(tx, _mark("session", session), SESSION_SECONDS, str(admin.id))
+        await audit.record(tx, audit.Entry(admin.id, "/console", "admin", "ok", "login"))
+        return session
+
+
+async def owner_of_session(services: Services, session: str) -> Person | None:
+    """None, too, once its owner is no longer an admin."""
+    return await _admin(services, services.database, await marks.read(services.database, _mark("session", session)))
+
+
+async def log_out(services: Services, session: str) -> None:
+    async with services.database.transaction() as tx:
+        await marks.take(tx, _mark("session", session))
+
+
+FEATURE = Feature(
+    commands=[
+        Command(
+            "console",
+            phrase("Get a link to the operator's console"),
+            _send_link,
+            open_to="admins",
+            is_on=lambda setup: served(setup.config).console is not None,
+        )
+    ]
+)

@@ -1,0 +1,68 @@
+"""The pages of figures: the overview with its charts, and the tools."""
+
+from datetime import date, timedelta
+
+from aiohttp import web
+
+from bot.conversation.confirming import PAUSED
+from bot.web import figures
+from bot.web.console.charts import chart
+from bot.web.console.page import console_of, money, number, render
+from bot.web.figures import Measure
+from storage import browsing, marks, tallies
+
+PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
+_whole = "{:,.0f}".format
+
+
+def _days(request: web.Request) -> list[date]:
+    if (count := number(request, "days") or 30) not in PERIODS:
+        raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, PERIODS))}.')
+    today = date.fromisoformat(console_of(request).services.setup.today())
+    return [today - timedelta(days=back) for back in reversed(range(count))]
+
+
+async def overview(request: web.Request) -> web.Response:
+    console, days = console_of(request), _days(request)
+    database, model = console.services.database, console.services.setup.settings.model
+    is_behind = await console.tallier.top_up()
+    turns = await tallies.by_day(database, Measure.TURNS, str(days[0]), str(days[-1]))
+    tokens = await tallies.by_day(database, Measure.TOKENS, str(days[0]), str(days[-1]))
+    usages = {day: figures.usage_by_model(tokens.get(str(day), {})) for day in days}
+    charts = [
+        chart("Turns", {day: sum(turns.get(str(day), {}).values()) for day in days}, _whole),
+        chart("Tokens", {day: sum(one.input + one.output for one in usages[day].values()) for day in days}, _whole),
+    ]
+    used = {name for models in usages.values() for name in models} or {model.name}
+    unpriced = sorted(name for name in used if not figures.prices_of(model, name))
+    if len(unpriced) < len(used):
+        charts.insert(1, chart("Spend", {day: figures.spend(tokens.get(str(day), {}), model) for day in days}, money))
+    return render(
+        request,
+        "overview",
+        periods=PERIODS,
+        days=len(days),
+        is_behind=is_behind,
+        charts=charts,
+        unpriced=unpriced,
+        problem=await console.health.problem(),
+        backlog=await browsing.backlog(database),
+        paused=await marks.read(database, PAUSED) is not None,
+    )
+
+
+async def tools(request: web.Request) -> web.Response:
+    console, days = console_of(request), _days(request)
+    is_behind = await console.tallier.top_up()
+    used = figures.tool_figures(await tallies.totals(console.services.database, str(days[0]), str(days[-1])))
+    configured = console.services.setup.config.toolbox.tools
+    return render(
+        request,
+        "tools",
+        periods=PERIODS,
+        days=len(days),
+        is_behind=is_behind,
+        tools=used,
+        configured=configured,
+        unused=sorted(configured.keys() - {tool.name for tool in used}),
+    )

@@ -1,0 +1,98 @@
+"""What every page needs: the running bot, the request's values, and a template that keeps text as text."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import parse_qs, urlencode
+
+import jinja2
+from aiohttp import web
+
+from bot.conversation.cards import visible
+from bot.conversation.setup import Person
+from bot.conversation.visit import Services
+from bot.web.figures import BOUNDS
+from bot.web.health import Health
+from bot.web.tallying import Tallier
+
+_LONGEST_FIELD = 200
+
+
+@dataclass(frozen=True)
+class Console:
+    services: Services
+    health: Health
+    tallier: Tallier
+    templates: jinja2.Environment
+
+
+CONSOLE = web.AppKey("console", Console)
+ADMIN = web.RequestKey("admin", Person)
+
+
+def console_of(request: web.Request) -> Console:
+    return request.app[CONSOLE]
+
+
+def templates() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.PackageLoader("bot.web", "templates/console"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.filters |= {"visible": visible, "grouped": "{:,}".format, "money": money, "took": _took, "within": _within}
+    for name in made.list_templates():  # now, so that the first visitor does not wait
+        made.get_template(name)
+    return made
+
+
+def render(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
+    console = console_of(request)
+    zone = console.services.setup.config.zone
+    html = console.templates.get_template(f"{template}.html").render(
+        bot=console.services.username,
+        admin=request.get(ADMIN),
+        zone=zone,
+        when=lambda at: f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M:%S}",
+        here=lambda **changes: same_page(request, **changes),
+        **values,
+    )
+    return web.Response(text=html, status=status, content_type="text/html")
+
+
+def same_page(request: web.Request, **changes: object) -> str:
+    return f"{request.path}?{urlencode({name: value for name, value in {**request.query, **changes}.items() if value})}"
+
+
+def field(request: web.Request, name: str) -> str:
+    value = request.query.get(name, "").strip()
+    if len(value) > _LONGEST_FIELD or re.search("[\0\ud800-\udfff]", value):
+        raise web.HTTPBadRequest(text=f"A search takes plain text of up to {_LONGEST_FIELD} characters.")
+    return value
+
+
+def number(request: web.Request, name: str) -> int | None:
+    value = field(request, name)
+    if not re.fullmatch("[0-9]{0,18}", value):
+        raise web.HTTPBadRequest(text=f'"{name}" must be a whole number.')
+    return int(value) if value else None
+
+
+async def posted(request: web.Request, name: str) -> str:
+    return parse_qs((await request.read()).decode(errors="replace")).get(name, [""])[0]
+
+
+def money(amount: float) -> str:
+    return f"{amount:.2g}" if 0.0001 <= amount < 0.1 else f"{amount:,.2f}"
+
+
+def _took(milliseconds: float) -> str:
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{round(milliseconds / 1000, 1):g} s"
+
+
+def _within(bound: float) -> str:
+    return f"> {_took(BOUNDS[-2])}" if bound == math.inf else f"≤ {_took(bound)}"

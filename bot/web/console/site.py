@@ -1,0 +1,102 @@
+"""The console's routes, and the login in front of all of them."""
+
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from bot.conversation.visit import Services
+from bot.web import login
+from bot.web.console import audit, conversations, overview, writes
+from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render, templates
+from bot.web.guards import guard
+from bot.web.health import Health
+from bot.web.settings import ConsoleSettings
+from bot.web.tallying import Tallier
+from storage.database import StorageError
+
+_COOKIE = "nodbot_session"
+_MAX_BODY_BYTES = 4096
+
+
+def application(services: Services, settings: ConsoleSettings, health: Health, tallier: Tallier) -> web.Application:
+    made = web.Application(middlewares=[_explain, _require_admin], client_max_size=_MAX_BODY_BYTES)
+    made[CONSOLE] = Console(services, health, tallier, templates())
+    guard(made, settings.host_names)
+    made.add_routes(
+        [
+            web.static("/static", Path(__file__).parent.parent / "static"),
+            web.get("/login", _offer_login),
+            web.post("/login", _log_in),
+            web.post("/logout", _log_out),
+            web.get("/", overview.overview),
+            web.get("/tools", overview.tools),
+            web.get("/conversations", conversations.index),
+            web.get("/conversations/{id:[0-9]{1,18}}", conversations.show),
+            web.get("/turns/{id:[0-9]{1,18}}", conversations.find_turn),
+            web.get("/writes", writes.index),
+            web.post("/writes/{id:[A-Za-z0-9_-]+}/{verdict:done|not-done}", writes.settle),
+            web.post("/{command:pause|resume}", writes.switch),
+            web.get("/audit", audit.search),
+        ]
+    )
+    return made
+
+
+@web.middleware
+async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPClientError as error:
+        return render(request, "notice", status=error.status, title=error.reason, text=error.text)
+    except StorageError:
+        text = "The database cannot be used just now. Try again in a moment."
+        return render(request, "notice", status=503, title="No database", text=text)
+
+
+@web.middleware
+async def _require_admin(request: web.Request, handler: Handler) -> web.StreamResponse:
+    route = request.match_info.route
+    if route.handler not in (_offer_login, _log_in) and not isinstance(route.resource, web.StaticResource):
+        admin = await login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, ""))
+        if not admin:
+            raise _logged_out()
+        request[ADMIN] = admin
+    return await handler(request)
+
+
+def _logged_out(why: str = "") -> web.HTTPForbidden:
+    text = f"{why} Send /console to the bot in a private chat. If you are an admin, it gives you a link."
+    return web.HTTPForbidden(reason="Log in from Telegram", text=text.strip())
+
+
+def _spent_link() -> web.HTTPForbidden:
+    return _logged_out("This link has been used or has expired.")
+
+
+async def _offer_login(request: web.Request) -> web.Response:
+    """Whatever scans links in messages only gets this far, and leaves the link unused."""
+    token = request.query.get("token", "")
+    if not (owner := await login.owner_of_link(console_of(request).services, token)):
+        raise _spent_link() if token else _logged_out()
+    return render(request, "login", owner=owner.user, token=token)
+
+
+async def _log_in(request: web.Request) -> web.Response:
+    console = console_of(request)
+    if not (session := await login.log_in(console.services, await posted(request, "token"))):
+        raise _spent_link()
+    response = web.Response(status=303, headers={"Location": "/"})
+    over_tls = request.headers["Origin"].startswith("https:")
+    response.set_cookie(
+        _COOKIE, session, max_age=login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
+    )
+    return response
+
+
+async def _log_out(request: web.Request) -> web.Response:
+    await login.log_out(console_of(request).services, request.cookies[_COOKIE])
+    del request[ADMIN]
+    response = render(request, "notice", title="Logged out", text="To come back, send /console to the bot.")
+    response.del_cookie(_COOKIE)
+    return response

@@ -1,0 +1,66 @@
+"""Opens the configured ports. Their libraries load only then, so a bot that listens nowhere pays nothing."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from bot.conversation.visit import Services
+from bot.schedule.jobs import Jobs
+from bot.telegram.hearing import Hearing
+from bot.telegram.intake import Intake
+from bot.web.health import SHARE_SECONDS, Health
+from bot.web.served import served
+from bot.web.settings import Listener, WebhookSettings
+from bot.web.tallying import TALLY_SECONDS, Tallier
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+
+class Ports:
+    def __init__(self, services: Services, hearing: Hearing) -> None:
+        self._services = services
+        self._intakes = AsyncExitStack()  # the webhook and the console, which bring work
+        self._monitoring = AsyncExitStack()
+        self._served = served(services.setup.config)
+        self._health = Health(services, hearing)
+        self._tallier = Tallier(services)
+
+    def add_jobs(self, jobs: Jobs) -> None:
+        if self._served.console or self._served.monitoring:
+            jobs.every(TALLY_SECONDS, self._tally)
+            if self._services.database.is_shared:
+                jobs.every(SHARE_SECONDS, self._health.share)
+
+    async def _tally(self) -> None:
+        if self._services.lease.leads:
+            await self._tallier.catch_up()
+
+    async def open_monitoring(self) -> None:
+        if settings := self._served.monitoring:
+            from bot.web.monitoring import application
+
+            await self._open("monitoring", settings, application(self._services, settings, self._health, self._tallier))
+
+    async def open_console(self) -> None:
+        if settings := self._served.console:
+            from bot.web.console.site import application
+
+            await self._open("console", settings, application(self._services, settings, self._health, self._tallier))
+
+    async def open_webhook(self, settings: WebhookSettings, intake: Intake, secret: str) -> None:
+        from bot.web.webhook import application
+
+        await self._open("webhook", settings, application(intake, settings.path, secret))
+
+    async def _open(self, table: str, settings: Listener, application: "web.Application") -> None:
+        from bot.web.listening import listening
+
+        stack = self._monitoring if settings is self._served.monitoring else self._intakes
+        await stack.enter_async_context(listening(table, settings, application))
+
+    async def close_intakes(self) -> None:
+        await self._intakes.aclose()
+
+    async def close(self) -> None:
+        await self.close_intakes()
+        await self._monitoring.aclose()
