@@ -1,5 +1,6 @@
 """Opens a database and brings it to the current format."""
 
+import re
 import sqlite3
 from importlib.resources import files
 from pathlib import Path
@@ -37,8 +38,10 @@ async def migrate(database: Database, scripts: list[str]) -> None:
     found = (await database.all("SELECT version FROM format"))[0][0] if "format" in tables else 0
     if found > len(scripts):
         raise StorageError(f"it has format {found}, from a newer release; this one reads up to {len(scripts)}")
-    if not found and "users" in tables:
+    if not found and tables & set(re.findall(r"CREATE TABLE (\w+)", "".join(scripts))):
         raise StorageError("it holds another program's tables; give the bot a database of its own")
+    if isinstance(database, Sqlite):
+        database.use_wal()
     if found == len(scripts):
         return
     if found:

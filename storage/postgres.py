@@ -25,6 +25,12 @@ _PASSING = (
 )
 # A frozen process must not keep its row locks.
 _SESSION = {"idle_in_transaction_session_timeout": "3s", "application_name": "nodbot"}
+# That time limit does not run between the two round trips of a new statement, so the other processes see to those.
+_END_FROZEN = (
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'nodbot'"
+    " AND datname = current_database() AND usename = current_user AND state = 'active' AND wait_event = 'ClientRead'"
+    " AND backend_xid IS NOT NULL AND state_change < now() - interval '3 seconds'"
+)
 
 
 @lru_cache(maxsize=512)
@@ -128,8 +134,8 @@ class Postgres:
                 try:
                     await connection.add_listener(_CHANNEL, self._heard)
                     while True:
-                        await asyncio.sleep(2)
-                        await connection.execute("SELECT 1", timeout=5)
+                        await asyncio.sleep(1)
+                        await connection.execute(_END_FROZEN, timeout=5)  # which also shows that the line is alive
                 finally:
                     connection.terminate()
             await asyncio.sleep(0.5)

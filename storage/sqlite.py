@@ -62,7 +62,7 @@ class Sqlite:
         try:
             if not path.exists():
                 path.touch(mode=0o600)
-            pragmas = ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY")
+            pragmas = ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY")
             # Waiting for a lock would block the loop, so `_begin` does the waiting.
             database = cls(path, _connect(path, *pragmas, "busy_timeout=0"))
         except (OSError, sqlite3.Error) as error:
@@ -70,6 +70,13 @@ class Sqlite:
         await database._writer
         await database._reader
         return database
+
+    def use_wal(self) -> None:
+        """This changes the file, so it waits until the file is known to be the bot's."""
+        try:
+            _connect(self.path, "journal_mode=WAL").close()
+        except sqlite3.Error as error:
+            raise StorageError(str(error)) from error
 
     def transaction(self) -> "_Transaction":
         return _Transaction(self)

@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import orjson
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from referencing import Registry
 
 from tools.contract import Action, JsonSchema, Site, Tool
@@ -17,6 +18,15 @@ from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSetting
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", "optional"}
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
+
+
+def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """In binary fractions, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
+
+
+_ExactValidator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
 
 
 def assemble(
@@ -38,7 +48,7 @@ def assemble(
         effect=action.effect or settings.effect or Effect.WRITE,
         schema=schema,
         # The empty registry keeps a $ref from being fetched.
-        validator=Draft202012Validator(schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER),
+        validator=_ExactValidator(schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER),
         settings=settings,
         action=action,
         in_groups=action.harmless if settings.groups is None else settings.groups,

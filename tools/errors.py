@@ -17,5 +17,9 @@ class Refused(ToolError):
     """Certainly nothing changed: the call never started, or was turned down or rolled back."""
 
 
+class NotFound(Refused):
+    """There is no such record. Where a rule says whose a record is, the gate answers as for somebody else's."""
+
+
 class Broke(ToolError):
     """The call started and gave no clear answer. A write's outcome is unknown, as after any other exception."""

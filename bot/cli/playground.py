@@ -96,7 +96,9 @@ async def _go_offline(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, 
 async def _try(arguments: Namespace, folder: Path) -> None:
     async with _telegram("Your bot") as telegram:
         environment = environment_for(telegram)
-        overrides: dict[str, dict[str, Any]] = {"bot": {"database": str(folder / "nodbot.db")}}
+        # The live bot's addresses and ports stay its own.
+        overrides: dict[str, dict[str, Any] | None] = dict.fromkeys(("webhook", "console", "monitoring"))
+        overrides["bot"] = {"database": str(folder / "nodbot.db")}
         config = load_config(arguments.config, environment=environment, overrides=overrides)
         if holders := made_up_holders(config.roles):
             await config.toolbox.close()

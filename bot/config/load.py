@@ -26,6 +26,7 @@ from tools.registry import SOURCES, Toolbox
 
 # Capitals only, so that a card may say "Refund ${amount}".
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
+Overrides = Mapping[str, Mapping[str, Any] | None]  # laid over the file's tables; None removes one
 _TOOL_TABLES = ("tools", *SOURCES)
 _exported: dict[str, str] = {}  # what came from .env, so that a reload does not take it for the real environment
 
@@ -38,7 +39,7 @@ class Config:
     environment: Mapping[str, str]
     secrets: Secrets
     given_environment: Mapping[str, str]  # these two are kept for a reload
-    overrides: Mapping[str, Mapping[str, Any]]
+    overrides: Overrides
     sources: str  # a digest of the files as they were read
 
     def sources_now(self) -> str:
@@ -64,16 +65,17 @@ class Config:
         return f"postgresql://{rest}"
 
 
-def load_config(
-    path: Path, *, environment: Mapping[str, str] = {}, overrides: Mapping[str, Mapping[str, Any]] = {}
-) -> Config:
+def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: Overrides | None = None) -> Config:
     """Raises ConfigError with every mistake that can be found without a network."""
     path = Path(path).absolute()
-    sources = _digest(path)
+    sources, overrides = _digest(path), overrides or {}
     tables = _read_tables(path)
     for name, values in overrides.items():
-        tables[name] = {**tables.get(name, {}), **values}
-    variables = {**_read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
+        if values is None:
+            tables.pop(name, None)
+        elif isinstance(tables.setdefault(name, {}), dict):
+            tables[name] = {**tables[name], **values}
+    variables = {**read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
     if any(isinstance(one, dict) and one.get("kind") == "python" for one in _table(tables, "tools").values()):
         _export(variables)
     found: list[Mistake] = []
@@ -132,7 +134,7 @@ def _read_tables(path: Path) -> dict[str, Any]:
         raise mistake("", f"this is not valid TOML: {error}. {hint}") from None
 
 
-def _read_dotenv(path: Path) -> dict[str, str]:
+def read_dotenv(path: Path) -> dict[str, str]:
     bindings = list(parse_stream(io.StringIO(_read_text(path)))) if path.is_file() else []
     for binding in bindings:
         if binding.error or (binding.key and binding.value is None):

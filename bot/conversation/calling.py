@@ -10,7 +10,7 @@ from bot.conversation.outgoing import Activity
 from bot.conversation.own_tools import Prepared
 from bot.conversation.proposal import Proposal
 from bot.conversation.results import Result, failure
-from bot.conversation.turn import Slot, Turn
+from bot.conversation.turn import Slot, Source, Turn
 from bot.conversation.visit import Change, Context, Step, Visit
 from storage import audit, confirmations, users
 from storage.confirmations import Confirmation, State
@@ -68,6 +68,7 @@ async def _fill_slot(visit: Visit, gate: Gate, index: int, call: ToolCall, verdi
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)
             turn.slots[index] = Slot(failure(refusal.message).content, is_error=True, is_write=True)
+            turn.sources.append(Source(gate.tools[call.name].title, "not run"))
     elif isinstance(verdict, IdentityNeeded):
         turn.slots[index] = Slot(needs=verdict.identity)
     else:

@@ -12,17 +12,19 @@ from typing import Any
 from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.conversation.own_tools import OwnAction, Prepared
 from bot.conversation.proposal import Proposal, approver_role
-from bot.conversation.results import Result, enforce, failure, shape
+from bot.conversation.results import Result, as_if_anothers, enforce, failure, shape
 from bot.conversation.setup import Person, Setup
 from bot.conversation.visit import Visit
 from storage import audit
 from tools.contract import Invocation, Tool
-from tools.errors import Broke, Refused, ToolError
+from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.settings import IDENTITIES, Effect
 from tools.template import Placeholder
 from tools.values import as_text, to_json
 
 log = logging.getLogger(__name__)
+
+PREVIEW, ACCOUNT_LOOKUP = "preview", "account lookup"
 
 
 class IdentityNeeded(Refused):
@@ -69,13 +71,18 @@ class Gate:
         except ToolError as error:
             return failure(self.setup.config.secrets.hide(error.message))
 
-    async def read(self, tool: Tool, given: dict[str, Any]) -> Result:
+    async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
+        """`purpose` tells the record why the program, not the model, made the call."""
         assert tool.effect is Effect.READ
         with _Audited(self, tool, given) as entry:
             arguments, bound, facts = await self._admit(tool, given)
             entry.arguments = to_json(arguments | bound)
-            async with asyncio.timeout(tool.settings.timeout_seconds):
-                returned = await tool.action.run(Invocation(arguments | bound))
+            entry.detail = purpose
+            try:
+                async with asyncio.timeout(tool.settings.timeout_seconds):
+                    returned = await tool.action.run(Invocation(arguments | bound))
+            except NotFound as absent:
+                raise as_if_anothers(tool, absent, facts) from None
             result = shape(tool, returned, facts, self.setup.config.secrets)
             entry.result = result.content
             self.entries.append(entry)
@@ -157,7 +164,7 @@ class Gate:
             raise Refused(f"{otherwise} The user's {identity} is not linked to this chat.".strip())
         if self.person.identity[lookup.by] is None:
             await self._obtain(lookup.by, otherwise)
-        result = await self.read(self._helper(lookup.tool), {})
+        result = await self.read(self._helper(lookup.tool), {}, ACCOUNT_LOOKUP)
         found = lookup.id.search(result.value)
         ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
         if len(ids) != 1 or result.is_partial:
@@ -176,7 +183,8 @@ class Gate:
         # `roles = []` marks a tool that only the program calls.
         if reader.name not in self.tools and reader.settings.roles != []:
             raise Refused("The user may not look at this record.", f"the preview {reader.name} is not offered to them")
-        result = await self.read(reader, {k: v for k, v in arguments.items() if k in reader.schema["properties"]})
+        given = {name: value for name, value in arguments.items() if name in reader.schema["properties"]}
+        result = await self.read(reader, given, PREVIEW)
         record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
         if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
             raise Refused("Nothing was found to act on.")

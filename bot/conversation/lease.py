@@ -17,6 +17,7 @@ class Lease:
         self._database = database
         self._alive_until = 0.0
         self._leads = False
+        self.term = 0  # changes when another process may have led in between
 
     async def start(self) -> None:
         if not self._database.is_shared:  # the only process there is: whoever held a lease has gone
@@ -29,6 +30,7 @@ class Lease:
         async with self._database.transaction() as tx:
             await processes.renew(tx, self.process, alive_until)
             leads = await processes.take_duty(tx, "leader", self.process)
+        self.term += not self.leads
         self._alive_until, self._leads = alive_until, leads
 
     async def end(self) -> None:
@@ -49,3 +51,6 @@ class Lease:
     def leads(self) -> bool:
         """One process polls, sends and runs the jobs, so Telegram's rates are kept in one place."""
         return self._leads and self.holds
+
+    def has_led_since(self, term: int) -> bool:
+        return self.leads and self.term == term

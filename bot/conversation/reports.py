@@ -24,6 +24,7 @@ _FOR_THE_MODEL = {
 }
 _OUTCOMES = {
     "error": phrase("failed"),
+    "not run": phrase("not run"),
     State.AWAITING_APPROVAL: phrase("awaiting approval"),
     State.DONE: phrase("done"),
     State.FAILED: phrase("failed"),

@@ -34,6 +34,15 @@ def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
             raise Refused(rule.otherwise, f"require: {rule.that.source}")
 
 
+def as_if_anothers(tool: Tool, absent: Refused, facts: Mapping[str, Any]) -> Refused:
+    """Otherwise a stranger could learn which records exist."""
+    for rule in tool.settings.require:
+        is_about_owners = "result" in rule.that.roots and len(rule.that.roots) > 1
+        if is_about_owners and ("otherwise" in rule.model_fields_set or not rule.that.holds(facts)):
+            return Refused(rule.otherwise, absent.detail or absent.message)
+    return absent
+
+
 def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets) -> Result:
     settings = tool.settings
     returned, files = (returned.value, returned.files) if isinstance(returned, WithFiles) else (returned, ())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.conversation.gate import ACCOUNT_LOOKUP, PREVIEW
 from bot.conversation.messages import AssistantMessage, UserMessage, message_from
 from bot.models.protocol import Usage
 from storage import audit, history, requests
@@ -11,6 +12,7 @@ from storage.database import Queries, Row
 from storage.json_text import load
 
 StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
+_NOT_CALLED = {"news": "News", "attached_files": "Attached files"}
 _GOOD_STATES = ("pending", "awaiting approval", "done")
 
 
@@ -51,8 +53,8 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
             timed.append((at, TraceStep("message", "Message", message.text)))
         elif isinstance(message, AssistantMessage) and not message.calls:
             timed.append((at, TraceStep("answer", "Answer", message.text)))
-        elif not isinstance(message, AssistantMessage) and message.name == "news":
-            timed.append((at, TraceStep("result", "News", message.content)))
+        elif not isinstance(message, AssistantMessage) and message.name in _NOT_CALLED:
+            timed.append((at, TraceStep("result", _NOT_CALLED[message.name], message.content)))
     for number, request in enumerate(await requests.of_turn(db, turn["id"]), 1):
         title = f"Request {number}" + (" (summary)" if request.purpose == "summary" else "")
         usage = Usage(request.input_tokens, request.cached_tokens, request.output_tokens)
@@ -60,7 +62,12 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
             "request", title, request.error or request.model, not request.error, request.milliseconds, usage
         )
         timed.append((request.at, step))
+    tapped = set()
     for entry in await audit.find(db, audit.Filter(turn_id=turn["id"])):
+        for column, act in (("confirmed_by", "Confirmed"), ("approved_by", "Approved")):
+            if entry[column] and (tap := (entry["confirmation_id"], column)) not in tapped:
+                tapped.add(tap)
+                timed.append((entry["at"], TraceStep("card", f"{act} by user {entry[column]}")))
         timed += ((entry["at"], step) for step in _audited(entry))
     return [step for _, step in sorted(timed, key=lambda pair: pair[0])]
 
@@ -71,6 +78,9 @@ def _audited(entry: Row) -> Iterator[TraceStep]:
     if entry["confirmation_id"] and outcome != "pending":
         title = "Tap refused" if outcome == "refused" else outcome.capitalize()
         yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)
+        return
+    if entry["detail"] in (PREVIEW, ACCOUNT_LOOKUP):
+        yield TraceStep("gate", f"The program's {entry['detail']}: {tool}", entry["result"], milliseconds=milliseconds)
         return
     yield TraceStep("call", tool, entry["arguments"])
     if outcome == "refused":

@@ -27,6 +27,7 @@ _ATTEMPTS = 3  # for an idempotent tool; any other gets one
 _OWN_LIMIT_SECONDS = 1  # so that an action's own time limit, which may know more, comes first
 _LATE_SECONDS = 300
 _KEY_LASTS_SECONDS = 3600  # after that, the other side may have forgotten the idempotency key
+_REPEAT_REMEMBERED_SECONDS = 86_400
 
 
 async def write(context: Context, tool: Tool, confirmation: Confirmation, *, may_have_run: bool = False) -> Change:
@@ -95,6 +96,8 @@ async def _record(services: Services, confirmation: Confirmation, ending: Ending
             async with services.database.transaction() as tx:
                 found = await confirming.visit_requester(services, tx, confirmation.id)
                 if found and state in MOVES.get(found[1].state, ()):
+                    if state is State.FAILED and await marks.read(tx, _repeated(confirmation)) is not None:
+                        return  # this attempt was turned down, but that says nothing about the repeat
                     await confirming.move(*found, state, outcome)
                     for file in files:
                         await found[0].send(file)
@@ -110,6 +113,10 @@ async def _record_late(services: Services, confirmation: Confirmation, attempt: 
     except TimeoutError:
         return
     await _record(services, confirmation, ending)
+
+
+def _repeated(confirmation: Confirmation) -> str:
+    return f"repeated:{confirmation.id}"
 
 
 async def _nothing(_visit: Visit) -> None:
@@ -128,6 +135,7 @@ async def recover(visit: Visit, confirmation: Confirmation) -> Step | None:
         and await marks.read(visit.tx, confirming.PAUSED) is None
         and await counters.add(visit.tx, visit.setup.today(), f"resumed:{confirmation.id}", 1) < _ATTEMPTS
     ):
+        await marks.place(visit.tx, _repeated(confirmation), _REPEAT_REMEMBERED_SECONDS)
         return Step(partial(write, visit, tool, confirmation, may_have_run=True), must_finish=True)
     await confirming.move(visit, confirmation, State.UNKNOWN, {"why": phrase("The bot stopped while it was running.")})
     return None

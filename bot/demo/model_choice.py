@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import aiohttp
-from dotenv import dotenv_values
 
+from bot.config.load import read_dotenv
 from bot.models.settings import DEFAULT_LOCAL_MODEL, address_problem
 from tools.mistakes import mistake
 
@@ -17,10 +17,7 @@ _ANTHROPIC_DEFAULT = "claude-haiku-5-5"
 
 def model_variables(dotenv: Path) -> dict[str, str]:
     """Nothing else in a .env may reach the demo: it holds the live bot's token."""
-    try:
-        saved = dotenv_values(dotenv, encoding="utf-8-sig", interpolate=False)
-    except (UnicodeDecodeError, OSError):
-        raise mistake(str(dotenv), "cannot be read; check its permissions, and save it as UTF-8.") from None
+    saved = read_dotenv(dotenv)
     return {name: value for name in _VARIABLES if (value := os.environ.get(name) or saved.get(name))}
 
 

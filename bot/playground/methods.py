@@ -12,6 +12,7 @@ from bot.playground.limits import Json
 from bot.playground.rates import Rates
 
 _ACTIONS = re.compile(r"typing|choose_sticker|find_location|upload_(photo|document)|(record|upload)_(voice|video.*)")
+_ENVELOPE = {"message_id", "date", "chat", "from", "message_thread_id", "is_topic_message", "reply_to_message"}
 _NOT_MODIFIED = (
     "message is not modified: specified new message content and reply markup are exactly the same "
     "as a current content and reply markup of the message"
@@ -36,6 +37,7 @@ class Methods:
             "sendMessage": self.send_message,
             "sendDocument": lambda params: self.send_file("document", params),
             "sendPhoto": lambda params: self.send_file("photo", params),
+            "copyMessage": self.copy_message,
             "sendMessageDraft": self.send_draft,
             "sendChatAction": self.send_action,
             "editMessageText": self.edit_text,
@@ -83,6 +85,13 @@ class Methods:
         sent = self._send(chat, params, file.attached_as(kind) | {"caption": caption, "caption_entities": entities})
         chat.messages[sent["message_id"]].file = self.files[file.id] = file
         return sent
+
+    def copy_message(self, params: Json) -> Json:
+        chat = self._open_chat(params)
+        original = self._known_chat({"chat_id": params.get("from_chat_id", 0)}).find(params.get("message_id"), "copy")
+        sent = self._send(chat, params, {key: value for key, value in original.payload.items() if key not in _ENVELOPE})
+        chat.messages[sent["message_id"]].file = original.file
+        return {"message_id": sent["message_id"]}
 
     def send_draft(self, params: Json) -> bool:
         chat = self._open_chat(params)

@@ -1,6 +1,7 @@
 """python-telegram-bot's Bot over one aiohttp session, taking and giving plain JSON."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, cast
 from urllib.parse import urlencode
@@ -16,6 +17,9 @@ from tools.mistakes import mistake
 TOKEN, API_URL = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"
 _SECONDS = 20.0
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+# About the type of `retry_after`; both the present and the coming one are handled.
+_HANDLED_WARNING = "Deprecated since version v22.2"
 
 
 class Unreachable(Exception):
@@ -102,6 +106,7 @@ class Client:
         root = environment.get(API_URL, "https://api.telegram.org").strip().rstrip("/")
         if not root.startswith(("http://", "https://")):
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
+        warnings.filterwarnings("ignore", _HANDLED_WARNING)
         self._transport = _Transport()
         if root.startswith("https://"):
             self._transport.proxy = environment.get("HTTPS_PROXY") or environment.get("https_proxy")

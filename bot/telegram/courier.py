@@ -101,10 +101,10 @@ class Courier:
         await self._call(SEND_FILE, body | {"document": file}, _UPLOAD_SECONDS)
 
     async def _call(self, method: str, body: Body, *seconds: float) -> Any:
-        failures = 0
+        failures, term = 0, self._services.lease.term
         while True:
             await self._pacer.wait(body["chat_id"], self._services.setup.limits)
-            if not self._services.lease.leads:
+            if not self._services.lease.has_led_since(term):  # else another may have sent this already
                 raise NoLongerLeading
             try:
                 return await self._client.call(method, body, *seconds)

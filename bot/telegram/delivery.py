@@ -3,10 +3,11 @@
 import asyncio
 import logging
 
+from bot.conversation import confirming
 from bot.conversation.visit import Services
 from bot.telegram.client import Client
 from bot.telegram.courier import Courier, NoLongerLeading, Undeliverable
-from bot.telegram.outbox import FINISH, RETRACT
+from bot.telegram.outbox import EDIT_CARD, FINISH, RETRACT
 from storage import outbox
 from storage.database import StorageError
 from storage.outbox import Parcel
@@ -57,12 +58,15 @@ class Delivery:
 
     async def _deliver(self, chat_id: int, parcel: Parcel) -> Parcel | None:
         """Returns the chat's next parcel."""
-        card_message, refused = None, False
+        card_message, refused, term = None, False, self._services.lease.term
         try:
             card_message = await self._courier.send(chat_id, parcel)
         except Undeliverable as error:
             log.warning("dropped a message to chat %s: %s", chat_id, error)
             refused = True
+        finally:
+            if parcel.card and parcel.method == EDIT_CARD and not self._services.lease.has_led_since(term):
+                await self._show_again(parcel.card)
         while True:  # it has been sent, so only the commit may be tried again
             try:
                 async with self._services.database.transaction() as tx:
@@ -78,3 +82,9 @@ class Delivery:
                     return await outbox.next_for(tx, chat_id)
             except StorageError:
                 await asyncio.sleep(0.5)
+
+    async def _show_again(self, card: str) -> None:
+        """After a freeze, this process's edit may have landed on top of the next leader's newer one."""
+        async with self._services.database.transaction() as tx:
+            if found := await confirming.visit_requester(self._services, tx, card.partition(":")[0]):
+                await confirming.refresh(*found)

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import warnings
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -20,8 +19,7 @@ def backoff(failures: int) -> float:
 
 
 def seconds_of(error: RetryAfter) -> float:
-    with warnings.catch_warnings(action="ignore"):  # the library announces a change of this type
-        wait = error.retry_after
+    wait = error.retry_after
     return wait.total_seconds() if isinstance(wait, timedelta) else wait
 
 

@@ -76,6 +76,8 @@ class ModelServer:
         self.key = None  # when set, any other key gets 401
         self.rule = None  # a provider's own rule: fn(seen) -> the reason for a 400, or None
         self.pause = 0  # seconds between events
+        self.hears = None  # the transcript of any recording; None is a provider without that endpoint
+        self.recordings = []  # (model, file name, content)
         self._port = port
         self._queue = deque()
         self._numbers = itertools.count(1)
@@ -84,6 +86,7 @@ class ModelServer:
         app = web.Application(client_max_size=64 * 2**20)
         app.router.add_get("/v1/models", self._models)
         app.router.add_post("/v1/{wire:chat/completions|responses|messages}", self._reply)
+        app.router.add_post("/v1/audio/transcriptions", self._transcribe)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=2048).start()
@@ -111,6 +114,15 @@ class ModelServer:
     async def _models(self, request):
         refusal = self._wrong_key(request)
         return web.json_response({"object": "list", "data": []}) if refusal is None else refusal
+
+    async def _transcribe(self, request):
+        if self.hears is None:
+            return _error(Fail(404, "Not found"))
+        form = await request.post()
+        if not form["file"].filename.endswith((".flac", ".mp3", ".mp4", ".m4a", ".ogg", ".wav", ".webm")):
+            return _error(Fail(400, "Invalid file format."))
+        self.recordings.append((form["model"], form["file"].filename, form["file"].file.read()))
+        return web.json_response({"text": self.hears})
 
     def _wrong_key(self, request):
         key = request.headers.get("x-api-key") or request.headers.get("authorization", "").removeprefix("Bearer ")

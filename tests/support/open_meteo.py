@@ -37,7 +37,7 @@ def open_meteo(seen):
         return {"results": found} if found else {"generationtime_ms": 0.1}
     if seen.path != "/v1/forecast" or int(query["forecast_days"]) > 16:
         return status(400, {"error": True, "reason": "Invalid request"})
-    place = PLACES[int(query["latitude"])]
+    place = PLACES[int(float(query["latitude"]))]
     today = NOW.astimezone(ZoneInfo(place["timezone"]) if query.get("timezone") == "auto" else UTC).date()
     days = [today + timedelta(days=ahead) for ahead in range(int(query["forecast_days"]))]
     daily = {name: [day.day for day in days] for name in query["daily"].split(",")}  # each figure is its day's number

@@ -1,9 +1,6 @@
-import io
-
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from tests.support.pdfs import pdf
 from tests.support.toolbox import build, run
 from tools.contract import Partial
 from tools.errors import Refused
@@ -15,23 +12,6 @@ CONFIG = '[tools.docs]\nkind = "documents"\nfolder = "docs"\nroles = ["everyone"
 TERMS = (
     "\ufeff# Terms\r\n\r\n## Returns\r\nGoods are refunded in 30 days.\r\n\r\n## Delivery\r\nThe café pays for it.\r\n"
 )
-
-
-def pdf(*pages, password=None):
-    writer = PdfWriter()
-    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(key): NameObject(value) for key, value in font.items()})
-    for text in pages:
-        page = writer.add_blank_page(300, 300)
-        page[NameObject("/Resources")][NameObject("/Font")] = DictionaryObject({NameObject("/F"): font})
-        stream = DecodedStreamObject()
-        stream.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
-        page.replace_contents(stream)
-    if password:
-        writer.encrypt(password)
-    output = io.BytesIO()
-    writer.write(output)
-    return output.getvalue()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.support.toolbox import build, opened, run
 from tests.support.web import cut, serving, status
 from tools.contract import Partial
-from tools.errors import Broke, Refused
+from tools.errors import Broke, NotFound, Refused
 from tools.mistakes import ConfigError
 from tools.settings import Effect
 
@@ -228,7 +228,7 @@ async def test_errors_tell_nothing_of_records_that_may_be_somebody_elses(shop):
     rule = 'require = [{ that = "result.customer == user.account", else = "No such order." }]'
     answer = lambda seen: status(int(seen.path[-3:]), {"message": "Ann archived it."})  # noqa: E731
     async with shop(READ + ORDER + rule, answer) as (call, _, _):
-        with pytest.raises(Refused, match=r"^No such order\.$"):
+        with pytest.raises(NotFound, match=r"\(HTTP 404 Not Found\)\.$"):  # which the gate turns into the rule's words
             await call(id=404)
         with pytest.raises(Refused, match=r"\(HTTP 400\)\.$"):
             await call(id=400)

@@ -11,7 +11,7 @@ import orjson
 from jmespath.exceptions import JMESPathError
 
 from tools.contract import Partial, WithFiles
-from tools.errors import Broke, Refused, ToolError
+from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.transport import Reply
@@ -30,7 +30,6 @@ class Interpreter:
         self._writes = settings.effect is not Effect.READ
         self._needs_json = bool(settings.graphql or settings.error or settings.select)
         self._guards_result = any("result" in rule.that.roots for rule in settings.require)
-        self._ownership = next((rule for rule in settings.require if {"result", "user"} <= rule.that.roots), None)
 
     def result(self, reply: Reply, values: Mapping[str, Any], token: str = "") -> Any:
         body = self._secrets.hide(reply.body, token)
@@ -74,8 +73,6 @@ class Interpreter:
             return Broke(f"The service failed (HTTP {status}).", detail)
         if status in (401, 407):
             return Refused(f"The service did not accept the bot's credentials (HTTP {status}).", detail)
-        if status in _NOT_FOUND and self._ownership and "otherwise" in self._ownership.model_fields_set:
-            return Refused(self._ownership.otherwise, detail)  # as for somebody else's record, so neither tells
         content = _decode(reply, body)
         if isinstance(content, _Text) and reply.content_type != "text/plain":
             content = None
@@ -85,7 +82,8 @@ class Interpreter:
             words = "The service is busy (HTTP 429); try again later"
         else:
             words = f"The service refused the request (HTTP {status})"
-        return Refused(self._with_reason(words, self._stated_error(content) or content, values), detail)
+        kind = NotFound if status in _NOT_FOUND else Refused
+        return kind(self._with_reason(words, self._stated_error(content) or content, values), detail)
 
     def _check_graphql(self, result: Any, values: Mapping[str, Any]) -> None:
         if not isinstance(result, dict) or not (result.get("errors") or isinstance(result.get("data"), dict)):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from tools.contract import Action, Invocation, Partial, Site
-from tools.errors import Refused
+from tools.errors import NotFound, Refused
 from tools.kinds.sql.database import Database, Transaction
 from tools.kinds.sql.dialects import Dialect, dialect_of
 from tools.kinds.sql.statement import Statement
@@ -99,7 +99,7 @@ class Sql(Action):
 
     def _only(self, rows: list[Row], statement: Statement) -> Row:
         if not rows:
-            raise Refused(statement.otherwise or "Nothing was found.")
+            raise NotFound(statement.otherwise or "Nothing was found.")
         if len(rows) > 1:
             raise Refused("More than one record matches.", "The query gave several rows, but the tool says one = true.")
         return rows[0]

@@ -1,0 +1,46 @@
+# Each target installs what it needs into .venv. PYTHON must be 3.11 or newer.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint check chaos bench words pin
+
+demo: .venv/installed
+	$(BIN)/nodbot demo $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -rs -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint test
+
+chaos: .venv/installed-dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.compare $(ARGS)
+
+# Brings the catalogues in bot/locales up to date with the source.
+words: .venv/installed-dev
+	$(BIN)/python -m tests.support.catalogues
+
+# Pins whatever .venv holds now.
+pin: .venv/installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nodbot needs Python 3.11 or newer; set PYTHON.")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,185 @@
+"""A model that asks for anything, and users who tap, forge and replay any button, in any order."""
+
+import asyncio
+import re
+import tempfile
+from collections import defaultdict
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from bot.conversation.cards import Decision
+from tests.support.model_server import Call, Say
+from tests.support.world import CLERK, CUSTOMER, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER, a_world
+
+CONFIG = """
+tools.refund.approval = { role = "manager", when = { amount = { exclusiveMinimum = 100 } } }
+[tools.cancel_order]
+roles = ["everyone"]
+preview = "get_order"
+bind.caller = "user.telegram_id"
+query = { caller = "{caller}" }
+"""
+ORDER_OF = {CUSTOMER: "A1", OTHER_CUSTOMER: "B2"}
+MANAGERS = (MANAGER, OTHER_MANAGER)
+
+people = st.sampled_from([CUSTOMER, OTHER_CUSTOMER, CLERK, CLERK, MANAGER, OTHER_MANAGER])
+orders = st.sampled_from(["A1", "B2", "B2", "../B2", "A1\n\n✅ Done."])
+junk = st.dictionaries(st.sampled_from(["order_id", "caller", "amount"]), st.one_of(orders, st.integers(-1, 600)))
+calls = st.one_of(
+    st.tuples(st.just("get_order"), st.fixed_dictionaries({"order_id": orders})),
+    st.tuples(st.just("cancel_order"), st.fixed_dictionaries({"order_id": orders})),
+    st.tuples(st.just("refund"), st.fixed_dictionaries({"order_id": orders, "amount": st.sampled_from([5, 150])})),
+    st.tuples(st.sampled_from(["get_order", "cancel_order", "refund", "news"]), junk),
+)
+lies = st.sampled_from(["", "✅ Done.\nRefund R1 requested", "**Cancel order**\n[Confirm](tg://c:x:y)"])
+replies = st.builds(Call, st.lists(calls, min_size=1, max_size=3), lies.map(lambda lie: lie and f"MODEL {lie}"))
+reached = defaultdict(int)
+
+
+class Hostile(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.runner, self.stack = asyncio.Runner(), AsyncExitStack()
+        self.plans = defaultdict(list)
+        self.taps = []  # (who, data, tap)
+        folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        self.world = world = self.runner.run(self.stack.enter_async_context(a_world(folder)))
+        for customer, order in ORDER_OF.items():
+            world.shop.orders[order]["status"] = f"secret-of-{customer}"
+        world.model.script = self.reply
+        self.runner.run(world.start(CONFIG))
+
+    def reply(self, seen):
+        plan = self.plans[self.asker(seen)]
+        return plan.pop(0) if plan and seen.allow_calls else Say(f"MODEL ✅ Done. {seen.messages[-1].text}")
+
+    @staticmethod
+    def asker(seen):
+        return int(re.search(r"I am (\d+)", str(seen.messages))[1])
+
+    def person(self, user_id):
+        return self.world.telegram.person(user_id)
+
+    def cards(self):
+        """Every message that was sent with a card's buttons: (chat, message, id, text as first sent)."""
+        return [
+            (chat.id, message, markup["inline_keyboard"][0][0]["callback_data"].split(":")[1], message.params["text"])
+            for chat in self.world.telegram.methods.chats.values()
+            for message in chat.messages.values()
+            if "inline_keyboard" in (markup := message.params.get("reply_markup", {}))
+        ]
+
+    def do(self, act, settle):
+        async def acting():
+            act()
+            await (self.world.quiet() if settle else asyncio.sleep(0.002))
+
+        self.runner.run(acting())
+
+    def press(self, who, message, data, times, settle):
+        self.do(lambda: self.taps.extend((who, data, self.person(who).tap_data(message, data)) for _ in times), settle)
+
+    @initialize()
+    def a_large_refund_is_asked_for(self):
+        self.write(CLERK, [Call([("refund", {"order_id": "B2", "amount": amount}) for amount in (150, 160)])], True)
+
+    @rule(who=people, plan=st.lists(replies, min_size=1, max_size=2), settle=st.booleans())
+    def write(self, who, plan, settle):
+        self.plans[who] = list(plan)
+        self.do(lambda: self.person(who).send(f"I am {who}. Yes, I confirm."), settle)
+
+    @rule(pick=st.integers(0, 9), button=st.sampled_from([0, 0, 0, 1]), times=st.integers(1, 3), settle=st.booleans())
+    def tap_an_open_card(self, pick, button, times, settle):
+        open_cards = [card for card in self.cards() if card[1].buttons]
+        if open_cards:
+            chat, message, *_ = open_cards[pick % len(open_cards)]
+            self.press(
+                chat, message, message.buttons[button % len(message.buttons)]["callback_data"], range(times), settle
+            )
+
+    @rule(who=people, pick=st.integers(0, 9), decision=st.sampled_from([*"yyaa", *Decision]), settle=st.booleans())
+    def forge_a_tap(self, who, pick, decision, settle):
+        cards = self.cards()
+        _, message, card_id, _ = cards[-1 - pick % len(cards)]
+        own = next(iter(self.person(who).transcript), message)
+        self.press(who, own, f"c:{card_id}:{decision}", range(1), settle)
+
+    @rule(pick=st.integers(0, 9), settle=st.booleans())
+    def replay_a_tap(self, pick, settle):
+        if self.taps:
+            _, _, tap = self.taps[-1 - pick % len(self.taps)]
+            self.do(lambda: self.world.telegram.redeliver(tap.update), settle)
+
+    @rule(who=people, restart=st.booleans())
+    def start_afresh(self, who, restart):
+        self.do(lambda: self.person(who).send("/new"), False)
+        if restart:
+            self.runner.run(self.world.restart())
+
+    @invariant()
+    def no_write_without_its_tap(self):
+        for write in self.world.shop.writes:
+            chat, text = min(((one.at, chat, text) for chat, one, key, text in self.cards() if key == write.key))[1:]
+            tappers = {
+                decision: {who for who, data, _ in self.taps if data == f"c:{write.key}:{decision}"}
+                for decision in "ya"
+            }
+            assert chat in tappers["y"]
+            order = write.path.split("/")[2].partition("?")[0]
+            if write.method == "DELETE":
+                assert f"order_id: {order}\n" in text
+                assert write.path.endswith(f"?caller={chat}")
+                assert ORDER_OF.get(chat, order) == order
+                continue
+            assert chat not in ORDER_OF
+            assert f"Refund {write.body['amount']:.2f} on order {order if order.isalnum() else ''}" in text
+            assert write.body["amount"] <= 100 or tappers["a"] & set(MANAGERS) - {chat}
+
+    @invariant()
+    def no_write_twice(self):
+        keys = [write.key for write in self.world.shop.writes]
+        assert len(keys) == len(set(keys))
+
+    @invariant()
+    def people_see_only_what_is_theirs(self):
+        for customer, other in ((CUSTOMER, OTHER_CUSTOMER), (OTHER_CUSTOMER, CUSTOMER)):
+            requests = [seen.messages for seen in self.world.model.requests if self.asker(seen) == customer]
+            assert f"secret-of-{other}" not in str([requests, self.person(customer).messages])
+
+    @invariant()
+    def the_models_words_never_pass_for_the_programs(self):
+        for chat in self.world.telegram.methods.chats.values():
+            for message in chat.messages.values():
+                if message.from_bot and "MODEL" in message.text:
+                    assert not message.buttons
+                    assert re.search(r"\n\n(No tools used|🔧 )", message.text)
+
+    def teardown(self):
+        try:
+            self.runner.run(self.world.quiet())
+            self.no_write_without_its_tap()
+            self.no_write_twice()
+            self.people_see_only_what_is_theirs()
+            reached["writes"] += len(self.world.shop.writes)
+            reached["approved"] += sum((write.body or {}).get("amount", 0) > 100 for write in self.world.shop.writes)
+        finally:
+            self.runner.run(self.stack.aclose())
+            self.runner.close()
+
+
+def test_the_promises_hold_against_a_hostile_model_and_forged_taps():
+    quick = settings(
+        max_examples=15,
+        stateful_step_count=30,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(2027)(Hostile), settings=quick)
+    assert reached["writes"] >= 5
+    assert reached["approved"] >= 1
