@@ -56,8 +56,9 @@ def describe(context: Context, watch: Watch) -> list[Span]:
 
 
 def as_data(watch: Watch) -> dict[str, Any]:
+    """Not in the shape of a call: a model that repeated one in its answer would be taken to be making it."""
     target = {name: value for name, value in asdict(watch.target).items() if value not in (None, "")}
-    return {"id": watch.id, "tool": watch.tool, **target}
+    return {"id": watch.id, "watches": watch.tool, "for": target.pop("arguments"), **target}
 
 
 def buttons(context: Context, watch: Watch) -> list[list[Button]]:
