@@ -1,7 +1,7 @@
 """The record of every call, every refusal, and every act of an admin."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, fields
 
 from storage.database import Queries, Row, Transaction
@@ -36,6 +36,7 @@ class Filter:
 
 
 _NAMES = [column.name for column in fields(Entry)]
+COLUMNS = ("id", *_NAMES)  # of a row that `find` returns
 _INSERT = f"INSERT INTO audit ({', '.join(_NAMES)}) VALUES (:{', :'.join(_NAMES)})"
 _RANGES = {"since": "at >= :since", "until": "at < :until"}
 
@@ -46,14 +47,30 @@ async def record(tx: Transaction, entry: Entry) -> None:
 
 async def find(db: Queries, wanted: Filter, *, after_id: int = 0, limit: int = 1000) -> Sequence[Row]:
     """Oldest first, a page at a time."""
-    given = {name: value for name, value in vars(wanted).items() if value is not None}
-    conditions = ["id > :after_id", *(_RANGES.get(name, f"{name} = :{name}") for name in given)]
+    conditions, given = _conditions(wanted)
     return await db.all(
-        f"SELECT id, {', '.join(_NAMES)} FROM audit WHERE {' AND '.join(conditions)} ORDER BY id LIMIT :limit",
+        f"SELECT id, {', '.join(_NAMES)} FROM audit WHERE id > :after_id AND {conditions} ORDER BY id LIMIT :limit",
         after_id=after_id,
         limit=limit,
         **given,
     )
+
+
+async def pages(db: Queries, wanted: Filter, *, last: int | None = None) -> AsyncIterator[Sequence[Row]]:
+    """Every match, or the `last` few, oldest first."""
+    after_id = 0
+    if last:
+        conditions, given = _conditions(wanted)
+        before = f"SELECT id FROM audit WHERE {conditions} ORDER BY id DESC LIMIT 1 OFFSET :last"
+        after_id = next((row[0] for row in await db.all(before, last=last, **given)), 0)
+    while page := await find(db, wanted, after_id=after_id):
+        yield page
+        after_id = page[-1][0]
+
+
+def _conditions(wanted: Filter) -> tuple[str, dict[str, object]]:
+    given = {name: value for name, value in vars(wanted).items() if value is not None}
+    return " AND ".join(_RANGES.get(name, f"{name} = :{name}") for name in given) or "TRUE", given
 
 
 async def erase_reads(tx: Transaction, user_id: int) -> None:

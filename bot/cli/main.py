@@ -1,43 +1,32 @@
-"""Parses the command line. Each command's module is imported only when it is asked for."""
+"""Runs a command. Its module is imported only when it is asked for."""
 
-import argparse
 import asyncio
+import io
 import os
 import sys
-from collections.abc import Callable, Coroutine
+from argparse import Namespace
 from importlib import import_module
-from pathlib import Path
-from typing import Any
 
+from bot.cli.options import parser
+from bot.cli.terminal import CommandError, tell
+from bot.cli.variables import variables_for
 from bot.logs import LEVELS, start_logging
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="nodbot", description="A Telegram assistant for a business.")
-    _add_common(parser, Path("nodbot.toml"), os.environ.get("NODBOT_LOG_LEVEL", "info").lower())
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+async def execute(arguments: Namespace) -> int:
+    from storage.database import StorageError
+    from tools.mistakes import ConfigError
 
-    def command(name: str, function: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary)
-        _add_common(sub, argparse.SUPPRESS, argparse.SUPPRESS)  # accepted on either side of the command's name
-        sub.set_defaults(function=function)
-        return sub
-
-    command("run", "run:run", "run the bot")
-
-    demo = command("demo", "playground:demo", "chat with a sample shop in the browser")
-    demo.add_argument("--model", help="the model's name, when a key or a base URL is set")
-    demo.add_argument("--local", action="store_true", help="download a model and run it on this machine")
-    trial = command("try", "playground:try_config", "chat with your own config in the browser, touching nothing live")
-    trial.add_argument("--live-writes", action="store_true", help="really run confirmed writes")
-    for sub in (demo, trial):
-        sub.add_argument("--port", type=int, default=0, help="default: a free one")
-    return parser
-
-
-def _add_common(parser: argparse.ArgumentParser, config: object, level: str) -> None:
-    parser.add_argument("--config", type=Path, default=config, metavar="FILE", help="default: ./nodbot.toml")
-    parser.add_argument("--log-level", choices=LEVELS, default=level, help="default: info")
+    module, _, name = arguments.function.partition(":")
+    try:
+        return int(await getattr(import_module(f"bot.cli.{module}"), name)(arguments))
+    except ConfigError as error:
+        tell("\n".join(f"{arguments.config}: {one}" for one in error.mistakes))
+    except StorageError as error:
+        tell(f"The database cannot be used just now: {error}.")
+    except CommandError as error:
+        tell(str(error))
+    return 1
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:
@@ -49,23 +38,18 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 
 def main() -> int:
-    arguments = _parser().parse_args()
-    start_logging(arguments.log_level if arguments.log_level in LEVELS else "info")
-    from storage.database import StorageError
-    from tools.mistakes import ConfigError
-
-    module, _, name = arguments.function.partition(":")
+    arguments = parser().parse_args()
+    level = arguments.log_level or variables_for(arguments.config).get("NODBOT_LOG_LEVEL", "").lower()
+    start_logging(level if level in LEVELS else "info")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        command: Callable[[argparse.Namespace], Coroutine[Any, Any, int]]
-        command = getattr(import_module(f"bot.cli.{module}"), name)
         with asyncio.Runner(loop_factory=_event_loop) as runner:
-            return int(runner.run(command(arguments)))
-    except ConfigError as error:
-        print(*(f"{arguments.config}: {one}" for one in error.mistakes), sep="\n", file=sys.stderr)
-    except StorageError as error:
-        print(f"The database cannot be used just now: {error}.", file=sys.stderr)
+            code = runner.run(execute(arguments))
+        sys.stdout.flush()
+        return code
     except BrokenPipeError:  # a reader such as `head` has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except KeyboardInterrupt:
         return 130
-    return 1

@@ -1,9 +1,10 @@
 """Daily caps on writes. A share is reserved at Confirm, and given back only when the write certainly did not happen."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 from bot.conversation.proposal import MILLIONTHS, Proposal, capped_amount
-from bot.conversation.visit import Visit
+from bot.conversation.setup import Person, Setup
 from storage import counters
 from storage.database import Transaction
 from tools.contract import Tool
@@ -13,13 +14,21 @@ from tools.settings import DailyCap
 Share = tuple[str, str, int]  # day, counter, amount
 
 
-def _shares(visit: Visit, tool: Tool, proposal: Proposal) -> Iterator[tuple[DailyCap, Share]]:
+class Spender(Protocol):
+    """A visit to a conversation, or the operator at a terminal."""
+
+    tx: Transaction
+    setup: Setup
+    person: Person
+
+
+def _shares(spender: Spender, tool: Tool, proposal: Proposal) -> Iterator[tuple[DailyCap, Share]]:
     for cap in tool.settings.daily_caps:
-        whose = visit.person.id if cap.per == "user" else "bot"
+        whose = spender.person.id if cap.per == "user" else "bot"
         amount = capped_amount(cap.sum, proposal.shown)
         if amount > cap.max * MILLIONTHS:
             raise _over(cap)
-        yield cap, (visit.setup.today(), f"cap:{tool.name}:{cap.sum or ''}:{whose}", amount)
+        yield cap, (spender.setup.today(), f"cap:{tool.name}:{cap.sum or ''}:{whose}", amount)
 
 
 def _over(cap: DailyCap) -> Refused:
@@ -29,20 +38,20 @@ def _over(cap: DailyCap) -> Refused:
     return Refused(f"This would pass the daily limit for this action ({what}).", "daily cap: user")
 
 
-async def check(visit: Visit, tool: Tool, proposal: Proposal) -> None:
+async def check(spender: Spender, tool: Tool, proposal: Proposal) -> None:
     """Spares the user a card that could not be confirmed."""
-    for cap, (day, counter, amount) in _shares(visit, tool, proposal):
-        if await counters.read(visit.tx, day, counter) + amount > cap.max * MILLIONTHS:
+    for cap, (day, counter, amount) in _shares(spender, tool, proposal):
+        if await counters.read(spender.tx, day, counter) + amount > cap.max * MILLIONTHS:
             raise _over(cap)
 
 
-async def reserve(visit: Visit, tool: Tool, proposal: Proposal) -> list[Share]:
-    wanted = list(_shares(visit, tool, proposal))
+async def reserve(spender: Spender, tool: Tool, proposal: Proposal) -> list[Share]:
+    wanted = list(_shares(spender, tool, proposal))
     shares = sorted({share for _, share in wanted})  # one order of locks for everyone
-    totals = {share: await counters.add(visit.tx, *share) for share in shares}
+    totals = {share: await counters.add(spender.tx, *share) for share in shares}
     for cap, share in wanted:
         if totals[share] > cap.max * MILLIONTHS:
-            await give_back(visit.tx, shares)
+            await give_back(spender.tx, shares)
             raise _over(cap)
     return shares
 

@@ -1,0 +1,1 @@
+"""What `nodbot check` looks at."""

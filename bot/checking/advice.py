@@ -1,0 +1,51 @@
+"""Settings that are valid, and probably not what the operator wants."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from bot.checking.findings import Finding, warning
+from bot.config.schema import ADMIN
+from bot.conversation.setup import Setup
+from bot.models.settings import ModelSettings
+from storage.users import User
+
+_SHUT_DOWN_ON = dict.fromkeys(("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini"), date(2027, 1, 14))
+_ALREADY_SHUT_DOWN = ("gpt-5", "gpt-5-mini", "o3", "o4-mini")
+
+
+def advice(setup: Setup) -> Iterator[Finding]:
+    if not setup.config.roles.get(ADMIN):
+        fix = "send the bot a message or /id to learn your id, and add admin = [that id] under [roles]"
+        yield warning("roles.admin", f"names nobody, so nobody gets alerts or settles unknown writes; {fix}.")
+    yield from _approvers(setup)
+    yield from _retiring(setup.settings.model, "model")
+    for tool in setup.config.toolbox.tools.values():
+        is_free = not (getattr(tool.settings, "api_key", None) or getattr(tool.settings, "url", None))
+        if tool.settings.kind == "weather" and is_free:
+            fix = "a business needs api_key, or the url of its own server"
+            yield warning(tool.key, f"uses Open-Meteo's free service, which is for non-commercial use only; {fix}.")
+
+
+def _approvers(setup: Setup) -> Iterator[Finding]:
+    for tool in setup.config.toolbox.tools.values():
+        if not (approval := tool.settings.approval):
+            continue
+        key, holders = f"{tool.key}.approval.role", set(setup.config.roles.get(approval.role, ()))
+        if not holders:
+            yield warning(
+                key, f'is "{approval.role}", which [roles] gives to nobody, so nobody can approve; add someone.'
+            )
+        elif len(holders) == 1 and tool.name in setup.offer(setup.person(User(min(holders))).roles, private=True).tools:
+            problem = "which [roles] gives to one person, who cannot approve their own requests"
+            yield warning(key, f'is "{approval.role}", {problem}; add a second.')
+
+
+def _retiring(model: ModelSettings, table: str) -> Iterator[Finding]:
+    family = re.sub(r"^openai/|-\d{4}-\d\d-\d\d$", "", model.name)
+    if family in _SHUT_DOWN_ON or family in _ALREADY_SHUT_DOWN:
+        day = _SHUT_DOWN_ON.get(family)
+        fate = f"shuts down on {day}" if day and day > date.today() else f"has shut down{f' ({day})' if day else ''}"
+        yield warning(f"{table}.name", f'is "{model.name}", which OpenAI {fate}; use a newer one, such as gpt-6-luna.')
+    if model.fallback:
+        yield from _retiring(model.fallback, f"{table}.fallback")

@@ -1,0 +1,147 @@
+"""Tries everything that the config names, side by side and within time limits. Nothing is written anywhere."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from bot.checking.findings import Finding, error, ok, warning
+from bot.config.identity import mailer_of
+from bot.config.load import Config
+from bot.conversation.messages import UserMessage
+from bot.conversation.setup import Setup
+from bot.models.connect import open_model
+from bot.models.fallback import WithFallback
+from bot.models.protocol import Model, ModelError, Request
+from bot.models.settings import ModelSettings
+from storage.database import StorageError
+from storage.moving import format_of
+from storage.opening import migrations
+from tools.errors import ToolError
+from tools.mistakes import ConfigError, Mistake, mistake
+
+Probe = Callable[[], Awaitable[list[Finding] | None]]
+
+_SECONDS = 25
+_MODEL_SECONDS = 90
+_QUESTION = UserMessage("This is a test of the connection. Call no tool, and answer with the word OK.")
+
+
+async def probe_all(setup: Setup) -> list[Finding]:
+    """The caller closes the toolbox."""
+    config = setup.config
+    attempts = [
+        try_telegram(config.environment, config.settings.bot.groups),
+        _attempt("bot.database", partial(_try_database, config), _SECONDS),
+        _try_sources_then_models(setup),
+    ]
+    if config.settings.identity.smtp:
+        attempts.append(_attempt("identity.smtp", mailer_of(config.settings).probe, _SECONDS))
+    for tool in config.toolbox.tools.values():
+        if tool.key.startswith("tools."):  # the rest are tried by their source
+            attempts.append(_attempt(tool.key, tool.action.probe, tool.settings.timeout_seconds + 1))
+    return await _together(attempts)
+
+
+async def _together(attempts: Sequence[Awaitable[list[Finding]]]) -> list[Finding]:
+    return [finding for findings in await asyncio.gather(*attempts) for finding in findings]
+
+
+async def _attempt(key: str, probe: Probe, seconds: float | None, *, own_keys: bool = False) -> list[Finding]:
+    """`own_keys`: the probe's mistakes name their whole key."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await probe() or [ok(key, "is ready.")]
+    except ConfigError as invalid:
+        under = "" if own_keys else key
+        return [error(Mistake(f"{under}.{one.key}".strip("."), one.problem)) for one in invalid.mistakes]
+    except TimeoutError:
+        problem = f"gave no answer within {seconds or _SECONDS:g} seconds."
+    except ToolError as failure:
+        problem = f"failed: {failure.message} {failure.detail}"
+    except (ModelError, StorageError) as failure:
+        problem = f"failed: {failure}"
+    except Exception as failure:  # one broken probe must not hide the other findings
+        problem = f"failed: {type(failure).__name__}: {failure}"
+    return [error(Mistake(key, problem))]
+
+
+async def try_telegram(environment: Mapping[str, str], groups: Sequence[int] = ()) -> list[Finding]:
+    from bot.checking.telegram import identify
+
+    async def probe() -> list[Finding]:
+        me = await identify(environment)
+        found = [ok("TELEGRAM_BOT_TOKEN", f"belongs to @{me.get('username')}.")]
+        if groups and not me.get("can_read_all_group_messages"):
+            problem = "lists groups, but privacy mode is on, so the bot does not see mentions there"
+            fix = "make it an admin of each group, or send /setprivacy to @BotFather and add it to each again"
+            found.append(warning("bot.groups", f"{problem}; {fix}."))
+        return found
+
+    return await _attempt("TELEGRAM_BOT_TOKEN", probe, _SECONDS, own_keys=True)
+
+
+async def _try_database(config: Config) -> list[Finding]:
+    try:
+        location = config.database
+    except ConfigError as invalid:
+        return [error(one) for one in invalid.mistakes]
+    if isinstance(location, Path):
+        if not location.parent.is_dir():
+            raise mistake("", f"is in the folder {location.parent}, which does not exist; create it.")
+        if not all(os.access(path, os.W_OK) for path in (location.parent, location) if path.exists()):
+            raise mistake("", f"is {location}, where this user may not write.")
+    version = 0 if isinstance(location, Path) and not location.exists() else await format_of(location)
+    if version == len(migrations()):
+        return [ok("bot.database", "is ready.")]
+    return [ok("bot.database", f"will be {'upgraded' if version else 'set up'} by `nodbot run`.")]
+
+
+async def _try_sources_then_models(setup: Setup) -> list[Finding]:
+    """The model is sent the tools that the servers list."""
+    toolbox = setup.config.toolbox
+    await toolbox.start()
+    # A server's probe has the limit start_seconds, of its own.
+    found = await _together([_attempt(key, source.probe, None) for key, source in toolbox.sources.items()])
+    found += map(error, toolbox.clashes(complete=all(source.tools for source in toolbox.sources.values())))
+    config, offer = setup.config, setup.offer(setup.role_names, private=True)
+    request = Request(setup.instructions, offer.definitions, [_QUESTION])
+    return found + await try_models(config.settings.model, config.environment, config.path.parent, request)
+
+
+async def try_models(
+    settings: ModelSettings, environment: Mapping[str, str], folder: Path, request: Request | None = None
+) -> list[Finding]:
+    """Each by itself, or a working fallback would hide that the first one fails."""
+    try:
+        whole = open_model(settings.model_copy(update={"retries": min(settings.retries, 1)}), environment, folder)
+    except ConfigError as invalid:
+        return [error(one) for one in invalid.mistakes]
+
+    async def probe(table: str, one: ModelSettings, model: Model) -> list[Finding]:
+        if one.api == "local":
+            await model.check_key()  # downloads and loads it
+        reply = await model.reply(request or Request("You are an assistant.", (), [_QUESTION]))
+        counted = f" of {reply.usage.input:,} tokens" if reply.usage.input else ""
+        return [ok(table, f"{one.name} answered a request{counted}.")]
+
+    attempts = [
+        _attempt(
+            table, partial(probe, table, one, model), None if one.api == "local" else _MODEL_SECONDS, own_keys=True
+        )
+        for table, one, model in _each("model", settings, whole)
+    ]
+    try:
+        return await _together(attempts)
+    finally:
+        await whole.close()
+
+
+def _each(table: str, settings: ModelSettings, model: Model) -> Iterator[tuple[str, ModelSettings, Model]]:
+    # A fallback is not opened alone: it would then be given the first model's key.
+    if settings.fallback and isinstance(model, WithFallback):
+        yield table, settings, model._first
+        yield from _each(f"{table}.fallback", settings.fallback, model._second)
+    else:
+        yield table, settings, model

@@ -1,0 +1,152 @@
+"""Reads the tools as a model will: by their names, descriptions and schemas alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bot.checking.findings import Finding, ok, warning
+from bot.conversation.setup import Offer, Setup
+from bot.conversation.tokens import estimate_tokens
+from tools.contract import JsonSchema, Tool
+from tools.settings import Effect
+from tools.values import to_json
+
+_MANY_TOOLS = 30
+_TWIN_SHARE = 0.8  # of two descriptions' words
+_WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\W_\u3040-\u9fff\u0e00-\u0e7f]+")  # some scripts have no spaces
+_LITTLE_WORDS = {"a", "an", "the", "of", "for", "to", "by", "in", "on", "up", "it", "its", "this", "and", "some", "my"}
+_LOOKING = {"get", "fetch", "find", "look", "lookup", "query", "read", "retrieve", "search", "check", "show"}
+_EMPTY_WORDS = _LOOKING | {
+    *("do", "doe", "run", "call", "execute", "handle", "process", "perform", "make", "use", "return", "list", "set"),
+    *("update", "send", "tool", "function", "api", "endpoint", "action", "request", "data", "database", "db", "info"),
+    *("information", "thing", "stuff", "something", "helper", "test", "todo", "result", "sql", "http", "q"),
+}
+_NOT_AMOUNTS = {"id", "number", "no", "nr", "num", "code", "index", "page", "year", "version", "timestamp", "order"}
+_NOT_AMOUNTS |= {"lat", "latitude", "lon", "lng", "longitude", "line", "row", "sku", "phone", "zip", "port"}
+_AMOUNTS = {"amount", "price", "total", "quantity", "qty", "cent"}
+_UPPER, _LOWER = {"maximum", "exclusiveMaximum"}, {"minimum", "exclusiveMinimum"}
+_SPEAK_FOR_THEMSELVES = ("description", "enum", "const", "format", "examples", "$ref")
+
+
+def review(setup: Setup) -> Iterator[Finding]:
+    offer = setup.offer(setup.role_names, private=True)
+    tools = [tool for name, tool in offer.tools.items() if name not in setup.own_tools]
+    for tool in tools:
+        yield from _wording(tool)
+        yield from _limits(tool)
+    yield from _twins(tools)
+    yield from _size(setup, offer)
+
+
+def _words(text: str) -> list[str]:
+    words = _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return [re.sub(r"(?<=\w\w[^su])s$|(?<=^id)s$", "", word) for word in words if word not in _LITTLE_WORDS]
+
+
+def _is_vague(text: str) -> bool:
+    return all(word in _EMPTY_WORDS or word.isdigit() for word in _words(text))
+
+
+def _wording(tool: Tool) -> Iterator[Finding]:
+    if _is_vague(tool.name) or len(tool.name) < 3:
+        yield warning(tool.key, "has a vague name; say what it acts on, as get_order_status does.")
+    if _is_vague(tool.description) or len(_WORD.findall(tool.description)) < 3:
+        yield warning(
+            f"{tool.key}.description", f'is vague ("{tool.description}"); say what it does and when to use it.'
+        )
+    explained = set(re.findall(r"`(\w+)`|^\s*(\w+)(?: \(.*\))?:", tool.description, re.MULTILINE))
+    for name, schema in tool.schema["properties"].items():
+        key = f"{tool.key}.parameters.{name}"
+        if len(name) == 1 and name.isascii() and name not in "xyz":
+            yield warning(key, "has a vague name; call it what it holds, such as product_name.")
+        if not any(word in form for form in _forms(schema) for word in _SPEAK_FOR_THEMSELVES) and not any(
+            name in names for names in explained
+        ):
+            yield warning(key, "has no description; say what it holds, with an example.")
+
+
+def _forms(schema: Any) -> list[JsonSchema]:
+    """The schema and its alternatives: an optional value is often `anyOf` a type and null."""
+    if not isinstance(schema, dict):
+        return []
+    return [
+        schema,
+        *(form for key in ("anyOf", "oneOf", "allOf") for one in schema.get(key, ()) for form in _forms(one)),
+    ]
+
+
+def _values(path: str, schema: Any) -> Iterator[tuple[str, set[str], set[str]]]:
+    """Each value at any depth: its path, its types, and the words of its schema."""
+    forms = _forms(schema)
+    types = [form.get("type", []) for form in forms]
+    yield path, {one for kind in types for one in ([kind] if isinstance(kind, str) else kind)}, set().union(*forms)
+    for form in forms:
+        if "items" in form:
+            yield from _values(path, form["items"])
+        for name, inner in form.get("properties", {}).items():
+            yield from _values(f"{path}.{name}", inner)
+
+
+def _limits(tool: Tool) -> Iterator[Finding]:
+    for name, schema in tool.schema["properties"].items():
+        for path, types, keywords in _values(name, schema):
+            key, is_number = f"{tool.key}.parameters.{path}", bool(types & {"number", "integer"})
+            if "string" in types and not is_number and (idle := sorted(keywords & {*_UPPER, *_LOWER, "multipleOf"})):
+                yield warning(key, f'is a string, so {idle[0]} limits nothing; use type = "number", or maxLength.')
+            elif tool.effect is not Effect.WRITE or keywords & {"enum", "const", "pattern"}:
+                continue
+            elif _is_amount(path, types) and not (keywords & _UPPER or _is_held_by_a_rule(tool, name)):
+                fix = "add maximum" if is_number else 'use type = "number" and maximum'
+                yield warning(key, f"is an unbounded amount on a write; {fix}, a daily cap or an approval.")
+
+
+def _is_amount(path: str, types: set[str]) -> bool:
+    last_word = "".join(_words(path.rpartition(".")[2])[-1:])
+    return (
+        last_word not in _NOT_AMOUNTS if types & {"number", "integer"} else "string" in types and last_word in _AMOUNTS
+    )
+
+
+def _is_held_by_a_rule(tool: Tool, name: str) -> bool:
+    settings = tool.settings
+    return (
+        any(("args", name) in rule.that.paths for rule in settings.require)
+        or any(cap.sum == name for cap in settings.daily_caps)
+        or bool(settings.approval and (not settings.approval.when or name in settings.approval.when))
+    )
+
+
+def _twins(tools: Sequence[Tool]) -> Iterator[Finding]:
+    seen: list[tuple[Tool, set[str], set[str]]] = []
+    for tool in tools:
+        name = {"get" if word in _LOOKING else word for word in _words(tool.name)}
+        said = {"get" if word in _LOOKING else word for word in _words(tool.description)}
+        for other, other_name, other_said in seen:
+            shared = len(said & other_said) / (len(said | other_said) or 1)
+            if shared >= _TWIN_SHARE or (name == other_name and shared >= _TWIN_SHARE / 2):
+                yield warning(tool.key, f"is a near-twin of {other.name}; merge them, or say when to use which.")
+                break
+        seen.append((tool, name, said))
+
+
+def _size(setup: Setup, offer: Offer) -> Iterator[Finding]:
+    costs = {one.name: estimate_tokens(to_json(one)) for one in offer.definitions}
+    if not costs:
+        return
+    total, dearest = sum(costs.values()), max(costs, key=costs.__getitem__)
+    cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {dearest}, {costs[dearest]:,})."
+    yield ok("The tools' definitions", cost)
+    fix = "narrow them with include or roles"
+    role_sets = [{role for role, ids in setup.config.roles.items() if one in ids} for one in _staff(setup)]
+    most = max((len(setup.offer(frozenset(roles), private=True).tools) for roles in role_sets), default=len(costs))
+    if most > _MANY_TOOLS:
+        risk = "Chat Completions takes 128 at most" if most > 128 else "a model chooses worse among so many"
+        yield warning("Too many tools:", f"one person is offered {most}, and {risk}; {fix}.")
+    if offer.tokens * 2 > (context := setup.settings.model.context_tokens):
+        yield warning(
+            "model.context_tokens", f"is {context:,}, and tools and instructions take {offer.tokens:,}; {fix}."
+        )
+
+
+def _staff(setup: Setup) -> set[int]:
+    return {holder for holders in setup.config.roles.values() for holder in holders}

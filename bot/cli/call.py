@@ -1,0 +1,73 @@
+"""`nodbot call`: one call, through the gate."""
+
+from argparse import Namespace
+
+from bot.cli.acting import OPERATOR, person_for, setup_without_model
+from bot.cli.call_write import CHANNEL, TerminalWrite
+from bot.cli.opening import config_without_key
+from bot.cli.terminal import CommandError, show
+from bot.conversation.gate import Gate
+from bot.conversation.proposal import Proposal
+from bot.conversation.results import Result
+from bot.preparing import database_of
+from storage import audit, users
+from storage.database import Database
+from tools.errors import Refused, ToolError
+from tools.settings import Effect
+
+
+async def call(arguments: Namespace) -> int:
+    config = config_without_key(arguments.config)
+    setup = setup_without_model(config)
+    async with database_of(config) as database:
+        gate = Gate(setup, await person_for(setup, database, arguments.user), private=True)
+        try:
+            await config.toolbox.start()
+            result = await _through_gate(database, gate, arguments)
+        except ToolError as error:
+            detail = f" ({error.detail})" if error.detail else ""
+            raise CommandError(config.secrets.hide(error.message + detail)) from None
+        finally:
+            await config.toolbox.close()
+    show(config.secrets.hide(result))
+    return 0
+
+
+async def _through_gate(database: Database, gate: Gate, arguments: Namespace) -> str:
+    name = arguments.tool.encode(errors="replace").decode()
+    given = arguments.arguments.encode(errors="backslashreplace").decode()
+    try:
+        verdict = await gate.submit(name, given)
+        if isinstance(verdict, Result) and verdict.ok:
+            return verdict.content
+        if isinstance(verdict, Proposal):
+            await _record(database, gate)  # the preview, before a question that may never be answered
+            return await TerminalWrite(database, gate, verdict, arguments.user).run()
+        if isinstance(verdict, Result | ToolError):
+            raise _explained(gate, name)
+        gate.note_refusal(name, given, refusal := Refused(f"{name} works only in a chat."))
+        raise refusal
+    finally:
+        await _record(database, gate)
+
+
+def _explained(gate: Gate, name: str) -> ToolError:
+    """The operator is told more than the model would be."""
+    tool, entry = gate.setup.config.toolbox.tools.get(name), gate.entries[-1]
+    if tool and name not in gate.tools:
+        if tool.effect is Effect.WRITE and gate.setup.settings.bot.writes == "off":
+            return Refused(f'{name} is a write, and the config says writes = "off".')
+        return Refused(f"{name} is not offered to this user's roles.")
+    if tool and tool.identities and gate.person.id == OPERATOR:
+        return Refused(f"{entry.result} This tool asks who is calling; add --as and a Telegram id.", entry.detail)
+    return ToolError(entry.result, entry.detail)
+
+
+async def _record(database: Database, gate: Gate) -> None:
+    async with database.transaction() as tx:
+        for entry in gate.entries:
+            entry.detail = f"{CHANNEL}: {entry.detail}" if entry.detail else CHANNEL
+            await audit.record(tx, entry)
+        if gate.found_account:
+            await users.set_detail(tx, gate.person.id, "account", gate.found_account)
+    gate.entries.clear()

@@ -1,0 +1,59 @@
+"""`nodbot check`."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from bot.checking.advice import advice
+from bot.checking.findings import Finding, Level, error, ok
+from bot.checking.probes import probe_all, try_telegram
+from bot.checking.review import review
+from bot.cli.acting import setup_without_model
+from bot.cli.opening import config_without_key
+from bot.cli.terminal import counted, show
+from bot.cli.variables import variables_for
+from bot.config.load import Config, load_config
+from bot.config.secrets import Secrets
+from bot.logs import hide_in_logs
+from bot.models.connect import open_model
+from tools.mistakes import ConfigError, Mistake, collecting
+
+
+async def check(arguments: Namespace) -> int:
+    path, offline = arguments.config, arguments.offline
+    try:
+        config = config_without_key(path) if offline else load_config(path)
+    except ConfigError as invalid:
+        variables = variables_for(path)
+        findings = [error(one) for one in invalid.mistakes]
+        findings += [] if offline or not path.exists() else await try_telegram(variables)
+        return _report(path, findings, Secrets(variables, {}).hide, "The rest is checked once the config loads.")
+    hide_in_logs(config.secrets.hide)
+    setup = setup_without_model(config)
+    try:
+        findings = [ok(path.name, "loads."), *(await _local_errors(config) if offline else await probe_all(setup))]
+        findings += [*review(setup), *advice(setup)]
+    finally:
+        await config.toolbox.close()
+    untried = "The token, the model, the database and the tools' sources were not tried."
+    return _report(path, findings, config.secrets.hide, untried if offline else "")
+
+
+async def _local_errors(config: Config) -> list[Finding]:
+    found: list[Mistake] = []
+    with collecting(found):
+        _ = config.database
+    with collecting(found):
+        any_keys = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "unset")
+        await open_model(config.settings.model, any_keys | dict(config.environment), config.path.parent).close()
+    return [error(one) for one in found if not (one.key.endswith("api_key") and one.problem.startswith("is not set"))]
+
+
+def _report(path: Path, findings: list[Finding], hide: Callable[[str], str], note: str) -> int:
+    for finding in sorted(findings, key=lambda one: list(Level).index(one.level)):
+        show(hide(f"{finding.level:8} {finding.text}".replace("\n", "\n" + " " * 9)))
+    count = Counter(finding.level for finding in findings)
+    totals = f"{counted(count[Level.ERROR], 'error')}, {counted(count[Level.WARNING], 'warning')}"
+    show(f"\n{path}: {totals}. {note}".rstrip())
+    return 1 if count[Level.ERROR] else 0

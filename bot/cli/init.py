@@ -1,0 +1,78 @@
+"""`nodbot init`. It never replaces a file."""
+
+import os
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from bot.cli import terminal
+from bot.cli.starter import ANTHROPIC, OPENAI, Answers
+from bot.cli.terminal import CommandError, show
+from bot.cli.variables import variables_for
+
+
+async def init(arguments: Namespace) -> int:
+    path: Path = arguments.config
+    if path.exists():
+        raise CommandError(f"{path} already exists, and was left as it is. `nodbot check` reviews it.")
+    known = variables_for(path)
+    try:
+        if terminal.is_interactive():
+            from bot.cli.interview import interview
+
+            answers = await interview(known, path.parent)
+        else:
+            answers = _defaults(known)
+    except EOFError:
+        raise CommandError("\nStopped. Nothing was written.") from None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _write_dotenv(path.with_name(".env"), answers)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(answers.config)
+    except OSError as error:
+        raise CommandError(f"{error.filename or path} cannot be written: {error.strerror}.") from None
+    show(f"Wrote {path}.\n\nNext:")
+    for number, step in enumerate(_next_steps(path, answers, variables_for(path)), 1):
+        show(f"  {number}. {step}")
+    return 0
+
+
+def _defaults(known: Mapping[str, str]) -> Answers:
+    has_openai = "OPENAI_API_KEY" in known or "OPENAI_BASE_URL" in known
+    provider = ANTHROPIC if "ANTHROPIC_API_KEY" in known and not has_openai else OPENAI
+    return Answers(provider.model, dict.fromkeys(filter(None, ("TELEGRAM_BOT_TOKEN", provider.key_variable)), ""))
+
+
+def _write_dotenv(path: Path, answers: Answers) -> None:
+    """One that exists only gains what was just typed."""
+    existed = path.exists()
+    typed = Answers({}, {name: value for name, value in answers.variables.items() if value})
+    if existed and not typed.variables:
+        show(f"Kept {path} as it is.")
+        return
+    with open(path, "a", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        path.chmod(0o600)
+        file.write(
+            f"\n{typed.dotenv}" if existed else f"# Secrets. Keep this out of version control.\n{answers.dotenv}"
+        )
+    show(f"{'Added to' if existed else 'Wrote'} {path}, which only you can read.")
+
+
+def _next_steps(path: Path, answers: Answers, known: Mapping[str, str]) -> Iterator[str]:
+    option, dotenv = (
+        "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}",
+        path.with_name(".env"),
+    )
+    for name in answers.variables:
+        if name == "TELEGRAM_BOT_TOKEN" and name not in known:
+            yield f"In Telegram, send /newbot to @BotFather, and put the token in {dotenv} as {name}."
+        elif name not in known:
+            yield f"Put your key in {dotenv} as {name}. For another provider, change [model] in {path}."
+    if answers.admin:
+        yield f"Start the bot with `nodbot run{option}`. It answers what you have sent it, and all that follows."
+    else:
+        yield f"Start the bot with `nodbot run{option}`, and send it a message. It tells you your Telegram id."
+        yield f"Write that id into admin = [] in {path}, save, and ask again."
+    yield f"Add your own tools to {path}, and review them with `nodbot check{option}`."

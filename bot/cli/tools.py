@@ -1,0 +1,56 @@
+"""`nodbot tools`."""
+
+from argparse import Namespace
+from typing import Any
+
+import orjson
+
+from bot.cli.acting import database_if_any, person_for, setup_without_model
+from bot.cli.opening import config_without_key
+from bot.cli.terminal import counted, one_line, show, tell
+from tools.contract import Tool
+
+
+async def tools(arguments: Namespace) -> int:
+    config = config_without_key(arguments.config)
+    setup = setup_without_model(config)
+    roles = setup.role_names
+    if arguments.user:
+        async with database_if_any(config) as database:
+            roles = (await person_for(setup, database, arguments.user)).roles
+    try:
+        await config.toolbox.start()
+        offer = setup.offer(roles, private=True)
+    finally:
+        await config.toolbox.close()
+    if arguments.json:
+        text = orjson.dumps([_definition(tool) for tool in offer.tools.values()], option=orjson.OPT_INDENT_2).decode()
+    else:
+        cost = f"{counted(len(offer.tools), 'tool')}; with the instructions, about {offer.tokens:,} tokens a request."
+        text = "\n\n".join([*map(_described, offer.tools.values()), cost])
+    show(config.secrets.hide(text))
+    for key, source in config.toolbox.sources.items():
+        if not source.tools:
+            tell(f"{key} has listed no tools; `nodbot check` says why.")
+    return 0
+
+
+def _definition(tool: Tool) -> dict[str, Any]:
+    settings = tool.settings
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.schema,
+        "effect": tool.effect,
+        "roles": settings.roles,
+        "groups": tool.in_groups,
+        "approval": settings.approval and settings.approval.role,
+        "defined_at": tool.key,
+    }
+
+
+def _described(tool: Tool) -> str:
+    names = [name if name in tool.schema["required"] else f"[{name}]" for name in tool.schema["properties"]]
+    approval = f", approval by {tool.settings.approval.role}" if tool.settings.approval else ""
+    heading = f"{tool.name}({', '.join(names)})  {tool.effect}, for {', '.join(tool.settings.roles or ['any role'])}"
+    return f"{one_line(heading)}{approval}\n    {' '.join(tool.description.split())}"

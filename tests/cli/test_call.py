@@ -1,0 +1,134 @@
+import asyncio
+import json
+import signal
+
+import pytest
+from aiohttp import web
+
+from tests.support.terminal import at_a_terminal
+
+REFUND = ("call", "refund", '{"order_id": "A1", "amount": 20}')
+CAPPED = 'tools.refund.daily_caps = [{ per = "bot", sum = "amount", max = 30 }]'
+
+
+async def outcomes(world):
+    return [row[0] for row in await world.rows("SELECT outcome FROM audit WHERE effect = 'write' ORDER BY id")]
+
+
+async def test_tools_lists_what_the_model_is_sent_and_needs_no_key(nodbot, sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await world.ask(world.customer, "Hello")
+    await world.stop()
+    del world.environment["TELEGRAM_BOT_TOKEN"], world.environment["OPENAI_API_KEY"]
+    sent = [tool["function"] for tool in world.model.requests[0].body["tools"]]
+    listed = json.loads((await nodbot(world, "tools", "--json", "--as", 1)).out)
+    assert [{key: one[key] for key in ("name", "description", "parameters")} for one in listed] == sent
+    everything = {one["name"]: one["effect"] for one in json.loads((await nodbot(world, "tools", "--json")).out)}
+    assert (everything["get_order"], everything["refund"]) == ("read", "write")
+    assert "refund(order_id, amount)  write" in (await nodbot(world, "tools")).out
+
+
+async def test_a_read_prints_just_its_result_and_passes_the_gate(nodbot, world):
+    ran = await nodbot(world, "call", "get_order", '{"order_id": "A1"}', "--as", 1)
+    assert (ran.code, json.loads(ran.out)) == (0, {"status": "pending", "total": 30, "internal_id": 71})
+    for words, reason in [
+        (("get_order", '{"order_id": "B2"}'), "No such order"),
+        (("get_order", "{order_id: 1}"), "not valid JSON"),
+        (("get_order", "\udcff"), "not valid JSON"),
+        (REFUND[1:], "not offered"),
+        (("nothing",), "There is no tool"),
+    ]:
+        ran = await nodbot(world, "call", *words, "--as", 1)
+        assert (ran.code, ran.out) == (1, "") and reason in ran.err
+    assert await world.rows("SELECT user_id, outcome FROM audit ORDER BY id") == [(1, "ok"), *[(1, "refused")] * 5]
+
+
+async def test_the_operator_has_the_admins_identity_or_none(nodbot, sqlite_world):
+    tool = 'tools.get_order = { url = "/{me}/A1", bind.me = "user.telegram_id", parameters.order_id.optional = true }\n'
+    sqlite_world.configure(tool)
+    assert (await nodbot(sqlite_world, "call", "get_order")).code == 0
+    sqlite_world.configure(tool + "roles.admin = []\nbot.public = false")
+    assert "--as" in (await nodbot(sqlite_world, "call", "get_order")).err
+    assert "not public" in (await nodbot(sqlite_world, "call", "get_order", "--as", 5)).err
+    assert [seen.path for seen in sqlite_world.shop.requests] == ["/100/A1"]
+
+
+@pytest.mark.parametrize(
+    ("toml", "typed", "reason"),
+    [
+        ("", None, "needs a terminal"),
+        ("", [""], "Cancelled"),
+        ('bot.writes = "off"', [], 'writes = "off"'),
+        ('tools.refund.approval.role = "manager"', [], "needs approval"),
+        ('tools.refund.daily_caps = [{ sum = "amount", max = 10 }]', [], "daily limit"),
+        ("limits.confirmation_seconds = 1e-9", ["y"], "expired"),
+    ],
+)
+async def test_a_write_is_refused_and_audited(nodbot, types, sqlite_world, toml, typed, reason):
+    sqlite_world.configure(toml)
+    if typed is not None:
+        types(*typed)
+    ran = await nodbot(sqlite_world, *REFUND)
+    assert (ran.code, ran.out) == (1, "") and reason in ran.err
+    assert not sqlite_world.shop.writes and await outcomes(sqlite_world) == ["refused"]
+
+
+async def test_a_write_runs_after_a_yes_and_shares_the_pause_and_caps_of_a_running_bot(nodbot, types, world):
+    await world.start(CAPPED)
+    await world.ask(world.admin, "/pause")
+    types("y")
+    assert "paused" in (await nodbot(world, *REFUND)).err
+    await world.ask(world.admin, "/resume")
+    ran = await nodbot(world, *REFUND)
+    assert (ran.code, json.loads(ran.out)) == (0, {"reference": "R1"}) and "Refund 20.00 on order A1" in ran.err
+    assert await outcomes(world) == ["refused", "running", "done"]
+    assert "daily limit" in (await world.lookup(world.clerk, "refund", order_id="B2", amount=20)).text
+    (write,) = world.shop.writes
+    assert await world.rows("SELECT id, state FROM confirmations") == [(write.key, "done")]
+
+
+async def test_a_repeat_is_pointed_out_in_the_terminal_and_in_the_chat(nodbot, types, sqlite_world):
+    types("y", "n")
+    assert "identical" not in (await nodbot(sqlite_world, *REFUND)).err
+    assert "identical" in (await nodbot(sqlite_world, *REFUND)).err
+    await sqlite_world.start()
+    assert "already done" in (await sqlite_world.card(sqlite_world.clerk, "refund", order_id="A1", amount=20)).text
+
+
+async def test_a_record_that_changes_before_the_yes_stops_the_write(nodbot, types, sqlite_world):
+    sqlite_world.configure('tools.refund.preview = "get_order"')
+    types(lambda: sqlite_world.shop.orders["A1"].update(total=5) or "y")
+    ran = await nodbot(sqlite_world, *REFUND)
+    assert ran.code == 1 and "total: 30" in ran.err and "has changed" in ran.err
+    assert not sqlite_world.shop.writes
+
+
+@pytest.mark.parametrize(("status", "outcome", "next_code"), [(422, "failed", 0), (500, "unknown", 1)])
+async def test_only_a_certain_failure_gives_its_cap_back(nodbot, types, sqlite_world, status, outcome, next_code):
+    sqlite_world.configure(CAPPED)
+    sqlite_world.shop.on_write = lambda _request: asyncio.sleep(0, web.json_response({}, status=status))
+    types("y", "y")
+    assert (await nodbot(sqlite_world, *REFUND)).code == 1
+    assert await outcomes(sqlite_world) == ["running", outcome] and len(sqlite_world.shop.writes) == 1
+    sqlite_world.shop.on_write = None
+    assert (await nodbot(sqlite_world, *REFUND)).code == next_code
+
+
+async def test_a_crash_during_the_write_leaves_it_for_an_admin_to_settle(sqlite_world):
+    world, released = sqlite_world, asyncio.Event()
+
+    async def hold(_request):
+        await released.wait()
+
+    world.shop.on_write = hold
+    await world.start()
+    async with at_a_terminal(world, *REFUND) as terminal:
+        await terminal.answer("Run this write?", "y")
+        await world.until(lambda: world.shop.writes)
+        await world.kill(signal.SIGKILL)
+    released.set()
+    card = await world.ask(world.admin, "/pending")
+    assert "Refund 20.00 on order A1" in card.text
+    await world.decide(world.admin, card, "It was done")
+    assert await outcomes(world) == ["running", "done"] and len(world.shop.writes) == 1

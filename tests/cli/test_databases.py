@@ -1,0 +1,100 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from storage.moving import format_of
+from storage.opening import open_database
+
+
+async def execute(location, *statements):
+    database = await open_database(location)
+    try:
+        async with database.transaction() as tx:
+            return [[tuple(row) for row in await tx.all(statement)] for statement in statements]
+    finally:
+        await database.close()
+
+
+async def everything(location):
+    database = await open_database(location)
+    tables = sorted(await database.table_names() - {"sqlite_sequence"})
+    await database.close()
+    rows = await execute(location, *(f"SELECT * FROM {table}" for table in tables))
+    return {table: sorted(found, key=repr) for table, found in zip(tables, rows, strict=True)}
+
+
+async def talk_up_to_a_card(world):
+    await world.start()
+    await world.ask(world.clerk, "Remember the 茉莉花茶")
+    card = await world.card(world.clerk)
+    await world.quiet()
+    return card
+
+
+async def carry_on(world, location, card):
+    world.database = location
+    await world.start("")
+    await world.decide(world.clerk, card)
+    assert world.shop.written == ["/orders/A1"]
+    await world.ask(world.clerk, "And now?")
+    assert "茉莉花茶" in world.model.requests[-1].messages[0].text
+
+
+async def test_a_backup_of_a_running_bot_can_be_restored(nodbot, world):
+    card, backup = await talk_up_to_a_card(world), world.folder / "backup.db"
+    for _ in range(2):  # the second replaces the first
+        assert (await nodbot(world, "backup", backup)).code == 0
+    assert backup.stat().st_mode & 0o777 == 0o600 and [one.name for one in world.folder.glob("*backup*")] == [
+        backup.name
+    ]
+    await world.stop()
+    await carry_on(world, shutil.copy(backup, world.folder / "restored.db"), card)
+
+
+async def test_a_write_that_was_about_to_start_does_not_run_again_after_a_restore(nodbot, sqlite_world):
+    world = sqlite_world
+    await talk_up_to_a_card(world)
+    await world.stop()
+    await execute(world.database, "UPDATE confirmations SET state = 'confirmed'", "UPDATE conversations SET due_at = 1")
+    await nodbot(world, "backup", world.folder / "backup.db")
+    world.database = world.folder / "backup.db"
+    await world.start("")
+    await world.quiet()
+    assert not world.shop.writes and "unknown" in (await world.ask(world.admin, "/pending")).text
+
+
+@pytest.mark.parametrize("name", ["nodbot.db", "nodbot.db-wal", "alias.db", "nodbot.toml", "shop.db", ".", "no/b.db"])
+async def test_a_backup_destroys_nothing(nodbot, sqlite_world, name):
+    folder = sqlite_world.folder
+    await execute(sqlite_world.database)
+    (folder / "alias.db").symlink_to("nodbot.db")
+    with closing(sqlite3.connect(folder / "shop.db")) as shop:
+        shop.execute("CREATE TABLE orders (id)")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    assert (await nodbot(sqlite_world, "backup", folder / name)).code == 1
+    assert {file: file.read_bytes() for file in folder.iterdir() if file.name != ".env"} == before
+
+
+async def test_a_moved_database_is_whole_and_its_open_card_still_works(nodbot, sqlite_world, postgres_url):
+    world = sqlite_world
+    card = await talk_up_to_a_card(world)
+    assert "already running" in (await nodbot(world, "move-database", postgres_url)).err
+    assert await format_of(postgres_url) == 0
+    await world.stop()
+    await execute(world.database, "INSERT INTO turns VALUES (500, 1, 0)", "DELETE FROM turns WHERE id = 500")
+    ran = await nodbot(world, "move-database", postgres_url)
+    assert ran.code == 0, ran.err
+    assert await everything(postgres_url) == await everything(world.database)
+    assert "not empty" in (await nodbot(world, "move-database", postgres_url)).err
+    await carry_on(world, postgres_url, card)
+    assert await world.rows("SELECT MAX(id) FROM turns") == [(501,)]
+
+
+async def test_a_move_that_fails_leaves_no_rows_and_can_be_repeated(nodbot, sqlite_world, postgres_url):
+    await execute(sqlite_world.database, "INSERT INTO users (id) VALUES (1)", "INSERT INTO turns VALUES (1, 'bad', 0)")
+    assert "Nothing was moved" in (await nodbot(sqlite_world, "move-database", postgres_url)).err
+    assert await execute(postgres_url, "SELECT * FROM users") == [[]]
+    await execute(sqlite_world.database, "DELETE FROM turns")
+    assert (await nodbot(sqlite_world, "move-database", postgres_url)).code == 0
