@@ -23,7 +23,6 @@ class Polling:
         if not self._webhook_is_off:  # only once: a webhook that is set later belongs to someone who wants it
             await self._client.call("deleteWebhook")  # what is pending stays, and is polled
             self._webhook_is_off = True
-            return
         started = time.monotonic()
         seconds = 0 if recovering else _POLL_SECONDS
         wanted = {"offset": self._offset, "timeout": seconds, "allowed_updates": ALLOWED_UPDATES}

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+from bot.web.settings import LOOPBACK_HOSTS
 
 _HEADERS = {
     "Content-Security-Policy": (

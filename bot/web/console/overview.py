@@ -11,19 +11,20 @@ from bot.web.console.page import console_of, money, number, render
 from bot.web.figures import Measure
 from storage import browsing, marks, tallies
 
-PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
+_CHART_PERIODS = {7: "7 days", 30: "30 days", 90: "90 days"}
+_TOOL_PERIODS = {1: "Today"} | _CHART_PERIODS
 _whole = "{:,.0f}".format
 
 
-def _days(request: web.Request) -> list[date]:
-    if (count := number(request, "days") or 30) not in PERIODS:
-        raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, PERIODS))}.')
+def _days(request: web.Request, periods: dict[int, str]) -> list[date]:
+    if (count := number(request, "days") or 30) not in periods:
+        raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, periods))}.')
     today = date.fromisoformat(console_of(request).services.setup.today())
     return [today - timedelta(days=back) for back in reversed(range(count))]
 
 
 async def overview(request: web.Request) -> web.Response:
-    console, days = console_of(request), _days(request)
+    console, days = console_of(request), _days(request, _CHART_PERIODS)
     database, model = console.services.database, console.services.setup.settings.model
     is_behind = await console.tallier.top_up()
     turns = await tallies.by_day(database, Measure.TURNS, str(days[0]), str(days[-1]))
@@ -40,7 +41,7 @@ async def overview(request: web.Request) -> web.Response:
     return render(
         request,
         "overview",
-        periods=PERIODS,
+        periods=_CHART_PERIODS,
         days=len(days),
         is_behind=is_behind,
         charts=charts,
@@ -52,14 +53,14 @@ async def overview(request: web.Request) -> web.Response:
 
 
 async def tools(request: web.Request) -> web.Response:
-    console, days = console_of(request), _days(request)
+    console, days = console_of(request), _days(request, _TOOL_PERIODS)
     is_behind = await console.tallier.top_up()
     used = figures.tool_figures(await tallies.totals(console.services.database, str(days[0]), str(days[-1])))
     configured = console.services.setup.config.toolbox.tools
     return render(
         request,
         "tools",
-        periods=PERIODS,
+        periods=_TOOL_PERIODS,
         days=len(days),
         is_behind=is_behind,
         tools=used,
