@@ -1,0 +1,19 @@
+FROM python:3.11-slim-bookworm AS build
+ARG EXTRAS=postgres,mysql
+WORKDIR /source
+COPY . .
+# The versions are bounded in pyproject.toml.
+# hadolint ignore=DL3013
+RUN python -m venv /opt/nodbot && /opt/nodbot/bin/pip install --no-cache-dir ".[${EXTRAS}]"
+
+FROM python:3.11-slim-bookworm
+RUN useradd --uid 10001 --user-group --home-dir /data --no-create-home --shell /usr/sbin/nologin nodbot \
+    && install -d -o nodbot -g nodbot -m 700 /data
+COPY --from=build /opt/nodbot /opt/nodbot
+ENV PATH=/opt/nodbot/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001:10001
+# nodbot.toml, .env, the SQLite database and .nodbot-tokens/ all live here.
+WORKDIR /data
+VOLUME /data
+ENTRYPOINT ["nodbot"]
+CMD ["run"]
