@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from bot.cli.acting import OPERATOR, person_for, setup_without_model
-from bot.cli.call_write import CHANNEL, TerminalWrite
+from bot.cli.call_write import CHANNEL, FILES_UNSENT, TerminalWrite
 from bot.cli.opening import config_without_key
-from bot.cli.terminal import CommandError, show
+from bot.cli.terminal import CommandError, show, tell
 from bot.conversation.gate import Gate
 from bot.conversation.proposal import Proposal
 from bot.conversation.results import Result
@@ -39,6 +39,8 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
     try:
         verdict = await gate.submit(name, given)
         if isinstance(verdict, Result) and verdict.ok:
+            if verdict.files:
+                tell(FILES_UNSENT)
             return verdict.content
         if isinstance(verdict, Proposal):
             await _record(database, gate)  # the preview, before a question that may never be answered

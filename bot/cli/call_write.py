@@ -23,6 +23,7 @@ from tools.errors import Broke, Refused
 from tools.values import to_json
 
 CHANNEL = "nodbot call"  # begins the detail of its audit rows
+FILES_UNSENT = "The result came with files, which only a chat receives. They were neither sent nor saved."
 _DAY_SECONDS = 86_400
 _LATE_SECONDS = 5
 
@@ -49,7 +50,8 @@ class TerminalWrite:
             self._gate.entries.append(self._entry("refused", refusal.message, refusal.detail))
             raise
         state, outcome = ending = await self._perform()
-        outcome.pop("files", None)  # they go to a chat, and are never stored
+        if outcome.pop("files", None):
+            terminal.tell(FILES_UNSENT)
         try:
             await self._finish(confirmation, ending)
         except StorageError as error:  # which must not pass for a failed write, and invite a second one

@@ -132,3 +132,14 @@ async def test_a_crash_during_the_write_leaves_it_for_an_admin_to_settle(sqlite_
     assert "Refund 20.00 on order A1" in card.text
     await world.decide(world.admin, card, "It was done")
     assert await outcomes(world) == ["running", "done"] and len(world.shop.writes) == 1
+
+
+async def test_a_write_that_returns_a_file_is_recorded_as_done(nodbot, types, sqlite_world):
+    (sqlite_world.folder / "a.pdf").write_bytes(b"%PDF\xff")
+    source = 'from pathlib import Path\ndef issue() -> Path:\n    "Issue an invoice."\n'
+    (sqlite_world.folder / "billing.py").write_text(source + '    return Path(__file__).with_name("a.pdf")')
+    sqlite_world.configure('tools.issue = { kind = "python", function = "billing.py:issue" }')
+    types("y")
+    ran = await nodbot(sqlite_world, "call", "issue")
+    assert ran.code == 0 and "neither sent nor saved" in ran.err
+    assert await outcomes(sqlite_world) == ["running", "done"]
