@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.support.world import NODBOT
 
-MOMENTS = ("write", "send", "acknowledgement", "model call", "write", "intake")
+MOMENTS = ("write", "send", "acknowledgement", "model call", "write", "intake", "idempotent write")
 LONGEST_TAKEOVER_SECONDS = 10
 _PATIENCE_SECONDS = 25
 
@@ -32,14 +32,19 @@ class Replica:
         self.name, self.process, self._world = name, None, world
         # Its keys are its name, so the model and the shop know who is calling.
         own = {"TELEGRAM_API_URL": telegram_url, "OPENAI_API_KEY": name, "SHOP_TOKEN": name}
-        self._environment = os.environ | world.environment | own
+        self._environment = os.environ | world.environment | own | {"PYTHONFAULTHANDLER": "1"}
         mutant = [sys.executable, "-P", str(Path(__file__).with_name("without_commit.py"))]
         self._command = [*(mutant if without_commit else [NODBOT]), "run", "--config", str(world.config)]
         self.log = world.folder / f"{name}.log"
 
+    def signal(self, number):
+        """A process that has ended by itself is left so, and shows in the verdict."""
+        if self.process.returncode is None:
+            self.process.send_signal(number)
+
     async def launch(self):
-        if self.process:
-            await self.process.wait()
+        if self.process and await self.process.wait() != -signal.SIGKILL:
+            return
         with self.log.open("ab") as log:
             options = {"env": self._environment, "stdout": log, "stderr": log}
             self.process = await asyncio.create_subprocess_exec(*self._command, **options)
@@ -72,7 +77,7 @@ class Striker:
         if seconds is None:
             await self._time_takeover(blow, stranded, by_another=True)
         await asyncio.sleep(seconds or self._chance.uniform(0.5, 2))
-        self._replicas[blow.replica].process.send_signal(signal.SIGCONT)
+        self._replicas[blow.replica].signal(signal.SIGCONT)
         blow.ended_at = time.monotonic()
 
     async def restart(self, postgres):
@@ -85,12 +90,12 @@ class Striker:
     async def _strike(self, name, number):
         """Returns the blow, and whose work it cut short: users, and None for the polling."""
         wanted, struck = next(self._moments), asyncio.get_running_loop().create_future()
-        any_moment_after = time.monotonic() + 3
+        any_moment_after = time.monotonic() + _PATIENCE_SECONDS
 
         def on_moment(kind, replica):
             if kind == wanted or time.monotonic() > any_moment_after:
                 self._outside.on_moment = None
-                self._replicas[replica].process.send_signal(number)
+                self._replicas[replica].signal(number)
                 works = [work for work in self._outside.in_flight if work.replica == replica]
                 now = time.monotonic()
                 self.blows.append(Blow(name, replica, now, now, any(work.kind == "write" for work in works)))

@@ -146,7 +146,7 @@ class Outside:
                 amount, key = (await request.json())["amount"], request.headers["Idempotency-Key"]
                 took_effect = not fault or fault.endswith("after")
                 self.writes.append(Write(time.monotonic(), tool[0], ticket, amount, key, took_effect))
-                self._moment("write", replica)
+                self._moment("write" if tool == ["refund"] else "idempotent write", replica)
             await asyncio.sleep(2.5 if fault.startswith("stall") else self._chance.uniform(0, 0.1))
         if fault.startswith("cut") and request.transport:
             request.transport.abort()

@@ -113,7 +113,7 @@ async def _settle(outside, users, verdict_now, quiet_seconds):
 
 def _add_health(verdict, replicas, blows):
     verdict.breaches["processes that ended by themselves"] = [
-        replica.name for replica in replicas if replica.process.returncode is not None
+        (one.name, one.process.returncode) for one in replicas if one.process.returncode is not None
     ]
     verdict.totals["tracebacks in the logs"] = sum(one.log.read_text().count("Traceback") for one in replicas)
     if timed := [blow for blow in blows if blow.takeover_seconds is not None]:

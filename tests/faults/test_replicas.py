@@ -1,0 +1,89 @@
+"""Replicas on PostgreSQL. A lease takes seconds to lapse, so one freeze catches several conversations at once."""
+
+import asyncio
+import signal
+
+from aiohttp import web
+
+from storage.opening import open_database
+from tests.support.world import a_world
+
+
+async def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_thaws(
+    tmp_path, postgres_url, gate, idempotent_refund
+):
+    model_call, write, first_try, second_try, edit = (gate() for _ in range(5))
+
+    async def shop(request):
+        if request.method == "DELETE":
+            if "A1" in request.path:
+                return await write.hold()
+            await world.until(lambda: edit.reached)  # or "Done" might replace the edit that is to be overtaken
+            return None
+        if first_try.reached:
+            return await second_try.hold()
+        await first_try.hold()
+        return web.json_response({}, status=429)
+
+    async with a_world(tmp_path, postgres_url) as world:
+
+        async def telegram(method, params, proceed):
+            if method == "editMessageText" and params["chat_id"] == world.other_manager.id:
+                await edit.hold()  # as when the freeze comes just before this request leaves
+            return await proceed()
+
+        world.shop.on_write, world.telegram.intercept = shop, telegram
+        world.configure(idempotent_refund)
+        frozen = await world.launch()
+        plain = await world.card(world.clerk, "cancel_order", order_id="A1")
+        idempotent = await world.card(world.manager, "refund", order_id="B2", amount=5)
+        overtaken = await world.card(world.other_manager, "cancel_order", order_id="B2")
+        for person, card in ((world.clerk, plain), (world.manager, idempotent), (world.other_manager, overtaken)):
+            person.tap(card, "Confirm")
+        await world.until(lambda: write.reached and first_try.reached and edit.reached)
+        await world.until(lambda: len(world.model.requests) == 4)
+        world.model.script = model_call.hold_model
+        world.customer.send("Before")
+        await world.until(lambda: model_call.reached)
+        frozen.send_signal(signal.SIGSTOP)
+
+        await world.start()
+        assert "Heard: After" in (await world.ask(world.other_customer, "After")).text
+        await world.told(world.customer, "Heard: Before")
+        await world.until(lambda: "Outcome unknown" in plain.text and "Done" in overtaken.text and second_try.reached)
+
+        for held in (model_call, write, first_try, edit):
+            held.open()
+        await world.until(lambda: "Working" in overtaken.text)
+        frozen.send_signal(signal.SIGCONT)
+        await world.until(lambda: "Done" in plain.text and "Done" in overtaken.text)
+        frozen.terminate()
+        assert await frozen.wait() == 0
+        second_try.open()
+        await world.quiet()
+        assert "Done" in idempotent.text
+        assert len(world.customer.messages) == len(world.other_customer.messages) == 1
+        assert sorted(world.shop.written) == ["/orders/A1", "/orders/B2", "/orders/B2/refund", "/orders/B2/refund"]
+
+
+async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks(postgres_url):
+    frozen, other = await open_database(postgres_url), await open_database(postgres_url)
+    lock, has_stopped = "UPDATE format SET version = version", asyncio.Event()
+
+    async def stop_half_way():
+        async with frozen.transaction() as tx:
+            await tx.run(lock)
+            await tx._connection.prepare("SELECT 1")  # the first of a new statement's two round trips
+            has_stopped.set()
+            await asyncio.sleep(60)
+
+    holder = asyncio.create_task(stop_half_way())
+    try:
+        await has_stopped.wait()
+        async with asyncio.timeout(20), other.transaction() as tx:
+            assert await tx.run(lock) == 1
+    finally:
+        holder.cancel()
+        await asyncio.gather(holder, return_exceptions=True)
+        await frozen.close()
+        await other.close()
