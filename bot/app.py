@@ -30,7 +30,6 @@ from bot.telegram.polling import Polling
 from bot.telegram.registration import Registration, webhook_secret
 from bot.telegram.updates import Me
 from bot.web.ports import Ports
-from bot.web.served import served
 from storage.database import Database, StorageError
 
 log = logging.getLogger(__name__)
@@ -103,7 +102,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
 
 
 async def _open_intake(config: Config, client: Client, intake: Intake, ports: Ports) -> Callable[[], Ear]:
-    if not (webhook := served(config).webhook):
+    if not (webhook := config.settings.webhook):
         return partial(Polling, client, intake)
     secret = webhook_secret(webhook, config.environment)
     await ports.open_webhook(webhook, intake, secret)

@@ -7,7 +7,6 @@ from bot.conversation.incoming import Written
 from bot.conversation.setup import Person
 from bot.conversation.visit import Command, Feature, Services, Visit
 from bot.locales.words import phrase
-from bot.web.served import served
 from storage import audit, marks, users
 from storage.database import Queries
 
@@ -20,14 +19,15 @@ def _mark(kind: str, token: str) -> str:
 
 
 async def _send_link(visit: Visit, _message: Written) -> None:
-    console = served(visit.setup.config).console
+    console = visit.setup.settings.console
     assert console
     token = secrets.token_hex(24)  # no punctuation, which a chat app would leave off the end of the link
     await marks.place(visit.tx, _mark("link", token), LINK_SECONDS, str(visit.person.id))
     await audit.record(visit.tx, audit.Entry(visit.person.id, "/console", "admin", "ok", "link"))
+    link = f"{console.root}/login?token={token}"
     await visit.say(
         "This link logs you in to the console. It works once, within five minutes. Do not pass it on.\n{link}",
-        link=f"{console.root}/login?token={token}",
+        link=link,
     )
 
 
@@ -69,7 +69,7 @@ FEATURE = Feature(
             phrase("Get a link to the operator's console"),
             _send_link,
             open_to="admins",
-            is_on=lambda setup: served(setup.config).console is not None,
+            is_on=lambda setup: setup.settings.console is not None,
         )
     ]
 )

@@ -8,7 +8,6 @@ from bot.schedule.jobs import Jobs
 from bot.telegram.hearing import Hearing
 from bot.telegram.intake import Intake
 from bot.web.health import SHARE_SECONDS, Health
-from bot.web.served import served
 from bot.web.settings import Listener, WebhookSettings
 from bot.web.tallying import TALLY_SECONDS, Tallier
 
@@ -21,12 +20,12 @@ class Ports:
         self._services = services
         self._intakes = AsyncExitStack()  # the webhook and the console, which bring work
         self._monitoring = AsyncExitStack()
-        self._served = served(services.setup.config)
+        self._settings = services.setup.settings
         self._health = Health(services, hearing)
         self._tallier = Tallier(services)
 
     def add_jobs(self, jobs: Jobs) -> None:
-        if self._served.console or self._served.monitoring:
+        if self._settings.console or self._settings.monitoring:
             jobs.every(TALLY_SECONDS, self._tally)
             if self._services.database.is_shared:
                 jobs.every(SHARE_SECONDS, self._health.share)
@@ -36,13 +35,13 @@ class Ports:
             await self._tallier.catch_up()
 
     async def open_monitoring(self) -> None:
-        if settings := self._served.monitoring:
+        if settings := self._settings.monitoring:
             from bot.web.monitoring import application
 
             await self._open("monitoring", settings, application(self._services, settings, self._health, self._tallier))
 
     async def open_console(self) -> None:
-        if settings := self._served.console:
+        if settings := self._settings.console:
             from bot.web.console.site import application
 
             await self._open("console", settings, application(self._services, settings, self._health, self._tallier))
@@ -55,7 +54,7 @@ class Ports:
     async def _open(self, table: str, settings: Listener, application: "web.Application") -> None:
         from bot.web.listening import listening
 
-        stack = self._monitoring if settings is self._served.monitoring else self._intakes
+        stack = self._monitoring if settings is self._settings.monitoring else self._intakes
         await stack.enter_async_context(listening(table, settings, application))
 
     async def close_intakes(self) -> None:

@@ -21,6 +21,9 @@ async def test_try_touches_nothing_live_unless_writes_are_asked_for(launch, tmp_
     config = set_up_shop(tmp_path)
     config.write_text(config.read_text().replace("[roles]\nclerk", "[roles]\ncourier = []\nclerk"))
     async with serve(stand_in.application()) as model, BotApiServer("1:live") as live:
+        taken = live.url.rpartition(":")[2]  # a port that a live bot would hold
+        web = f'\n[webhook]\nurl = "https://127.0.0.1:{taken}/hook"\nport = {taken}\n[console]\nport = {taken}\n'
+        config.write_text(config.read_text() + web)
         (tmp_path / ".env").write_text(f"TELEGRAM_BOT_TOKEN={live.token}\nOPENAI_BASE_URL={model}/v1\n")
         before = set(tmp_path.iterdir())
         trial = await launch("try", *flags, TELEGRAM_API_URL=live.url)

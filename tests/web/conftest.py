@@ -3,11 +3,8 @@ import pytest
 
 from bot.telegram import hearing
 from bot.telegram.registration import Registration
-from tests.playground.conftest import browser_page
 from tests.support.ports import Ports
 from tests.support.world import a_world
-
-__all__ = ["browser_page"]
 
 
 @pytest.fixture(autouse=True)

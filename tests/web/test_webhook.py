@@ -1,13 +1,10 @@
 """Webhook mode, against a Bot API server that delivers, and retries, as Telegram does."""
 
-import socket
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from bot.app import running
-from bot.config.load import load_config
 from bot.playground.server import ApiError
 from bot.web.webhook import MAX_BODY_BYTES
 from storage import sqlite
@@ -132,16 +129,6 @@ async def test_a_webhook_that_is_refused_failing_or_replaced_counts_as_deaf(sqli
     await world.restart(ports.tables("webhook", "monitoring"))
     await world.told(world.customer, "Anyone there?")
     await ports.health(world, "ok")
-
-
-async def test_a_config_on_trial_opens_no_port_and_sets_no_webhook(sqlite_world, ports):
-    world = sqlite_world
-    world.configure(ports.tables("webhook", "console", "monitoring"))
-    overrides = {"bot": {"database": str(world.folder / "trial.db")}}
-    with socket.create_server(("127.0.0.1", ports.console.port)):  # as the live bot would
-        async with running(load_config(world.config, environment=world.environment, overrides=overrides)):
-            assert "Heard: Hello" in (await world.ask(world.customer, "Hello")).text
-    assert "setWebhook" not in [call.method for call in world.telegram.calls]
 
 
 @pytest.mark.parametrize(
