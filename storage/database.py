@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
+from contextvars import Context
 from typing import Any, Protocol
 
 Row = Any  # indexed by column name or position
@@ -57,4 +58,4 @@ class Listeners:
 
     def tell(self, channel: str, subject: int) -> None:
         for listener in self._by_channel[channel]:
-            listener(subject)
+            Context().run(listener, subject)  # the work that it starts is not the committer's

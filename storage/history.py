@@ -39,8 +39,11 @@ async def last_id(db: Queries, conversation_id: int) -> int:
 
 
 async def of_turn(db: Queries, conversation_id: int, turn_id: int) -> Sequence[Row]:
+    # The turn is sought from the end, where those that people look at are.
+    before = "SELECT id FROM messages WHERE conversation_id = :id AND turn_id < :turn_id ORDER BY id DESC LIMIT 1"
     return await db.all(
-        "SELECT at, role, body FROM messages WHERE conversation_id = :id AND turn_id = :turn_id ORDER BY id",
+        "SELECT at, role, body FROM messages WHERE conversation_id = :id AND turn_id = :turn_id"
+        f" AND id > COALESCE(({before}), 0) ORDER BY id",
         id=conversation_id,
         turn_id=turn_id,
     )

@@ -1,5 +1,6 @@
 """What a conversation has been given and has not yet taken up."""
 
+import time
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -33,7 +34,7 @@ async def add(
     body: dict[str, Any],
     *,
     errand: str | None = None,
-    ready_at: float = 0.0,
+    ready_at: float | None = None,
 ) -> None:
     await tx.run(
         "INSERT INTO inbox (conversation_id, kind, errand, ready_at, body)"
@@ -41,7 +42,7 @@ async def add(
         conversation_id=conversation_id,
         kind=kind.value,
         errand=errand,
-        ready_at=ready_at,
+        ready_at=ready_at or time.time(),
         body=dump(body),
     )
     await conversations.wake(tx, conversation_id)
@@ -70,6 +71,10 @@ async def remove(tx: Transaction, item_id: int) -> None:
 
 async def remove_if_errand(tx: Transaction, item_id: int) -> None:
     await tx.run("DELETE FROM inbox WHERE id = :id AND errand IS NOT NULL", id=item_id)
+
+
+async def purge_news(tx: Transaction, before: float) -> None:
+    await tx.run("DELETE FROM inbox WHERE kind = 'news' AND ready_at < :before", before=before)
 
 
 async def erase(tx: Transaction, conversation_id: int) -> None:

@@ -141,7 +141,7 @@ async def try_models(
 def _each(table: str, settings: ModelSettings, model: Model) -> Iterator[tuple[str, ModelSettings, Model]]:
     # A fallback is not opened alone: it would then be given the first model's key.
     if settings.fallback and isinstance(model, WithFallback):
-        yield table, settings, model._first
-        yield from _each(f"{table}.fallback", settings.fallback, model._second)
+        yield table, settings, model.first
+        yield from _each(f"{table}.fallback", settings.fallback, model.second)
     else:
         yield table, settings, model

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from bot.cli.opening import config_without_key, records_of
+from bot.cli.opening import config_for_records, records_of
 from bot.cli.periods import period
 from bot.cli.terminal import one_line, shortened, tell
 from bot.config.load import Config
@@ -29,7 +29,7 @@ _CELL_CHARACTERS = 80
 
 
 async def audit(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
+    config = config_for_records(arguments.config)
     since, until = period(arguments, config.zone)
     wanted = Filter(arguments.user, arguments.turn, arguments.tool, arguments.effect, arguments.outcome, since, until)
     write = _write_json if arguments.json else _write_csv if arguments.csv else _write_table

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from bot.cli.opening import config_without_key, existing_database
+from bot.cli.opening import config_for_records, existing_database
 from bot.cli.terminal import CommandError, counted, show
 from bot.config.secrets import Secrets
 from storage.database import StorageError
@@ -15,7 +15,7 @@ _COMPANIONS = ("-wal", "-shm", "-journal", ".lock")
 
 
 async def backup(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
+    config = config_for_records(arguments.config)
     location, target = existing_database(config), arguments.file.resolve()
     try:
         await _refuse_to_destroy(target, location)
@@ -51,7 +51,7 @@ async def _is_empty_or_a_backup(file: Path) -> bool:
 async def move(arguments: Namespace) -> int:
     from bot.preparing import sole_runner
 
-    config = config_without_key(arguments.config)
+    config = config_for_records(arguments.config)
     scheme, _, rest = arguments.url.partition("://")
     if scheme.partition("+")[0] not in ("postgresql", "postgres"):
         raise CommandError("URL must look like postgresql://user:password@host/database.")

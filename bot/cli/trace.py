@@ -4,13 +4,13 @@ from argparse import Namespace
 from datetime import datetime
 from textwrap import indent
 
-from bot.cli.opening import config_without_key, records_of
+from bot.cli.opening import config_for_records, records_of
 from bot.cli.terminal import CommandError, one_line, show
 from bot.conversation.trace import TraceStep, recent_turns
 
 
 async def trace(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
+    config = config_for_records(arguments.config)
     async with records_of(config) as database:
         turns = await recent_turns(database, user_id=arguments.user, turn_id=arguments.turn, limit=1)
     if not turns:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from bot.cli.opening import config_without_key, records_of
+from bot.cli.opening import config_for_records, records_of
 from bot.cli.periods import period
 from bot.cli.terminal import counted, show, table
 from bot.models.protocol import Usage
@@ -48,7 +48,7 @@ def _prices(model: ModelSettings | None) -> dict[str, Prices]:
 
 
 async def usage(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
+    config = config_for_records(arguments.config)
     since, until = period(arguments, config.zone)
     since, until = since or 0.0, time.time() if until is None else until
     prices, total = _prices(config.settings.model), _Sum()

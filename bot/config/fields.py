@@ -19,6 +19,11 @@ def _zone(name: str) -> str:
     return name
 
 
+def zone_label(zone: str) -> str:
+    """The signs of IANA's Etc zones are the reverse of everyone else's."""
+    return zone.replace("Etc/GMT-", "UTC+").replace("Etc/GMT+", "UTC-")
+
+
 def _group(chat_id: int) -> int:
     if chat_id >= 0:
         raise ValueError(f"is {chat_id}, but a group's id is negative; send /id in the group to see it.")

@@ -26,7 +26,7 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
     assert context.turn
     gate = Gate(context.setup, context.person, context.address.is_private, context.turn.id)
     tools = [gate.tools[call.name] for call in calls.values() if call.name in gate.tools]
-    if titles := dict.fromkeys(tool.title for tool in tools if tool.effect is Effect.READ):
+    if titles := dict.fromkeys(context.words.known(tool.title) for tool in tools if tool.effect is Effect.READ):
         activity.status(f"🔧 {' · '.join(titles)}…")
     submitted = [_submit(gate, index, call) for index, call in calls.items()]
     verdicts = [await submitted[0]] if len(submitted) == 1 else await asyncio.gather(*submitted)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from bot.conversation.proposal import MILLIONTHS, Proposal, capped_amount
 from bot.conversation.setup import Person, Setup
+from bot.locales.words import phrase
 from storage import counters
 from storage.database import Transaction
 from tools.contract import Tool
@@ -33,9 +34,11 @@ def _shares(spender: Spender, tool: Tool, proposal: Proposal) -> Iterator[tuple[
 
 def _over(cap: DailyCap) -> Refused:
     if cap.per == "bot":  # its size is the operator's business
-        return Refused("The daily limit for this action has been reached. Try again tomorrow.", "daily cap: bot")
-    what = f"{cap.max:f} in total {cap.sum}" if cap.sum else f"{cap.max:f} times"
-    return Refused(f"This would pass the daily limit for this action ({what}).", "daily cap: user")
+        return Refused(
+            phrase("The daily limit for this action has been reached. Try again tomorrow."), "daily cap: bot"
+        )
+    limit = f"{cap.sum} ≤ {cap.max:f}" if cap.sum else f"{cap.max:f}×"
+    return Refused(phrase("This would pass your daily limit for this action:") + f"\n{limit}", "daily cap: user")
 
 
 async def check(spender: Spender, tool: Tool, proposal: Proposal) -> None:

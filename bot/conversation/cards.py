@@ -115,7 +115,8 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
     if outcome.get("why"):
         spans.append(Span(f" {words(outcome['why'])}"))
     if outcome.get("text"):
-        spans += [Span("\n"), Span(visible(outcome["text"], keep_lines=True), "value")]
+        text = "\n".join(map(words.known, outcome["text"].split("\n")))
+        spans += [Span("\n"), Span(visible(text, keep_lines=True), "value")]
     if outcome.get("by") and audience in (Audience.APPROVER, Audience.ADMIN):
         spans += [Span("\n" + words("Decided by:") + " "), Span(visible(outcome["by"]), "value")]
     return spans
@@ -123,7 +124,7 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
 
 def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
     """The sentence or the title, every argument that it leaves out, and the record as it stands."""
-    source = proposal.sentences.get(words.language) or next(iter(proposal.sentences.values()), None)
+    source = proposal.sentences.get(words.wanted) or next(iter(proposal.sentences.values()), None)
     sentence = Template(source) if source else None
     if not sentence:
         yield Span(proposal.title, "bold")

@@ -32,7 +32,7 @@ _REQUESTER_HAS_MOVED_ON = (State.AWAITING_APPROVAL, State.UNKNOWN)
 
 async def refuse_if_paused(db: Queries) -> None:
     if await marks.read(db, PAUSED) is not None:
-        raise Refused("An admin has paused all changes for now.")
+        raise Refused(phrase("An admin has paused all changes for now."))
 
 
 async def twins(visit: Visit, digest: str) -> list[Confirmation]:

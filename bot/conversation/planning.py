@@ -7,6 +7,7 @@ from functools import partial
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
+from bot.config.fields import zone_label
 from bot.conversation import budgets, calling, reports
 from bot.conversation.asking import ask_step
 from bot.conversation.messages import Message, UserMessage
@@ -124,4 +125,4 @@ def _user_message(visit: Visit, item: Item) -> UserMessage:
     own_zone = visit.person.user.timezone
     at = datetime.fromtimestamp(item.body["sent_at"], ZoneInfo(own_zone) if own_zone else visit.setup.config.zone)
     images = (item.body["image"],) if item.body.get("image") else ()
-    return UserMessage(item.body["text"], f"{at:%a %Y-%m-%d %H:%M} {at.tzinfo}", images)
+    return UserMessage(item.body["text"], f"{at:%a %Y-%m-%d %H:%M} {zone_label(str(at.tzinfo))}", images)

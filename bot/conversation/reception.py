@@ -61,9 +61,10 @@ async def _receive_message(visit: Visit, message: Written) -> None:
         await conversations.save_prompt(visit.tx, visit.conversation, None)
     if await is_within_rate(visit, message) and await _is_acceptable(visit, message):
         attachment = message.attachment and asdict(message.attachment)
-        body = {"text": _in_context(message), "sent_at": message.sent_at, "attachment": attachment}
+        body: dict[str, object] = {"text": _in_context(message), "sent_at": message.sent_at, "attachment": attachment}
+        body["message_id"] = message.message_id
         errand = ATTACHMENT if attachment else None
-        ready_at = time.time() + message.more_within if message.more_within else 0.0
+        ready_at = time.time() + message.more_within if message.more_within else None
         await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, body, errand=errand, ready_at=ready_at)
 
 

@@ -18,7 +18,7 @@ from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
 
-_NOT_ALLOWED = "The requester may no longer do this."
+_NOT_ALLOWED = phrase("The requester may no longer do this.")
 
 
 async def recheck(context: Context, confirmation: Confirmation) -> Change:
@@ -60,7 +60,7 @@ def _same_tool(context: Context, shown: Proposal) -> Tool:
     if not (tool and setup.admits(context.person)):
         raise Refused(_NOT_ALLOWED)
     if tool.fingerprint != shown.fingerprint:
-        raise Refused("The action was redefined after this card was made. Ask for it again.")
+        raise Refused(phrase("The action was redefined after this card was made. Ask for it again."))
     return tool
 
 
@@ -71,7 +71,7 @@ async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, n
     await confirming.refuse_if_paused(visit.tx)
     identity = _requester(visit, confirmation).identity
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):
-        raise Refused("The requester's identity has changed since this card was made.")
+        raise Refused(phrase("The requester's identity has changed since this card was made."))
     if reason := await _reason_for_a_fresh_card(visit, confirmation, shown, now):
         await replace_card(visit, confirmation, tool, replace(now, replaces=reason))
         return None
@@ -79,7 +79,7 @@ async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, n
     if confirmation.state is State.APPROVED:
         approver = visit.setup.person(await users.get(visit.tx, confirmation.decided_by or 0))
         if shown.approver_role not in approver.roles:
-            raise Refused("The approver no longer holds that role.")
+            raise Refused(phrase("The approver no longer holds that role."))
     elif shown.approver_role:
         await _ask_approvers(visit, confirmation, tool, shown)
         return None
@@ -95,7 +95,7 @@ async def _reason_for_a_fresh_card(visit: Visit, confirmation: Confirmation, sho
     await confirmations.lock_identical(visit.tx, confirmation.digest)
     for twin in await confirming.twins(visit, confirmation.digest):
         if twin.id != confirmation.id and twin.state in (State.RUNNING, State.AWAITING_APPROVAL, State.APPROVED):
-            raise Refused(f"An identical action is already {twin.state}.")
+            raise Refused(phrase("An identical action is already under way."))
         if (
             twin.state in (State.DONE, State.UNKNOWN)
             and twin.changed_at > confirmation.created_at

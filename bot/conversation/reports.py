@@ -66,7 +66,8 @@ def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer
     """The footer is always there, so that a claim with no action behind it shows as one."""
     words = context.words
     used = dict.fromkeys(
-        one.title if one.outcome == "ok" else f"{one.title} ({words(_OUTCOMES[one.outcome])})" for one in sources
+        words.known(one.title) + ("" if one.outcome == "ok" else f" ({words(_OUTCOMES[one.outcome])})")
+        for one in sources
     )
     return Answer(
         markdown,

@@ -31,6 +31,7 @@ _RESULTS: dict[str, Sentence] = {
         "{place}: **{now[temperature_c]} °C** and {now[conditions]}; {day[low_c]} to {day[high_c]} °C today.",
         "{place}：现在 **{now[temperature_c]} °C**，今天 {day[low_c]} 至 {day[high_c]} °C。",
     ),
+    "set_reminder": ("I will remind you.", "到时我会提醒你。"),
     "cancel_order": ("Done: order {order_id} is cancelled.", "订单 {order_id} 已取消。"),
     "refund_order": (
         "Done: ${amount:.2f} is refunded on order {order_id}.",

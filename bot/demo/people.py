@@ -15,6 +15,7 @@ PEOPLE = (
             "Weather in London",
             "Time and weather in Tokyo",
             "What are 38.7 shares of ACME worth?",
+            "Remind me in 10 seconds to pour the tea",
             "订单 DD20250001 到哪了？",
             "北京天气怎么样？",
         ),

@@ -11,6 +11,7 @@ _LONGEST_READ = 1000
 _NUMBER = r"\d+(?:\.\d+)?"
 _PRODUCTS = r"jasmine|oolong|matcha|teapot|gift set|茉莉|乌龙|抹茶|茶壶|礼盒"
 _SYMBOLS = r"(?<![a-z])(?:ACME|KETL)(?![a-z])"
+_REMINDER = re.compile(rf"remind me in (?P<count>{_NUMBER}) (?P<unit>second|minute)s? to (?P<text>.+)", re.IGNORECASE)
 _CITIES = "|".join(name for city in CITIES for name in (city.name, city.name_zh))
 
 
@@ -30,6 +31,9 @@ def next_calls(question: str, outcomes: Sequence[Outcome]) -> list[Call]:
     """The calls of the next reply, given what this turn has already learnt. With none, it is time to answer."""
     if len(question) > _LONGEST_READ:
         return []
+    if not outcomes and (reminder := _REMINDER.search(question)):
+        minutes = float(reminder["count"]) / (60 if reminder["unit"].lower() == "second" else 1)
+        return [Call("set_reminder", {"text": reminder["text"], "in_minutes": round(minutes, 4)})]
     if not outcomes:
         return [*_about_orders(question), *_lookups(question)] or list(_arithmetic(question))
     last, shares = outcomes[-1], _find(rf"({_NUMBER}) ?(?:shares|股)", question)

@@ -66,7 +66,7 @@ async def _prepare(context: Context, item: inbox.Item) -> Change:
             await visit.send(Notice([Span(visit.words("🎤 I heard:") + " "), Span(heard, "italic")]))
             await budgets.charge(visit, attachment.seconds * _TOKENS_PER_SECOND)
         text = "\n".join(filter(None, (found.get("note"), item.body["text"], heard)))
-        body = {"sent_at": item.body["sent_at"], "text": text, "image": found.get("image"), "data": found.get("data")}
+        body = item.body | {"text": text, "image": found.get("image"), "data": found.get("data")}
         await inbox.complete_errand(visit.tx, item.id, body)
 
     return note

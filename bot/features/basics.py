@@ -36,12 +36,12 @@ async def _help(visit: Visit, _message: Written) -> None:
 def _abilities(visit: Visit) -> list[Span]:
     tools = visit.setup.offer(visit.person.roles, private=visit.address.is_private).tools.values()
     headings = {
-        Effect.READ: visit.words("I look these up by myself:"),
+        Effect.READ: visit.words("I do these by myself:"),
         Effect.WRITE: visit.words("These happen only after you tap Confirm:"),
     }
     spans = []
     for effect, heading in headings.items():
-        if titles := [f"\n• {tool.title}" for tool in tools if tool.effect is effect]:
+        if titles := [f"\n• {visit.words.known(tool.title)}" for tool in tools if tool.effect is effect]:
             more = "\n• …" * (len(titles) > _MOST_TOOLS_LISTED)
             spans += [Span(f"\n\n{heading}", "bold"), Span("".join(titles[:_MOST_TOOLS_LISTED]) + more)]
     return spans

@@ -136,6 +136,8 @@ async def apply_retention(services: Services) -> None:
         before = now - retention.history_days * _DAY_SECONDS
         for conversation_id, turn_id in await history.last_turns_before(database, before):
             await _erase_old_turns(services, conversation_id, turn_id)
+        async with database.transaction() as tx:
+            await inbox.purge_news(tx, before)
         await _purge_audit(services, writes=False, before=before)
     if retention.writes_days:
         # A day at least: that is how far back a card looks for an identical write.

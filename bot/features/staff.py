@@ -100,10 +100,11 @@ async def _staff(visit: Visit, _text: str) -> None:
 async def _invite(visit: Visit, text: str) -> None:
     role, token = _role(visit, text), INVITATION + secrets.token_urlsafe(18)
     await marks.place(visit.tx, f"invitation:{token}", INVITATION_SECONDS, dump([role, visit.person.id]))
+    link = f"https://t.me/{visit.services.username}?start={token}"
     await visit.say(
         "Whoever opens this link first, within three days, gets the role {role}:\n{link}",
         role=role,
-        link=f"https://t.me/{visit.services.username}?start={token}",
+        link=link,
     )
 
 

@@ -13,17 +13,23 @@ def phrase(text: str) -> str:
 
 
 class Words:
-    def __init__(self, language: str, translations: dict[str, str]) -> None:
-        self.language = language
-        self._translations = translations
+    def __init__(self, wanted: str) -> None:
+        self.wanted = wanted  # the reader's language, in which an operator may have worded a card
+        self.language = wanted if wanted in languages() else "en"
+        self._translations = _catalogue(self.language)
 
     def __call__(self, text: str, /, **values: object) -> str:
-        return self._translations.get(text, text).format(**values)
+        return self.known(text).format(**values)
+
+    def known(self, text: str) -> str:
+        """For text that may be the bot's own or anyone else's, such as a tool's title. Others' stays as it is."""
+        return self._translations.get(text, text)
 
 
+@lru_cache(maxsize=256)
 def words_for(language_code: str) -> Words:
     """`language_code` is Telegram's, such as "zh-hans". A language without a catalogue gets English."""
-    return _catalogue(language_code.partition("-")[0].lower() or "en")
+    return Words(language_code.partition("-")[0].lower() or "en")
 
 
 @cache
@@ -31,12 +37,11 @@ def languages() -> frozenset[str]:
     return frozenset(["en", *(file.name[:-3] for file in files("bot.locales").iterdir() if file.name.endswith(".po"))])
 
 
-@lru_cache(maxsize=256)
-def _catalogue(language: str) -> Words:
-    if language == "en" or language not in languages():
-        return Words(language, {})
+@cache
+def _catalogue(language: str) -> dict[str, str]:
+    if language == "en":
+        return {}
     from babel.messages.pofile import read_po
 
     with (files("bot.locales") / f"{language}.po").open("rb") as file:
-        entries = read_po(file)
-    return Words(language, {str(one.id): str(one.string) for one in entries if one.string and not one.fuzzy})
+        return {str(one.id): str(one.string) for one in read_po(file) if one.id and one.string and not one.fuzzy}

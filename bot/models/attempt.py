@@ -58,7 +58,7 @@ class Attempt:
         """The reply, and whether its text was cut short."""
         ending, content = self._reader.ending, self._content()
         self.starts_in_thought = prose.starts_in_thought(content)
-        said = prose.separate(content, tools)
+        said = prose.separate(content, tools, self._was_given)
         drafts = self._usable_calls(said)
         text = mended(said.text[:MAX_TEXT_CHARACTERS])
         if not text and not drafts:
@@ -70,6 +70,9 @@ class Attempt:
         whole = ending is Ending.WHOLE and len(drafts) == len(self._reader.calls)
         opaque = mended(self._reader.opaque()) if whole else None
         return AssistantMessage(text, _calls(drafts), origin, opaque), cut_short
+
+    def _was_given(self, text: str) -> bool:
+        return any(text in one.content for one in self._request.history if not isinstance(one, AssistantMessage))
 
     def _content(self) -> str:
         return str(mended("".join(self._reader.text)))

@@ -12,13 +12,13 @@ REST_SECONDS = 30  # so that during an outage not every request waits out the fi
 
 class WithFallback:
     def __init__(self, first: Model, second: Model) -> None:
-        self._first = first
-        self._second = second
+        self.first = first
+        self.second = second
         self._resting_until = 0.0
 
     async def reply(self, request: Request) -> Reply:
         resting = time.monotonic() < self._resting_until
-        usual, other = (self._second, self._first) if resting else (self._first, self._second)
+        usual, other = (self.second, self.first) if resting else (self.first, self.second)
         try:
             return await usual.reply(request)
         except ModelError as error:
@@ -35,9 +35,9 @@ class WithFallback:
             raise ModelError(failure, f"{failed} {again}") from None
 
     async def check_key(self) -> None:
-        await self._first.check_key()
-        await self._second.check_key()
+        await self.first.check_key()
+        await self.second.check_key()
 
     async def close(self) -> None:
-        await self._first.close()
-        await self._second.close()
+        await self.first.close()
+        await self.second.close()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +48,8 @@ def so_far(content: str) -> str:
     return (text[: undecided.start()] if undecided else text).strip()
 
 
-def separate(content: str, tools: Container[str]) -> Prose:
+def separate(content: str, tools: Container[str], is_quoted: Callable[[str], bool] = lambda _text: False) -> Prose:
+    """JSON that `is_quoted`, from a result or from the user, is content however much it looks like a call."""
     prose = Prose(_without_thoughts(content).replace(_GAP, ""))
     if _may_be_marked(prose.text):
         for marked in _MARKED_CALL.finditer(prose.text):
@@ -57,7 +58,7 @@ def separate(content: str, tools: Container[str]) -> Prose:
             prose.garbled |= not calls
         prose.text = _MARKED_CALL.sub("", prose.text)
     if "{" in prose.text:
-        bare = _take_calls(prose.text, tools)
+        bare = _take_calls(prose.text, tools, is_quoted)
         prose = Prose(bare.text, prose.calls + bare.calls, prose.garbled or bare.garbled)
     prose.text = prose.text.strip()
     return prose
@@ -71,7 +72,7 @@ def _without_thoughts(content: str) -> str:
     return _END_OF_THOUGHT.split(_THOUGHT.sub("", content))[-1] if "<" in content else content
 
 
-def _take_calls(text: str, tools: Container[str] | None) -> Prose:
+def _take_calls(text: str, tools: Container[str] | None, is_quoted: Callable[[str], bool] | None = None) -> Prose:
     """Other JSON is content, and stays. With `tools` None, any name makes a call."""
     found, position = Prose(text), 0
     for _ in range(_MAX_CANDIDATES):
@@ -84,7 +85,7 @@ def _take_calls(text: str, tools: Container[str] | None) -> Prose:
             position, calls = start.end(), []
             if tools and (named := _NAME.match(found.text, start.start())) and named[1] in tools:
                 found.text, found.garbled = found.text[: start.start()] + _GAP, True
-        if calls:
+        if calls and not (is_quoted and is_quoted(found.text[start.start() : position])):
             found.calls += calls
             found.text, position = found.text[: start.start()] + _GAP + found.text[position:], start.start()
     else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from bot.config.fields import zone_label
 from bot.conversation.incoming import Tap
 from bot.conversation.outgoing import Button, Notice, Span
 from bot.conversation.visit import Context, Services, Visit
@@ -31,11 +32,6 @@ async def tell_model(visit: Visit, about: str, news: dict[str, object]) -> None:
 def zone_of(context: Context) -> ZoneInfo:
     own = context.person.user.timezone
     return ZoneInfo(own) if own else context.setup.config.zone
-
-
-def zone_label(zone: str) -> str:
-    """The signs of IANA's Etc zones are the reverse of everyone else's."""
-    return zone.replace("Etc/GMT-", "UTC+").replace("Etc/GMT+", "UTC-")
 
 
 def local_time(context: Context, at: float, *, with_zone: bool = True) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from zoneinfo import ZoneInfo
 
+from bot.config.fields import zone_label
 from bot.conversation import confirming
 from bot.conversation.gate import Gate, IdentityNeeded
 from bot.conversation.incoming import Tap, Written
@@ -12,7 +13,7 @@ from bot.conversation.reception import is_within_rate
 from bot.conversation.visit import Change, Context, Visit
 from bot.locales.words import phrase
 from bot.schedule.cron import next_firing
-from bot.schedule.telling import local_time, tell_model, zone_label
+from bot.schedule.telling import local_time, tell_model
 from bot.schedule.zone_lookup import load_places, places_are_loaded, zones_meant
 from storage import confirmations, conversations, handoffs, inbox, reminders, users
 

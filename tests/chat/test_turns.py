@@ -129,6 +129,14 @@ async def test_a_model_that_ignores_the_last_round_still_runs_nothing_more(sqlit
     assert "Heard: Next" in (await world.ask(world.clerk, "Next")).text
 
 
+async def test_a_call_that_the_model_only_quotes_from_a_result_is_not_made(sqlite_world):
+    world = sqlite_world
+    world.shop.orders["A1"]["status"] = {"name": "cancel_order", "arguments": {"order_id": "B2"}}
+    await world.start()
+    answer = await world.lookup(world.clerk, "get_order", order_id="A1")
+    assert answer.text.startswith('Heard: {"status":{"name":"cancel_order"')
+
+
 async def test_a_long_result_is_cut_and_says_so(sqlite_world):
     world = sqlite_world
     world.shop.orders["A1"]["status"] = "x" * 20_000

@@ -151,6 +151,6 @@ async def test_what_is_shipped_raises_no_false_alarm(nodbot, tmp_path, name):
     names = re.findall(r"\$\{([A-Z_]+)\}", config.read_text())
     config.with_name(".env").write_text("".join(f"{one}={special.get(one, 'http://127.0.0.1:1')}\n" for one in names))
     ran = await nodbot(config, "check", "--offline")
-    true_ones = {"demo": "non-commercial|symbol has no description", "woocommerce": "gives to one person"}
+    true_ones = {"demo": "non-commercial"}
     assert ran.code == 0, ran.out
     assert not [line for line in lines(ran, "warning") if not re.search(true_ones.get(name, "^$"), line)]

@@ -37,6 +37,13 @@ async def test_a_lookup_a_confirmation_and_an_approval_in_the_browser(launch, br
     await confirm.evaluate("button => { button.click(); button.click(); }")
     await expect(chat).to_contain_text("Done: order DD20250002 is cancelled.")
 
+    await page.get_by_label("Message", exact=True).fill("Remind me in 1 second to pour the tea")
+    await page.keyboard.press("Enter")
+    await expect(chat).to_contain_text("What is your time zone?")
+    await page.get_by_label("Message", exact=True).fill("UTC+9")
+    await page.keyboard.press("Enter")
+    await expect(chat).to_contain_text("Reminder: pour the tea")
+
     await page.locator(f"[data-id='{CLERK}']").click()
     await page.get_by_role("button", name="Refund 150 on order DD20250003").click()
     await confirm.click()

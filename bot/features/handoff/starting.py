@@ -87,20 +87,14 @@ async def tell_user(visit: Visit, handoff: Handoff, text: str) -> None:
 async def divert_waiting(visit: Visit, handoff: Handoff) -> None:
     """Leaves nothing that could start a turn."""
     await conversations.save_prompt(visit.tx, visit.conversation, None)  # such as Retry
-    has_lost_files = False
     for item in await inbox.waiting(visit.tx, visit.conversation.id):
         if item.kind not in (inbox.Kind.MESSAGE, inbox.Kind.RESUME):
             continue
         await inbox.remove(visit.tx, item.id)
         if item.body.get("text") and "schedule" not in item.body:
             await pass_to_staff(visit, handoff, item.body["text"])
-        if any(map(item.body.get, ("attachment", "image", "data"))):
-            if "message_id" in item.body:
-                await post.copy_to_staff(visit, handoff, item.body["message_id"])
-            else:
-                has_lost_files = True
-    if has_lost_files:
-        await visit.say("If they should see the photo or file that you have just sent, please send it again.")
+        if item.body.get("attachment"):
+            await post.copy_to_staff(visit, handoff, item.body["message_id"])
 
 
 async def pass_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:

@@ -1,0 +1,192 @@
+"""Instant loopback servers, and one bot as a process on a core of its own."""
+
+import asyncio
+import itertools
+import os
+import sys
+import time
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import orjson
+import psutil
+from aiohttp import web
+
+from bot.playground.loopback import serve
+
+BASELINE = [sys.executable, str(Path(__file__).with_name("baseline.py"))]
+NODBOT = [str(Path(sys.executable).with_name("nodbot")), "run", "--log-level", "warning"]
+ANSWER = "Order DD20250001 has shipped with DHL and should reach you on Friday. The total was 129.00."
+# The baseline's two tools. Only the rates and quotas are lifted: durability and the audit stay on.
+CONFIG = """
+[bot]
+instructions = "You are the assistant of a shop."
+public = true
+[model]
+name = "m"
+[limits]
+user_messages_per_minute = 0
+user_tokens_per_day = 0
+sends_per_second = 0
+chat_sends_per_second = 0
+[connections.shop]
+url = "${SHOP_URL}"
+[tools.get_order_status]
+kind = "http"
+effect = "read"
+description = "Look up an order."
+roles = ["everyone"]
+unscoped = true
+connection = "shop"
+url = "/orders/{order_id}"
+parameters.order_id = { type = "string" }
+[tools.cancel_order]
+kind = "http"
+description = "Cancel an order."
+roles = ["everyone"]
+unscoped = true
+connection = "shop"
+method = "POST"
+url = "/orders/{order_id}/cancel"
+parameters.order_id = { type = "string" }
+"""
+
+
+def _event(delta, finish=None):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
+    return b"data: %b\n\n" % orjson.dumps(chunk)
+
+
+def _call_events(call_id):
+    first = {"index": 0, "id": call_id, "type": "function", "function": {"name": "get_order_status", "arguments": ""}}
+    pieces = [{"index": 0, "function": {"arguments": piece}} for piece in ('{"order', '_id":"', "DD2025", '0001"}')]
+    return [*(_event({"tool_calls": [one]}) for one in (first, *pieces)), _event({}, "tool_calls")]
+
+
+_ANSWER_EVENTS = [*(_event({"content": f"{word} "}) for word in ANSWER.split()), _event({}, "stop")]
+
+
+def _json(value):
+    return web.Response(body=orjson.dumps(value), content_type="application/json")
+
+
+class Rig:
+    """Telegram, the model and the shop, doing as little as they can so that the bot is what is measured."""
+
+    def __init__(self):
+        self.model_seconds = 0
+        self.first_poll = asyncio.get_running_loop().create_future()
+        self.request_bytes = []
+        self.process = None
+        self.start_seconds = 0
+        self._numbers = itertools.count(1)
+        self._updates = []
+        self._arrived = asyncio.Event()
+        self._answers = {}
+
+    async def turn(self, user):
+        """Seconds from the message to its answer."""
+        self._answers[user] = answered = asyncio.get_running_loop().create_future()
+        number, started = next(self._numbers), time.perf_counter()
+        sender = {"id": user, "is_bot": False, "first_name": "User"}
+        message = {"message_id": number, "date": int(time.time()), "chat": {"id": user, "type": "private"}}
+        message |= {"from": sender, "text": "Where is order DD20250001?"}
+        self._updates.append({"update_id": number, "message": message})
+        self._arrived.set()
+        text = await answered
+        assert text.startswith(ANSWER), text
+        return time.perf_counter() - started
+
+    async def turns(self, users, count):
+        async def converse(user):
+            return [await self.turn(user) for _ in range(count)]
+
+        async with asyncio.timeout(600):
+            return [wait for waits in await asyncio.gather(*map(converse, users)) for wait in waits]
+
+    async def cpu_per_turn(self, users, count):
+        before = self.cpu_seconds()
+        turns = len(await self.turns(users, count))
+        await asyncio.sleep(0.05)  # what follows the last answer counts too
+        return (self.cpu_seconds() - before) / turns
+
+    def cpu_seconds(self):
+        return sum(self.process.cpu_times()[:2])
+
+    async def telegram(self, request):
+        method, params = request.match_info["method"], await request.post()
+        result = True
+        if method == "getUpdates":
+            result = await self._poll(int(params.get("offset", 0)), float(params.get("timeout", 0)))
+        elif method == "getMe":
+            result = {"id": 1, "is_bot": True, "first_name": "Bot", "username": "a_bot"}
+        elif method == "sendMessage":
+            chat = {"id": int(params["chat_id"]), "type": "private"}
+            self._answers.pop(chat["id"]).set_result(params["text"])
+            result = {"message_id": next(self._numbers), "date": 1, "chat": chat, "text": params["text"]}
+        return _json({"ok": True, "result": result})
+
+    async def _poll(self, offset, seconds):
+        if not self.first_poll.done():
+            self.first_poll.set_result(time.perf_counter())
+        self._updates = [update for update in self._updates if update["update_id"] >= offset]
+        if not self._updates:
+            self._arrived.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._arrived.wait(), seconds)
+        return self._updates[:100]
+
+    async def model(self, request):
+        body = await request.read()
+        self.request_bytes.append(len(body))
+        has_result = orjson.loads(body)["messages"][-1]["role"] == "tool"
+        if self.model_seconds:
+            await asyncio.sleep(self.model_seconds)
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for event in _ANSWER_EVENTS if has_result else _call_events(f"call_{next(self._numbers):020}"):
+            await response.write(event)
+        await response.write_eof(b"data: [DONE]\n\n")
+        return response
+
+    async def shop(self, request):
+        return _json({"id": request.match_info["id"], "status": "shipped", "carrier": "DHL", "total": 129.0})
+
+
+@asynccontextmanager
+async def rigged(command, config=CONFIG, prepare=None):
+    """`prepare(folder)` runs before the bot starts."""
+    rig, application = Rig(), web.Application(client_max_size=2**26)
+    application.router.add_post("/bot{token}/{method}", rig.telegram)
+    application.router.add_post("/v1/chat/completions", rig.model)
+    application.router.add_get("/orders/{id}", rig.shop)
+    async with AsyncExitStack() as stack:
+        url = await stack.enter_async_context(serve(application))
+        # Not in /tmp, which may be memory: commits must reach a real disk.
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix=".bench-", dir=Path.cwd())))
+        (folder / "nodbot.toml").write_text(config)
+        if prepare:
+            await prepare(folder)
+        variables = {"TELEGRAM_BOT_TOKEN": "1:token", "TELEGRAM_API_URL": url, "SHOP_URL": url}
+        variables |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "key"}
+        started = time.perf_counter()
+        child = await asyncio.create_subprocess_exec(*command, cwd=folder, env=os.environ | variables)
+        try:
+            rig.process = psutil.Process(child.pid)
+            _keep_apart(rig.process)
+            rig.start_seconds = await asyncio.wait_for(rig.first_poll, 120) - started
+            yield rig
+        finally:
+            child.kill()
+            await child.wait()
+
+
+def _keep_apart(bot):
+    if hasattr(bot, "cpu_affinity") and len(_CORES) > 1:
+        bot.cpu_affinity(_CORES[-1:])
+        psutil.Process().cpu_affinity(_CORES[:-1])
+
+
+_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
