@@ -24,6 +24,7 @@ class Blow:
     at: float
     ended_at: float
     during_a_write: bool = False
+    life: int | None = None
     takeover_seconds: float | None = None
 
 
@@ -97,8 +98,8 @@ class Striker:
                 self._outside.on_moment = None
                 self._replicas[replica].signal(number)
                 works = [work for work in self._outside.in_flight if work.replica == replica]
-                now = time.monotonic()
-                self.blows.append(Blow(name, replica, now, now, any(work.kind == "write" for work in works)))
+                now, writing = time.monotonic(), any(work.kind == "write" for work in works)
+                self.blows.append(Blow(name, replica, now, now, writing, self._outside.lives[replica]))
                 struck.set_result(
                     {work.user for work in works} | ({None} if self._outside.leader == replica else set())
                 )

@@ -48,6 +48,7 @@ class Write:
 class Send:
     at: float
     replica: str
+    life: int
     chat: int
     message_id: int
     text: str
@@ -71,6 +72,7 @@ class Outside:
         self.writes, self.sends = [], []
         self.totals, self.faults = Counter(), Counter()
         self.in_flight = set()
+        self.lives = Counter()  # by replica: changes whenever it starts
         self.last_begun = {}  # by user, or None for polling: (time, replica)
         self._chance = chance
         world.model.requests = world.shop.requests = deque(maxlen=0)
@@ -105,6 +107,7 @@ class Outside:
 
     async def _telegram(self, method, params, proceed):
         replica, fault = _caller.get(), self._fault("Telegram", _TELEGRAM_FAULTS, 0.05)
+        self.lives[replica] += method == "getMe"
         if method == "getUpdates":
             self.last_begun[None] = (time.monotonic(), replica)
             if params.get("offset"):
@@ -117,8 +120,8 @@ class Outside:
             self.totals["sends over Telegram's rates"] += error.code == 429 and method in _SENDS
             raise
         if method in _SENDS:
-            sent = (params["chat_id"], result["message_id"], result["text"], method != "sendMessage")
-            self.sends.append(Send(time.monotonic(), replica, int(sent[0]), *sent[1:], was_acknowledged=not fault))
+            sent = (int(params["chat_id"]), result["message_id"], result["text"], method != "sendMessage")
+            self.sends.append(Send(time.monotonic(), replica, self.lives[replica], *sent, was_acknowledged=not fault))
             self._moment("send", replica)
         elif method == "getUpdates" and result:  # a moment later, the bot is committing these
             asyncio.get_running_loop().call_later(self._chance.uniform(0, 0.02), self._moment, "intake", replica)

@@ -118,12 +118,14 @@ def _repeated_sends(sends):
 
 
 def _was_in_doubt(first, second, blows):
-    if not first.was_acknowledged:
+    return not first.was_acknowledged or any(_explains(blow, first, second) for blow in blows if blow.at < second.at)
+
+
+def _explains(blow, first, second):
+    """The sender was struck before it could note the send, or was frozen in the middle of making it."""
+    was_recent = first.at > blow.at - _UNRECORDED_SECONDS
+    if blow.name == "kills":  # what a killed process had put on the wire may be read any time later
+        return was_recent and (blow.replica, blow.life) == (first.replica, first.life)
+    if blow.replica == second.replica and 0 < second.at - blow.ended_at < 1:
         return True
-    return any(
-        # Its sender was struck before it could note the send, or was frozen in the middle of making it.
-        (blow.replica in (first.replica, None) and blow.at - _UNRECORDED_SECONDS < first.at < blow.ended_at + 0.5)
-        or (blow.name == "freezes" and blow.replica == second.replica and 0 < second.at - blow.ended_at < 1)
-        for blow in blows
-        if blow.at < second.at
-    )
+    return was_recent and blow.replica in (first.replica, None) and first.at < blow.ended_at + 0.5

@@ -4,6 +4,7 @@ from bot.conversation import asking
 from bot.conversation.reception import MAX_BACKLOG, MAX_MESSAGE_CHARACTERS
 from bot.playground.server import ApiError
 from bot.telegram import intake, polling
+from tests.support.model_server import Fail
 
 
 async def test_a_409_is_named_and_the_bot_recovers(sqlite_world, caplog):
@@ -122,3 +123,24 @@ async def test_messages_past_the_rate_are_refused_once_and_for_that_person_only(
     assert heard == ["m0", "m1", "m2"]
     assert "Heard" in (await world.ask(world.other_customer, "Hello", date=minute)).text
     assert "Heard" in (await world.ask(world.customer, "Later", date=minute + 70)).text
+
+
+async def test_retry_asks_nothing_once_a_waiting_message_has_had_its_answer(sqlite_world, gate):
+    world, model_call = sqlite_world, gate()
+    echo = world.model.script
+
+    async def fail_once(_seen):
+        world.model.script = echo
+        await model_call.hold()
+        return Fail(500)
+
+    world.model.script = fail_once
+    await world.start()
+    world.customer.send("one")
+    await world.until(lambda: model_call.reached)
+    world.customer.send("two")
+    await world.until(lambda: not world.telegram.unacknowledged)
+    model_call.open()
+    await world.told(world.customer, "Heard: two")
+    assert await world.decide(world.customer, world.customer.messages[0], "Retry") == "There is nothing to retry."
+    assert len(world.model.requests) == 2

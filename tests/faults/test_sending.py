@@ -70,7 +70,7 @@ async def test_a_long_answer_arrives_whole_and_in_order_though_each_part_fails_o
     assert [word for part in world.customer.messages for word in part.text.split() if word[0] == "w"] == words
 
 
-async def test_the_default_pace_never_meets_flood_control(sqlite_world):
+async def test_the_default_pace_never_meets_flood_control_even_after_a_pause(sqlite_world):
     world, limits = sqlite_world, Limits()
     world.telegram.rates.enforced = True
     crowd = [world.telegram.person(1000 + number) for number in range(70)]
@@ -82,6 +82,8 @@ async def test_the_default_pace_never_meets_flood_control(sqlite_world):
     await world.ask(world.customer, "Tell me everything")
     for person in crowd:
         person.send("Hello")
+    await world.until(lambda: sum(bool(person.messages) for person in crowd) >= 15)
+    time.sleep(1.5)  # a frozen process: everything that waited falls due together
     await world.quiet()
     assert len(world.customer.messages) >= 7
     assert all(person.messages for person in crowd)
