@@ -5,7 +5,7 @@ import secrets
 import time
 from functools import partial
 
-from bot.conversation import budgets, calling, reports, summarising
+from bot.conversation import budgets, calling, confirming, reports, summarising
 from bot.conversation.alerts import alert_admins
 from bot.conversation.incoming import Tap
 from bot.conversation.messages import AssistantMessage
@@ -42,18 +42,19 @@ async def _ask(context: Context, window: Window) -> Change:
     limit = turn.context_tokens or setup.settings.model.context_tokens
     has_older_turns = bool(window.lines) and window.lines[0].turn_id != turn.id
     started = time.monotonic()
-    with context.activity() as activity:
+    with context.activity() as activity, budgets.Meter(context, window.new_tokens, activity.stream) as meter:
         try:
             if has_older_turns and offer.tokens + window.tokens > limit:
                 return await summarising.summarise(context, window, limit, offer.tokens)
             allow_calls = turn.rounds < setup.limits.tool_rounds
-            request = Request(setup.instructions, offer.definitions, window.messages, allow_calls, activity.stream)
+            request = Request(setup.instructions, offer.definitions, window.messages, allow_calls, meter.hear)
             reply = await setup.model.reply(request)
         except ModelError as error:
             too_long = error.failure is Failure.OVERFLOW and has_older_turns
             smaller = int((offer.tokens + window.tokens) * 0.7) if too_long else None
             return partial(_failed, error=error, started=started, context_tokens=smaller)
         spent = budgets.Spending.of(reply, started, window.new_tokens, tokens_of(reply.message))
+        meter.tokens = spent.charged
         if not (reply.message.calls and allow_calls):
             return partial(_answered, reply=reply, spent=spent)
         note_calls = await calling.run_calls(context, dict(enumerate(reply.message.calls)), activity)
@@ -100,11 +101,14 @@ async def _failed(visit: Visit, *, error: ModelError, started: float, context_to
     log.error("the model failed: %s", explanation)
     alert = phrase("⚠️ The model is failing, so users get no answers: {cause}")
     await alert_admins(visit.services, visit.tx, f"model {error.failure}", _ALERT_SECONDS, alert, cause=explanation)
-    token = secrets.token_urlsafe(8)
-    await conversations.save_prompt(visit.tx, visit.conversation, {"kind": _RETRY, "token": token})
     sorry = visit.words("Sorry, I cannot answer just now. Please try again in a moment.")
     if error.failure is Failure.REQUEST:
         sorry += " " + visit.words("If it keeps happening, /new starts afresh.")
+    if await confirming.has_written_again(visit):  # by the time of a tap, there would be no open question
+        await visit.send(Notice([Span(sorry)]))
+        return
+    token = secrets.token_urlsafe(8)
+    await conversations.save_prompt(visit.tx, visit.conversation, {"kind": _RETRY, "token": token})
     await visit.send(Notice([Span(sorry)], [[Button(visit.words("Retry"), f"{_RETRY}:{token}")]]))
 
 

@@ -1,13 +1,18 @@
 """Token quotas. They count what is new (input and output), not the history that is sent again."""
 
+import asyncio
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.conversation.alerts import alert_admins
-from bot.conversation.visit import Visit
+from bot.conversation.tokens import estimate_tokens
+from bot.conversation.visit import Context, Visit
 from bot.locales.words import phrase
 from bot.models.protocol import Reply, Usage
 from storage import counters, requests
+from storage.database import StorageError
 
 _BOT = "tokens:bot"
 _DAY_SECONDS = 86_400
@@ -31,6 +36,31 @@ class Spending:
     @classmethod
     def failed(cls, model: str, started: float, error: str) -> "Spending":
         return cls(model, _since(started), error=error)
+
+
+class Meter:
+    """Charges for a request whose step is interrupted. Otherwise, /stop would make every answer free."""
+
+    def __init__(self, context: Context, new_input: int, show: Callable[[str], None]) -> None:
+        self.tokens: int | None = None  # set once the reply is whole
+        self._context, self._new_input, self._show, self._text = context, new_input, show, ""
+
+    def hear(self, text: str) -> None:
+        self._text = text
+        self._show(text)
+
+    def __enter__(self) -> "Meter":
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, asyncio.CancelledError):
+            self._context.services.spawn(self._charge(self.tokens or self._new_input + estimate_tokens(self._text)))
+
+    async def _charge(self, tokens: int) -> None:
+        services = self._context.services
+        with suppress(StorageError):
+            async with services.database.transaction() as tx:
+                await charge(await Visit.to(services, tx, self._context.conversation.id), tokens)
 
 
 def _since(started: float) -> int:

@@ -35,8 +35,10 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
         for (index, call), verdict in zip(calls.items(), verdicts, strict=True):
             await _fill_slot(visit, gate, index, call, verdict)
         await record_gate(visit, gate)
-        if needed := next((verdict for verdict in verdicts if isinstance(verdict, IdentityNeeded)), None):
-            await visit.services.features.questions[needed.identity](visit)
+        assert visit.turn
+        # One question at a time, so a call that is not among these may still be waiting for its own.
+        if needed := next((slot.needs for slot in visit.turn.slots if slot.needs), None):
+            await visit.services.features.questions[needed](visit)
 
     return note
 

@@ -115,11 +115,15 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
     if outcome.get("why"):
         spans.append(Span(f" {words(outcome['why'])}"))
     if outcome.get("text"):
-        text = "\n".join(map(words.known, outcome["text"].split("\n")))
-        spans += [Span("\n"), Span(visible(text, keep_lines=True), "value")]
+        spans += [Span("\n"), remark(outcome["text"], words)]
     if outcome.get("by") and audience in (Audience.APPROVER, Audience.ADMIN):
         spans += [Span("\n" + words("Decided by:") + " "), Span(visible(outcome["by"]), "value")]
     return spans
+
+
+def remark(text: str, words: Words) -> Span:
+    """A receipt, a reason or a refusal. Those of its lines that are the program's own are translated."""
+    return Span(visible("\n".join(map(words.known, text.split("\n"))), keep_lines=True), "value")
 
 
 def describe(proposal: Proposal, words: Words) -> Iterator[Span]:

@@ -5,7 +5,7 @@ Everything here is given a visit to the requester's conversation.
 
 import secrets
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from bot.config.schema import ADMIN
@@ -35,6 +35,10 @@ async def refuse_if_paused(db: Queries) -> None:
         raise Refused(phrase("An admin has paused all changes for now."))
 
 
+async def has_written_again(visit: Visit) -> bool:
+    return bool(await inbox.count(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET))
+
+
 async def twins(visit: Visit, digest: str) -> list[Confirmation]:
     """Recent identical calls. Staff also learn of their colleagues'; a customer only of their own."""
     found = await confirmations.identical(visit.tx, digest, time.time() - _DAY_SECONDS)
@@ -44,7 +48,7 @@ async def twins(visit: Visit, digest: str) -> list[Confirmation]:
 async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, call_key: str) -> Confirmation:
     """Raises Refused when there must be no card."""
     tx, conversation = visit.tx, visit.conversation
-    if await inbox.count(tx, conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET):
+    if await has_written_again(visit):
         raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
     await refuse_if_paused(tx)
     for twin in await twins(visit, digest := proposal.digest):
@@ -115,6 +119,18 @@ async def move(
             await show(visit.services, tx, moved, Audience.ADMIN, admin, Address(admin.id))
     await conversations.wake(tx, visit.conversation.id)
     return moved
+
+
+async def contradict(visit: Visit, settled: Confirmation, state: State, outcome: dict[str, Any]) -> None:
+    """A write's real result has come after an admin settled it the other way. Only they can put that right."""
+    real = replace(settled, state=state, outcome=outcome | {"detail": f"contradicts the state {settled.state}"})
+    await audit.record(visit.tx, _entry(real, settled.state))
+    for admin in await visit.setup.holders(visit.tx, ADMIN):
+        words = admin.words
+        heading = Span(words("⚠️ A late result contradicts how this action was settled. Its real outcome:") + "\n")
+        reference = [Span("\n\n" + words("Reference:") + " "), Span(real.id, "value"), Span("\n")]
+        spans = [heading, *cards.outcome_of(real, words), *reference, *cards.describe(Proposal(**real.proposal), words)]
+        await visit.services.outbox.send(visit.tx, Address(admin.id), Notice(spans))
 
 
 async def refresh(visit: Visit, confirmation: Confirmation) -> None:

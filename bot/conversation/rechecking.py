@@ -18,7 +18,7 @@ from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
 
-_NOT_ALLOWED = phrase("The requester may no longer do this.")
+NOT_ALLOWED = phrase("The requester may no longer do this.")
 
 
 async def recheck(context: Context, confirmation: Confirmation) -> Change:
@@ -58,7 +58,7 @@ def _same_tool(context: Context, shown: Proposal) -> Tool:
     setup, address = context.setup, context.address
     tool = setup.offer(context.person.roles, private=address.is_private).tools.get(shown.tool)
     if not (tool and setup.admits(context.person)):
-        raise Refused(_NOT_ALLOWED)
+        raise Refused(NOT_ALLOWED)
     if tool.fingerprint != shown.fingerprint:
         raise Refused(phrase("The action was redefined after this card was made. Ask for it again."))
     return tool
@@ -67,7 +67,7 @@ def _same_tool(context: Context, shown: Proposal) -> Tool:
 async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, now: Proposal) -> Step | None:
     tool = _same_tool(visit, shown)  # again, under the lock: the preview took time
     if not await groups.is_served(visit.services, visit.tx, visit.address):
-        raise Refused(_NOT_ALLOWED)
+        raise Refused(NOT_ALLOWED)
     await confirming.refuse_if_paused(visit.tx)
     identity = _requester(visit, confirmation).identity
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):

@@ -39,8 +39,8 @@ _OUTCOMES = {
 def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
     state, outcome = confirmation.state, confirmation.outcome
     told = {"status": state, "note": _FOR_THE_MODEL[state]}
-    # The model's own call no longer says what this is about.
-    if as_news or confirmation.proposal["replaces"] == "edited":
+    # The model's own call no longer says what this is about, or the user may have edited an earlier card.
+    if as_news or confirmation.proposal["replaces"]:
         told |= {"tool": confirmation.tool, "arguments": confirmation.proposal["arguments"]}
     elif state is State.DONE and "result" in outcome:
         return Result(outcome["result"])

@@ -101,6 +101,8 @@ async def _record(services: Services, confirmation: Confirmation, ending: Ending
                     await confirming.move(*found, state, outcome)
                     for file in files:
                         await found[0].send(file)
+                elif found and {state, found[1].state} == {State.DONE, State.FAILED}:
+                    await confirming.contradict(*found, state, outcome)
             return
         except StorageError as error:
             log.warning("the outcome of write %s cannot be stored yet: %s", confirmation.id, error)

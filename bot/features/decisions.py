@@ -53,10 +53,13 @@ async def _on_tap(tapper: Visit, tap: Tap) -> str:
         return words(cards.STATE_WORDS[confirmation.state])
     if decision is Decision.EDIT:
         return await editing.begin(requester, confirmation, argument)
+    asks_for_reason = {"kind": _REASON_PROMPT, "id": confirmation.id}
     if new_state is None:
-        await conversations.save_prompt(tapper.tx, tapper.conversation, {"kind": _REASON_PROMPT, "id": confirmation.id})
+        await conversations.save_prompt(tapper.tx, tapper.conversation, asks_for_reason)
         await tapper.send(Notice([Span(words("Send the reason. The requester will see it."))], reply="ask"))
         return ""
+    if tapper.conversation.prompt == asks_for_reason:  # or it would swallow their next message
+        await conversations.save_prompt(tapper.tx, tapper.conversation, None)
     moved = await _decide(tapper.person, requester, confirmation, audience, new_state)
     return words(cards.STATE_WORDS[(moved or confirmation).state])
 

@@ -12,6 +12,7 @@ from bot.conversation.gate import Gate
 from bot.conversation.incoming import Written
 from bot.conversation.outgoing import Button, Notice, Span
 from bot.conversation.proposal import Proposal
+from bot.conversation.rechecking import NOT_ALLOWED
 from bot.conversation.visit import Change, Context, Feature, Visit
 from bot.locales.words import phrase
 from storage import confirmations, conversations, inbox
@@ -78,36 +79,42 @@ async def _hear_value(visit: Visit, message: Written) -> bool:
 
 
 async def _say_why(visit: Visit, error: ToolError, what_now: str) -> None:
-    reason = Span(cards.visible(visit.setup.config.secrets.hide(error.message)), "value")
+    reason = cards.remark(visit.setup.config.secrets.hide(error.message), visit.words)
     await visit.send(Notice([Span(visit.words("That value cannot be used:") + "\n"), reason, Span(f"\n{what_now}")]))
+
+
+async def _reopen(visit: Visit, old: Confirmation, tool: Tool, proposal: Proposal) -> Refused | None:
+    """Opens a card in the place of `old`, or returns why there can be none."""
+    try:
+        await confirming.open_card(visit, tool, proposal, old.turn_id, old.call_key)
+    except Refused as refusal:
+        return refusal
+    await confirmations.mark_told(visit.tx, old)
+    return None
 
 
 async def _make_card(context: Context, item: inbox.Item) -> Change:
     old = await confirmations.get(context.services.database, item.body["id"])
     assert old
-    tool = _tool_of(context, old)
+    if not (tool := _tool_of(context, old)):
+        return lambda visit: visit.say(NOT_ALLOWED)
     gate = Gate(context.setup, context.person, context.address.is_private, old.turn_id)
     verdict: Proposal | ToolError
     try:
-        verdict = await gate.propose(tool, item.body["arguments"]) if tool else Refused("")
+        verdict = replace(await gate.propose(tool, item.body["arguments"]), replaces="edited")
     except ToolError as error:
         verdict = error
 
     async def show(visit: Visit) -> None:
         await record_gate(visit, gate)
-        if not tool:
+        if await confirming.has_written_again(visit):
+            return  # the model hears of the withdrawal, together with that message
+        if not (refusal := verdict if isinstance(verdict, ToolError) else await _reopen(visit, old, tool, verdict)):
             return
-        try:
-            if isinstance(verdict, ToolError):
-                raise Refused(verdict.message)
-            await confirming.open_card(visit, tool, replace(verdict, replaces="edited"), old.turn_id, old.call_key)
-        except Refused as refusal:
-            try:
-                await confirming.open_card(visit, tool, Proposal(**old.proposal), old.turn_id, old.call_key)
-            except Refused:
-                return  # the model hears of the withdrawal instead
+        if await _reopen(visit, old, tool, Proposal(**old.proposal)):
+            await _say_why(visit, refusal, visit.words(cards.STATE_WORDS[State.WITHDRAWN]))
+        else:
             await _say_why(visit, refusal, visit.words("The card above has the earlier value."))
-        await confirmations.mark_told(visit.tx, old)
 
     return show
 

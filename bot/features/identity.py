@@ -1,5 +1,6 @@
 """Proving a phone number and an email address. Neither a contact nor a code ever reaches the model."""
 
+import hashlib
 import hmac
 import logging
 import re
@@ -56,8 +57,9 @@ async def _hear_contact(visit: Visit, message: Written) -> bool:
     if not (contact := message.contact):
         return False
     digits = re.sub(r"[^0-9]", "", contact.phone)
+    is_own = contact.user_id == visit.person.id and not message.is_forwarded  # an old one may hold a former number
     # Telegram gives an account's own number in international form, with or without the plus.
-    if contact.user_id == visit.person.id and visit.address.is_private and re.fullmatch(r"[1-9][0-9]{6,14}", digits):
+    if is_own and visit.address.is_private and re.fullmatch(r"[1-9][0-9]{6,14}", digits):
         await _verified(visit, "phone", f"+{digits}")
         await visit.send(Notice([Span(visit.words("Thank you. Your number is verified."))], reply="done"))
     else:
@@ -70,7 +72,8 @@ async def _hear_address(visit: Visit, message: Written) -> bool:
     if len(found) != 1:
         return False
     address, day = found[0].lower(), visit.setup.today()
-    for counter in (f"codes:{visit.person.id}", f"codes:{address}"):
+    hashed = hashlib.sha256(address.encode()).hexdigest()[:16]  # counters outlive /forget
+    for counter in (f"codes:{visit.person.id}", f"codes to:{hashed}"):
         if await counters.add(visit.tx, day, counter, 1) > CODES_PER_DAY:
             await visit.say("Too many codes have been sent today. Please try again tomorrow.")
             return True

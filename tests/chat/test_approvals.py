@@ -44,7 +44,7 @@ async def test_a_record_that_has_changed_gets_a_fresh_card_and_no_write(world):
     assert "has changed" in fresh.text
     assert "of 20.00" in fresh.text
     await world.decide(world.clerk, fresh)
-    assert world.last_results == ['{"reference":"R1"}']
+    assert [result.splitlines()[-1] for result in world.last_results] == ['{"reference":"R1"}']
 
 
 @pytest.mark.parametrize(("order_id", "reason"), [("A1", "Only delivered"), ("none", "No such order")])
@@ -121,6 +121,15 @@ async def test_a_rejection_carries_its_reason(world):
     await world.ask(world.clerk, "Why?")
     assert "Past 30 days" in world.last_results[-1]
     assert not world.shop.writes
+
+
+async def test_an_approver_who_decides_after_all_is_no_longer_asked_for_a_reason(sqlite_world):
+    world = sqlite_world
+    await world.start(APPROVAL)
+    _, copy, _ = await awaiting(world)
+    await world.decide(world.manager, copy, "reason")
+    await world.decide(world.manager, copy, "Approve")
+    assert "Heard: Hello" in (await world.ask(world.manager, "Hello")).text
 
 
 async def test_asking_again_while_a_manager_decides_makes_no_second_card(world):
@@ -246,6 +255,22 @@ async def test_an_admin_settles_an_unknown_write(world, label, outcome, gives_ba
     assert len(world.shop.writes) == 1
 
 
+async def test_a_late_result_that_contradicts_an_admin_is_not_lost(sqlite_world, monkeypatch):
+    world, release = sqlite_world, asyncio.Event()
+
+    async def outlasts_its_limit(self, invocation):
+        await release.wait()
+
+    await world.start("tools.refund.timeout_seconds = 0.01")
+    monkeypatch.setattr("bot.conversation.writing._OWN_LIMIT_SECONDS", 0)
+    monkeypatch.setattr(type(world.app.services.setup.config.toolbox.tools["refund"].action), "run", outlasts_its_limit)
+    await world.decide(world.clerk, await refund(world, 10))
+    await world.decide(world.admin, world.admin.messages[-1], "not done")
+    release.set()
+    assert "Done" in (await world.told(world.admin, "contradicts")).text
+    assert await world.rows("SELECT outcome FROM audit WHERE detail LIKE 'contradicts%'") == [("done",)]
+
+
 async def test_a_pause_stops_every_write_and_no_lookup(world):
     await world.start()
     card = await world.card(world.clerk)
@@ -292,3 +317,29 @@ async def test_an_edit_cannot_get_round_a_rule_or_an_approver(world):
     await edit_amount(world, card)
     await world.decide(world.clerk, await world.ask(world.clerk, "200"))
     assert (len(world.manager.messages), world.shop.writes) == (1, [])
+
+
+async def test_an_edit_that_gets_no_card_says_why(sqlite_world):
+    world = sqlite_world
+    await world.start(CAPS)
+    await edit_amount(world, await refund(world, 10))
+    world.clerk.send("200")
+    await world.quiet()
+    card, why = world.clerk.messages[-2:]
+    assert "daily limit for this action:\namount ≤ 100" in why.text
+    await edit_amount(world, card)
+    await world.ask(world.admin, "/pause")
+    world.clerk.send("20")
+    await world.quiet()
+    assert "paused" in world.clerk.messages[-1].text
+
+
+async def test_the_model_hears_of_an_edit_even_when_that_card_is_replaced_too(sqlite_world):
+    world = sqlite_world
+    await world.start(PREVIEW)
+    await edit_amount(world, await refund(world, 10))
+    edited = await world.ask(world.clerk, "2.5")
+    world.shop.orders["B2"]["total"] = 20
+    await world.decide(world.clerk, edited)
+    await world.decide(world.clerk, world.clerk.messages[-1])
+    assert '"amount":2.5' in world.last_results[0]

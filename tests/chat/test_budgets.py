@@ -1,6 +1,6 @@
 import asyncio
 
-from tests.support.model_server import Call, Fail, Say
+from tests.support.model_server import Call, Fail, Say, Stall
 from tests.support.world import echo
 
 
@@ -18,6 +18,17 @@ async def test_a_users_quota_counts_what_is_new_and_never_blocks_a_tap(world):
     assert len(world.model.requests) == requests
     assert "Heard" in (await world.ask(world.customer, "Me?")).text
     assert ["User 200" in message.text for message in world.admin.messages] == [True]
+
+
+async def test_stopping_an_answer_does_not_make_it_free(sqlite_world):
+    world = sqlite_world
+    await world.start("limits.user_tokens_per_day = 100")
+    world.model.will(Stall(Say("word " * 200)))
+    world.customer.send("Talk")
+    await world.until(lambda: any(len(draft.text) > 500 for draft in world.customer.drafts))
+    await world.ask(world.customer, "/stop")
+    await world.quiet()
+    assert "today's limit" in (await world.ask(world.customer, "Again")).text
 
 
 async def test_the_bots_quota_stops_everyone_and_alerts_once(world):

@@ -134,6 +134,8 @@ async def test_the_bot_asks_for_a_phone_accepts_only_ones_own_and_carries_on(wor
     assert world.customer.chat.keyboard["keyboard"][0][0]["request_contact"]
     for other in (2, None):
         world.customer.share_contact("+15550000002", user_id=other)
+    former = {"phone_number": "+15550000003", "first_name": "Me", "user_id": world.customer.id}
+    world.customer.send(contact=former, forward_origin={"type": "hidden_user", "sender_user_name": "Me", "date": 1})
     await world.quiet()
     assert not world.shop.requests
     await world.restart()
@@ -166,6 +168,26 @@ async def test_an_email_is_verified_by_a_code_that_the_model_never_sees(world, m
     await world.told(world.customer, '"customer":"ann@example.com"')
     await world.ask(world.customer, code)
     assert code not in str([seen.body for seen in world.model.requests])
+
+
+async def test_forget_leaves_no_trace_of_an_email_address(world, mailbox):
+    await world.ask(world.customer, "ann@example.com")
+    world.customer.send(last_code(mailbox))
+    await world.quiet()
+    await world.decide(world.customer, await world.ask(world.customer, "/forget"))
+    for table in await world.app.database.table_names():
+        assert "ann@" not in str(await world.rows(f"SELECT * FROM {table}"))
+
+
+async def test_a_reply_that_needs_two_identities_asks_for_one_after_the_other(sqlite_world):
+    world = sqlite_world
+    smtp = 'connections.mail.url = "smtp://127.0.0.1:1"\nidentity = { smtp = "mail", sender = "shop@example.com" }'
+    await world.start(smtp + mine("phone") + mine("email").replace("my_orders", "my_letters"))
+    world.model.will_call_many(("my_orders", {}), ("my_letters", {}))
+    assert "phone number" in (await world.ask(world.customer, "Both")).text
+    world.customer.share_contact("15550000001")
+    await world.quiet()
+    assert "email address" in world.customer.messages[-1].text
 
 
 async def test_a_code_dies_after_five_tries_and_only_five_are_sent_a_day(world, mailbox):

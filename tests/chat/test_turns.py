@@ -88,6 +88,7 @@ async def test_a_claim_without_a_call_visibly_has_nothing_behind_it(world):
         (("get_order", {"order_id": "A1", "admin": True}), "Unknown argument: admin"),
         (("get_order", {"order_id": "x" * 40_000}), "too long"),
         (("get_order", '{"order_id": ' + "[" * 50 + "]" * 50 + "}"), "nested too deeply"),
+        (("get_order", '{"order_id": [123456789012345678901234]}'), "too many digits"),
         (("refund", {"order_id": "A1", "amount": 501}), "maximum of 500"),
         (("refund", {"order_id": "A1", "amount": 1.005}), "2 decimal places"),
         (("cancel_order", {"order_id": ".."}), "order_id"),
@@ -234,6 +235,20 @@ async def test_a_failing_model_gets_one_sentence_a_retry_button_and_one_alert(wo
     await world.decide(world.clerk, sorry, "Retry")
     assert await world.decide(world.clerk, sorry, "Retry") == "There is nothing to retry."
     assert [message.text.split("\n")[0] for message in world.clerk.messages[1:]] == ["Heard: Hello"]
+
+
+@pytest.mark.parametrize("text", ["Anyone there?", "/new"])
+async def test_no_retry_is_offered_for_a_question_that_the_user_has_moved_on_from(sqlite_world, text):
+    world, answer = sqlite_world, asyncio.Future()
+    await world.start()
+    world.model.will(answer)
+    world.clerk.send("Hello")
+    await world.until(lambda: world.model.requests)
+    world.clerk.send(text)
+    await world.until(lambda: world.rows("SELECT id FROM inbox"))
+    answer.set_result(Fail(503))
+    await world.quiet()
+    assert not (await world.told(world.clerk, "Sorry")).buttons
 
 
 async def test_start_and_help_list_only_what_is_ones_own(sqlite_world):
