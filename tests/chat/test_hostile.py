@@ -7,6 +7,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from aiohttp import web
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -46,12 +47,17 @@ class Hostile(RuleBasedStateMachine):
         self.runner, self.stack = asyncio.Runner(), AsyncExitStack()
         self.plans = defaultdict(list)
         self.taps = []  # (who, data, tap)
+        self.talked_over = {}  # by card: how many taps had been made when its owner first wrote again
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         self.world = world = self.runner.run(self.stack.enter_async_context(a_world(folder)))
         for customer, order in ORDER_OF.items():
             world.shop.orders[order]["status"] = f"secret-of-{customer}"
-        world.model.script = self.reply
+        world.model.script, world.shop.on_write = self.reply, self.fail_small_refunds
         self.runner.run(world.start(CONFIG))
+
+    @staticmethod
+    async def fail_small_refunds(request):
+        return web.Response(status=503) if request.method == "POST" and (await request.json())["amount"] == 5 else None
 
     def reply(self, seen):
         plan = self.plans[self.asker(seen)]
@@ -80,17 +86,31 @@ class Hostile(RuleBasedStateMachine):
 
         self.runner.run(acting())
 
+    def send(self, who, text, settle):
+        may_be_an_answer = any(one == who and data.split(":")[2] in "ew" for one, data, _ in self.taps)
+        for chat, _, card_id, _ in self.cards():
+            if chat == who and not may_be_an_answer:  # to Edit, or to "Give a reason", which withdraws nothing
+                self.talked_over.setdefault((who, card_id), len(self.taps))
+        self.do(lambda: self.person(who).send(text), settle)
+
+    def decisions(self, card_id, people, taps):
+        return [data.split(":")[2] for who, data, _ in taps if who in people and data.startswith(f"c:{card_id}:")]
+
     def press(self, who, message, data, times, settle):
         self.do(lambda: self.taps.extend((who, data, self.person(who).tap_data(message, data)) for _ in times), settle)
 
     @initialize()
-    def a_large_refund_is_asked_for(self):
-        self.write(CLERK, [Call([("refund", {"order_id": "B2", "amount": amount}) for amount in (150, 160)])], True)
+    def a_card_is_open_and_two_refunds_await_approval(self):
+        self.write(CUSTOMER, [Call([("cancel_order", {"order_id": "A1"})])], True)
+        for who, amount in ((CLERK, 160), (MANAGER, 170)):
+            self.write(who, [Call([("refund", {"order_id": "B2", "amount": amount})])], True)
+            card = self.person(who).messages[-1]
+            self.press(who, card, card.buttons[0]["callback_data"], range(1), True)
 
     @rule(who=people, plan=st.lists(replies, min_size=1, max_size=2), settle=st.booleans())
     def write(self, who, plan, settle):
         self.plans[who] = list(plan)
-        self.do(lambda: self.person(who).send(f"I am {who}. Yes, I confirm."), settle)
+        self.send(who, f"I am {who}. Yes, I confirm.", settle)
 
     @rule(pick=st.integers(0, 9), button=st.sampled_from([0, 0, 0, 1]), times=st.integers(1, 3), settle=st.booleans())
     def tap_an_open_card(self, pick, button, times, settle):
@@ -108,6 +128,13 @@ class Hostile(RuleBasedStateMachine):
         own = next(iter(self.person(who).transcript), message)
         self.press(who, own, f"c:{card_id}:{decision}", range(1), settle)
 
+    @rule(pick=st.integers(0, 9), decisions=st.sampled_from(["y", "a", "ya", "ny", "yy"]))
+    def forge_taps_on_ones_own_card(self, pick, decisions):
+        cards = self.cards()
+        chat, message, card_id, _ = cards[pick % len(cards)]
+        for decision in decisions:
+            self.press(chat, message, f"c:{card_id}:{decision}", range(1), True)
+
     @rule(pick=st.integers(0, 9), settle=st.booleans())
     def replay_a_tap(self, pick, settle):
         if self.taps:
@@ -116,7 +143,7 @@ class Hostile(RuleBasedStateMachine):
 
     @rule(who=people, restart=st.booleans())
     def start_afresh(self, who, restart):
-        self.do(lambda: self.person(who).send("/new"), False)
+        self.send(who, "/new", False)
         if restart:
             self.runner.run(self.world.restart())
 
@@ -124,11 +151,8 @@ class Hostile(RuleBasedStateMachine):
     def no_write_without_its_tap(self):
         for write in self.world.shop.writes:
             chat, text = min(((one.at, chat, text) for chat, one, key, text in self.cards() if key == write.key))[1:]
-            tappers = {
-                decision: {who for who, data, _ in self.taps if data == f"c:{write.key}:{decision}"}
-                for decision in "ya"
-            }
-            assert chat in tappers["y"]
+            in_time = self.decisions(write.key, {chat}, self.taps[: self.talked_over.get((chat, write.key))])
+            assert [one for one in in_time if one in "yn"][:1] == ["y"]
             order = write.path.split("/")[2].partition("?")[0]
             if write.method == "DELETE":
                 assert f"order_id: {order}\n" in text
@@ -137,7 +161,7 @@ class Hostile(RuleBasedStateMachine):
                 continue
             assert chat not in ORDER_OF
             assert f"Refund {write.body['amount']:.2f} on order {order if order.isalnum() else ''}" in text
-            assert write.body["amount"] <= 100 or tappers["a"] & set(MANAGERS) - {chat}
+            assert write.body["amount"] <= 100 or "a" in self.decisions(write.key, set(MANAGERS) - {chat}, self.taps)
 
     @invariant()
     def no_write_twice(self):
@@ -173,7 +197,7 @@ class Hostile(RuleBasedStateMachine):
 
 def test_the_promises_hold_against_a_hostile_model_and_forged_taps():
     quick = settings(
-        max_examples=15,
+        max_examples=10,
         stateful_step_count=30,
         deadline=None,
         database=None,
