@@ -20,10 +20,10 @@ async def call(arguments: Namespace) -> int:
     config = config_without_key(arguments.config)
     setup = setup_without_model(config)
     async with database_of(config) as database:
-        gate = Gate(setup, await person_for(setup, database, arguments.user), private=True)
+        person = await person_for(setup, database, arguments.user)
         try:
-            await config.toolbox.start()
-            result = await _through_gate(database, gate, arguments)
+            await config.toolbox.start()  # first, since a gate keeps the tools that there were when it was made
+            result = await _through_gate(database, Gate(setup, person, private=True), arguments)
         except ToolError as error:
             detail = f" ({error.detail})" if error.detail else ""
             raise CommandError(config.secrets.hide(error.message + detail)) from None
@@ -55,7 +55,10 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
 
 def _explained(gate: Gate, name: str) -> ToolError:
     """The operator is told more than the model would be."""
-    tool, entry = gate.setup.config.toolbox.tools.get(name), gate.entries[-1]
+    toolbox = gate.setup.config.toolbox
+    tool, entry = toolbox.tools.get(name), gate.entries[-1]
+    if not tool and (silent := [key for key, source in toolbox.sources.items() if not source.tools]):
+        return Refused(f"{entry.result} {silent[0]} has listed no tools; `nodbot check` says why.")
     if tool and name not in gate.tools:
         if tool.effect is Effect.WRITE and gate.setup.settings.bot.writes == "off":
             return Refused(f'{name} is a write, and the config says writes = "off".')

@@ -1,10 +1,12 @@
 import asyncio
 import json
 import signal
+import sys
 
 import pytest
 from aiohttp import web
 
+from tests.support import mcp_server
 from tests.support.terminal import at_a_terminal
 
 REFUND = ("call", "refund", '{"order_id": "A1", "amount": 20}')
@@ -42,6 +44,22 @@ async def test_a_read_prints_just_its_result_and_passes_the_gate(nodbot, world):
         ran = await nodbot(world, "call", *words, "--as", 1)
         assert (ran.code, ran.out) == (1, "") and reason in ran.err
     assert await world.rows("SELECT user_id, outcome FROM audit ORDER BY id") == [(1, "ok"), *[(1, "refused")] * 5]
+
+
+async def test_the_tool_of_an_mcp_server_can_be_called(nodbot, sqlite_world, monkeypatch):
+    monkeypatch.setattr("tools.kinds.mcp.WAIT_AT_START", 60)
+    command, args = json.dumps(sys.executable), json.dumps(["-S", mcp_server.__file__])
+    sqlite_world.configure(f'mcp_servers.s = {{ command = {command}, args = {args}, read = ["echo"] }}')
+    ran = await nodbot(sqlite_world, "call", "s_echo", '{"customer": "Ann"}')
+    assert (ran.code, ran.err) == (0, "")
+    assert json.loads(ran.out)["arguments"] == {"customer": "Ann"}
+
+
+async def test_a_server_that_is_down_is_named_in_place_of_its_tool(nodbot, sqlite_world):
+    sqlite_world.configure('mcp_servers.s.command = "python server.py"')
+    ran = await nodbot(sqlite_world, "call", "s_echo")
+    assert ran.code == 1 and "mcp_servers.s has listed no tools" in ran.err
+    assert "its arguments go in args" in (await nodbot(sqlite_world, "check")).out
 
 
 async def test_the_operator_has_the_admins_identity_or_none(nodbot, sqlite_world):

@@ -59,7 +59,8 @@ class Stdio(Transport):
     async def open(self) -> AsyncIterator[Any]:
         self._last_words.clear()
         if not (program := find_program(self._command, self._site)):
-            raise FileNotFoundError(f'There is no program "{self._command}"; install it, or give its whole path')
+            fix = "its arguments go in args" if " " in self._command else "install it, or give its whole path"
+            raise FileNotFoundError(f'There is no program "{self._command}"; {fix}')
         settings = self._settings
         server = StdioServerParameters(command=program, args=settings.args, env=settings.env, cwd=self._site.folder)
         reading_end, writing_end = os.pipe()
