@@ -1,10 +1,11 @@
 """Schemas that others wrote, made self-contained and put in JSON Schema 2020-12, which the gate and models read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
 from tools.contract import JsonSchema
+from tools.values import as_text
 
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
 _SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
@@ -17,6 +18,20 @@ _MAX_NODES = 5000
 
 class Unusable(Exception):
     """Its text continues "it …"."""
+
+
+def as_declared(values: Mapping[str, Any], bound: Iterable[str], schema: JsonSchema | None) -> dict[str, Any]:
+    """Bound values have not met the schema, so an id takes the type that the service expects."""
+    typed, properties = dict(values), (schema or {}).get("properties", {})
+    for name in bound:
+        declared = properties.get(name, {})
+        types = [one.get("type") for one in [declared, *declared.get("anyOf", [])]]
+        kinds = {kind for one in types for kind in (one if isinstance(one, list) else [one])}
+        if (value := values.get(name)) is not None and "string" in kinds:
+            typed[name] = as_text(value)
+        elif isinstance(value, str) and value.isdecimal() and "integer" in kinds:
+            typed[name] = int(value)
+    return typed
 
 
 def pointed_at(document: Any, reference: str) -> Any:

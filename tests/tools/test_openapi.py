@@ -128,6 +128,14 @@ async def test_shared_settings_reach_every_tool_and_a_tools_own_cannot_drop_a_ru
     assert server.seen[0].json == {"total": 2, "customer_id": 7}
 
 
+@pytest.mark.parametrize(("name", "bound", "sent"), [("customer_id", "7", 7), ("note", 7, "7")])
+async def test_a_bound_value_takes_the_type_that_the_spec_gives_it(folder, name, bound, sent):
+    lines = f'include = ["placeOrder"]\nbind.{name} = "user.account"'
+    async with serving() as server, opened(config(lines, server.url), folder) as box:
+        await run(box, "shop_placeOrder", **{"customer_id": 1, name: bound})
+    assert server.seen[0].json[name] == sent
+
+
 def test_moving_the_api_changes_the_fingerprint_but_a_new_key_does_not(folder):
     texts = config(), config().replace('"k"', '"k2"'), config(url="http://127.0.0.1:81")
     first, rotated, moved = (build(text, folder).tools["shop_placeOrder"].fingerprint for text in texts)

@@ -11,6 +11,7 @@ from tools.kinds.http.request import Blueprint
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.transport import Reply, Request, Transport
+from tools.schemas import as_declared
 from tools.settings import Effect
 
 __all__ = ["HttpAction", "Settings", "build"]
@@ -71,6 +72,7 @@ class HttpAction(Action):
             # Leaving out `?customer=` would ask for everybody's records.
             if values.get(name) in (None, "", []):
                 raise Refused("A value that this tool needs is not known.", f"bind.{name} has no value.")
+        values = as_declared(values, self._settings.bind, self.schema)
         request = self._blueprint.fill({**values, _CONFIRMATION_ID: key or "none"} if self._offers_id else values)
         return request.with_headers({"idempotency-key": key} | request.headers) if key and self._writes else request
 

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from mimetypes import guess_extension
 from typing import Any
@@ -15,8 +15,8 @@ from tools.errors import Broke, Refused
 from tools.kinds.mcp.link import Link
 from tools.masking import masked
 from tools.plain import parsed, plain
+from tools.schemas import as_declared
 from tools.settings import Effect, ToolSettings
-from tools.values import as_text
 
 _CONNECT_SECONDS = 15
 _ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
@@ -30,7 +30,7 @@ class Remote(Action):
         self.made_from = [link.transport.identity, listing.name]
 
     async def run(self, invocation: Invocation) -> Any:
-        arguments = self._arguments(invocation.values)
+        arguments = as_declared(invocation.values, self._settings.bind, self.schema)
         is_read = self._settings.effect is Effect.READ
         try:
             result = await (self._read(arguments) if is_read else self._write(arguments))
@@ -63,18 +63,6 @@ class Remote(Action):
     async def _ensure_up(self) -> None:
         if not await self._link.answers(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds)):
             raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
-
-    def _arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Bound values have not met the schema, so an id takes the type that the server expects."""
-        arguments = dict(values)
-        for name in self._settings.bind:
-            declared = (self.schema or {})["properties"][name]
-            kinds = [one.get("type") for one in [declared, *declared.get("anyOf", [])]]
-            if (value := values.get(name)) is not None and "string" in kinds:
-                arguments[name] = as_text(value)
-            elif isinstance(value, str) and value.isdecimal() and "integer" in kinds:
-                arguments[name] = int(value)
-        return arguments
 
 
 def _value(result: types.CallToolResult) -> Any:
