@@ -12,6 +12,7 @@ from referencing import Registry
 
 from tools.contract import Action, JsonSchema, Site, Tool
 from tools.definition import with_definition
+from tools.masking import replace_secrets
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
 from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
 
@@ -29,18 +30,11 @@ def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterato
 _ExactValidator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
 
 
-def assemble(
-    name: str, settings: ToolSettings, action: Action, site: Site, *, key: str, made_from: object = None
-) -> Tool:
-    """`made_from` is whatever else decides what the tool does, such as an operation of a spec."""
+def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, key: str) -> Tool:
     _, settings = with_definition(name, settings, site)  # for a source's tool, which keeps the source's name
     whole = _whole_schema(settings, action)
     schema = _without(whole, set(settings.bind))
     description = settings.description or action.description
-    connection = site.connections.get(getattr(settings, "connection", None) or "", {})
-    # Secrets are left out: a rotated key must not void the open cards.
-    definition = [settings.model_dump(mode="json", exclude={"headers"}), schema, made_from, action.made_from]
-    definition += [connection.get("url"), connection.get("database")]
     tool = Tool(
         name=name,
         title=settings.title or name.replace("_", " ").capitalize(),
@@ -52,13 +46,21 @@ def assemble(
         settings=settings,
         action=action,
         in_groups=action.harmless if settings.groups is None else settings.groups,
-        fingerprint=hashlib.sha256(orjson.dumps(definition, option=orjson.OPT_SORT_KEYS, default=str)).hexdigest(),
+        fingerprint=_fingerprint(settings, schema, action, site),
         key=key,
     )
     checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool))
     if found := [one for check in checks for one in check]:
         raise ConfigError(*found)
     return tool
+
+
+def _fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, site: Site) -> str:
+    """Secrets are left out: a rotated key must not void the open cards."""
+    connection = site.connections.get(getattr(settings, "connection", None) or "", {})
+    parts = [settings.model_dump(mode="json"), action.made_from, connection.get("url"), connection.get("database")]
+    definition = [schema, replace_secrets(parts, lambda _secret: "")]
+    return hashlib.sha256(orjson.dumps(definition, option=orjson.OPT_SORT_KEYS, default=str)).hexdigest()
 
 
 def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
@@ -88,6 +90,8 @@ def _check_schema(key: str, schema: JsonSchema) -> None:
     for word in schema:
         if word not in _KEYWORDS:
             raise mistake(f"{key}.{word}", f"is not a word of JSON Schema; {suggestion(word, _KEYWORDS)}")
+    if isinstance(schema.get("required"), bool) and key.count(".") == 1:
+        raise mistake(f"{key}.required", "is not needed; a parameter is required unless it says optional = true.")
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:

@@ -3,16 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import quote
 
 from yarl import URL
 
+from tools.masking import SHORTEST_SECRET, is_secret, spellings
 from tools.values import to_json
 
-CREDENTIAL_NAME = re.compile(
-    r"(authorization|auth|token|secret|password|cookie|appid|(^|api|access|consumer|subscription|auth)[-_]?key)$", re.I
-)
-_SHORTEST_SECRET = 8  # anything shorter could be an ordinary word or number of a result
 _LONGEST_REASON = 300
 _INSIDES = re.compile(
     r"""
@@ -31,25 +27,19 @@ _CONTACT = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d ()-]{6,}\d")
 class Secrets:
     def __init__(self, fixed_values: list[tuple[str, str]], others: Iterable[str], origin: URL) -> None:
         """`fixed_values` are the headers and fields that every request carries, as (name, value)."""
-        credentials = [value for name, value in fixed_values if CREDENTIAL_NAME.search(name)]
-        self._credentials = [one.encode() for one in _spellings([*credentials, *others])]
+        credentials = [value for name, value in fixed_values if is_secret(name, value)]
+        self._credentials = [one.encode() for one in spellings([*credentials, *others])]
         # A reason can be dropped at little cost, so there any long header or field with a digit in it counts.
         suspects = [value for _, value in fixed_values if re.search(r"\d", value)]
-        self._suspects = _spellings([*suspects, origin.host or ""])
+        self._suspects = spellings([*suspects, origin.host or ""])
 
     def hide(self, body: bytes, token: str = "") -> bytes:
         """Some APIs repeat the key, as in a link to the next page."""
         for secret in self._credentials:
             body = body.replace(secret, b"[hidden]")
-        return body.replace(token.encode(), b"[hidden]") if len(token) >= _SHORTEST_SECRET else body
+        return body.replace(token.encode(), b"[hidden]") if len(token) >= SHORTEST_SECRET else body
 
     def fit_to_pass_on(self, reason: str, values: Mapping[str, Any]) -> bool:
         if len(reason) > _LONGEST_REASON or _INSIDES.search(reason) or any(one in reason for one in self._suspects):
             return False
         return all(contact in to_json(dict(values)) for contact in _CONTACT.findall(reason))
-
-
-def _spellings(secrets: Iterable[str]) -> list[str]:
-    words = {secret.rpartition(" ")[2] for secret in secrets}  # without "Bearer"
-    spellings = {one for word in words for one in (word, quote(word, ""), word.replace("/", "\\/"))}
-    return sorted((one for one in spellings if len(one) >= _SHORTEST_SECRET), key=len, reverse=True)

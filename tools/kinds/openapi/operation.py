@@ -7,9 +7,9 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from tools.contract import JsonSchema
-from tools.kinds.http.secrets import CREDENTIAL_NAME
 from tools.kinds.http.transport import FORM, JSON
 from tools.kinds.openapi.spec import Operation, Spec
+from tools.masking import SECRET_NAME
 from tools.schemas import Inliner, Unusable
 from tools.settings import ToolSettings
 from tools.values import as_text
@@ -58,7 +58,7 @@ class Translation:
             if required and not has_cookie:
                 raise Unusable(f"needs the cookie {name}; set headers.Cookie")
             return
-        if place == "header" and CREDENTIAL_NAME.search(name) and not asked_for:
+        if place == "header" and (SECRET_NAME.search(name) or name.lower() == "key") and not asked_for:
             raise Unusable(f'needs the header {name}, which is not for a model to fill; set headers.{name} = "${{…}}"')
         if place == "query" and _KEY_IN_QUERY.fullmatch(name) and not asked_for:
             if required:
