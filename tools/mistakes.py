@@ -73,7 +73,10 @@ def _explain(model: type[BaseModel], raw: Any, error: Mapping[str, Any]) -> Mist
         case "literal_error" | "enum":
             return Mistake(key, f'is "{error["input"]}"; use {fix}.')
         case "model_type" | "dict_type":
-            return Mistake(key, "must be a table, such as { name = value }.")
+            example = 'type = "string"' if error["loc"][-2:-1] == ("parameters",) else "name = value"
+            return Mistake(key, f"must be a table, such as {{ {example} }}.")
+        case "string_type":
+            return Mistake(key, 'must be text; put it in "quotes".')
         case "list_type" | "tuple_type" | "frozen_set_type":
             return Mistake(key, "must be a list; put it in [square brackets].")
     # The value stays out of the message: it may be a secret.

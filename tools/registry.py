@@ -72,6 +72,8 @@ def _build_tool(name: str, raw: Any, site: Site) -> Tool:
     if (kind := raw.get("kind")) not in KINDS:
         problem = "is missing" if kind is None else f'is "{kind}"'
         raise mistake("kind", f"{problem}; {suggestion(str(kind), KINDS)}")
+    if kind == "http" and "auth" in raw:
+        raise mistake("auth", 'belongs to a connection; move it to [connections.shop], and add connection = "shop".')
     module = import_module(f"tools.kinds.{kind}")
     defined_name, settings = with_definition(name, parse_table(module.Settings, raw), site)
     return assemble(defined_name, settings, module.build(settings, site), site, key=f"tools.{name}")

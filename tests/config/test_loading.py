@@ -48,6 +48,10 @@ def load(folder, text, dotenv=None):
         (MODEL + TOOL + 'require = [{ that = "result.ok" }]', 'tools.t.require[0].that reads "result"'),
         (MODEL + TOOL + 'require = [{ that = "args.id > 5" }]', "numbers as `100`"),
         (MODEL + TOOL + 'approval = { role = "admin", when.amuont = {} }', 'tools.t.approval.when uses "amuont"'),
+        (MODEL + TOOL + 'parameters.n = "string"', 'tools.t.parameters.n must be a table, such as { type = "string" }'),
+        (MODEL + TOOL + "parameters.n.required = true", "unless it says optional = true"),
+        (MODEL + TOOL + 'auth.type = "basic"', "tools.t.auth belongs to a connection"),
+        (MODEL + '[mcp_servers.s]\ncommand = "s"\nenv.PORT = 80', 'env.PORT must be text; put it in "quotes".'),
         (MODEL + '[identity]\nsmtp = "mail"', 'identity.smtp is "mail", which [connections] lacks'),
     ],
 )

@@ -162,3 +162,12 @@ async def test_a_published_sheet_is_downloaded_again_when_it_is_old(tmp_path, ke
 def test_a_mistake_in_the_config_names_its_fix(tmp_path, settings, fix):
     with pytest.raises(ConfigError, match=fix):
         table(tmp_path, STOCK, settings)
+
+
+async def test_a_file_is_all_that_a_search_needs_and_a_fault_is_said_once(tmp_path):
+    (tmp_path / "stock.csv").write_text(ORDERS)
+    box = build('[tools.t]\nkind = "table"\nfile = "stock.csv"\ncolumns = ["Ordr"]', tmp_path)
+    assert '"stock"' in box.tools["t"].description
+    with pytest.raises(Refused) as refusal:
+        await run(box, "t", query="")
+    assert (refusal.value.message + refusal.value.detail).count("no column") == 1

@@ -20,7 +20,7 @@ class Unreadable(Refused):
     """`cause` may reach a customer, so cells and the names of other columns go in `more`."""
 
     def __init__(self, cause: str, more: str = "") -> None:
-        super().__init__(f"The table cannot be used: {cause}", f"{cause} {more}".strip())
+        super().__init__(f"The table cannot be used: {cause}", more[:1].upper() + more[1:])
 
 
 class Row(NamedTuple):

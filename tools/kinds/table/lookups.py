@@ -6,6 +6,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from tools.contract import Action, Invocation, Partial
@@ -62,6 +63,8 @@ class _Lookup(Action):
 class Search(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
         super().__init__(settings, source, Where(settings))
+        if not settings.address:  # a published sheet's URL is a secret, and says nothing of what it holds
+            self.description = f'Search the rows of the spreadsheet "{Path(settings.file or "").stem}".'
         names = sorted(self._where.names)
         properties = {name: {"type": "string"} for name in names} | {"query": _QUERY}
         self.schema = {"properties": properties, "required": names or ["query"]}
