@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -66,7 +67,7 @@ async def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_thaws(
         assert sorted(world.shop.written) == ["/orders/A1", "/orders/B2", "/orders/B2/refund", "/orders/B2/refund"]
 
 
-async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks(postgres_url):
+async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks_and_its_place_in_the_queue(postgres_url):
     frozen, other = await open_database(postgres_url), await open_database(postgres_url)
     lock, has_stopped = "UPDATE format SET version = version", asyncio.Event()
 
@@ -77,13 +78,22 @@ async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks(pos
             has_stopped.set()
             await asyncio.sleep(60)
 
-    holder = asyncio.create_task(stop_half_way())
+    async def all_are_queued():
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+        return len(await other.all(waiting)) >= 9
+
+    holders = [asyncio.create_task(stop_half_way()) for _ in range(11)]
     try:
         await has_stopped.wait()
-        async with asyncio.timeout(20), other.transaction() as tx:
+        with suppress(TimeoutError):  # on a slow machine they may have been ended already
+            async with asyncio.timeout(2):
+                while not await all_are_queued():
+                    await asyncio.sleep(0.02)
+        async with asyncio.timeout(15), other.transaction() as tx:
             assert await tx.run(lock) == 1
     finally:
-        holder.cancel()
-        await asyncio.gather(holder, return_exceptions=True)
+        for holder in holders:
+            holder.cancel()
+        await asyncio.gather(*holders, return_exceptions=True)
         await frozen.close()
         await other.close()
