@@ -17,6 +17,7 @@ from tools.mistakes import ConfigError, Mistake, mistake, suggestion
 from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", "optional"}
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
@@ -37,7 +38,7 @@ def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, k
     description = settings.description or action.description
     tool = Tool(
         name=name,
-        title=settings.title or name.replace("_", " ").capitalize(),
+        title=settings.title or _WORD_BREAK.sub(" ", name).capitalize(),
         description=description,
         effect=action.effect or settings.effect or Effect.WRITE,
         schema=schema,

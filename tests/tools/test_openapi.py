@@ -71,6 +71,10 @@ def test_get_is_a_read_and_what_cannot_be_sent_is_left_out_aloud(folder, caplog)
     assert "upload" in caplog.text
 
 
+def test_an_operation_without_a_summary_has_a_title_in_words(folder):
+    assert build(config(), folder).tools["shop_placeOrder"].title == "Shop place order"
+
+
 def test_schemas_come_out_whole_and_in_one_dialect(folder):
     tools = build(config(), folder).tools
     listing, order = tools["shop_listOrders"].schema["properties"], tools["shop_placeOrder"].schema
