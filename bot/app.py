@@ -1,6 +1,7 @@
 """Wires the bot together, starts it and stops it."""
 
 import asyncio
+import importlib
 import logging
 import signal
 import sys
@@ -97,6 +98,8 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     hearing.start(new_ear)
     stack.push_async_callback(hearing.stop)
     services.spawn(publish_menus(services, client))
+    # Off the way of both the start and the first answer's first words.
+    services.spawn(asyncio.to_thread(importlib.import_module, "bot.telegram.markdown"))
     log.info("running as @%s", me.username)
     return App(services, intake)
 

@@ -4,6 +4,7 @@ None of it is waited for, so the final message is never held up.
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,15 +15,18 @@ from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.conversation.outgoing import Address
 from bot.telegram.client import Client
-from bot.telegram.pacing import Pace, seconds_of
+from bot.telegram.pacing import Allowance, Tally
 from bot.telegram.rendering import Part, render_draft
 from storage.database import StorageError
+
+log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 0.3  # an answer that comes sooner needs no sign
 _FIRST_WORDS_SECONDS = 0.03  # nor does one that arrives all at once need a draft
 _REPEAT_SECONDS = 4  # Telegram shows an action for five
-_DRAFT_SECONDS, _EDIT_SECONDS = 0.9, 4  # between two changes
-_SIGNS_PER_SECOND, _SIGNS_BURST = 1.15, 5  # Telegram: 20 in 5 s and 40 in 30 s, drafts and actions together
+_DRAFT_SECONDS, _EDIT_SECONDS = 1, 4  # between two changes
+# Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Some are kept for answers' first words.
+_ALL_SIGNS, _SPARE_SIGNS = [(20, 5.5), (40, 31)], [(15, 5.5), (30, 31)]
 
 
 class Signs:
@@ -30,16 +34,21 @@ class Signs:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._paces: LRUCache[int, Pace] = LRUCache(10_000)
+        self._tallies: LRUCache[int, Tally] = LRUCache(10_000)
         self.has_drafts = True
 
-    async def send(self, method: str, to: Address, parameters: dict[str, Any]) -> bool:
-        await self._paces.setdefault(to.chat_id, Pace()).wait(_SIGNS_PER_SECOND, _SIGNS_BURST)
+    async def send(
+        self, method: str, to: Address, parameters: dict[str, Any], allowance: Allowance = _SPARE_SIGNS
+    ) -> bool:
+        tally = self._tallies.setdefault(to.chat_id, Tally())
+        if tally.is_paused:
+            return False
+        await tally.wait(allowance)
         try:
             where = {"chat_id": to.chat_id, "message_thread_id": to.thread_id or None}
             await self._client.call(method, where | parameters)
         except RetryAfter as error:
-            await asyncio.sleep(seconds_of(error))
+            tally.pause(error)
         except InvalidToken:  # a 404: this server is older than the method
             self.has_drafts &= method != "sendMessageDraft"
         except TelegramError:
@@ -54,6 +63,7 @@ class ChatActivity:
         self._signs, self._to, self._grow = signs, to, grow
         self._draft_id = turn_id  # comes back with the stop button
         self._status = self._markdown = ""
+        self._has_shown_words = False
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
@@ -79,6 +89,7 @@ class ChatActivity:
 
     def _start(self) -> None:
         self._task = asyncio.create_task(self._keep_showing())
+        self._task.add_done_callback(_log_failure)
 
     async def _keep_showing(self) -> None:
         typing_until = 0.0
@@ -86,6 +97,7 @@ class ChatActivity:
             self._changed.clear()
             part = render_draft(self._markdown) if self._markdown else Part(self._status, [])
             shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
+            self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:
                 typing_until = time.monotonic() + _REPEAT_SECONDS
                 await self._signs.send("sendChatAction", self._to, {"action": "typing"})
@@ -97,8 +109,15 @@ class ChatActivity:
     async def _show(self, part: Part) -> bool:
         if self._to.is_private:
             draft = {"draft_id": self._draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
-            return self._signs.has_drafts and await self._signs.send("sendMessageDraft", self._to, draft)
+            allowance = _ALL_SIGNS if self._markdown and not self._has_shown_words else _SPARE_SIGNS
+            return self._signs.has_drafts and await self._signs.send("sendMessageDraft", self._to, draft, allowance)
         if self._markdown:
             with suppress(StorageError):
                 await self._grow(part)
         return bool(self._markdown)
+
+
+def _log_failure(task: asyncio.Task[None]) -> None:
+    """Cancelling a task that has already failed would hide its error."""
+    if not task.cancelled():
+        log.error("an answer could not be shown as it grew", exc_info=task.exception())

@@ -4,7 +4,8 @@ import re
 import warnings
 from collections.abc import Mapping
 from typing import Any, cast
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import orjson
@@ -108,8 +109,7 @@ class Client:
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
         warnings.filterwarnings("ignore", _HANDLED_WARNING)
         self._transport = _Transport()
-        if root.startswith("https://"):
-            self._transport.proxy = environment.get("HTTPS_PROXY") or environment.get("https_proxy")
+        self._transport.proxy = proxy_for(root, environment)
         self._bot = _JsonBot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
 
     async def call(self, method: str, parameters: Mapping[str, Any] = {}, seconds: float = _SECONDS) -> Any:
@@ -140,6 +140,17 @@ class Client:
 
     async def close(self) -> None:
         await self._transport.shutdown()
+
+
+def proxy_for(root: str, environment: Mapping[str, str]) -> str | None:
+    proxy, exempt = (environment.get(name) or environment.get(name.lower()) for name in ("HTTPS_PROXY", "NO_PROXY"))
+    url = urlsplit(root)
+    if not proxy or url.scheme != "https" or proxy_bypass_environment(url.netloc, {"no": exempt or ""}):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not proxy.startswith(("http://", "https://")):
+        raise mistake("HTTPS_PROXY", "must be an HTTP proxy, such as http://127.0.0.1:3128; SOCKS is not supported.")
+    return proxy
 
 
 def _flat(value: Any) -> Any:

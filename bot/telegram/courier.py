@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from telegram import InputFile
-from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
+from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, RetryAfter, TelegramError
 
 from bot.conversation import groups
 from bot.conversation.visit import Services
 from bot.telegram.client import Client
-from bot.telegram.outbox import COPY, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_FILE, SEND_KEYED
+from bot.telegram.growing import Growing, for_edit
+from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_FILE, SEND_KEYED
 from bot.telegram.pacing import Pacer, backoff, seconds_of
 from storage import outbox
 from storage.outbox import Parcel
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 Body = dict[str, Any]
 _NO_PREVIEW = {"link_preview_options": '{"is_disabled":true}'}
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp")
-_GROW_SECONDS, _UPLOAD_SECONDS = 3.0, 120.0
+_MENU_SECONDS, _UPLOAD_SECONDS = 3.0, 120.0
 
 
 class Undeliverable(Exception):
@@ -38,6 +39,7 @@ class Courier:
         self._services = services
         self._client = client
         self._pacer = Pacer()
+        self._growing = Growing(services, client, self._pacer)
 
     async def send(self, chat_id: int, parcel: Parcel) -> int | None:
         """Returns the id of a new message that is to be kept under the parcel's key."""
@@ -50,49 +52,40 @@ class Courier:
             return _id_of(await self._call(COPY, body))
         elif method == SEND_FILE:
             await self._send_file(body)
+        elif method == DELETE:
+            await self._call(DELETE, body)
         elif method in (EDIT_CARD, GROW, FINISH, RETRACT):
             shown = await outbox.card_messages(self._services.database, chat_id, parcel.card or "")
-            return await self._change(method, shown, body | _NO_PREVIEW)
+            return await self._change(parcel, shown, body | _NO_PREVIEW)
         else:
             try:
-                await self._client.call(method, parcel.body, _GROW_SECONDS)
+                await self._client.call(method, parcel.body, _MENU_SECONDS)
             except TelegramError as error:  # a menu is not worth holding up the chat's messages
                 log.debug("%s for chat %s failed: %s", method, chat_id, error)
         return None
 
-    async def _change(self, method: str, shown: list[int], body: Body) -> int | None:
+    async def _change(self, parcel: Parcel, shown: list[int], body: Body) -> int | None:
+        method, chat_id = parcel.method, body["chat_id"]
         if method == GROW:
-            return await self._grow(shown, body)
-        if method == RETRACT:
-            for message_id in shown:
-                with suppress(Undeliverable):
-                    await self._call("deleteMessage", {"chat_id": body["chat_id"], "message_id": message_id})
-            return None
-        edited = [await self._edit(message_id, body) for message_id in shown]
-        if any(edited) or (method == EDIT_CARD and not shown):
-            return None
-        return _id_of(await self._call(SEND, body))  # the user has deleted it, or there never was one
+            return await self._growing.show(parcel, shown, body)
+        if method == EDIT_CARD or (method == FINISH and not self._pacer.group(chat_id).is_paused):
+            edited = [await self._edit(message_id, body) for message_id in shown]
+            if any(edited) or (method == EDIT_CARD and not shown):
+                return None
+        if shown and method != EDIT_CARD:
+            await self._growing.discard(chat_id, shown, parcel.card)
+        # It was deleted or cannot be edited just now, or there never was one.
+        return None if method == RETRACT else _id_of(await self._call(SEND, body))
 
     async def _edit(self, message_id: int, body: Body) -> bool:
         try:
-            await self._call("editMessageText", _for_edit(body, message_id))
+            await self._call("editMessageText", for_edit(body, message_id))
         except Undeliverable as error:
             return "not modified" in str(error).lower()
         return True
 
-    async def _grow(self, shown: list[int], body: Body) -> int | None:
-        """One try, and only out of the allowance that no real message needs."""
-        limits = self._services.setup.limits
-        with suppress(TelegramError):
-            if self._pacer.has_spare(body["chat_id"], limits) and self._services.lease.leads:
-                await self._pacer.wait(body["chat_id"], limits)
-                if not shown:
-                    return _id_of(await self._client.call(SEND, body))
-                await self._client.call("editMessageText", _for_edit(body, shown[0]), _GROW_SECONDS)
-        return None
-
     async def _send_file(self, body: Body) -> None:
-        name = body.pop("name")
+        name = " ".join(body.pop("name").split())  # a line break cannot go into a header
         file = InputFile(base64.b64decode(body.pop("content")), filename=name)
         if name.lower().endswith(_PICTURES):
             with suppress(Undeliverable):  # too large or too narrow for a photo
@@ -121,7 +114,7 @@ class Courier:
             except BadRequest as error:
                 body = _plainer(body, error.message)
             except TelegramError as error:
-                if "too large" in error.message.lower():  # a 413
+                if _is_final(error, method):
                     raise Undeliverable(error.message) from None
                 failures += 1
                 log.warning("a message to chat %s waits: %s", body["chat_id"], error)
@@ -132,8 +125,10 @@ def _id_of(message: Any) -> int:
     return int(message["message_id"])
 
 
-def _for_edit(body: Body, message_id: int) -> Body:
-    return body | {"message_id": message_id, "message_thread_id": None}
+def _is_final(error: TelegramError, method: str) -> bool:
+    """A 413, or a 404 from a server without the method. All can send text, so that 404 is a proxy's, and passes."""
+    said = error.message.lower()
+    return "too large" in said or (isinstance(error, InvalidToken) and "unauthorized" not in said and method != SEND)
 
 
 def _plainer(body: Body, complaint: str) -> Body:

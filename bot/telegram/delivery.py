@@ -64,6 +64,10 @@ class Delivery:
         except Undeliverable as error:
             log.warning("dropped a message to chat %s: %s", chat_id, error)
             refused = True
+        except (StorageError, NoLongerLeading):
+            raise
+        except Exception:  # left in the outbox, it would be sent again every second, and nothing after it ever
+            log.exception("gave up on a message to chat %s", chat_id)
         finally:
             if parcel.card and parcel.method == EDIT_CARD and not self._services.lease.has_led_since(term):
                 await self._show_again(parcel.card)

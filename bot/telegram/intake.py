@@ -9,19 +9,19 @@ from contextlib import suppress
 from telegram.error import TelegramError
 
 from bot.conversation.alerts import alert_admins
-from bot.conversation.incoming import Incoming, Tap
+from bot.conversation.incoming import Tap
 from bot.conversation.reception import receive
 from bot.conversation.visit import Services
 from bot.locales.words import phrase
 from bot.telegram.client import Client
-from bot.telegram.updates import Json, Me, read_update
+from bot.telegram.updates import Json, Me, Update, read_update
 from storage import marks
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)
 
 _REMEMBERED_SECONDS = 2 * 86_400  # Telegram keeps an update for one day
-Numbered = tuple[int, Incoming]
+_SERIES_SECONDS = 600
 
 
 class Intake:
@@ -33,11 +33,11 @@ class Intake:
 
     async def take(self, updates: list[Json]) -> None:
         """Raises StorageError unless all of them are safe. Each person's updates are taken in order."""
-        by_sender: defaultdict[int, list[Numbered]] = defaultdict(list)
+        by_sender: defaultdict[int, list[Update]] = defaultdict(list)
         for update in updates:
             try:
-                if event := read_update(update, self._me):
-                    by_sender[event.sender.id].append((update["update_id"], event))
+                if read := read_update(update, self._me):
+                    by_sender[read.event.sender.id].append(read)
             except Exception:
                 log.exception("update %s cannot be read", update["update_id"])
                 await self._set_aside(update["update_id"])
@@ -46,23 +46,27 @@ class Intake:
                 raise outcome
         self.last_taken_at = time.time()
 
-    async def _commit(self, events: list[Numbered]) -> None:
+    async def _commit(self, updates: list[Update]) -> None:
         toasts = []
         try:
             async with self._services.database.transaction() as tx:
-                for update_id, event in events:
-                    if await marks.place(tx, self._mark(update_id), _REMEMBERED_SECONDS):
-                        toast = await receive(self._services, tx, event)
-                        toasts += [(event.query_id, toast)] if isinstance(event, Tap) else []
+                for series in (series for update in updates for series in update.opens):
+                    await marks.place(tx, series, _SERIES_SECONDS)  # first, since a caption may be on the last file
+                for update in updates:
+                    if update.only_in and await marks.read(tx, update.only_in) is None:
+                        continue
+                    if await marks.place(tx, self._mark(update.id), _REMEMBERED_SECONDS):
+                        toast = await receive(self._services, tx, update.event)
+                        toasts += [(update.event.query_id, toast)] if isinstance(update.event, Tap) else []
         except StorageError:
             raise
         except Exception:
-            if len(events) == 1:
-                log.exception("update %s cannot be handled", events[0][0])
-                await self._set_aside(events[0][0])
+            if len(updates) == 1:
+                log.exception("update %s cannot be handled", updates[0].id)
+                await self._set_aside(updates[0].id)
                 return
-            for numbered in events:  # find the one at fault, and keep the others
-                await self._commit([numbered])
+            for update in updates:  # find the one at fault, and keep the others
+                await self._commit([update])
         else:
             for query_id, toast in toasts:
                 self._services.spawn(self._toast(query_id, toast))

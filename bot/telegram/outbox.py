@@ -25,6 +25,7 @@ from storage import outbox
 from storage.database import Database, Transaction
 
 SEND, SEND_FILE, COPY = "sendMessage", "sendDocument", "copyMessage"
+DELETE = "deleteMessage"
 SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the bot keeps the id of a keyed message, such as a card
 GROW, FINISH, RETRACT = "grow", "finish", "retract"  # the life of a message that shows an answer growing
 _OUTCOME_UNITS = 900

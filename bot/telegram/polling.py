@@ -2,6 +2,9 @@
 
 import asyncio
 import time
+from contextlib import suppress
+
+from telegram.error import InvalidToken
 
 from bot.telegram.client import Client
 from bot.telegram.intake import Intake
@@ -21,7 +24,8 @@ class Polling:
 
     async def listen(self, *, recovering: bool) -> None:
         if not self._webhook_is_off:  # only once: a webhook that is set later belongs to someone who wants it
-            await self._client.call("deleteWebhook")  # what is pending stays, and is polled
+            with suppress(InvalidToken):  # a server without webhooks; a bad token fails below
+                await self._client.call("deleteWebhook")  # what is pending stays, and is polled
             self._webhook_is_off = True
         started = time.monotonic()
         seconds = 0 if recovering else _POLL_SECONDS

@@ -88,7 +88,7 @@ def _read(markdown: str) -> Styled:
         return Styled(source, [])
     if sum(map(source.count, "\n*_`[\\|~<")) > _MOST_MARKERS:
         return Styled(source, [])
-    from bot.telegram.markdown import read_markdown  # most answers never need the parser
+    from bot.telegram.markdown import read_markdown  # slow to load, so the start does not wait for it
 
     styled = read_markdown(source)
     return Styled(source, []) if is_blank(styled.text) else styled

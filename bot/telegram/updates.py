@@ -14,6 +14,7 @@ _COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@(\w+))?(?:\s+|$)")
 _ATTACHED = (
     *("photo", "voice", "audio", "video", "video_note", "sticker", "animation", "document"),
     *("poll", "dice", "story", "game", "paid_media", "checklist", "rich_message"),
+    *("live_photo", "invoice", "giveaway", "giveaway_winners"),
 )
 _CONTENT = {"text", "contact", "location", *_ATTACHED}  # as opposed to Telegram's own notes ("pinned a message")
 _PHOTO_PIXELS = 1600
@@ -29,8 +30,32 @@ class Me:
     username: str
 
 
-def read_update(update: Json, me: Me) -> Incoming | None:
+@dataclass(frozen=True)
+class Update:
+    """Telegram sends an album or a long paste as a series of messages, of which only one names the bot."""
+
+    id: int
+    event: Incoming
+    opens: tuple[str, ...] = ()  # the series that this message shows to be for the bot
+    only_in: str | None = None  # it does not address the bot, and counts only if this series is open
+
+
+def read_update(update: Json, me: Me) -> Update | None:
     """None for what is not meant for the bot."""
+    if not (event := _event(update, me)):
+        return None
+    number, message = update["update_id"], update.get("message") or update.get("edited_message") or {}
+    if not isinstance(event, Written) or event.address.is_private or event.command:
+        return Update(number, event)
+    # The parts of a paste have nothing in common but their time.
+    parts = [message["media_group_id"]] if "media_group_id" in message else [event.sent_at, event.sent_at + 1]
+    series = tuple(f"series:{event.address.chat_id}:{event.sender.id}:{part}" for part in parts)
+    if _addresses(message, event, me):
+        return Update(number, event, opens=series if event.more_within and not event.is_edit else ())
+    return None if event.is_edit else Update(number, event, only_in=series[0])
+
+
+def _event(update: Json, me: Me) -> Incoming | None:
     if query := update.get("callback_query"):
         return _tap(query)
     if stop := update.get("stopped_message_generation"):
@@ -47,6 +72,20 @@ def read_update(update: Json, me: Me) -> Incoming | None:
     if is_edit and not (message.get("text") or message.get("caption")):  # a live location moving
         return None
     return _written(message, me, is_edit=is_edit)
+
+
+def _mention(me: Me) -> re.Pattern[str]:
+    # ASCII, because Chinese puts no space around a name.
+    return re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE | re.ASCII)
+
+
+def _addresses(message: Json, written: Written, me: Me) -> bool:
+    entities = message.get("entities") or message.get("caption_entities") or ()
+    return bool(
+        _mention(me).search(message.get("text") or message.get("caption") or "")
+        or any(entity.get("user", {}).get("id") == me.id for entity in entities)
+        or (written.replied and written.replied.is_bots)
+    )
 
 
 def _sender(user: Json, *, for_a_chat: bool = False) -> Sender:
@@ -80,11 +119,7 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
             return None
         text = text[command.end() :].strip()
     elif not address.is_private:
-        mention = re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE)
-        # Only one picture of an album carries the caption, so the others cannot be known to be for the bot.
-        if not (mention.search(text) or (replied and replied.is_bots)):
-            return None
-        text = mention.sub("", text).strip() or text
+        text = _mention(me).sub("", text).strip() or text
     contact = message.get("contact")
     return Written(
         sender=_sender(message["from"], for_a_chat="sender_chat" in message),

@@ -61,3 +61,29 @@ async def test_an_answer_follows_an_upgrade_that_the_bot_was_not_told_of(world):
     world.telegram.person(world.clerk.id, chat=GROUP).send(f"{BOT} first")
     await world.told(after, "Heard: first")
     assert "Heard: second" in (await world.ask(after, f"{BOT} second")).text
+
+
+async def test_a_mention_needs_no_spaces_and_no_username(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    person = world.telegram.person(world.clerk.id, chat=GROUP)
+    assert "Heard: 请问几点" in (await world.ask(person, f"请问{BOT}几点")).text
+    by_name = [{"type": "text_mention", "offset": 0, "length": 3, "user": world.telegram.me}]
+    assert "Heard: Bot, hi" in (await world.ask(person, "Bot, hi", entities=by_name)).text
+
+
+async def test_the_whole_of_an_album_or_a_paste_counts_when_one_part_names_the_bot(world):
+    person, other = (world.telegram.person(one.id, chat=GROUP) for one in (world.clerk, world.admin))
+    person.send_file("photo", b"before", media_group_id="a")
+    person.send_file("photo", b"captioned", media_group_id="a", caption=f"{BOT} which?")
+    person.send_file("photo", b"after", media_group_id="a")
+    person.send_file("photo", b"not for the bot", media_group_id="b")
+    person.send(f"{BOT} {'x' * 4000}", date=1_800_000_000)
+    other.send("someone else", date=1_800_000_000)
+    person.send("the rest", date=1_800_000_001)
+    person.send("chatting later", date=1_800_000_005)
+    await world.start()
+    await world.quiet()
+    (request,) = world.model.requests
+    starts = [message.text[:8] for message in request.messages]
+    assert starts == ["[a pictu"] * 3 + ["x" * 8, "the rest"]

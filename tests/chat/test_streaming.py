@@ -45,7 +45,7 @@ async def test_streaming_that_is_refused_or_stalls_leaves_one_whole_answer(sqlit
     person.send("@nod_playground_bot talk")
     await world.quiet()
     assert tries
-    assert [message.text.startswith(WORDS) for message in person.messages] == [True]
+    await world.until(lambda: [message.text.startswith(WORDS) for message in person.messages] == [True])
 
 
 @pytest.mark.parametrize("ending", [Say("The whole answer"), Fail(400)])
