@@ -16,7 +16,7 @@ from bot.demo.script import Call, Outcome, next_calls
 Json = dict[str, Any]
 
 NAME = "scripted-stand-in"
-_SECONDS_A_WORD = 0.015  # slow enough to be seen arriving
+_SECONDS_A_WORD = 0.05  # slow enough to be seen arriving, and to be stopped
 _BYTES_A_TOKEN = 4
 
 

@@ -13,6 +13,7 @@ from bot.playground.page import Page
 from bot.playground.server import BotApiServer
 from bot.playground.view import Notice, Persona
 from bot.web.trace_view import render_turns
+from tests.support.model_server import Say, Stall
 
 MARKUP = '"><marquee>hello</marquee>'
 
@@ -115,3 +116,21 @@ async def test_the_page_shows_what_telegram_would_on_a_phone(site, browser_page)
     await expect(page.locator(".step.message .detail")).to_be_visible()
     await expect(page.locator(".step.message .detail")).to_have_text(MARKUP)
     await expect(page.locator("marquee")).to_have_count(0)
+
+
+async def test_the_bots_own_stream_shows_as_a_draft_and_can_be_stopped(sqlite_world, browser_page):
+    world, page = sqlite_world, browser_page
+
+    async def steps(_user_id):
+        return ""
+
+    await world.start()
+    world.model.will(Stall(Say("Half of an")))
+    site = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [], steps)
+    async with serve(site.application()) as url:
+        await page.goto(url)
+        await page.get_by_role("button", name="Talk").click()
+        await expect(page.get_by_text("Half of an")).to_be_visible()
+        await page.get_by_role("button", name="Stop").click()
+        await expect(page.get_by_role("log")).to_contain_text("Stopped.")
+        await expect(page.get_by_text("Half of an")).to_be_hidden()
