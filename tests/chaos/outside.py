@@ -122,6 +122,8 @@ class Outside:
         if method in _SENDS:
             sent = (int(params["chat_id"]), result["message_id"], result["text"], method != "sendMessage")
             self.sends.append(Send(time.monotonic(), replica, self.lives[replica], *sent, was_acknowledged=not fault))
+            if "Outcome unknown" in result["text"]:  # after an approved write, this is all that follows a takeover
+                self.last_begun[sent[0]] = (time.monotonic(), replica)
             self._moment("send", replica)
         elif method == "getUpdates" and result:  # a moment later, the bot is committing these
             asyncio.get_running_loop().call_later(self._chance.uniform(0, 0.02), self._moment, "intake", replica)
