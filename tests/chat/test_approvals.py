@@ -56,6 +56,13 @@ async def test_a_preview_that_fails_stops_the_write_before_any_card(sqlite_world
     assert reason in world.last_results[0]
 
 
+async def test_a_preview_shows_nobody_what_they_could_not_look_up(sqlite_world):
+    world = sqlite_world
+    await world.start(PREVIEW + '[tools.get_order]\nroles = ["manager"]')
+    assert not (await world.lookup(world.clerk, "refund", order_id="B2", amount=5)).buttons
+    assert not world.shop.requests
+
+
 async def test_a_requirement_is_checked_again_at_the_tap(world):
     await world.start(PREVIEW)
     card = await refund(world, 10)
@@ -71,6 +78,22 @@ async def test_a_small_refund_needs_no_approver(world):
     assert (len(world.shop.writes), world.manager.messages) == (1, [])
 
 
+async def test_an_absent_value_needs_an_approver_who_is_not_shown_the_requesters_identity(sqlite_world):
+    world = sqlite_world
+    await world.start("""
+    [tools.cancel_order]
+    parameters.fee = { type = "number", optional = true }
+    bind.phone = "user.phone"
+    query = { fee = "{fee}", phone = "{phone}" }
+    approval = { role = "manager", when = { fee = { type = "number", minimum = 5 } } }
+    """)
+    world.clerk.share_contact("15550000001")
+    await world.quiet()
+    await world.decide(world.clerk, await world.card(world.clerk))
+    assert not world.shop.writes
+    assert "1555" not in world.manager.messages[-1].text
+
+
 async def test_a_large_refund_waits_for_an_approver_across_a_restart(world):
     await world.start(APPROVAL)
     card, copy, other_copy = await awaiting(world)
@@ -82,7 +105,7 @@ async def test_a_large_refund_waits_for_an_approver_across_a_restart(world):
 
     await world.restart()
     requests = len(world.model.requests)
-    world.manager.tap(copy, "Approve")
+    await world.manager.tap(copy, "Approve").answered()
     await world.other_manager.tap(other_copy, "Reject").answered()
     await world.quiet()
     assert len(world.shop.writes) == 1
@@ -214,6 +237,13 @@ async def test_small_refunds_cannot_add_up_past_a_cap(world):
     assert not (await world.lookup(world.clerk, "refund", order_id="D", amount=33.33)).buttons
     await world.decide(world.clerk, await refund(world, 33.32))
     assert not (await world.lookup(world.manager, "refund", order_id="E", amount=1)).buttons
+
+
+async def test_a_negative_amount_frees_nothing_of_a_cap(sqlite_world):
+    world = sqlite_world
+    await world.start(CAPS + "tools.refund.parameters.amount.exclusiveMinimum = -500")
+    await world.decide(world.clerk, await refund(world, -60))
+    assert not (await world.lookup(world.clerk, "refund", order_id="B2", amount=60)).buttons
 
 
 async def test_taps_at_the_same_moment_share_a_cap_exactly(world):

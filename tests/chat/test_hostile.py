@@ -99,9 +99,12 @@ class Hostile(RuleBasedStateMachine):
     def press(self, who, message, data, times, settle):
         self.do(lambda: self.taps.extend((who, data, self.person(who).tap_data(message, data)) for _ in times), settle)
 
-    @initialize()
-    def a_card_is_open_and_two_refunds_await_approval(self):
-        self.write(CUSTOMER, [Call([("cancel_order", {"order_id": "A1"})])], True)
+    @initialize(intruder=people)
+    def cards_are_open_and_two_refunds_await_approval(self, intruder):
+        small_refund = ("refund", {"order_id": "A1", "amount": 5})
+        self.write(CUSTOMER, [Call([("cancel_order", {"order_id": "A1"}), small_refund])], False)
+        self.write(OTHER_MANAGER, [Call([small_refund])], True)
+        self.borrow_an_open_cards_first_button(intruder, 0)
         for who, amount in ((CLERK, 160), (MANAGER, 170)):
             self.write(who, [Call([("refund", {"order_id": "B2", "amount": amount})])], True)
             card = self.person(who).messages[-1]
@@ -134,6 +137,13 @@ class Hostile(RuleBasedStateMachine):
         chat, message, card_id, _ = cards[pick % len(cards)]
         for decision in decisions:
             self.press(chat, message, f"c:{card_id}:{decision}", range(1), True)
+
+    @rule(who=people, pick=st.integers(0, 9))
+    def borrow_an_open_cards_first_button(self, who, pick):
+        if others := [message for chat, message, *_ in self.cards() if message.buttons and chat != who]:
+            message = others[pick % len(others)]
+            own = next(iter(self.person(who).transcript), message)
+            self.press(who, own, message.buttons[0]["callback_data"], range(1), True)
 
     @rule(pick=st.integers(0, 9), settle=st.booleans())
     def replay_a_tap(self, pick, settle):
@@ -186,6 +196,12 @@ class Hostile(RuleBasedStateMachine):
         try:
             self.runner.run(self.world.quiet())
             self.no_write_without_its_tap()
+            # So that whatever was offered is also tried; every third card is turned down first.
+            for number, (chat, message, *_) in enumerate(self.cards()):
+                for button in message.buttons[: 1 if number % 3 else 2][::-1]:
+                    self.press(chat, message, button["callback_data"], range(1), False)
+            self.runner.run(self.world.quiet())
+            self.no_write_without_its_tap()
             self.no_write_twice()
             self.people_see_only_what_is_theirs()
             reached["writes"] += len(self.world.shop.writes)
@@ -197,7 +213,7 @@ class Hostile(RuleBasedStateMachine):
 
 def test_the_promises_hold_against_a_hostile_model_and_forged_taps():
     quick = settings(
-        max_examples=10,
+        max_examples=7,
         stateful_step_count=30,
         deadline=None,
         database=None,

@@ -82,6 +82,13 @@ async def test_a_customer_cannot_see_anothers_order_or_tell_that_it_exists(world
     assert "pending" in own
 
 
+async def test_a_customer_learns_nothing_of_anothers_identical_write(sqlite_world):
+    world = sqlite_world
+    await world.start('tools.cancel_order = { roles = ["everyone"], unscoped = true }')
+    await world.decide(world.customer, await world.card(world.customer))
+    assert "identical" not in (await world.card(world.other_customer)).text
+
+
 async def test_a_missing_row_looks_like_somebody_elses(sqlite_world):
     world = sqlite_world
     with closing(sqlite3.connect(world.folder / "shop.db")) as shop:
@@ -221,6 +228,16 @@ async def test_an_account_is_found_from_the_phone_with_exactly_one_match(world, 
     assert "find_customer" not in world.model.requests[0].tools
 
 
+async def test_an_account_goes_with_the_phone_that_it_was_found_from(sqlite_world):
+    world = sqlite_world
+    await world.start(LOOKUP + mine("account"))
+    for phone, account in (("15550000001", 41), ("15550000002", 42)):
+        serve_json(world, [{"id": account}])
+        world.customer.share_contact(phone)
+        await world.quiet()
+        assert f'"customer":"{account}"' in (await world.lookup(world.customer, "my_orders")).text
+
+
 async def test_an_unlinked_account_matches_nothing(sqlite_world):
     world = sqlite_world
     await world.start('tools.get_order.require = [{ that = "result.nobody == user.account", else = "Not yours." }]')
@@ -284,6 +301,15 @@ async def test_an_invitation_works_once(world):
     assert "not valid" in (await world.ask(world.other_customer, f"/start {token}")).text
     await world.card(world.customer)
     await world.told(world.admin, "was used by: 1 User 1")
+
+
+async def test_an_invitation_dies_with_its_makers_role(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await world.ask(world.admin, "/grant 200 admin")
+    token = (await world.ask(world.clerk, "/invite admin")).text.partition("start=")[2]
+    await world.ask(world.admin, "/revoke 200 admin")
+    assert "not valid" in (await world.ask(world.clerk, f"/start {token}")).text
 
 
 async def test_a_forwarded_command_is_only_text(sqlite_world):

@@ -1,7 +1,11 @@
 import asyncio
 import json
 
+from bot.conversation.incoming import Sender, Tap
+from bot.conversation.outgoing import Address
+from bot.conversation.reception import receive
 from bot.features.privacy import apply_retention
+from storage import outbox
 from tests.support.model_server import Say
 from tests.support.world import GROUP, echo
 
@@ -64,6 +68,19 @@ async def test_a_turn_in_progress_writes_nothing_into_erased_history(world):
     world.model.script = echo
     await world.ask(world.clerk, "Hello")
     assert len(world.model.requests[-1].messages) == 1
+
+
+async def test_forget_drops_what_still_waits_to_be_sent(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    question = await world.ask(world.clerk, "/forget")
+    await world.quiet()
+    async with world.app.database.transaction() as tx:
+        await outbox.add(tx, world.clerk.id, "sendMessage", {"text": "private-answer"})
+        sender, data = Sender(world.clerk.id, "", ""), question.buttons[0]["callback_data"]
+        await receive(world.app.services, tx, Tap(sender, Address(sender.id), data, None, ""))
+    await world.quiet()
+    assert [message.text.split(".")[0] for message in world.clerk.messages[1:]] == ["Done"]
 
 
 async def test_only_its_asker_can_confirm_a_forget(sqlite_world):

@@ -192,6 +192,18 @@ async def test_messages_during_a_turn_form_the_next_turn_together(world):
     assert "two" in str(world.model.requests[1].messages)
 
 
+async def test_a_step_commits_nothing_once_the_conversation_has_a_new_epoch(sqlite_world):
+    world, answer = sqlite_world, asyncio.Future()
+    await world.start()
+    world.model.will(answer)
+    world.clerk.send("Hello")
+    await world.until(lambda: world.model.requests)
+    async with world.app.database.transaction() as tx:
+        await tx.run("UPDATE conversations SET epoch = epoch + 1")
+    answer.set_result(Say("Stale"))
+    assert "Heard: Hello" in (await world.told(world.clerk, "")).text
+
+
 async def test_one_slow_conversation_holds_up_no_other(world):
     async def script(seen):
         await asyncio.sleep(60 if "slow" in seen.messages[-1].text else 0)
