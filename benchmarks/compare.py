@@ -1,12 +1,13 @@
 """nodbot beside the hand-written baseline, on the same load in the same run: `make bench`."""
 
 import argparse
-import resource
+import compileall
 import statistics
 
 import uvloop
 
-from benchmarks.rig import BASELINE, NODBOT, rigged
+from benchmarks.rig import BASELINE, FLOOR, NODBOT, rigged
+from bot.app import raise_open_file_limit
 
 USERS = 50
 # What is measured, and the most that nodbot may take as a multiple of the baseline.
@@ -37,9 +38,9 @@ async def measure(command):
         return [short * 1000, long * 1000, statistics.median(waits) * 1000, rss / 1e6, rig.start_seconds, size / 1000]
 
 
-async def crowd():
+async def crowd(command):
     """One user's wait, and the 99th percentile of 1,000 who write at once, when each model request takes 1 s."""
-    async with rigged(NODBOT) as rig:
+    async with rigged(command) as rig:
         await rig.turns(users(1), 2)
         rig.model_seconds = 1
         (alone,) = await rig.turns(users(2, 1), 1)
@@ -47,19 +48,21 @@ async def crowd():
 
 
 async def main(rounds):
+    for package in ("bot", "tools", "storage"):  # as pip does for the libraries that both sides use
+        compileall.compile_dir(package, quiet=1)
     runs = [[await measure(command) for command in (BASELINE, NODBOT)] for _ in range(rounds)]
     print(f"Medians of {rounds} rounds.\n\n| | baseline | nodbot | ratio | target |\n|---|---|---|---|---|")
     for index, (name, target) in enumerate(TARGETS.items()):
         baseline, nodbot = (statistics.median(run[side][index] for run in runs) for side in (0, 1))
         print(f"| {name} | {baseline:.3g} | {nodbot:.3g} | {nodbot / baseline:.2f} | {target} |")
-    alone, p99 = map(statistics.median, zip(*[await crowd() for _ in range(rounds)], strict=True))
-    print(f"\n1,000 users at once: p99 {p99:.2f} s, one alone {alone:.2f} s, ratio {p99 / alone:.2f} (target 1.5)")
+    print("\n| 1,000 users at once | one alone, s | p99, s | ratio (target 1.5) |\n|---|---|---|---|")
+    for name, command in (("nodbot", NODBOT), ("the requests alone", FLOOR)):
+        alone, p99 = map(statistics.median, zip(*[await crowd(command) for _ in range(rounds)], strict=True))
+        print(f"| {name} | {alone:.2f} | {p99:.2f} | {p99 / alone:.2f} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    resource.setrlimit(
-        resource.RLIMIT_NOFILE, (min(16_384, (most := resource.getrlimit(resource.RLIMIT_NOFILE)[1])), most)
-    )
+    raise_open_file_limit()
     uvloop.run(main(parser.parse_args().rounds))

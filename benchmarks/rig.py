@@ -16,6 +16,7 @@ from aiohttp import web
 from bot.playground.loopback import serve
 
 BASELINE = [sys.executable, str(Path(__file__).with_name("baseline.py"))]
+FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
 NODBOT = [str(Path(sys.executable).with_name("nodbot")), "run", "--log-level", "warning"]
 ANSWER = "Order DD20250001 has shipped with DHL and should reach you on Friday. The total was 129.00."
 # The baseline's two tools. Only the rates and quotas are lifted: durability and the audit stay on.

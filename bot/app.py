@@ -52,7 +52,7 @@ class App:
 @asynccontextmanager
 async def running(config: Config, *, simulate_writes: bool = False) -> AsyncIterator[App]:
     hide_in_logs(config.secrets.hide)
-    _raise_open_file_limit()
+    raise_open_file_limit()
     async with AsyncExitStack() as stack:
         with _exiting_on_sigterm():
             app = await _start(config, stack, simulate_writes=simulate_writes)
@@ -93,7 +93,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     jobs.start()
     stack.push_async_callback(jobs.stop)
     stack.push_async_callback(delivery.stop, _LAST_SENDS_SECONDS)
-    stack.push_async_callback(workers.stop)
+    stack.push_async_callback(_finish_work, services.lease, workers, delivery)
     stack.push_async_callback(ports.close_intakes)
     hearing.start(new_ear)
     stack.push_async_callback(hearing.stop)
@@ -124,7 +124,7 @@ async def _identify(client: Client, hearing: Hearing) -> Me:
             await asyncio.sleep(backoff(failures))
 
 
-def _raise_open_file_limit() -> None:
+def raise_open_file_limit() -> None:
     """A busy user holds connections to Telegram, the model and a tool, and the usual limit is 1,024."""
     if sys.platform != "win32":
         import resource
@@ -175,6 +175,16 @@ async def _cancel(*tasks: asyncio.Task[object]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _finish_work(lease: Lease, workers: Workers, delivery: Delivery) -> None:
+    """Another replica, if there is one, takes the lead meanwhile: a write may take a while."""
+    stopping = asyncio.create_task(workers.stop())
+    with suppress(StorageError):
+        if await lease.has_successor():
+            await delivery.stop(_LAST_SENDS_SECONDS)
+            await lease.step_down()
+    await stopping
 
 
 async def _leave(services: Services) -> None:

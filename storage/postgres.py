@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
@@ -24,12 +25,14 @@ _PASSING = (
     asyncpg.InvalidTransactionStateError,
 )
 # A frozen process must not keep its row locks.
-_SESSION = {"idle_in_transaction_session_timeout": "3s", "application_name": "nodbot"}
-# That time limit does not run between the two round trips of a new statement, so the other processes see to those.
+_SESSION = {"idle_in_transaction_session_timeout": "3s"}
+# That limit does not run between the two round trips of a new statement, and it would end transactions that queue for
+# one row only one after another. So the other processes end all of a silent process's transactions at once.
 _END_FROZEN = (
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'nodbot'"
-    " AND datname = current_database() AND usename = current_user AND state = 'active' AND wait_event = 'ClientRead'"
-    " AND backend_xid IS NOT NULL AND state_change < now() - interval '3 seconds'"
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE xact_start IS NOT NULL AND application_name IN ("
+    "SELECT application_name FROM pg_stat_activity WHERE application_name LIKE 'nodbot %'"
+    " AND datname = current_database() AND usename = current_user AND wait_event = 'ClientRead'"
+    " AND backend_xid IS NOT NULL AND state_change < now() - interval '2 seconds')"
 )
 
 
@@ -81,9 +84,10 @@ class Postgres:
 
     @classmethod
     async def open(cls, url: str) -> "Postgres":
+        session = _SESSION | {"application_name": f"nodbot {secrets.token_hex(8)}"}
         try:
             pool = await asyncpg.create_pool(
-                url, min_size=1, max_size=12, timeout=5, server_settings=_SESSION, reset=_keep_session
+                url, min_size=1, max_size=12, timeout=5, server_settings=session, reset=_keep_session
             )
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise StorageError(str(error) or type(error).__name__) from error
@@ -134,7 +138,7 @@ class Postgres:
                 try:
                     await connection.add_listener(_CHANNEL, self._heard)
                     while True:
-                        await asyncio.sleep(1)
+                        await asyncio.sleep(0.5)
                         await connection.execute(_END_FROZEN, timeout=5)  # which also shows that the line is alive
                 finally:
                     connection.terminate()

@@ -2,7 +2,7 @@
 
 import time
 
-from storage.database import Transaction
+from storage.database import Queries, Transaction
 
 
 async def renew(tx: Transaction, process: str, alive_until: float) -> None:
@@ -20,6 +20,15 @@ async def retire(tx: Transaction, process: str) -> None:
 
 async def retire_all(tx: Transaction) -> None:
     await tx.run("DELETE FROM processes")
+
+
+async def others_are_alive(db: Queries, process: str) -> bool:
+    others = "SELECT 1 FROM processes WHERE id <> :process AND alive_until > :now"
+    return bool(await db.all(others, process=process, now=time.time()))
+
+
+async def give_up_duties(tx: Transaction, process: str) -> None:
+    await tx.run("DELETE FROM duties WHERE owner = :process", process=process)
 
 
 async def take_duty(tx: Transaction, name: str, process: str) -> bool:

@@ -74,9 +74,20 @@ def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
         if action.schema is not None and name not in properties:
             raise mistake(f"parameters.{name}", f"is not a parameter of this tool; {suggestion(name, properties)}")
         optional = declared.get("optional", "default" in declared or (name in properties and name not in required))
-        properties[name] = properties.get(name, {}) | {k: v for k, v in declared.items() if k != "optional"}
+        properties[name] = properties.get(name, {}) | _closed({k: v for k, v in declared.items() if k != "optional"})
         required = [other for other in required if other != name] + ([] if optional else [name])
     return own | {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _closed(schema: Any) -> Any:
+    """An object whose keys the operator has listed takes no others, at any depth."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = {"items": _closed(schema["items"])} if "items" in schema else {}
+    if "properties" in schema:
+        inner["properties"] = {name: _closed(one) for name, one in schema["properties"].items()}
+        inner["additionalProperties"] = schema.get("additionalProperties", False)
+    return schema | inner
 
 
 def _without(schema: JsonSchema, bound: set[str]) -> JsonSchema:

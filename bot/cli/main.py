@@ -1,6 +1,7 @@
 """Runs a command. Its module is imported only when it is asked for."""
 
 import asyncio
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,8 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 
 def main() -> int:
+    # At its default of 700, the collector keeps scanning modules as they load, and turns that are under way.
+    gc.set_threshold(50_000, 20)
     arguments = parser().parse_args()
     level = arguments.log_level or variables_for(arguments.config).get("NODBOT_LOG_LEVEL", "").lower()
     start_logging(level if level in LEVELS else "info")

@@ -76,6 +76,8 @@ async def _demo(arguments: Namespace, folder: Path) -> None:
             overrides = await _go_offline(path, stack)
             notices = [_STAND_IN, _SAMPLE_WEATHER, _SAMPLE_SHOP]
         config = load_config(path, environment=variables | environment_for(telegram), overrides=overrides)
+        if not model:  # Open-Meteo had no part in the sample weather
+            config.toolbox.tools["weather"].action.credit = None
         await play(config, telegram, PEOPLE, notices, port=arguments.port)
 
 
@@ -84,10 +86,11 @@ async def _go_offline(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, 
     model_url = await stack.enter_async_context(serve(stand_in.application()))
     weather_url = await stack.enter_async_context(serve(sample_weather.application()))
     tools = tomllib.loads(path.read_text(encoding="utf-8"))["tools"]
+    relabelled = "merge(@, {source: 'sample data'})"
     return {
         "model": {"name": stand_in.NAME, "api": "chat", "base_url": f"{model_url}/v1"},
         "tools": {
-            "weather": tools["weather"] | {"url": weather_url, "title": "Weather (sample data)"},
+            "weather": tools["weather"] | {"url": weather_url, "title": "Weather (sample data)", "select": relabelled},
             "time": tools["time"] | {"url": weather_url},
         },
     }

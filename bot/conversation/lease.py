@@ -6,8 +6,8 @@ import time
 from storage import processes
 from storage.database import Database
 
-RENEW_SECONDS = 1.5
-_LASTS_SECONDS = 6
+RENEW_SECONDS = 1
+_LASTS_SECONDS = 5
 _MARGIN_SECONDS = 1  # stop acting a little before others may take over
 
 
@@ -16,7 +16,7 @@ class Lease:
         self.process = secrets.token_hex(8)
         self._database = database
         self._alive_until = 0.0
-        self._leads = False
+        self._leads = self._has_stepped_down = False
         self.term = 0  # changes when another process may have led in between
 
     async def start(self) -> None:
@@ -29,9 +29,18 @@ class Lease:
         alive_until = time.time() + _LASTS_SECONDS
         async with self._database.transaction() as tx:
             await processes.renew(tx, self.process, alive_until)
-            leads = await processes.take_duty(tx, "leader", self.process)
+            leads = not self._has_stepped_down and await processes.take_duty(tx, "leader", self.process)
         self.term += not self.leads
-        self._alive_until, self._leads = alive_until, leads
+        self._alive_until, self._leads = alive_until, leads and not self._has_stepped_down
+
+    async def has_successor(self) -> bool:
+        return self._database.is_shared and await processes.others_are_alive(self._database, self.process)
+
+    async def step_down(self) -> None:
+        """Gives up the lead for good, and keeps its conversations."""
+        self._leads, self._has_stepped_down = False, True
+        async with self._database.transaction() as tx:
+            await processes.give_up_duties(tx, self.process)
 
     async def end(self) -> None:
         self._leads = False

@@ -1,6 +1,7 @@
 """A write that has passed the gate: exactly what its card shows, and what a tap would run."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,10 @@ from jsonschema import Draft202012Validator
 from tools.contract import Tool
 from tools.errors import Refused
 from tools.template import Placeholder
-from tools.values import as_number, as_text
+from tools.values import as_number, as_text, to_json
 
 MILLIONTHS = 10**6  # caps are kept as whole numbers
-_NUMERIC_WORDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+_ABOUT_NUMBERS = re.compile(r'"(minimum|maximum|exclusiveMinimum|exclusiveMaximum)":')
 
 
 @dataclass(slots=True)
@@ -62,8 +63,9 @@ def approver_role(tool: Tool, shown: dict[str, Any]) -> str | None:
 
 def _matches(name: str, condition: dict[str, Any], shown: dict[str, Any]) -> bool:
     value = Placeholder(name, "").find(shown)
-    if isinstance(value, str) and _NUMERIC_WORDS & set(condition) and (number := as_number(value)) is not None:
-        value = float(number)
+    if _ABOUT_NUMBERS.search(to_json(condition)) and not isinstance(value, list | dict):
+        number = as_number(value)  # shops often send money as text; what is no number counts as absent
+        value = None if number is None else float(number)
     return value is None or Draft202012Validator(condition).is_valid(value)
 
 

@@ -50,14 +50,17 @@ def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
     return Result(content, ok=state in (State.DONE, State.AWAITING_APPROVAL))
 
 
+def may_see_raw(context: Context, tool: Tool | None) -> bool:
+    audience = tool.settings.show_results if tool else "staff"
+    return audience == "everyone" or (audience == "staff" and bool(context.person.roles) and context.address.is_private)
+
+
 def source(context: Context, tool: Tool, arguments: str, result: Result, outcome: str | None = None) -> Source:
-    audience = tool.settings.show_results
-    may_see = audience == "everyone" or (audience == "staff" and context.person.roles and context.address.is_private)
     return Source(
         title=tool.title,
         outcome=outcome or ("ok" if result.ok else "error"),
         heading=f"{tool.name} {arguments[:300]}",
-        raw_result=result.content[:_EVIDENCE_CHARACTERS] if may_see else None,
+        raw_result=result.content[:_EVIDENCE_CHARACTERS] if may_see_raw(context, tool) else None,
         credit=tool.action.credit if result.ok else None,
     )
 

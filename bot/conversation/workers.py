@@ -80,6 +80,7 @@ class Workers:
                         await self._set_aside(conversation_id)
                         failures = 0
                     await advance(self._services, conversation_id, partial(self._perform, conversation_id))
+                    failures = 0
                     continue
                 except _Interrupted:
                     pass

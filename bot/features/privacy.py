@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from bot.conversation import confirming
+from bot.conversation import confirming, reports
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.outgoing import Button, File, Notice, Span
 from bot.conversation.visit import Change, Command, Context, Feature, Services, Visit
@@ -64,8 +64,8 @@ async def _messages(context: Context, conversation_id: int) -> list[dict[str, An
     tools, messages = context.setup.config.toolbox.tools, []
     for row in await history.after(context.services.database, conversation_id, 0):
         body = {key: value for key, value in load(row["body"]).items() if value and key not in ("opaque", "origin")}
-        if (tool := tools.get(body.get("name", ""))) and tool.settings.show_results == "nobody":
-            del body["content"]
+        if row["role"] == "tool" and not reports.may_see_raw(context, tools.get(body["name"])):
+            body.pop("content", None)
         messages.append({"time": _iso(row["at"]), "role": row["role"], **body})
     return messages
 

@@ -94,7 +94,9 @@ class _Connection:
         self._client = client(base_url=url, api_key=key or "none", http_client=self._http)
         headers = self._client.default_headers | self._client.auth_headers
         self._headers = self._http.headers.copy()
-        self._headers.update({name: value for name, value in headers.items() if isinstance(value, str)})
+        # The SDK's telemetry is half of the headers, and their cost grows with the square of their number.
+        wanted = (name for name in headers if not name.lower().startswith("x-stainless"))
+        self._headers.update({name: value for name in wanted if isinstance(value := headers[name], str)})
         self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
         self._address = cache(lambda path: httpx2.URL(url + path))
         self._request = httpx2.Request

@@ -27,6 +27,7 @@ _REPEAT_SECONDS = 4  # Telegram shows an action for five
 _DRAFT_SECONDS, _EDIT_SECONDS = 1, 4  # between two changes
 # Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Some are kept for answers' first words.
 _ALL_SIGNS, _SPARE_SIGNS = [(20, 5.5), (40, 31)], [(15, 5.5), (30, 31)]
+_SIGNS_PER_SECOND = 100  # in all chats together: in a rush, the time is better spent on the answers themselves
 
 
 class Signs:
@@ -36,6 +37,13 @@ class Signs:
         self._client = client
         self._tallies: LRUCache[int, Tally] = LRUCache(10_000)
         self.has_drafts = True
+        self._second = self._count = 0
+
+    def has_room(self) -> bool:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._count = second, 0
+        self._count += 1
+        return self._count <= _SIGNS_PER_SECOND
 
     async def send(
         self, method: str, to: Address, parameters: dict[str, Any], allowance: Allowance = _SPARE_SIGNS
@@ -88,6 +96,9 @@ class ChatActivity:
         self._changed.set()
 
     def _start(self) -> None:
+        if not self._signs.has_room():
+            self._timer = asyncio.get_running_loop().call_later(_DRAFT_SECONDS, self._start)
+            return
         self._task = asyncio.create_task(self._keep_showing())
         self._task.add_done_callback(_log_failure)
 
@@ -105,6 +116,8 @@ class ChatActivity:
                 await asyncio.sleep(_DRAFT_SECONDS if self._to.is_private else _EDIT_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _REPEAT_SECONDS)
+            while not self._signs.has_room():
+                await asyncio.sleep(_DRAFT_SECONDS)
 
     async def _show(self, part: Part) -> bool:
         if self._to.is_private:

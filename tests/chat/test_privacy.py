@@ -33,6 +33,15 @@ async def test_export_gives_a_user_their_own_data_only(world):
     assert b"someone else" not in content
 
 
+async def test_export_gives_a_customer_no_raw_results(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    world.model.script = lambda seen: Say("It is pending.")
+    await world.lookup(world.customer, "get_order", order_id="A1")
+    content = (await world.ask(world.customer, "/export")).file.content
+    assert (b"It is pending." in content, b"internal_id" in content) == (True, False)
+
+
 async def test_forget_erases_what_was_said_and_keeps_writes_and_counters(world):
     world.shop.orders["A1"]["status"] = "private-result"
     await world.start("tools.refund.daily_caps = [{ max = 1 }]\nmodel.context_tokens = 600")

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.conversation.arguments import checked_arguments
+from bot.conversation.proposal import approver_role
 from tests.support.toolbox import build
 from tools.errors import Refused
 from tools.rules import Expression
@@ -60,3 +61,27 @@ def test_arguments_get_defaults_and_exact_steps(tmp_path):
     assert type(checked_arguments(tool, {"amount": 1, "count": 2.0})["count"]) is int
     with pytest.raises(Refused, match="multiple"):
         checked_arguments(tool, {"amount": 19.995})
+
+
+PAY = """
+    [tools.pay]
+    kind = "http"
+    description = "Pay."
+    url = "http://127.0.0.1/"
+    method = "POST"
+    json = { amount = "{amount}", lines = "{lines}" }
+    parameters.amount = {}
+    parameters.lines = { type = "array", optional = true, items.properties.sku.type = "string" }
+"""
+
+
+@pytest.mark.parametrize("condition", ["{ exclusiveMinimum = 100 }", "{ not = { maximum = 100 } }"])
+def test_an_amount_cannot_dodge_its_approver_by_being_text(tmp_path, condition):
+    tool = build(PAY + f'approval = {{ role = "admin", when.amount = {condition} }}', tmp_path).tools["pay"]
+    needs = [bool(approver_role(tool, {"amount": one})) for one in (100, "50.00", 101, "500", "$500", None)]
+    assert needs == [False, False, True, True, True, True]
+
+
+def test_extra_keys_are_refused_at_any_depth(tmp_path):
+    with pytest.raises(Refused, match="price"):
+        checked_arguments(build(PAY, tmp_path).tools["pay"], {"amount": 1, "lines": [{"sku": "a", "price": 0}]})

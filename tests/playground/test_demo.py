@@ -81,7 +81,7 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
     async def manager():
         await demo.ask(MANAGER, "What are 38.7 shares of ACME worth?", "= 48936.15")
         both = await demo.ask(MANAGER, "Time and weather in Tokyo", "Tokyo (sample data): 17 °C")
-        assert "It is " in both["text"]
+        assert "It is " in both["text"] and "Open-Meteo" not in both["text"]
         await demo.ask(MANAGER, "北京天气怎么样？", "北京（示例数据）")
 
     async def admin():

@@ -1,0 +1,162 @@
+"""Each feature through the chat of a real `nodbot run`, as a multiple of a plain HTTP lookup in the same run.
+
+`--database postgresql://…` (an empty one) runs it on PostgreSQL.
+"""
+
+import argparse
+import asyncio
+import itertools
+import shutil
+import sqlite3
+import statistics
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvloop
+
+from tests.support.model_server import Call, Say
+from tests.support.pdfs import pdf
+from tests.support.world import CLERK, a_world
+
+REPEATS = 15
+TOOLS = f"""
+limits.user_tokens_per_day = 0
+limits.bot_tokens_per_day = 0
+reminders = {{}}
+tools.refund.approval = {{ role = "manager", when.amount.minimum = 100 }}
+tools.calculator.kind = "calculator"
+tools.time.kind = "time"
+tools.python = {{ kind = "python", effect = "read", function = "f.py:f" }}
+tools.command = {{ kind = "command", effect = "read", description = "D.", argv = ["{shutil.which("true")}"] }}
+tools.small_table = {{ kind = "table", description = "D.", file = "small.csv" }}
+tools.large_table = {{ kind = "table", description = "D.", file = "large.csv" }}
+tools.documents = {{ kind = "documents", description = "D.", folder = "notes" }}
+mcp_servers.mcp = {{ command = "{sys.executable}", args = ["-m", "mcp_server_time"], read = ["get_current_time"] }}
+[tools.sql]
+kind = "sql"
+effect = "read"
+description = "D."
+database = "shop.db"
+sql = "SELECT * FROM stock WHERE sku = :sku"
+parameters.sku.type = "string"
+"""
+LOOKUPS = {
+    "http": ("get_order", {"order_id": "A1"}),
+    "sql, 100,000 rows": ("sql", {"sku": "S77777"}),
+    "table, 100 rows": ("small_table", {"query": "tea 77"}),
+    "table, 100,000 rows": ("large_table", {"query": "tea 77777"}),
+    "documents, 500 files": ("documents", {"query": "returns 77"}),
+    "python": ("python", {}),
+    "command": ("command", {}),
+    "MCP over stdio": ("mcp_get_current_time", {"timezone": "Asia/Tokyo"}),
+    "calculator": ("calculator", {"expression": "38.7 * 1264.5"}),
+    "time": ("time", {"city": "东京"}),
+}
+LONG_ANSWER = "\n".join(f"{number}. **Item {number}** costs `{number}.50` and is *in stock*." for number in range(70))
+
+
+def make_sources(folder):
+    rows = [(f"S{number}", f"Green tea {number}", number % 90) for number in range(100_000)]
+    for name, count in (("small.csv", 100), ("large.csv", len(rows))):
+        (folder / name).write_text("sku,name,stock\n" + "".join("{},{},{}\n".format(*row) for row in rows[:count]))
+    with closing(sqlite3.connect(folder / "shop.db")) as shop, shop:
+        shop.execute("CREATE TABLE stock (sku PRIMARY KEY, name, stock)")
+        shop.executemany("INSERT INTO stock VALUES (?, ?, ?)", rows)
+    (folder / "notes").mkdir()
+    for number in range(500):
+        (folder / "notes" / f"{number}.md").write_text(f"# Policy {number}\n\n" + "Returns take 30 days. " * 100)
+    (folder / "f.py").write_text('def f() -> int:\n    """D."""\n    return 1\n')
+
+
+class Stopwatch:
+    """Times are the Bot API server's own, from an act to the call that completes it."""
+
+    def __init__(self, world):
+        self.world, self.rows, self._awaited = world, {}, None
+        world.telegram.intercept = self._watch
+
+    async def _watch(self, method, params, proceed):
+        result = await proceed()
+        if self._awaited and self._awaited[0] in f"{method} {params.get('text', '')}" and "Draft" not in method:
+            self._awaited, (_, done) = None, self._awaited
+            done.set_result(time.perf_counter())
+        return result
+
+    async def time(self, name, act, until="Fine", before=None):
+        seconds = []
+        for _ in range(REPEATS + 1):  # the first warms up
+            prepared = await before() if before else None
+            done = asyncio.get_running_loop().create_future()
+            self._awaited, started = (until, done), time.perf_counter()
+            act(prepared)
+            seconds.append(await asyncio.wait_for(done, 60) - started)
+            await self.world.quiet()
+            assert not any("error" in result for result in self.world.last_results), self.world.last_results
+            await self.world.ask(self.world.clerk, "/new")
+            await self.world.quiet()
+        self.rows[name] = statistics.median(seconds[1:]) * 1000
+
+    async def turn(self, name, *replies):
+        await self.time(name, lambda _: (self.world.model.will(*replies), self.world.clerk.send("Please")))
+
+
+async def time_writes(watch, world):
+    amounts = itertools.count(1)
+
+    async def card(least=0):
+        return await world.card(world.clerk, "refund", order_id="B2", amount=least + next(amounts))
+
+    async def approvers_card():
+        await world.decide(world.clerk, await card(100))
+        return world.manager.messages[-1]
+
+    await watch.time("a tap, to its receipt", lambda shown: world.clerk.tap(shown, "Confirm"), "Done", card)
+    await watch.time(
+        "an approval, to its receipt", lambda shown: world.manager.tap(shown, "Approve"), "Done", approvers_card
+    )
+
+
+async def time_messages(watch, world):
+    clerk = world.clerk
+    await watch.turn("small talk")
+    await watch.turn("an answer of 4,000 characters", Say(f"{LONG_ANSWER} Fine"))
+    await watch.time("a photo of 200 kB", lambda _: clerk.send_file("photo", bytes(200_000)))
+    await watch.time("a voice note", lambda _: clerk.send_file("voice", bytes(50_000)))
+    await watch.time("a CSV of 1 MB", lambda _: clerk.send_file("document", "é,b\n".encode() * 200_000, name="a.csv"))
+    pages = pdf(*["Terms"] * 20)
+    await watch.time("a PDF of 20 pages", lambda _: clerk.send_file("document", pages, name="a.pdf"))
+    for command in ("/help", "/pending", "/reminders"):
+        await watch.time(command, lambda _, command=command: clerk.send(command), "sendMessage")
+
+
+async def main(database):
+    with TemporaryDirectory(prefix=".bench-", dir=Path.cwd()) as folder:
+        make_sources(Path(folder))
+        async with a_world(Path(folder), database) as world:
+            world.model.script, world.model.hears = lambda seen: Say("Fine"), "Hello"
+            world.environment["ANTHROPIC_BASE_URL"] = world.model.url
+            world.configure(TOOLS)
+            watch = Stopwatch(world)
+            await world.launch()
+            for name, call in LOOKUPS.items():
+                await watch.turn(name, Call([call]))
+            await time_writes(watch, world)
+            await time_messages(watch, world)
+            for api in ("responses", "anthropic"):
+                await world.kill()
+                world.configure(f'model.api = "{api}"\n{TOOLS}')
+                await world.launch()
+                await world.ask(world.telegram.person(CLERK), "/id")
+                await watch.turn(f"http, api = {api}", Call([LOOKUPS["http"]]))
+    print(f"Medians of {REPEATS}.\n\n| | ms | × http |\n|---|---|---|")
+    for name, milliseconds in watch.rows.items():
+        print(f"| {name} | {milliseconds:.1f} | {milliseconds / watch.rows['http']:.1f} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database")
+    uvloop.run(main(parser.parse_args().database))
