@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -28,7 +29,7 @@ class Line:
     message: Message
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, weakref_slot=True)
 class Window:
     start: tuple[int, int]  # generation, history_after
     summary: str | None
@@ -62,10 +63,11 @@ class Windows:
 
     def __init__(self) -> None:
         self._cache: LRUCache[int, Window] = LRUCache(_CACHE_BYTES, getsizeof=lambda window: window.size)
+        self._alive: WeakValueDictionary[int, Window] = WeakValueDictionary()  # the cached, and those of open turns
 
     def known(self, conversation: Conversation) -> Window:
         start = (conversation.generation, conversation.history_after)
-        window = self._cache.get(conversation.id)
+        window = self._alive.get(conversation.id)
         if window and window.start == start and window.summary == conversation.summary:
             return window
         summary = conversation.summary
@@ -80,8 +82,10 @@ class Windows:
             window.size += len(body) + _BYTES_PER_MESSAGE
             window.last_id = message_id
         self.drop(conversation.id)
+        self._alive[conversation.id] = window
         if window.size <= _CACHE_BYTES:
             self._cache[conversation.id] = window
 
     def drop(self, conversation_id: int) -> None:
         self._cache.pop(conversation_id, None)
+        self._alive.pop(conversation_id, None)

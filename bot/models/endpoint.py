@@ -86,7 +86,7 @@ class _Connection:
         self._http: httpx2.AsyncClient = sdk.DefaultAioHttpClient(
             limits=httpx2.Limits(max_connections=0, keepalive_expiry=30),  # to aiohttp 0 is no limit, and None is 100
             follow_redirects=False,
-            verify=_certificates(),
+            verify=certificates(),
             trust_env=not _LOOPBACK.match(url),  # a proxy cannot reach this machine
         )
         client = sdk.AsyncAnthropic if anthropic else sdk.AsyncOpenAI
@@ -119,7 +119,7 @@ class _Connection:
 
 
 @cache
-def _certificates() -> SSLContext:
+def certificates() -> SSLContext:
     import httpx2
 
     return httpx2.create_ssl_context()  # 20 ms each time

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from bot.models.endpoint import certificates
 from bot.models.protocol import Failure, ModelError
 
 if TYPE_CHECKING:
@@ -26,8 +27,9 @@ async def transcribe(settings: "Settings", environment: Mapping[str, str], name:
     import openai
 
     url, key = _endpoint(settings, environment)
+    http = openai.DefaultAsyncHttpxClient(verify=certificates(), timeout=_SECONDS)
     try:
-        async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", timeout=_SECONDS) as client:
+        async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", http_client=http) as client:
             heard = await client.audio.transcriptions.create(model=settings.voice.name, file=(name, audio))
     except openai.OpenAIError as error:
         status = f"HTTP {error.status_code}" if isinstance(error, openai.APIStatusError) else type(error).__name__
