@@ -125,7 +125,7 @@ async def test_messages_past_the_rate_are_refused_once_and_for_that_person_only(
     assert "Heard" in (await world.ask(world.customer, "Later", date=minute + 70)).text
 
 
-async def test_retry_asks_nothing_once_a_waiting_message_has_had_its_answer(sqlite_world, gate):
+async def test_no_retry_is_offered_when_a_waiting_message_will_be_answered_anyway(sqlite_world, gate):
     world, model_call = sqlite_world, gate()
     echo = world.model.script
 
@@ -142,5 +142,7 @@ async def test_retry_asks_nothing_once_a_waiting_message_has_had_its_answer(sqli
     await world.until(lambda: not world.telegram.unacknowledged)
     model_call.open()
     await world.told(world.customer, "Heard: two")
-    assert await world.decide(world.customer, world.customer.messages[0], "Retry") == "There is nothing to retry."
+    sorry, _answer = world.customer.messages
+    assert "cannot answer" in sorry.text
+    assert not sorry.buttons
     assert len(world.model.requests) == 2

@@ -67,6 +67,28 @@ async def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_thaws(
         assert sorted(world.shop.written) == ["/orders/A1", "/orders/B2", "/orders/B2/refund", "/orders/B2/refund"]
 
 
+async def test_a_leader_that_is_stopping_hands_the_lead_over_while_its_write_finishes(
+    tmp_path, postgres_url, gate, idempotent_refund
+):
+    write = gate()
+    async with a_world(tmp_path, postgres_url) as world:
+        world.shop.on_write = write.hold
+        world.configure(idempotent_refund)
+        leader = await world.launch()
+        card = await world.card(world.clerk)
+        world.clerk.tap(card, "Confirm")
+        await world.until(lambda: write.reached)
+        await world.start()
+        leader.terminate()
+        await world.until(lambda: world.app.services.lease.leads)
+        assert "Heard: Meanwhile" in (await world.ask(world.customer, "Meanwhile")).text
+        assert leader.returncode is None
+        write.open()
+        assert await leader.wait() == 0
+        await world.until(lambda: "Done" in card.text)
+        assert world.shop.written == ["/orders/A1"]
+
+
 async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks_and_its_place_in_the_queue(postgres_url):
     frozen, other = await open_database(postgres_url), await open_database(postgres_url)
     lock, has_stopped = "UPDATE format SET version = version", asyncio.Event()
