@@ -6,19 +6,25 @@
 import argparse
 import asyncio
 import itertools
+import json
 import shutil
 import sqlite3
 import statistics
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import openpyxl
 import uvloop
 
+from tests.support.mailbox import serving_mail
 from tests.support.model_server import Call, Say
+from tests.support.open_meteo import NOW, open_meteo
 from tests.support.pdfs import pdf
+from tests.support.web import serving
 from tests.support.world import CLERK, a_world
 
 REPEATS = 15
@@ -29,10 +35,15 @@ reminders = {{}}
 tools.refund.approval = {{ role = "manager", when.amount.minimum = 100 }}
 tools.calculator.kind = "calculator"
 tools.time.kind = "time"
+tools.weather = {{ kind = "weather", url = "${{WEATHER_URL}}" }}
+connections.mail = {{ url = "${{MAIL_URL}}", from = "bot@example.com" }}
+tools.email = {{ kind = "email", description = "D.", connection = "mail", allowed = ["example.com"] }}
+openapi.api = {{ spec = "spec.json", connection = "shop" }}
 tools.python = {{ kind = "python", effect = "read", function = "f.py:f" }}
 tools.command = {{ kind = "command", effect = "read", description = "D.", argv = ["{shutil.which("true")}"] }}
 tools.small_table = {{ kind = "table", description = "D.", file = "small.csv" }}
 tools.large_table = {{ kind = "table", description = "D.", file = "large.csv" }}
+tools.workbook = {{ kind = "table", description = "D.", file = "stock.xlsx" }}
 tools.documents = {{ kind = "documents", description = "D.", folder = "notes" }}
 mcp_servers.mcp = {{ command = "{sys.executable}", args = ["-m", "mcp_server_time"], read = ["get_current_time"] }}
 [tools.sql]
@@ -43,17 +54,32 @@ database = "shop.db"
 sql = "SELECT * FROM stock WHERE sku = :sku"
 parameters.sku.type = "string"
 """
+TABLE_WRITE = """
+[tools.set_in_{name}]
+kind = "table"
+description = "D."
+file = "{file}"
+where.sku = "S77"
+set.stock = "{{count}}"
+parameters.count.type = "integer"
+"""
+WRITTEN_TABLES = {"100 CSV rows": "small.csv", "100,000 CSV rows": "large.csv", "10,000 xlsx rows": "stock.xlsx"}
+TOOLS += "".join(TABLE_WRITE.format(name=Path(file).stem, file=file) for file in WRITTEN_TABLES.values())
+OPERATION = {"operationId": "get", "parameters": [{"name": "id", "in": "path", "schema": {"type": "string"}}]}
 LOOKUPS = {
     "http": ("get_order", {"order_id": "A1"}),
+    "OpenAPI": ("api_get", {"id": "A1"}),
     "sql, 100,000 rows": ("sql", {"sku": "S77777"}),
     "table, 100 rows": ("small_table", {"query": "tea 77"}),
     "table, 100,000 rows": ("large_table", {"query": "tea 77777"}),
+    "table, 10,000 xlsx rows": ("workbook", {"query": "tea 7777"}),
     "documents, 500 files": ("documents", {"query": "returns 77"}),
     "python": ("python", {}),
     "command": ("command", {}),
     "MCP over stdio": ("mcp_get_current_time", {"timezone": "Asia/Tokyo"}),
     "calculator": ("calculator", {"expression": "38.7 * 1264.5"}),
     "time": ("time", {"city": "东京"}),
+    "weather": ("weather", {"city": "Paris", "date": f"{NOW:%F}"}),
 }
 LONG_ANSWER = "\n".join(f"{number}. **Item {number}** costs `{number}.50` and is *in stock*." for number in range(70))
 
@@ -65,6 +91,11 @@ def make_sources(folder):
     with closing(sqlite3.connect(folder / "shop.db")) as shop, shop:
         shop.execute("CREATE TABLE stock (sku PRIMARY KEY, name, stock)")
         shop.executemany("INSERT INTO stock VALUES (?, ?, ?)", rows)
+    workbook = openpyxl.Workbook()
+    for row in [("sku", "name", "stock"), *rows[:10_000]]:
+        workbook.active.append(row)
+    workbook.save(folder / "stock.xlsx")
+    (folder / "spec.json").write_text(json.dumps({"openapi": "3.1.0", "paths": {"/orders/{id}": {"get": OPERATION}}}))
     (folder / "notes").mkdir()
     for number in range(500):
         (folder / "notes" / f"{number}.md").write_text(f"# Policy {number}\n\n" + "Returns take 30 days. " * 100)
@@ -113,7 +144,16 @@ async def time_writes(watch, world):
         await world.decide(world.clerk, await card(100))
         return world.manager.messages[-1]
 
-    await watch.time("a tap, to its receipt", lambda shown: world.clerk.tap(shown, "Confirm"), "Done", card)
+    async def mail_card():
+        return await world.card(world.clerk, "email", to="a@example.com", subject=f"{next(amounts)}", body="Hello")
+
+    async def table_card(file):
+        return await world.card(world.clerk, f"set_in_{Path(file).stem}", count=next(amounts))
+
+    cards = {"http": card, "email": mail_card}
+    cards |= {name: partial(table_card, file) for name, file in WRITTEN_TABLES.items()}
+    for name, show in cards.items():
+        await watch.time(f"a tap, to its receipt: {name}", lambda one: world.clerk.tap(one, "Confirm"), "Done", show)
     await watch.time(
         "an approval, to its receipt", lambda shown: world.manager.tap(shown, "Approve"), "Done", approvers_card
     )
@@ -135,13 +175,14 @@ async def time_messages(watch, world):
 async def main(database):
     with TemporaryDirectory(prefix=".bench-", dir=Path.cwd()) as folder:
         make_sources(Path(folder))
-        async with a_world(Path(folder), database) as world:
+        async with a_world(Path(folder), database) as world, serving_mail() as mail, serving(open_meteo) as weather:
+            world.environment |= {"MAIL_URL": f"smtp://127.0.0.1:{mail.port}", "WEATHER_URL": weather.url}
             world.model.script, world.model.hears = lambda seen: Say("Fine"), "Hello"
             world.environment["ANTHROPIC_BASE_URL"] = world.model.url
             world.configure(TOOLS)
             watch = Stopwatch(world)
             await world.launch()
-            for name, call in LOOKUPS.items():
+            for name, call in [*LOOKUPS.items(), ("http", LOOKUPS["http"])]:  # again, now that the process is warm
                 await watch.turn(name, Call([call]))
             await time_writes(watch, world)
             await time_messages(watch, world)

@@ -24,7 +24,8 @@ async def _open_postgres(url: str) -> Database:
     try:
         from storage.postgres import Postgres
     except ModuleNotFoundError:
-        raise StorageError("PostgreSQL's driver is not installed; install nodbot with its [postgres] extra") from None
+        fix = 'in a clone of nodbot, run: pip install ".[postgres]"'
+        raise StorageError(f"PostgreSQL's driver is not installed; {fix}") from None
     return await Postgres.open(url)
 
 

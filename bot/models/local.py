@@ -28,7 +28,8 @@ _DIED = "stopped llama.cpp as it loaded. If memory is short, choose a smaller mo
 class LocalModel:
     def __init__(self, settings: ModelSettings, folder: Path, table: str) -> None:
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
-            raise mistake(f"{table}.api", 'is "local", which needs more packages; run: pip install "nodbot[local]"')
+            fix = 'in a clone of nodbot, run: pip install ".[local]"'
+            raise mistake(f"{table}.api", f'is "local", which needs more packages; {fix}')
         try:
             find_weights(settings.name, folder)
         except Unusable as problem:

@@ -214,5 +214,5 @@ def dialect_of(database: str, site: Site, key: str) -> Dialect:
         raise mistake(key, "has an @ in its password; write that one as %40.")
     dialect, name, driver, extra = _SERVERS[backend]
     if not find_spec(driver):
-        raise mistake(key, f'needs the {driver} driver; install it with: pip install "nodbot[{extra}]"')
+        raise mistake(key, f'needs the {driver} driver; in a clone of nodbot, run: pip install ".[{extra}]"')
     return dialect(url.set(drivername=f"{name}+{driver}"))
