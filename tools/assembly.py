@@ -132,13 +132,17 @@ def _basics(tool: Tool) -> Iterator[Mistake]:
                 yield Mistake(key, "is for writes, and this tool is a read; remove one or the other.")
 
 
-def _access(tool: Tool, site: Site) -> Iterator[Mistake]:
-    settings = tool.settings
+def unknown_roles(settings: ToolSettings, site: Site) -> Iterator[Mistake]:
     for role in settings.roles or ():
         if role != EVERYONE and role not in site.roles:
             yield Mistake("roles", f'names "{role}", which [roles] lacks; {suggestion(role, {*site.roles, EVERYONE})}')
     if settings.approval and (role := settings.approval.role) not in site.roles:
         yield Mistake("approval.role", f'is "{role}", which [roles] lacks; {suggestion(role, site.roles)}')
+
+
+def _access(tool: Tool, site: Site) -> Iterator[Mistake]:
+    settings = tool.settings
+    yield from unknown_roles(settings, site)
     if EVERYONE in (settings.roles or ()) and not (tool.identities or settings.unscoped or tool.action.harmless):
         yield Mistake(
             "roles",

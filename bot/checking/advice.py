@@ -19,6 +19,8 @@ def advice(setup: Setup) -> Iterator[Finding]:
         fix = "send the bot a message or /id to learn your id, and add admin = [that id] under [roles]"
         yield warning("roles.admin", f"names nobody, so nobody gets alerts or settles unknown writes; {fix}.")
     yield from _approvers(setup)
+    yield from _identities(setup)
+    yield from _group_schedules(setup)
     yield from _retiring(setup.settings.model, "model")
     for tool in setup.config.toolbox.tools.values():
         is_free = not (getattr(tool.settings, "api_key", None) or getattr(tool.settings, "url", None))
@@ -39,6 +41,27 @@ def _approvers(setup: Setup) -> Iterator[Finding]:
         elif len(holders) == 1 and tool.name in setup.offer(setup.person(User(min(holders))).roles, private=True).tools:
             problem = "which [roles] gives to one person, who cannot approve their own requests"
             yield warning(key, f'is "{approval.role}", {problem}; add a second.')
+
+
+def _identities(setup: Setup) -> Iterator[Finding]:
+    identity = setup.settings.identity
+    ways = {"email": ("smtp",), "account": ("account", "link_secret")}
+    for tool in setup.config.toolbox.tools.values():
+        for name, keys in ways.items():
+            if name in tool.identities and not any(getattr(identity, key) for key in keys):
+                fix = f"add {' or '.join(keys)} under [identity]"
+                yield warning(tool.key, f"uses user.{name}, which nobody has a way to prove; {fix}.")
+    if identity.link_secret and not setup.settings.bot.public:
+        yield warning("identity.link_secret", "makes links that work only for role holders; set bot.public = true.")
+
+
+def _group_schedules(setup: Setup) -> Iterator[Finding]:
+    for name, schedule in setup.settings.schedules.items():
+        tools = setup.offer(setup.person(User(schedule.user_id)).roles, private=True).tools.values()
+        systems = [tool for tool in tools if not tool.action.harmless]
+        if schedule.chat < 0 and systems and not any(tool.in_groups for tool in systems):
+            fix = "say groups = true of the tools that it needs"
+            yield warning(f"schedules.{name}", f"runs in a group, where it can reach none of your systems; {fix}.")
 
 
 def _retiring(model: ModelSettings, table: str) -> Iterator[Finding]:

@@ -62,6 +62,8 @@ def _explained(gate: Gate, name: str) -> ToolError:
     if tool and name not in gate.tools:
         if tool.effect is Effect.WRITE and gate.setup.settings.bot.writes == "off":
             return Refused(f'{name} is a write, and the config says writes = "off".')
+        if tool.settings.roles == []:
+            return Refused(f"{name} has roles = [], so only the bot calls it; call a tool that relies on it.")
         return Refused(f"{name} is not offered to this user's roles.")
     if tool and tool.identities and gate.person.id == OPERATOR:
         return Refused(f"{entry.result} This tool asks who is calling; add --as and a Telegram id.", entry.detail)

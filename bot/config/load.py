@@ -125,7 +125,9 @@ def _read_tables(path: Path) -> dict[str, Any]:
         line = re.search(r"line (\d+)", str(error))
         source = text.split("\n")[int(line[1]) - 1] if line else ""
         hint = 'Text needs "quotes", and a key may stand only once in its table.'
-        if re.search("[“”‘’]", source):
+        if str(error).startswith("Cannot declare"):
+            hint = "That table is already in the file; move the lines under this heading to it."
+        elif re.search("[“”‘’]", source):
             hint = 'Replace the curly quotes with straight ones (").'
         elif "\\" in source:
             hint = "Write a path with / or in 'single quotes'."

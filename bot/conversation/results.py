@@ -59,6 +59,6 @@ def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets)
         cut = f"Cut: the first {settings.max_result_chars} of {len(content)} characters. Ask for less."
         content, note = content[: settings.max_result_chars], f"{note} {cut}".strip()
     sendable = tuple(File(*file) for file in files[:_MOST_FILES] if 0 < len(file[1]) <= MAX_FILE_BYTES)
-    sent = f"{len(sendable)} of {len(files)} files were sent to the user." if files else ""
+    sent = f"{len(sendable)} of {len(files)} files go to the user's chat." if files else ""
     content += "".join(f"\n[{remark}]" for remark in (note, sent) if remark)
     return Result(content, value=value, is_partial=bool(note), files=sendable)

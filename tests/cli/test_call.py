@@ -72,6 +72,11 @@ async def test_the_operator_has_the_admins_identity_or_none(nodbot, sqlite_world
     assert [seen.path for seen in sqlite_world.shop.requests] == ["/100/A1"]
 
 
+async def test_a_tool_that_only_the_bot_calls_is_explained(nodbot, sqlite_world):
+    sqlite_world.configure("tools.get_order.roles = []")
+    assert "only the bot calls it" in (await nodbot(sqlite_world, "call", "get_order")).err
+
+
 @pytest.mark.parametrize(
     ("toml", "typed", "reason"),
     [

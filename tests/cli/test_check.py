@@ -19,6 +19,8 @@ REFUND = (
     '[tools.refund]\nkind = "http"\ndescription = "Refund an order."\nmethod = "POST"\nurl = "http://127.0.0.1:1/r"\n'
 )
 AMOUNT = REFUND + 'json = { a = "{amount}" }\nparameters.amount = { description = "In euros", '
+LINKS = f'identity.link_secret = "{"s" * 32}"\n'
+GROUP_SCHEDULE = 'bot.groups = [-5]\nschedules.low = { cron = "0 8 * * *", prompt = "Stock?", chat = -5, user = 2 }\n'
 
 
 def lines(ran, level):
@@ -119,6 +121,12 @@ async def test_a_clash_with_a_servers_tool_is_found(nodbot, sqlite_world):
         (AMOUNT + 'type = "string", maximum = 5 }', "maximum limits nothing"),
         (REFUND + 'approval.role = "manager"', "cannot approve their own"),
         (REFUND + 'approval.role = "manager"\nroles = ["admin"]', None),
+        (REFUND + 'require = [{ that = "user.email" }]', "add smtp under [identity]"),
+        (REFUND + 'require = [{ that = "user.account" }]', "add account or link_secret under [identity]"),
+        (f'bot.public = true\n{LINKS}{REFUND}require = [{{ that = "user.account" }}]', None),
+        (LINKS, "set bot.public = true"),
+        (GROUP_SCHEDULE + REFUND, "say groups = true"),
+        (GROUP_SCHEDULE + REFUND + "groups = true", None),
         ('tools.weather.kind = "weather"', "non-commercial"),
         ('tools.weather = { kind = "weather", api_key = "paid" }', None),
         ('model.fallback.name = "gpt-4o-2024-08-06"', "2027-01-14"),

@@ -33,6 +33,7 @@ def load(folder, text, dotenv=None):
         (MODEL + '[bot]\ninstructions = "${NOT_SET}"', "bot.instructions needs NOT_SET, which is not set"),
         (MODEL + "[bot]\ninstructions = “Hi”", "line 4, column 16). Replace the curly quotes"),
         (MODEL + '[bot]\ndatabase = "C:\\shop\\bot.db"', "Write a path with / or in 'single quotes'"),
+        (MODEL + "[roles]\nadmin = [1]\n[roles]\nclerk = [2]", "That table is already in the file"),
         (MODEL.encode("utf-16"), "nodbot.toml is not UTF-8 text"),
         (MODEL + '[tools.t]\nkind = "htpp"', 'tools.t.kind is "htpp"; did you mean "http"?'),
         (MODEL + TOOL + 'effect = "wirte"', 'tools.t.effect is "wirte"; use "read" or "write".'),

@@ -53,7 +53,8 @@ async def recipe(name, answer, folder):
 def woocommerce(seen):
     if seen.headers.get("Authorization") != "Basic " + b64encode(f"{SECRET}:{SECRET}".encode()).decode():
         return status(401, {"code": "woocommerce_rest_cannot_view", "message": "Sorry, you cannot list resources."})
-    common = {"total": "29.35", "currency": "USD", "billing": {"address_1": "1 Main St"}, "line_items": []}
+    common = {"total": "29.35", "currency": "USD", "billing": {"address_1": "1 Main St"}}
+    common["line_items"] = [{"name": "Tea", "quantity": 2}]
     rows = [(1, 7, "pending"), (2, 7, "completed"), (3, 8, "pending"), (4, 0, "pending")]
     orders = {str(id_): common | {"id": id_, "customer_id": owner, "status": state} for id_, owner, state in rows}
     query = dict(seen.query)
@@ -76,7 +77,7 @@ async def test_woocommerce_customers_reach_only_their_own_orders(tmp_path):
     async with recipe("woocommerce", woocommerce, tmp_path) as shop:
         assert [order["order_id"] for order in await shop.ask(ANN, "my_orders")] == [1, 2]
         order = await shop.ask(ANN, "get_order", order_id=1)
-        assert order["status"] == "pending" and "Main St" not in str(order)
+        assert order["status"] == "pending" and order["items"] == ["2 × Tea"] and "Main St" not in str(order)
         for tool in ("get_order", "cancel_order"):
             assert [await shop.ask(ANN, tool, order_id=id_) for id_ in (3, 4, 99)] == [NO_SUCH_ORDER] * 3
         assert "Only unpaid" in (await shop.ask(ANN, "cancel_order", order_id=2))["error"]

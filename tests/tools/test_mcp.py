@@ -174,6 +174,12 @@ async def test_the_probe_explains_a_server_written_for_the_older_sdk(tmp_path):
         assert 'pip install "mcp<2"' in await problem_of(box)
 
 
+async def test_the_probe_names_the_python_that_lacks_a_module(tmp_path):
+    (tmp_path / "needy.py").write_text("import not_installed")
+    async with opened(server(args=["needy.py"]), tmp_path) as box:
+        assert f"{sys.executable} lacks a module" in await problem_of(box)
+
+
 async def test_the_probe_names_a_missing_program(tmp_path):
     async with opened('mcp_servers.s.command = "./absent"', tmp_path) as box:
         assert 'no program "./absent"' in await problem_of(box)

@@ -154,6 +154,7 @@ def test_moving_the_api_changes_the_fingerprint_but_a_new_key_does_not(folder):
         ("tools.listOrder.roles = []", ("", ""), "tools.listOrder is not an included operation"),
         ("tools.listOrders.role = []", ("", ""), 'tools.listOrders.role is not a setting; did you mean "roles"'),
         ('roles = ["everyone"]', ("", ""), "never asks who is calling"),
+        ('roles = ["boss"]', ("", ""), r'^openapi.shop.roles names "boss"[^\n]*$'),
         ('effect = "read"', ("", ""), "for every operation"),
         ("", ("openapi: 3.0.3", "swagger: 2"), "not OpenAPI 3"),
         ("", ("servers: [", "servers: [["), "is not YAML .api.yaml, line"),

@@ -94,5 +94,5 @@ async def test_the_generated_operations_work_against_the_app(config, tmp_path):
 
 async def test_the_probe_finds_a_wrong_key(config, tmp_path):
     async with opened(config.replace("key-0123456789", "wrong"), tmp_path) as box:
-        with pytest.raises(Refused, match="credentials"):
+        with pytest.raises(Refused, match=r"shop_list: .*credentials"):
             await box.sources["openapi.shop"].probe()

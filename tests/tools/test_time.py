@@ -64,6 +64,21 @@ async def test_a_name_with_several_times_is_not_guessed(ask, name):
 
 
 @pytest.mark.parametrize(
+    ("country", "city"),
+    [
+        ("Australia", "Sydney"),
+        ("Россия", "Moscow"),
+        ("Canada", "Toronto"),
+        ("Brazil", "Sao Paulo"),
+        ("美国", "Chicago"),
+    ],
+)
+async def test_a_countrys_clocks_are_named_by_cities_that_people_know(ask, country, city):
+    with pytest.raises(Refused, match=city):
+        await ask(city=country)
+
+
+@pytest.mark.parametrize(
     ("name", "place"),
     [("Paris, Texas", "Paris, Texas, United States"), ("Boston", "Boston, Massachusetts, United States")],
 )

@@ -86,6 +86,9 @@ class Stdio(Transport):
         said = "\n".join(lines)
         if "ModuleNotFoundError" in said and "mcp.server.fastmcp" in said:
             return _WRITTEN_FOR_1X
+        if "ModuleNotFoundError" in said:
+            program = find_program(self._command, self._site)
+            reason += f" {program} lacks a module; install it there, or set command to a Python that has it."
         return f"{reason} The server last said: {' | '.join(lines[-3:])}" if lines else reason
 
 

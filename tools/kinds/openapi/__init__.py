@@ -11,8 +11,9 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 from pydantic import PositiveInt
 
-from tools.assembly import assemble
+from tools.assembly import assemble, unknown_roles
 from tools.contract import Site, Source, Tool
+from tools.errors import ToolError
 from tools.kinds import http
 from tools.kinds.http.address import web_url
 from tools.kinds.http.connection import Connection, ConnectionSettings, find_connection, make_connection
@@ -49,6 +50,8 @@ def build(name: str, settings: Settings, site: Site) -> Source:
         raise mistake(key, f"belongs to one tool; put it under [openapi.{name}.tools.<operationId>].")
     if settings.effect is Effect.READ:
         raise mistake("effect", f'is "read" for every operation; say it of each, under [openapi.{name}.tools.<id>].')
+    if found := list(unknown_roles(settings, site)):  # here, or each operation would report them as its own
+        raise ConfigError(*found)
     if "://" in settings.spec:
         raise mistake("spec", "is an address; save the file beside the config, so that tools change only when you do.")
     try:
@@ -83,8 +86,12 @@ class Api(Source):
 
     async def probe(self) -> None:
         # A read that needs no argument tries the credentials too.
-        actions = [tool.action for tool in self.tools.values()]
-        await min(actions, key=lambda action: not (isinstance(action, http.HttpAction) and action.can_try)).probe()
+        tools = self.tools.values()
+        tool = min(tools, key=lambda one: not (isinstance(one.action, http.HttpAction) and one.action.can_try))
+        try:
+            await tool.action.probe()
+        except ToolError as error:
+            raise type(error)(f"{tool.name}: {error.message}", error.detail) from None
 
     def _tool(self, operation: Operation) -> Tool:
         common = _common_settings(self._settings, operation)

@@ -9,7 +9,7 @@ from functools import cache
 from babel import Locale
 from babel.core import get_global
 
-from tools.kinds.places.supplement import COUNTRY_ZONE, MAIN_ZONE, MORE_CITIES, NAMESAKES, OTHER_NAMES
+from tools.kinds.places.supplement import BEST_KNOWN, COUNTRY_ZONE, MAIN_ZONE, MORE_CITIES, NAMESAKES, OTHER_NAMES
 
 _ENGLISH = ("en",)
 _OTHERS = ("zh", "zh_Hant", "ja", "ko", "ru", "uk", "es", "pt", "fr", "de", "it", "tr", "ar", "fa", "hi", "id", "vi")
@@ -93,8 +93,10 @@ def _cities(locales: list[Locale]) -> Iterator[tuple[str, Entry]]:
 
 
 def _countries(locales: list[Locale]) -> Iterator[tuple[str, Entry]]:
+    best_known = BEST_KNOWN.split()
     for code, zones in get_global("territory_zones").items():
-        entries = [Entry(zone) for zone in ([COUNTRY_ZONE[code]] if code in COUNTRY_ZONE else zones)]
+        in_order = sorted(zones, key=lambda zone: zone.rpartition("/")[2] not in best_known)
+        entries = [Entry(zone) for zone in ([COUNTRY_ZONE[code]] if code in COUNTRY_ZONE else in_order)]
         names = {locale.territories.get(code) for locale in locales} if code.isalpha() else ()
         yield from ((name, entry) for name in names if name for entry in entries)
 

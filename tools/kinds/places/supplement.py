@@ -54,6 +54,12 @@ COUNTRY_ZONE = {
     "UA": "Europe/Kyiv",
 }
 
+# Of a country's zones that keep the same time, these are the ones that people know.
+BEST_KNOWN = (
+    "Almaty Chicago Denver Halifax Kamchatka Majuro Manaus Mexico_City Moscow New_York Nicosia Novosibirsk "
+    "Punta_Arenas Rio_Branco Samara Sao_Paulo Sydney Tashkent Toronto Vladivostok Whitehorse Winnipeg Yakutsk"
+)
+
 # Names with several zones are answered with a question.
 OTHER_NAMES = {
     "ET|EST|EDT": ("America/New_York",),
