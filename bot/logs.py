@@ -42,6 +42,7 @@ def start_logging(level: str) -> None:
     for package in ("bot", "tools", "storage"):
         logging.getLogger(package).setLevel(level.upper())
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    logging.getLogger("telegram.request").setLevel(logging.CRITICAL)  # it would print a server's whole error page
     logging.captureWarnings(True)
 
 

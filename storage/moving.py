@@ -10,8 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from storage.confirmations import State
 from storage.database import Database, StorageError
-from storage.opening import migrate, migrations
+from storage.opening import NO_DRIVER, migrate, migrations
 from storage.sqlite import Sqlite, copy
 
 _BATCH = 2000
@@ -51,6 +52,11 @@ async def back_up(location: Path | str, target: Path) -> None:
                 raise StorageError("it holds none of the bot's tables")
             # These ran a moment after the copy, so a restored bot must not start them.
             file.execute("UPDATE confirmations SET state = 'unknown' WHERE state IN ('confirmed', 'approved')")
+            file.execute(
+                "UPDATE confirmations SET proposal = json_set(proposal, '$.restored', json('true'))"
+                " WHERE state IN (?, ?)",
+                (State.PENDING, State.AWAITING_APPROVAL),
+            )
             file.execute("PRAGMA journal_mode=DELETE")  # one file, readable on read-only storage
         draft.replace(target)
 
@@ -165,7 +171,7 @@ async def _postgres(url: str) -> AsyncIterator[Any]:
     try:
         import asyncpg
     except ModuleNotFoundError:
-        raise StorageError("PostgreSQL's driver is not installed; install nodbot with its [postgres] extra") from None
+        raise StorageError(NO_DRIVER) from None
     try:
         server = await asyncpg.connect(url, timeout=5)
         try:

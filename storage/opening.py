@@ -8,6 +8,8 @@ from pathlib import Path
 from storage.database import Database, StorageError
 from storage.sqlite import Sqlite
 
+NO_DRIVER = 'PostgreSQL\'s driver is not installed; in a clone of nodbot, run: pip install ".[postgres]"'
+
 
 async def open_database(location: Path | str) -> Database:
     """`location` is a SQLite file or a PostgreSQL URL."""
@@ -24,8 +26,7 @@ async def _open_postgres(url: str) -> Database:
     try:
         from storage.postgres import Postgres
     except ModuleNotFoundError:
-        fix = 'in a clone of nodbot, run: pip install ".[postgres]"'
-        raise StorageError(f"PostgreSQL's driver is not installed; {fix}") from None
+        raise StorageError(NO_DRIVER) from None
     return await Postgres.open(url)
 
 

@@ -65,6 +65,8 @@ def _next_steps(path: Path, answers: Answers, known: Mapping[str, str]) -> Itera
         "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}",
         path.with_name(".env"),
     )
+    if answers.model.get("api") == "local":
+        yield 'In your clone of nodbot, run: pip install ".[local]"'
     for name in answers.variables:
         if name == "TELEGRAM_BOT_TOKEN" and name not in known:
             yield f"In Telegram, send /newbot to @BotFather, and put the token in {dotenv} as {name}."

@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 from bot.logs import LEVELS
@@ -12,6 +13,7 @@ _WHEN = "a date, a date and time, or a time ago such as 24h or 7d"
 
 def parser() -> ArgumentParser:
     root = ArgumentParser(prog="nodbot", description="A Telegram assistant for a business.")
+    root.add_argument("--version", action="version", version=f"nodbot {version('nodbot')}")
     _add_common(root, Path("nodbot.toml"), None)
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 

@@ -93,8 +93,9 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
             *handoff_mistakes(settings),
         ]
     if found or not settings or not toolbox:
-        # An unset variable is the whole story of its key.
-        raise ConfigError(*found[: len(unset)], *(one for one in found[len(unset) :] if one.key not in unset))
+        # An unset variable is the whole story of its key, also for the tools that use a connection with it.
+        others = (one for one in found[len(unset) :] if unset.isdisjoint(str(one).split()))
+        raise ConfigError(*found[: len(unset)], *others)
     return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides, sources)
 
 

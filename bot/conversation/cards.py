@@ -65,6 +65,7 @@ _REPEATS = {
     State.DONE: phrase("⚠️ An identical action was already done in the last 24 hours."),
     State.UNKNOWN: phrase("⚠️ An identical action was tried in the last 24 hours, and its outcome is unknown."),
 }
+_RESTORED = phrase("⚠️ This card was restored from a backup. It may already have run before the restore; check first.")
 
 
 def pack(confirmation_id: str, decision: Decision, argument: int | None = None) -> str:
@@ -104,6 +105,8 @@ def card(confirmation: Confirmation, audience: Audience, words: Words) -> Card:
     buttons = _buttons(confirmation, proposal, audience, words)
     waits_for_reader = bool(buttons) and audience is not Audience.FOLLOWER
     outcome = [] if waits_for_reader else [Span("\n\n"), *outcome_of(confirmation, words, audience)]
+    if proposal.restored:
+        outcome.insert(0, Span("\n\n" + words(_RESTORED)))
     return Card(card_key(confirmation.id, audience), body, outcome, buttons)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import secrets
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,10 +12,10 @@ import orjson
 
 from bot.conversation import confirming, reports
 from bot.conversation.incoming import Tap, Written
-from bot.conversation.outgoing import Button, File, Notice, Span
+from bot.conversation.outgoing import Button, Card, File, Span
 from bot.conversation.visit import Change, Command, Context, Feature, Services, Visit
 from bot.features.identity import code_mark
-from bot.locales.words import phrase
+from bot.locales.words import Words, phrase
 from storage import audit, confirmations, conversations, counters, history, inbox, marks, outbox, users
 from storage.database import Queries
 from storage.json_text import load
@@ -80,8 +81,12 @@ async def _writes(db: Queries, user_id: int) -> list[dict[str, Any]]:
 
 async def _ask_to_forget(visit: Visit, _message: Written) -> None:
     await confirming.withdraw_pending(visit)
-    token, words = secrets.token_urlsafe(12), visit.words
+    token = secrets.token_urlsafe(12)
     await marks.place(visit.tx, f"forget:{visit.person.id}:{token}", visit.setup.limits.confirmation_seconds)
+    await visit.send(_question(visit.words, token))
+
+
+def _question(words: Words, token: str) -> Card:
     question = words(
         "Erase our conversations and what I know about you? This cannot be undone. "
         "The record of changes that you asked for, such as refunds, is kept."
@@ -90,18 +95,19 @@ async def _ask_to_forget(visit: Visit, _message: Written) -> None:
         Button(words("Confirm"), f"{_FORGET}:y:{token}", "danger"),
         Button(words("Cancel"), f"{_FORGET}:n:{token}"),
     ]
-    await visit.send(Notice([Span(question)], [buttons]))
+    return Card(f"forget:{token}", [Span(question)], [], [buttons])
 
 
 async def _on_tap(visit: Visit, tap: Tap) -> str:
     decision, _, token = tap.data.removeprefix(f"{_FORGET}:").partition(":")
     if await marks.take(visit.tx, f"forget:{visit.person.id}:{token}") is None:
         return visit.words("This button no longer works.")
-    if decision != "y":
+    if decision == "y":
+        await _forget(visit)
+        await visit.say("Done. I have erased our conversations and what I knew about you.")
+    else:
         await visit.say("Nothing was erased.")
-        return ""
-    await _forget(visit)
-    await visit.say("Done. I have erased our conversations and what I knew about you.")
+    await visit.services.outbox.update(visit.tx, visit.address, replace(_question(visit.words, token), buttons=[]))
     return ""
 
 

@@ -108,6 +108,7 @@ class Client:
         if not root.startswith(("http://", "https://")):
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
         warnings.filterwarnings("ignore", _HANDLED_WARNING)
+        self._has_own_server = API_URL in environment
         self._transport = _Transport()
         self._transport.proxy = proxy_for(root, environment)
         self._bot = _JsonBot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
@@ -134,7 +135,8 @@ class Client:
         try:
             return cast(dict[str, Any], await self.call("getMe"))
         except InvalidToken:
-            raise mistake(TOKEN, "was rejected by Telegram; copy the token from @BotFather into .env again.") from None
+            fix = "copy it from @BotFather again" + (f", and check {API_URL}" if self._has_own_server else "")
+            raise mistake(TOKEN, f"was rejected by Telegram; {fix}.") from None
         except TelegramError as error:
             raise Unreachable(error.message) from None
 

@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+import pytest
+
 from bot.conversation.incoming import Sender, Tap
 from bot.conversation.outgoing import Address
 from bot.conversation.reception import receive
@@ -90,6 +92,16 @@ async def test_forget_drops_what_still_waits_to_be_sent(sqlite_world):
         await receive(world.app.services, tx, Tap(sender, Address(sender.id), data, None, ""))
     await world.quiet()
     assert [message.text.split(".")[0] for message in world.clerk.messages[1:]] == ["Done"]
+
+
+@pytest.mark.parametrize("button", ["Confirm", "Cancel"])
+async def test_the_question_of_forget_loses_its_buttons(sqlite_world, button):
+    world = sqlite_world
+    await world.start()
+    question = await world.ask(world.clerk, "/forget")
+    await world.clerk.tap(question, button).answered()
+    await world.quiet()
+    assert question.buttons == []
 
 
 async def test_only_its_asker_can_confirm_a_forget(sqlite_world):

@@ -53,6 +53,21 @@ async def test_a_backup_of_a_running_bot_can_be_restored(nodbot, world):
     await carry_on(world, shutil.copy(backup, world.folder / "restored.db"), card)
 
 
+async def test_a_restored_card_says_that_it_may_have_run(nodbot, world):
+    card, backup = await talk_up_to_a_card(world), world.folder / "backup.db"
+    await nodbot(world, "backup", backup)
+    await world.decide(world.clerk, card)
+    assert "may already have run" not in card.text
+    await world.stop()
+    world.database = backup
+    await world.start("")
+    again = await world.ask(world.clerk, "/pending")
+    assert again.buttons and "may already have run" in again.text
+    await world.ask(world.clerk, "Hello")
+    await world.quiet()
+    assert "withdrawn" in card.text and "may already have run" in card.text
+
+
 async def test_a_write_that_was_about_to_start_does_not_run_again_after_a_restore(nodbot, sqlite_world):
     world = sqlite_world
     await talk_up_to_a_card(world)

@@ -1,9 +1,11 @@
 import os
 
 import pytest
+from aiohttp import web
 
 from bot.config.load import load_config
 from tests.support.toolbox import run
+from tests.support.web import serving
 from tools.mistakes import ConfigError
 
 MODEL = '[model]\nname = "m"\n'
@@ -66,6 +68,19 @@ def test_every_mistake_is_reported_at_once(tmp_path):
     with pytest.raises(ConfigError) as raised:
         load(tmp_path, MODEL + '[bot]\npubic = true\n[tools.a]\nkind = "x"\n' + TOOL + 'effect = "x"')
     assert [one.key for one in raised.value.mistakes] == ["bot.pubic", "tools.a.kind", "tools.t.effect"]
+
+
+def test_an_unset_variable_of_a_connection_is_reported_once(tmp_path):
+    with pytest.raises(ConfigError) as raised:
+        load(tmp_path, MODEL + '[connections.shop]\nurl = "${NOT_SET}"\n' + TOOL + 'connection = "shop"')
+    assert [one.key for one in raised.value.mistakes] == ["connections.shop.url"]
+
+
+async def test_an_address_that_is_no_bot_api_server_is_suspected(sqlite_world):
+    async with serving(lambda _seen: web.Response(status=404, text="<h1>Not Found</h1>")) as website:
+        sqlite_world.environment["TELEGRAM_API_URL"] = website.url
+        code, _, errors = await sqlite_world.command("run")
+    assert (code, "check TELEGRAM_API_URL" in errors, "JSONDecodeError" in errors) == (1, True, False)
 
 
 def test_files_as_windows_saves_them_give_the_same_config(tmp_path, monkeypatch):
