@@ -26,7 +26,8 @@ class _Formatter(logging.Formatter):
         if record.name == "asyncio":  # its further lines show a task with that text
             message = message.partition("\n")[0]
         if record.exc_info and (error := record.exc_info[1]):
-            trace = self.hide(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            trace = self.hide(f"Traceback (most recent call last):\n{frames}{type(error).__name__}")
         if self._plain:
             return f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {message}\n{trace}".rstrip()
         line = {"time": at.isoformat(timespec="milliseconds"), "level": record.levelname.lower(), "logger": record.name}

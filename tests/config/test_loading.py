@@ -80,7 +80,7 @@ async def test_an_address_that_is_no_bot_api_server_is_suspected(sqlite_world):
     async with serving(lambda _seen: web.Response(status=404, text="<h1>Not Found</h1>")) as website:
         sqlite_world.environment["TELEGRAM_API_URL"] = website.url
         code, _, errors = await sqlite_world.command("run")
-    assert (code, "check TELEGRAM_API_URL" in errors, "JSONDecodeError" in errors) == (1, True, False)
+    assert (code, "check TELEGRAM_API_URL" in errors, "Traceback" in errors) == (1, True, False)
 
 
 def test_files_as_windows_saves_them_give_the_same_config(tmp_path, monkeypatch):

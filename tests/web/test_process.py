@@ -54,7 +54,9 @@ async def test_a_lost_task_does_not_put_its_exceptions_text_in_the_log(caplog):
     await asyncio.sleep(0)
     gc.collect()
     record = next(record for record in caplog.records if PRIVATE in logging.Formatter().format(record))
-    assert PRIVATE not in logs._Formatter(plain=False).format(record)
+    line = logs._Formatter(plain=False).format(record)
+    assert PRIVATE not in line
+    assert "Traceback" in line  # the word by which other tests, and the chaos run, find one
 
 
 async def test_a_plain_start_opens_no_port_loads_no_web_library_and_ends_cleanly_on_sigterm(sqlite_world):
