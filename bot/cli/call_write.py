@@ -135,7 +135,8 @@ class TerminalWrite:
     async def _perform(self) -> Ending:
         seconds = self._tool.settings.timeout_seconds + _LATE_SECONDS
         try:
-            return await asyncio.wait_for(perform(self._setup, self._tool, self._shown, self._id), seconds)
+            async with asyncio.timeout(seconds):
+                return await perform(self._setup, self._tool, self._shown, self._id)
         except TimeoutError:
             return State.UNKNOWN, {"text": f"The tool did not answer within {seconds:g} seconds.", "detail": ""}
 

@@ -111,7 +111,8 @@ async def _record(services: Services, confirmation: Confirmation, ending: Ending
 
 async def _record_late(services: Services, confirmation: Confirmation, attempt: "asyncio.Task[Ending]") -> None:
     try:
-        ending = await asyncio.wait_for(attempt, _LATE_SECONDS)
+        async with asyncio.timeout(_LATE_SECONDS):
+            ending = await attempt
     except TimeoutError:
         return
     await _record(services, confirmation, ending)

@@ -155,7 +155,8 @@ async def _pdf_text(content: bytes) -> str:
             sys.executable, "-P", "-m", "tools.pdf", stdin=pipe, stdout=pipe, stderr=nowhere
         )
         try:
-            text, _ = await asyncio.wait_for(reader.communicate(content), _PDF_SECONDS)
+            async with asyncio.timeout(_PDF_SECONDS):
+                text, _ = await reader.communicate(content)
         except TimeoutError:
             return ""
         finally:

@@ -101,7 +101,8 @@ class Tap:
     done: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def answered(self, timeout: float = 20) -> str:
-        await asyncio.wait_for(self.done.wait(), timeout)
+        async with asyncio.timeout(timeout):
+            await self.done.wait()
         return self.answer or ""
 
 

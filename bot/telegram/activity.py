@@ -115,7 +115,8 @@ class ChatActivity:
             if part.text:
                 await asyncio.sleep(_DRAFT_SECONDS if self._to.is_private else _EDIT_SECONDS)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _REPEAT_SECONDS)
+                async with asyncio.timeout(_REPEAT_SECONDS):
+                    await self._changed.wait()
             while not self._signs.has_room():
                 await asyncio.sleep(_DRAFT_SECONDS)
 

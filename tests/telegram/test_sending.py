@@ -85,6 +85,22 @@ async def test_a_groups_answer_neither_waits_for_its_growing_message_nor_is_over
     assert answer.text == "All\n\nNo tools used"
 
 
+@pytest.mark.parametrize("ticks", range(6))
+async def test_an_answer_stops_growing_however_soon_its_end_follows_its_last_words(monkeypatch, ticks):
+    grown = asyncio.Queue()
+    monkeypatch.setattr(activity, "_EDIT_SECONDS", 0)
+    before = asyncio.all_tasks()
+    with activity.ChatActivity(activity.Signs(client=None), Address(GROUP), 1, grown.put) as showing:
+        showing.stream("Half")
+        await grown.get()
+        await asyncio.sleep(0.01)
+        showing.stream("Half of")
+        for _ in range(ticks):
+            await asyncio.sleep(0)
+        started = asyncio.all_tasks() - before
+    assert not (await asyncio.wait(started, timeout=2))[1]
+
+
 @pytest.mark.parametrize("private", [True, False])
 async def test_earlier_answers_leave_room_for_the_next_ones_first_words(sqlite_world, private, monkeypatch):
     world, waits, sleep = sqlite_world, [], asyncio.sleep

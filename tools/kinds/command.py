@@ -66,7 +66,8 @@ class Command(Action):
         except asyncio.CancelledError:
             _kill(process)
             with suppress(TimeoutError):
-                await asyncio.wait_for(process.communicate(), 1)
+                async with asyncio.timeout(1):
+                    await process.communicate()
             raise
         if code not in settings.exit_codes and not (cut and stops_at_cap):
             raise Broke(f"The command failed with exit code {code}.", masked(errors, settings.env.values()))
