@@ -1,6 +1,8 @@
 """Takes the calls of one reply through the gate, and keeps the reply open until each has its result."""
 
 import asyncio
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from bot.conversation import confirming, reports
@@ -12,8 +14,9 @@ from bot.conversation.proposal import Proposal
 from bot.conversation.results import Result, failure
 from bot.conversation.turn import Slot, Source, Turn
 from bot.conversation.visit import Change, Context, Step, Visit
-from storage import audit, confirmations, users
+from storage import audit, confirmations, conversations, history, users
 from storage.confirmations import Confirmation, State
+from storage.database import StorageError
 from tools.errors import Refused
 from tools.settings import Effect
 from tools.values import to_json
@@ -28,8 +31,11 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
     tools = [gate.tools[call.name] for call in calls.values() if call.name in gate.tools]
     if titles := dict.fromkeys(context.words.known(tool.title) for tool in tools if tool.effect is Effect.READ):
         activity.status(f"🔧 {' · '.join(titles)}…")
-    submitted = [_submit(gate, index, call) for index, call in calls.items()]
-    verdicts = [await submitted[0]] if len(submitted) == 1 else await asyncio.gather(*submitted)
+    try:
+        verdicts = await _submit_all(gate, calls)
+    except asyncio.CancelledError:
+        context.services.spawn(_record_interrupted(context, gate))
+        raise
 
     async def note(visit: Visit) -> None:
         for (index, call), verdict in zip(calls.items(), verdicts, strict=True):
@@ -48,6 +54,28 @@ async def record_gate(visit: Visit, gate: Gate) -> None:
         await audit.record(visit.tx, entry)
     if gate.found_account:
         await users.set_detail(visit.tx, visit.person.id, "account", gate.found_account)
+
+
+async def _record_interrupted(context: Context, gate: Gate) -> None:
+    """The step will never commit, but its calls were made."""
+    with suppress(StorageError):
+        async with context.services.database.transaction() as tx:
+            await conversations.lock(tx, context.conversation.id)
+            if await history.recent_turns(tx, user_id=None, turn_id=gate.turn_id, limit=1):
+                entries = gate.entries
+            else:  # it was /forget that interrupted
+                entries = [replace(entry, arguments="", result="", detail="") for entry in gate.entries]
+            for entry in entries:
+                await audit.record(tx, entry)
+
+
+async def _submit_all(gate: Gate, calls: dict[int, ToolCall]) -> list[Verdict]:
+    submitted = [_submit(gate, index, call) for index, call in calls.items()]
+    if len(submitted) == 1:
+        return [await submitted[0]]
+    async with asyncio.TaskGroup() as group:  # when cancelled, it waits until each call has left its entry
+        tasks = [group.create_task(one) for one in submitted]
+    return [task.result() for task in tasks]
 
 
 async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:

@@ -194,7 +194,7 @@ class Gate:
 
 
 class _Audited:
-    """Times a call, records its failure, and lets nothing but a ToolError out."""
+    """Times a call, records its failure, and lets nothing but a ToolError or a cancellation out."""
 
     def __init__(self, gate: Gate, tool: Tool, given: dict[str, Any]) -> None:
         self._gate, self._tool, self._given = gate, tool, given
@@ -206,7 +206,7 @@ class _Audited:
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         entry = self._entry
         entry.milliseconds = int((time.time() - entry.at) * 1000)
-        if not isinstance(error, Exception):
+        if not isinstance(error, Exception | asyncio.CancelledError):
             return
         problem = as_tool_error(self._tool, error)
         hide = self._gate.setup.config.secrets.hide
@@ -214,7 +214,7 @@ class _Audited:
         entry.arguments = entry.arguments or to_json(self._given)
         entry.result, entry.detail = hide(problem.message), hide(problem.detail)
         self._gate.entries.append(entry)
-        if problem is not error:
+        if problem is not error and isinstance(error, Exception):
             raise problem from None
 
 
@@ -223,5 +223,7 @@ def as_tool_error(tool: Tool, error: BaseException) -> ToolError:
         return error
     if isinstance(error, TimeoutError):
         return Broke(f"The tool did not answer within {tool.settings.timeout_seconds:g} seconds.")
+    if isinstance(error, asyncio.CancelledError):
+        return Broke("The call was interrupted before the tool answered.")
     log.error("the tool %s raised an exception", tool.name, exc_info=error)
     return Broke("The tool failed.", f"{type(error).__name__}: {error}"[:500])

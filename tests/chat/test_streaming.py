@@ -81,6 +81,34 @@ async def test_stop_ends_a_turn(world, by):
     await world.told(world.clerk, "Heard: Next")
 
 
+@pytest.mark.parametrize("command", ["/stop", "/forget"])
+async def test_lookups_of_an_interrupted_turn_are_audited(world, command):
+    release = asyncio.Event()
+
+    async def hold_the_second(request):
+        if len(world.shop.requests) == 2:
+            await release.wait()
+
+    world.shop.on_read = hold_the_second
+    await world.start('tools.calculator.kind = "calculator"')
+    await world.lookup(world.clerk, "get_order", order_id="B2")
+    world.model.will_call_many(("calculator", {"expression": "6 * 7"}), ("get_order", {"order_id": "A1"}))
+    world.clerk.send("Both")
+    await world.until(lambda: len(world.shop.requests) == 2)
+    world.clerk.send(command)
+    if command == "/forget":
+        world.clerk.tap(await world.told(world.clerk, "cannot be undone"), "Confirm")
+    query = "SELECT tool, outcome, arguments, result FROM audit WHERE effect = 'read' ORDER BY id LIMIT 9 OFFSET 1"
+    await world.until(lambda: world.rows(query))
+    release.set()
+    finished, cut = await world.rows(query)
+    assert (finished[:2], cut[:2]) == (("calculator", "ok"), ("get_order", "error"))
+    if command == "/forget":
+        assert finished[2:] == cut[2:] == ("", "")
+    else:
+        assert ("42" in finished[3], "A1" in cut[2], "interrupted" in cut[3]) == (True, True, True)
+
+
 async def test_stop_never_ends_a_running_write(world):
     release = asyncio.Event()
 
