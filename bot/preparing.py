@@ -12,6 +12,7 @@ from bot.features.all import FEATURES
 from bot.models.connect import open_model
 from bot.models.protocol import ModelError
 from storage.database import Database, StorageError
+from storage.moving import MOVED, was_moved
 from storage.opening import open_database
 from tools.mistakes import mistake
 
@@ -22,6 +23,8 @@ async def database_of(config: Config, *, create: bool = True) -> AsyncIterator[D
     if not create and isinstance(location, Path) and not location.exists():
         raise mistake("bot.database", f"is {location}, which does not exist yet; `nodbot run` creates it.")
     try:
+        if isinstance(location, Path) and location.is_file() and was_moved(location):
+            raise StorageError(MOVED)
         database = await open_database(location)
     except StorageError as error:
         name = location if isinstance(location, Path) else "the PostgreSQL database"

@@ -99,6 +99,11 @@ async def move(tx: Transaction, confirmation: Confirmation, state: State, **chan
     return _confirmation(row) if row else None
 
 
+async def save_outcome(tx: Transaction, confirmation: Confirmation) -> None:
+    outcome = dump(confirmation.outcome)
+    await tx.run("UPDATE confirmations SET outcome = :outcome WHERE id = :id", id=confirmation.id, outcome=outcome)
+
+
 async def mark_told(tx: Transaction, confirmation: Confirmation) -> None:
     await tx.run("UPDATE confirmations SET told = :state WHERE id = :id", id=confirmation.id, state=confirmation.state)
 
@@ -110,6 +115,11 @@ async def get(db: Queries, confirmation_id: str) -> Confirmation | None:
 async def untold(db: Queries, conversation_id: int) -> list[Confirmation]:
     """Those whose state the model has not heard: every one that is pending or under way, and late outcomes."""
     return await _where(db, "conversation_id = :id AND told <> state", id=conversation_id)
+
+
+async def unstarted(db: Queries, conversation_id: int) -> list[Confirmation]:
+    states = "state IN ('pending', 'confirmed', 'awaiting approval', 'approved')"
+    return await _where(db, f"{states} AND conversation_id = :id", id=conversation_id)
 
 
 async def identical(db: Queries, digest: str, changed_since: float) -> list[Confirmation]:
@@ -135,6 +145,34 @@ async def in_state(db: Queries, state: State) -> list[Confirmation]:
 
 async def overdue(db: Queries) -> list[Confirmation]:
     return await _where(db, "state IN ('pending', 'awaiting approval') AND expires_at <= :now", now=time.time())
+
+
+async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) -> None:
+    """Empties the user's confirmations that certainly changed nothing, and their audit rows.
+
+    One that was ever unknown stays: it may have run, whatever an admin decided.
+    """
+    unrun = (
+        "SELECT id FROM confirmations WHERE user_id = :user_id AND id = COALESCE(:only, id)"
+        " AND state IN ('failed', 'cancelled', 'rejected', 'expired', 'withdrawn') AND id NOT IN ("
+        "SELECT confirmation_id FROM audit WHERE user_id = :user_id AND outcome = 'unknown' AND confirmation_id <> '')"
+    )
+    nothing: dict[str, Any] = dict.fromkeys(("tool", "title", "fingerprint", "requester"), "")
+    nothing |= {name: {} for name in ("sentences", "arguments", "bound", "identity")}
+    nothing |= {"preview": None, "approver_role": None}
+    await tx.run(
+        "UPDATE audit SET arguments = '', result = '', detail = ''"
+        f" WHERE user_id = :user_id AND confirmation_id IN ({unrun})",
+        user_id=user_id,
+        only=only,
+    )
+    await tx.run(
+        f"UPDATE confirmations SET proposal = :nothing, digest = '', outcome = '{{}}', told = state"
+        f" WHERE id IN ({unrun})",
+        user_id=user_id,
+        only=only,
+        nothing=dump(nothing),
+    )
 
 
 async def purge(tx: Transaction, before: float, limit: int) -> int:

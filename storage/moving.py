@@ -10,12 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from storage.confirmations import State
+from storage.backups import seal
 from storage.database import Database, StorageError
 from storage.opening import NO_DRIVER, migrate, migrations
 from storage.sqlite import Sqlite, copy
 
 _BATCH = 2000
+MOVED = (
+    "it was moved to PostgreSQL, and a card confirmed in both would run twice. To go back, restore a `nodbot backup`"
+)
 _SERIALS = (
     "SELECT table_name::text, pg_get_serial_sequence(quote_ident(table_name), column_name)"
     " FROM information_schema.columns WHERE table_schema = current_schema() AND is_identity = 'YES'"
@@ -39,6 +42,11 @@ async def format_of(location: Path | str) -> int:
     return int(version)
 
 
+def was_moved(file: Path) -> bool:
+    with _sqlite(file) as connection:
+        return bool(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 async def back_up(location: Path | str, target: Path) -> None:
     """One moment's state, as an owner-only SQLite file. `target` appears whole or not at all."""
     with TemporaryDirectory(prefix=".nodbot-backup-", dir=target.parent) as folder:
@@ -50,13 +58,7 @@ async def back_up(location: Path | str, target: Path) -> None:
         with _sqlite(draft) as file:
             if "confirmations" not in _sqlite_tables(file):
                 raise StorageError("it holds none of the bot's tables")
-            # These ran a moment after the copy, so a restored bot must not start them.
-            file.execute("UPDATE confirmations SET state = 'unknown' WHERE state IN ('confirmed', 'approved')")
-            file.execute(
-                "UPDATE confirmations SET proposal = json_set(proposal, '$.restored', json('true'))"
-                " WHERE state IN (?, ?)",
-                (State.PENDING, State.AWAITING_APPROVAL),
-            )
+            seal(file)
             file.execute("PRAGMA journal_mode=DELETE")  # one file, readable on read-only storage
         draft.replace(target)
 
@@ -83,7 +85,7 @@ async def _copy_from_postgres(url: str, target: Path) -> None:
 
 
 async def move_to_postgres(source: Path, url: str) -> int:
-    """Returns the number of rows. They arrive in one transaction, and `source` stays as it is."""
+    """Returns the number of rows. They arrive in one transaction. `source` keeps them, but can no longer be run."""
     if not (version := await format_of(source)):
         raise StorageError("the SQLite file holds none of the bot's tables")
     with _sqlite(source) as file:
@@ -93,6 +95,8 @@ async def move_to_postgres(source: Path, url: str) -> int:
             from storage.postgres import Postgres
 
             await _refuse_unless_empty(server, tables)
+            if was_moved(source):
+                raise StorageError(MOVED)
             await _create_tables(await Postgres.open(url), version)
             async with server.transaction():
                 await server.execute(f"LOCK TABLE {', '.join(map(_quoted, tables))}")
@@ -107,6 +111,9 @@ async def move_to_postgres(source: Path, url: str) -> int:
                         "SELECT setval($1::text::regclass, $2, false)", sequence, last_ids.get(table, 0) + 1
                     )
                 await server.execute(f"ANALYZE {', '.join(map(_quoted, tables))}")
+                # Before the server's commit, so that a crash cannot leave two databases that run.
+                file.execute("PRAGMA user_version = 1")
+                file.execute("COMMIT")
             return moved
 
 

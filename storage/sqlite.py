@@ -15,6 +15,7 @@ from typing import Any
 
 import aiosqlite
 
+from storage.backups import seal
 from storage.database import Listeners, Row, StorageError
 
 _LOCK_WAIT_SECONDS = 5
@@ -29,13 +30,14 @@ def _connect(path: Path, *pragmas: str) -> sqlite3.Connection:
 
 
 def copy(source: Path, target: Path) -> None:
-    """A consistent, owner-only copy, even while the bot writes. `target` appears whole or not at all."""
+    """A consistent, owner-only backup, even while the bot writes. `target` appears whole or not at all."""
     partial = target.with_name(f"{target.name}.partial")
     partial.unlink(missing_ok=True)
     partial.touch(mode=0o600)
     try:
         with closing(_connect(source)) as original, closing(_connect(partial)) as duplicate:
             original.backup(duplicate)
+            seal(duplicate)
         partial.replace(target)
     except sqlite3.Error as error:
         raise StorageError(str(error)) from error

@@ -79,7 +79,7 @@ class TerminalWrite:
         card = "".join(span.text for span in cards.describe(self._shown, words_for("en")))
         terminal.tell(self._setup.config.secrets.hide(card) + "\n")
         if not terminal.agrees("Run this write?"):
-            raise Refused("Cancelled. Nothing was changed.")
+            raise Refused("Declined. Nothing was changed.")
         return asked_at
 
     async def _twins(self, tx: Transaction, since: float) -> list[Confirmation]:

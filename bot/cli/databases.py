@@ -65,7 +65,7 @@ async def move(arguments: Namespace) -> int:
         except StorageError as error:
             hide = Secrets({**config.environment, "URL": arguments.url}, {}).hide
             raise CommandError(hide(f"Nothing was moved: {error}.")) from None
-    show(f"Moved {counted(rows, 'row')}. {source.name} is unchanged, and must not be run again.")
+    show(f"Moved {counted(rows, 'row')}. {source.name} keeps its data, and can no longer be run.")
     show(f'Put the URL in .env as DATABASE_URL, set database = "${{DATABASE_URL}}" under [bot] in {arguments.config},')
     show("and start the bot.")
     return 0

@@ -40,6 +40,7 @@ class Decision(StrEnum):
     REJECT_WITH_REASON = "w"
     WAS_DONE = "d"
     WAS_NOT_DONE = "x"
+    READ_AGAIN = "l"
 
 
 STATE_WORDS = {
@@ -51,7 +52,8 @@ STATE_WORDS = {
     State.DONE: phrase("✅ Done."),
     State.FAILED: phrase("❌ Failed. Nothing was changed."),
     State.UNKNOWN: phrase("⚠️ Outcome unknown: it may or may not have taken effect. The admins have been told."),
-    State.CANCELLED: phrase("🚫 Cancelled. Nothing was changed."),
+    # Never "cancel" in any language: the action itself may be a cancellation.
+    State.CANCELLED: phrase("🚫 Declined. Nothing was changed."),
     State.REJECTED: phrase("🚫 Rejected. Nothing was changed."),
     State.EXPIRED: phrase("⌛ This card has expired. Nothing was changed."),
     State.WITHDRAWN: phrase("↩️ This card was withdrawn. Nothing was changed."),
@@ -65,7 +67,7 @@ _REPEATS = {
     State.DONE: phrase("⚠️ An identical action was already done in the last 24 hours."),
     State.UNKNOWN: phrase("⚠️ An identical action was tried in the last 24 hours, and its outcome is unknown."),
 }
-_RESTORED = phrase("⚠️ This card was restored from a backup. It may already have run before the restore; check first.")
+_RESTORED = phrase("⚠️ I have lost my record of some recent actions. Make sure that this was not done already.")
 
 
 def pack(confirmation_id: str, decision: Decision, argument: int | None = None) -> str:
@@ -105,8 +107,8 @@ def card(confirmation: Confirmation, audience: Audience, words: Words) -> Card:
     buttons = _buttons(confirmation, proposal, audience, words)
     waits_for_reader = bool(buttons) and audience is not Audience.FOLLOWER
     outcome = [] if waits_for_reader else [Span("\n\n"), *outcome_of(confirmation, words, audience)]
-    if proposal.restored:
-        outcome.insert(0, Span("\n\n" + words(_RESTORED)))
+    if audience is Audience.ADMIN:
+        outcome[:0] = record_now(confirmation, words)
     return Card(card_key(confirmation.id, audience), body, outcome, buttons)
 
 
@@ -124,13 +126,26 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
     return spans
 
 
+def record_now(confirmation: Confirmation, words: Words) -> Iterator[Span]:
+    """The preview as it was read after the write became unknown."""
+    if not (at := confirmation.outcome.get("read_at")):
+        return
+    now = confirmation.outcome["now"]
+    if now is None:
+        yield Span("\n\n" + words("The record could not be read at {time}:", time=at) + "\n", "italic")
+        yield remark(confirmation.outcome["read_error"], words)
+        return
+    yield Span("\n\n" + words("The record now (read at {time}):", time=at), "italic")
+    yield from _record(now)
+
+
 def remark(text: str, words: Words) -> Span:
     """A receipt, a reason or a refusal. Those of its lines that are the program's own are translated."""
     return Span(visible("\n".join(map(words.known, text.split("\n"))), keep_lines=True), "value")
 
 
 def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
-    """The sentence or the title, every argument that it leaves out, and the record as it stands."""
+    """The sentence or the title, every argument that it leaves out, and the record as it was when the card was made."""
     source = proposal.sentences.get(words.wanted) or next(iter(proposal.sentences.values()), None)
     sentence = Template(source) if source else None
     if not sentence:
@@ -142,8 +157,13 @@ def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
             yield from _value(_filled(piece, proposal.shown), in_sentence=True)
     yield from _fields({k: v for k, v in proposal.arguments.items() if not sentence or k not in sentence.names})
     if proposal.preview is not None:
-        yield Span("\n\n" + words("As it stands now:"), "italic")
-        yield from _fields(proposal.preview) if isinstance(proposal.preview, dict) else _labelled("", proposal.preview)
+        # A card stays in the chat, so its heading must be as true after the write as before it.
+        yield Span("\n\n" + words("The record before this action:"), "italic")
+        yield from _record(proposal.preview)
+
+
+def _record(record: Any) -> Iterator[Span]:
+    return _fields(record) if isinstance(record, dict) else _labelled("", record)
 
 
 def _filled(placeholder: Placeholder, shown: dict[str, Any]) -> Any:
@@ -196,24 +216,27 @@ def _heading(confirmation: Confirmation, proposal: Proposal, audience: Audience,
         yield Span(words(_REPLACES[proposal.replaces]) + "\n\n")
     if proposal.repeats:
         yield Span(words(_REPEATS[State(proposal.repeats)]) + "\n\n")
+    elif proposal.restored:
+        yield Span(words(_RESTORED) + "\n\n")
 
 
 def _buttons(confirmation: Confirmation, proposal: Proposal, audience: Audience, words: Words) -> Keyboard:
     def button(label: str, decision: Decision, style: Any = None) -> Button:
         return Button(label, pack(confirmation.id, decision), style)
 
-    cancel = button(words("Cancel"), Decision.CANCEL, "danger")
     match confirmation.state, audience:
         case State.PENDING, Audience.REQUESTER:
             edit = [[button(words("Edit"), Decision.EDIT)]] if proposal.arguments else []
-            return [[button(words("Confirm"), Decision.CONFIRM, "success"), cancel], *edit]
+            decline = button(words("Decline"), Decision.CANCEL, "danger")
+            return [[button(words("Confirm"), Decision.CONFIRM, "success"), decline], *edit]
         case State.AWAITING_APPROVAL, Audience.FOLLOWER:
-            return [[cancel]]
+            return [[button(words("Take the request back"), Decision.CANCEL, "danger")]]
         case State.AWAITING_APPROVAL, Audience.APPROVER:
             approve = button(words("Approve"), Decision.APPROVE, "success")
             reject = button(words("Reject"), Decision.REJECT, "danger")
             return [[approve, reject], [button(words("Give a reason and decline"), Decision.REJECT_WITH_REASON)]]
         case State.UNKNOWN, Audience.ADMIN:
             done = button(words("It was done"), Decision.WAS_DONE)
-            return [[done, button(words("It was not done"), Decision.WAS_NOT_DONE)]]
+            again = [] if proposal.preview is None else [[button(words("Read the record again"), Decision.READ_AGAIN)]]
+            return [[done, button(words("It was not done"), Decision.WAS_NOT_DONE)], *again]
     return []

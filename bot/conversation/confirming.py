@@ -16,7 +16,7 @@ from bot.conversation.proposal import Proposal
 from bot.conversation.setup import Person
 from bot.conversation.visit import Services, Visit
 from bot.locales.words import phrase, words_for
-from storage import audit, confirmations, conversations, inbox, marks
+from storage import audit, backups, confirmations, conversations, inbox, marks
 from storage.confirmations import UNDER_WAY, Confirmation, State
 from storage.database import Queries, Transaction
 from tools.contract import Tool
@@ -24,6 +24,8 @@ from tools.errors import Refused
 from tools.values import to_json
 
 PAUSED = "writes paused"  # a mark
+READ_AGAIN = "read again"  # an errand
+NOT_ALLOWED = phrase("The requester may no longer do this.")
 NO_APPROVER = phrase("Nobody who could approve it can be reached.")
 _DAY_SECONDS = 86_400
 _NOTHING_HAPPENED = (State.FAILED, State.CANCELLED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
@@ -56,9 +58,10 @@ async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, 
         if twin.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and twin.state is State.PENDING):
             raise Refused(f"An identical call is already {twin.state}, so this one was not made. Do not repeat it.")
         if twin.state is State.CANCELLED and twin.turn_id == turn_id:
-            raise Refused("The user has just cancelled this very call. Do not repeat it unless they ask again.")
+            raise Refused("The user has just declined this very call. Do not repeat it unless they ask again.")
         if twin.state in (State.DONE, State.UNKNOWN):
             proposal.repeats = twin.state
+    proposal.restored = await backups.restored_at(tx) > time.time() - _DAY_SECONDS  # a twin may be forgotten
     await caps.check(visit, tool, proposal)
     now = time.time()
     confirmation = Confirmation(
@@ -100,7 +103,7 @@ async def move(
     `detail` and `milliseconds`.
     """
     tx = visit.tx
-    kept = {key: confirmation.outcome[key] for key in ("by", "is_late") if key in confirmation.outcome}
+    kept = {key: confirmation.outcome[key] for key in ("by", "is_late", "is_forgotten") if key in confirmation.outcome}
     if confirmation.state in _REQUESTER_HAS_MOVED_ON and state is not State.CANCELLED:
         kept["is_late"] = True
     moved = await confirmations.move(tx, confirmation, state, outcome=kept | (outcome or {}), **changes)
@@ -108,17 +111,43 @@ async def move(
         return moved
     if state in _NOTHING_HAPPENED:
         await caps.give_back(tx, moved.reserved)
+    await announce(visit, moved, confirmation.state)
+    if moved.outcome.get("is_forgotten") and state in _NOTHING_HAPPENED:
+        await confirmations.erase_unrun(tx, moved.user_id, moved.id)
+    return moved
+
+
+async def announce(visit: Visit, moved: Confirmation, before: State) -> None:
+    """Tells the record, everyone who has its card, and the model."""
     await refresh(visit, moved)
-    if state not in UNDER_WAY:
-        await audit.record(tx, _entry(moved, confirmation.state))
-        if moved.outcome.get("is_late"):  # an edit far up the chat notifies nobody
+    if moved.state not in UNDER_WAY:
+        await audit.record(visit.tx, _entry(moved, before))
+        if moved.outcome.get("is_late") and not visit.person.user.blocked:  # an edit far up the chat notifies nobody
             described = cards.describe(Proposal(**moved.proposal), visit.words)
             await visit.send(Notice([*cards.outcome_of(moved, visit.words), Span("\n\n"), *described]))
-    if state is State.UNKNOWN:
-        for admin in await visit.setup.holders(tx, ADMIN):
-            await show(visit.services, tx, moved, Audience.ADMIN, admin, Address(admin.id))
-    await conversations.wake(tx, visit.conversation.id)
-    return moved
+    if moved.state is State.UNKNOWN:
+        for admin in await visit.setup.holders(visit.tx, ADMIN):
+            await show(visit.services, visit.tx, moved, Audience.ADMIN, admin, Address(admin.id))
+        await ask_to_read_again(visit.tx, moved)
+    await conversations.wake(visit.tx, visit.conversation.id)
+
+
+async def ask_to_read_again(tx: Transaction, unknown: Confirmation) -> None:
+    """In the program's own conversation, so that a shop that is down holds up nobody's chat."""
+    if unknown.proposal["preview"] is not None:
+        own = await conversations.enter(tx, 0, 0, 0)
+        await inbox.add(tx, own.id, inbox.Kind.ERRAND, {"id": unknown.id}, errand=READ_AGAIN)
+
+
+async def end_disallowed(services: Services, tx: Transaction, user_id: int) -> None:
+    """Ends the waiting writes that their requester may no longer make, so that none comes back with the access."""
+    for conversation_id in await conversations.ids_of_user(tx, user_id):
+        visit = await Visit.to(services, tx, conversation_id)
+        allowed = visit.setup.offer(visit.person.roles, private=visit.address.is_private).tools
+        for waiting in await confirmations.unstarted(tx, conversation_id):
+            if waiting.tool not in allowed or not visit.setup.admits(visit.person):
+                state = State.WITHDRAWN if waiting.state is State.PENDING else State.FAILED
+                await move(visit, waiting, state, {"why": NOT_ALLOWED})
 
 
 async def contradict(visit: Visit, settled: Confirmation, state: State, outcome: dict[str, Any]) -> None:

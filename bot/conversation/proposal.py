@@ -31,7 +31,7 @@ class Proposal:
     approver_role: str | None
     repeats: str | None = None  # how an identical write ended lately
     replaces: str | None = None  # why this card stands in for another: edited, changed, repeated
-    restored: bool = False  # set in a backup, on the cards that were open when it was taken
+    restored: bool = False  # made within a day of a restore, when an identical write may be forgotten
 
     @property
     def values(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from bot.conversation import caps, confirming, groups
 from bot.conversation.cards import Audience
+from bot.conversation.confirming import NOT_ALLOWED
 from bot.conversation.gate import Gate
 from bot.conversation.outgoing import Address
 from bot.conversation.proposal import Proposal
@@ -18,12 +19,10 @@ from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
 
-NOT_ALLOWED = phrase("The requester may no longer do this.")
-
 
 async def recheck(context: Context, confirmation: Confirmation) -> Change:
     shown = Proposal(**confirmation.proposal)
-    gate = Gate(context.setup, _requester(context, confirmation), context.address.is_private, confirmation.turn_id)
+    gate = Gate(context.setup, requester_of(context, confirmation), context.address.is_private, confirmation.turn_id)
     try:
         found: Proposal | ToolError = await gate.propose(_same_tool(context, shown), shown.arguments)
     except ToolError as error:
@@ -45,7 +44,7 @@ async def recheck(context: Context, confirmation: Confirmation) -> Change:
     return decide
 
 
-def _requester(context: Context, confirmation: Confirmation) -> Person:
+def requester_of(context: Context, confirmation: Confirmation) -> Person:
     """A confirmed write outlives /forget, so it may fall back on the identity that its card was made with."""
     person = context.person
     if confirmation.generation == context.conversation.generation:
@@ -69,7 +68,7 @@ async def _go_ahead(visit: Visit, confirmation: Confirmation, shown: Proposal, n
     if not await groups.is_served(visit.services, visit.tx, visit.address):
         raise Refused(NOT_ALLOWED)
     await confirming.refuse_if_paused(visit.tx)
-    identity = _requester(visit, confirmation).identity
+    identity = requester_of(visit, confirmation).identity
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):
         raise Refused(phrase("The requester's identity has changed since this card was made."))
     if reason := await _reason_for_a_fresh_card(visit, confirmation, shown, now):

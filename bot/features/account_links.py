@@ -8,13 +8,17 @@ import binascii
 import hmac
 import time
 
+from bot.conversation.alerts import alert_admins
 from bot.conversation.outgoing import Notice, Span
-from bot.conversation.visit import Visit
-from storage import audit, marks, users
+from bot.conversation.visit import Services, Visit
+from bot.locales.words import phrase
+from storage import audit, backups, marks, users
+from storage.database import Transaction
 
 PREFIX = "a_"
 LONGEST_ACCOUNT = 30  # Telegram allows 64 characters in all
 _SIGNATURE, _EXPIRY = 12, 4
+_USUAL_SECONDS = 3600
 
 
 def _sign(secret: str, signed: bytes) -> bytes:
@@ -39,11 +43,35 @@ def _read_payload(secret: str, payload: str) -> tuple[str, int, str] | None:
     return account, int.from_bytes(signed[:_EXPIRY]), signature.hex()
 
 
+def _restored_mark(secret: str) -> str:
+    return f"links before restore:{_sign(secret, b'restore').hex()}"
+
+
+async def void_earlier(services: Services, tx: Transaction) -> None:
+    """After a restore, nobody knows which links were used."""
+    if secret := services.setup.settings.identity.link_secret:
+        await marks.place(tx, _restored_mark(secret), marks.FOR_EVER)
+        alert = phrase(
+            "Change identity.link_secret, here and on your site. Until then, new account links may be refused too."
+        )
+        await alert_admins(services, tx, "restore links", 0, alert)
+
+
+async def _may_predate_a_restore(visit: Visit, expires_at: int) -> bool:
+    """A link says when it ends but not when it was made, so it is taken to have lasted an hour."""
+    if await backups.is_unannounced(visit.tx):
+        return True
+    if await marks.read(visit.tx, _restored_mark(visit.setup.settings.identity.link_secret or "")) is None:
+        return False
+    return not await backups.restored_at(visit.tx) < expires_at - _USUAL_SECONDS < time.time() + 60
+
+
 async def follow(visit: Visit, payload: str) -> None:
     secret = visit.setup.settings.identity.link_secret
     account, expires_at, signature = (secret and _read_payload(secret, payload)) or ("", 0, "")
     left = expires_at - time.time()
-    if left <= 0 or not await marks.place(visit.tx, f"link:{signature}", left + 60):
+    is_void = left <= 0 or await _may_predate_a_restore(visit, expires_at)
+    if is_void or not await marks.place(visit.tx, f"link:{signature}", left + 60):
         await audit.record(visit.tx, audit.Entry(visit.person.id, "/start", "admin", "refused", "account link"))
         await visit.say("This link is not valid, has expired or has been used. Please get a new one.")
         return

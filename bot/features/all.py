@@ -2,7 +2,7 @@
 
 from bot.conversation import asking
 from bot.conversation.visit import Feature
-from bot.features import attachments, basics, decisions, editing, identity, privacy, staff, stopping
+from bot.features import attachments, basics, decisions, editing, identity, privacy, staff, stopping, unknown_writes
 from bot.features.handoff import feature as handoff
 from bot.schedule import feature as schedule
 from bot.web import login
@@ -13,6 +13,7 @@ _MODULES = (
     attachments,
     editing,
     decisions,
+    unknown_writes,
     identity,
     schedule,
     handoff,

@@ -9,7 +9,8 @@ from bot.conversation.visit import Command, Feature, Visit
 from bot.features import editing
 from bot.locales.words import phrase
 from storage import audit, confirmations, conversations, outbox
-from storage.confirmations import Confirmation, State
+from storage.confirmations import MOVES, Confirmation, State
+from storage.database import Transaction
 
 _REASON_PROMPT = "reason"
 _LONGEST_REASON = 500
@@ -24,6 +25,7 @@ _DECISIONS: dict[Decision, tuple[Audience, tuple[State, ...], State | None]] = {
     Decision.REJECT_WITH_REASON: (Audience.APPROVER, (State.AWAITING_APPROVAL,), None),
     Decision.WAS_DONE: (Audience.ADMIN, (State.UNKNOWN,), State.DONE),
     Decision.WAS_NOT_DONE: (Audience.ADMIN, (State.UNKNOWN,), State.FAILED),
+    Decision.READ_AGAIN: (Audience.ADMIN, (State.UNKNOWN,), None),
 }
 
 
@@ -47,12 +49,20 @@ async def _on_tap(tapper: Visit, tap: Tap) -> str:
         if audience is Audience.APPROVER and tapper.person.id == confirmation.user_id:
             return words("You cannot approve your own request.")
         return words("This is not for you to decide.")
-    if await _adopt_copy(tapper, tap, confirmation, audience) and confirmation.state not in from_states:
+    is_on_the_card = argument is None  # the others are on the question of which value to edit
+    if (
+        is_on_the_card
+        and await _adopt_copy(tapper, tap, confirmation, audience)
+        and confirmation.state not in from_states
+    ):
         await confirming.refresh(requester, confirmation)
     if confirmation.state not in from_states:
         return words(cards.STATE_WORDS[confirmation.state])
     if decision is Decision.EDIT:
         return await editing.begin(requester, confirmation, argument)
+    if decision is Decision.READ_AGAIN:
+        await confirming.ask_to_read_again(tapper.tx, confirmation)
+        return ""
     asks_for_reason = {"kind": _REASON_PROMPT, "id": confirmation.id}
     if new_state is None:
         await conversations.save_prompt(tapper.tx, tapper.conversation, asks_for_reason)
@@ -68,7 +78,8 @@ async def _decide(
     decider: Person, requester: Visit, confirmation: Confirmation, audience: Audience, state: State, reason: str = ""
 ) -> Confirmation | None:
     if audience is Audience.REQUESTER:
-        return await confirming.move(requester, confirmation, state)
+        why = phrase("The request was taken back.") if confirmation.state is State.AWAITING_APPROVAL else ""
+        return await confirming.move(requester, confirmation, state, {"why": why} if why else None)
     outcome = {"by": decider.user.name, "text": reason}
     if audience is Audience.APPROVER:
         outcome["detail"] = f"rejected by {decider.id}" if state is State.REJECTED else ""
@@ -131,10 +142,21 @@ async def _pending(visit: Visit, _message: Written) -> None:
         # Under its lock, so that a decision made just now reaches this copy too.
         if found := await confirming.visit_requester(visit.services, visit.tx, listed.id):
             await confirming.show(visit.services, visit.tx, found[1], audience, visit.person, visit.address)
+            if audience is Audience.ADMIN:
+                await confirming.ask_to_read_again(visit.tx, found[1])
     if not waiting:
         await visit.say("Nothing is waiting for you.")
     elif len(waiting) > _MOST_PENDING:
         await visit.say("{count} more are waiting. Decide these, then ask again.", count=len(waiting) - _MOST_PENDING)
+
+
+async def _forget(tx: Transaction, user_id: int) -> None:
+    """Keeps only the writes that ran, or may have. One that is still open is erased if it ends without running."""
+    await confirmations.erase_unrun(tx, user_id)
+    for confirmation in await confirmations.of_user(tx, user_id):
+        if confirmation.state in MOVES:
+            confirmation.outcome["is_forgotten"] = True
+            await confirmations.save_outcome(tx, confirmation)
 
 
 FEATURE = Feature(
@@ -142,5 +164,6 @@ FEATURE = Feature(
     taps={cards.PREFIX: _on_tap},
     listeners=[_hear_reason],
     undeliverable=[confirming.card_was_refused],
+    erasers=[_forget],
     jobs=[(1, confirming.expire_overdue)],
 )

@@ -8,11 +8,11 @@ import orjson
 from bot.conversation import cards, confirming
 from bot.conversation.arguments import checked_arguments
 from bot.conversation.calling import record_gate
+from bot.conversation.confirming import NOT_ALLOWED
 from bot.conversation.gate import Gate
 from bot.conversation.incoming import Written
 from bot.conversation.outgoing import Button, Notice, Span
 from bot.conversation.proposal import Proposal
-from bot.conversation.rechecking import NOT_ALLOWED
 from bot.conversation.visit import Change, Context, Feature, Visit
 from bot.locales.words import phrase
 from storage import confirmations, conversations, inbox

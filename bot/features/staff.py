@@ -71,6 +71,7 @@ async def _revoke(visit: Visit, text: str) -> None:
     if user_id in visit.setup.config.roles.get(role, ()):
         raise _Wrong(visit.words("That role is set in the config file. Remove it there, or /block the user."))
     await _change_role(visit, user_id, role, held=False)
+    await confirming.end_disallowed(visit.services, visit.tx, user_id)
     await visit.say("User {user} no longer has the role {role}.", user=user_id, role=role)
 
 
@@ -79,6 +80,7 @@ async def _block(visit: Visit, text: str) -> None:
     if user_id == visit.person.id or user_id in visit.setup.config.roles.get("admin", ()):
         raise _Wrong(visit.words("You cannot block yourself, or an admin who is named in the config file."))
     await users.set_blocked(visit.tx, user_id, True)
+    await confirming.end_disallowed(visit.services, visit.tx, user_id)
     await visit.say("User {user} is blocked.", user=user_id)
 
 

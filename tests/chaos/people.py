@@ -54,14 +54,14 @@ class People:
         return ticket
 
     def _decide(self, person, card, ticket):
-        first = "Confirm" if self._chance.random() < 0.8 else "Cancel"
+        first = "Confirm" if self._chance.random() < 0.8 else "Decline"
         if first == "Confirm":
             self.confirmed[ticket] = (time.monotonic(), card.params["text"], first_buttons(card)[first])
         self.totals["confirmed" if first == "Confirm" else "cancelled"] += 1
         self._tap(person, card, first)
         if self._chance.random() < 0.4:
             self.totals["double taps"] += 1
-            again = self._chance.choice(("Confirm", "Confirm", "Cancel"))
+            again = self._chance.choice(("Confirm", "Confirm", "Decline"))
             delay = self._chance.choice((0, 0.02, 0.1, 1))
             asyncio.get_running_loop().call_later(delay, self._tap, person, card, again)
 

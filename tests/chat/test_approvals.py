@@ -28,7 +28,9 @@ async def awaiting(world, amount=150):
 async def test_the_card_shows_the_live_record_and_binds_its_values(world):
     await world.start(PREVIEW)
     card = await refund(world, 10)
-    assert card.text.startswith("Refund 10.00 of 400.00 on order B2\n\nAs it stands now:\nstatus: delivered")
+    assert card.text.startswith(
+        "Refund 10.00 of 400.00 on order B2\n\nThe record before this action:\nstatus: delivered"
+    )
     assert "internal" not in str(world.model.requests[0].body["tools"])
     await world.decide(world.clerk, card)
     assert world.shop.writes[0].body == {"amount": 10, "internal": 72}
@@ -193,8 +195,10 @@ async def test_an_approval_outlives_new_and_stays_out_of_the_new_history(world):
 async def test_an_approved_write_is_checked_again(world, command):
     await world.start(APPROVAL)
     _, copy, _ = await awaiting(world)
+    approve = copy.buttons[0]["callback_data"]
     await world.ask(world.admin, command)
-    await world.decide(world.manager, copy, "Approve")
+    await world.manager.tap_data(copy, approve).answered()
+    await world.quiet()
     assert "Failed" in copy.text
     assert not world.shop.writes
 
@@ -219,8 +223,8 @@ async def test_pending_lists_what_waits_for_each_person(world):
     assert "Nothing is waiting" in (await world.ask(world.customer, "/pending")).text
     again = await world.ask(world.manager, "/pending")
     assert again.buttons == copy.buttons
-    await world.decide(world.clerk, await world.ask(world.clerk, "/pending"), "Cancel")
-    assert [("Cancelled" in one.text, one.buttons) for one in (copy, again)] == [(True, [])] * 2
+    await world.decide(world.clerk, await world.ask(world.clerk, "/pending"), "Take the request back")
+    assert [("Declined" in one.text, one.buttons) for one in (copy, again)] == [(True, [])] * 2
 
 
 async def test_small_refunds_cannot_add_up_past_a_cap(world):

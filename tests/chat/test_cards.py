@@ -38,7 +38,7 @@ async def test_a_write_waits_for_its_tap_and_then_gets_a_receipt(world):
     card = await world.card(world.clerk, "refund", order_id="B2", amount=12.5)
     await world.quiet()
     assert card.text == "Refund 12.50 on order B2"
-    assert [button["text"] for button in card.buttons[:2]] == ["Confirm", "Cancel"]
+    assert [button["text"] for button in card.buttons[:2]] == ["Confirm", "Decline"]
     assert not world.shop.writes
 
     await world.decide(world.clerk, card)
@@ -72,13 +72,13 @@ async def test_double_taps_and_redeliveries_write_once(world):
     assert world.shop.written == ["/orders/A1"]
 
 
-async def test_cancel_runs_nothing_and_the_same_call_is_refused_until_the_user_writes(world):
+async def test_declining_runs_nothing_and_the_same_call_is_refused_until_the_user_writes(world):
     await world.start()
     card = await world.card(world.clerk)
     world.model.will_call("cancel_order", order_id="A1")
-    await world.decide(world.clerk, card, "Cancel")
-    assert "Cancelled" in card.text
-    assert "just cancelled" in world.last_results[-1]
+    await world.decide(world.clerk, card, "Decline")
+    assert "Declined" in card.text
+    assert "just declined" in world.last_results[-1]
     assert not any(message.buttons for message in world.clerk.messages)
     await world.card(world.clerk)
     assert not world.shop.writes
@@ -115,9 +115,9 @@ async def test_each_write_has_its_own_card_and_keeps_its_text(world):
     await world.decide(world.clerk, second)
     assert (world.shop.written, len(world.model.requests)) == (["/orders/B"], 1)
     assert first.buttons
-    await world.decide(world.clerk, third, "Cancel")
+    await world.decide(world.clerk, third, "Decline")
     await world.decide(world.clerk, first)
-    for card, order, outcome in [(first, "A", "Done"), (second, "B", "Done"), (third, "C", "Cancelled")]:
+    for card, order, outcome in [(first, "A", "Done"), (second, "B", "Done"), (third, "C", "Declined")]:
         assert f"order_id: {order}" in card.text
         assert outcome in card.text
     assert [("R2" in one, "R1" in one) for one in world.last_results] == [(True, False), (False, True), (False, False)]
@@ -132,7 +132,7 @@ async def test_a_tap_is_answered_while_the_conversation_is_busy(world):
     first, second = world.clerk.messages
     world.clerk.tap(first, "Confirm")
     await world.until(lambda: world.shop.writes)
-    assert "Cancelled" in await world.clerk.tap(second, "Cancel").answered()
+    assert "Declined" in await world.clerk.tap(second, "Decline").answered()
     await world.until(lambda: not first.buttons and not second.buttons)
     release.set()
 
@@ -142,7 +142,7 @@ async def test_in_a_group_only_the_person_asked_can_decide(world):
     clerk, admin = (world.telegram.person(one.id, chat=GROUP) for one in (world.clerk, world.admin))
     world.model.will_call("cancel_order", order_id="A1")
     card = await world.ask(clerk, "@nod_playground_bot cancel A1")
-    for label in ("Confirm", "Cancel", "Edit"):
+    for label in ("Confirm", "Decline", "Edit"):
         assert await world.decide(admin, card, label) == "This is not for you to decide."
     assert card.buttons
     assert not world.shop.writes

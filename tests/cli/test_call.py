@@ -81,7 +81,7 @@ async def test_a_tool_that_only_the_bot_calls_is_explained(nodbot, sqlite_world)
     ("toml", "typed", "reason"),
     [
         ("", None, "needs a terminal"),
-        ("", [""], "Cancelled"),
+        ("", [""], "Declined"),
         ('bot.writes = "off"', [], 'writes = "off"'),
         ('tools.refund.approval.role = "manager"', [], "needs approval"),
         ('tools.refund.daily_caps = [{ sum = "amount", max = 10 }]', [], "daily limit"),

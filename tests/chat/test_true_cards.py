@@ -1,0 +1,96 @@
+"""What a card says is true whenever it is read."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from bot.locales.words import languages, words_for
+
+PREVIEW = 'tools.cancel_order.preview = "get_order"\n'
+APPROVAL = 'tools.refund.approval.role = "manager"\n'
+CANCEL = {"en": "cancel", "es": "cancel", "ru": "отмен", "zh": "取消"}
+
+
+@pytest.mark.parametrize("language", sorted(languages()))
+async def test_declining_a_cancellation_never_reads_as_cancelling(sqlite_world, language):
+    world = sqlite_world
+    await world.start('tools.cancel_order.title = "X"')
+    world.clerk.user["language_code"] = language
+    card = await world.card(world.clerk)
+    labels = [button["text"] for button in card.buttons]
+    toast = await world.decide(world.clerk, card, words_for(language)("Decline"))
+    said = " ".join([*labels, toast, *(message.text for message in world.clerk.messages), *world.last_results]).lower()
+    assert CANCEL[language] not in said and "cancel" not in said and "declined" in said
+
+
+async def unknown_cancellation(world):
+    async def cancel_and_fail(_request):
+        world.shop.orders["A1"]["status"] = "cancelled"
+        return web.Response(status=502)
+
+    world.shop.on_write = cancel_and_fail
+    await world.decide(world.clerk, card := await world.card(world.clerk))
+    return card, world.admin.messages[-1]
+
+
+async def test_whoever_settles_an_unknown_write_sees_the_record_before_and_now(world):
+    await world.start(PREVIEW)
+    card, question = await unknown_cancellation(world)
+    before, _, now = question.text.partition("The record now")
+    assert "before this action:\nstatus: pending" in before and "status: cancelled" in now
+    assert "now" not in card.text.replace("unknown", "")
+
+    world.shop.orders["A1"]["status"] = "refunded"
+    await world.decide(world.admin, question, "Read the record again")
+    assert "status: refunded" in question.text
+    world.shop.on_read = lambda _request: asyncio.sleep(0, web.Response(status=503))
+    again = await world.ask(world.admin, "/pending")
+    await world.quiet()
+    assert "could not be read" in again.text and "refunded" not in again.text
+    await world.decide(world.admin, question, "It was done")
+    assert "Done" in card.text and "The record now" not in question.text
+
+
+async def test_choosing_a_value_to_edit_and_then_confirming_gives_one_receipt(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    card = await world.card(world.clerk, "refund", order_id="B2", amount=5)
+    await world.decide(world.clerk, card, "Edit")
+    await world.decide(world.clerk, world.clerk.messages[-1], "amount")
+    await world.decide(world.clerk, card)
+    assert [message for message in world.clerk.messages if "Done" in message.text] == [card]
+
+
+@pytest.mark.parametrize(("take", "give"), [("/block 5", "/unblock 5"), ("/revoke 5 clerk", "/grant 5 clerk")])
+async def test_waiting_writes_do_not_come_back_with_the_access(world, take, give):
+    await world.start(APPROVAL)
+    clerk = world.telegram.person(5)
+    await world.ask(world.admin, "/grant 5 clerk")
+    await world.decide(clerk, await world.card(clerk, "refund", order_id="B2", amount=5))
+    card, copy = await world.card(clerk), world.manager.messages[-1]
+    confirm, approve = card.buttons[0]["callback_data"], copy.buttons[0]["callback_data"]
+    for command in (take, give):
+        await world.ask(world.admin, command)
+    await clerk.tap_data(card, confirm).answered()
+    await world.manager.tap_data(copy, approve).answered()
+    await world.quiet()
+    assert not (world.shop.writes or card.buttons or copy.buttons)
+    assert "may no longer" in card.text and "may no longer" in copy.text
+
+
+async def test_forget_keeps_only_the_writes_that_ran_or_may_have(world):
+    world.shop.orders |= {name: {"status": f"{name}-record"} for name in ("declined", "rejected", "done", "unknown")}
+    await world.start(PREVIEW + APPROVAL + 'tools.refund.preview = "get_order"')
+    await world.decide(world.clerk, await world.card(world.clerk, order_id="declined"), "Decline")
+    await world.decide(world.clerk, await world.card(world.clerk, order_id="done"))
+    await world.decide(world.clerk, await world.card(world.clerk, "refund", order_id="rejected", amount=5))
+    world.shop.on_write = lambda _request: asyncio.sleep(0, web.Response(status=502))
+    await world.decide(world.clerk, await world.card(world.clerk, order_id="unknown"))
+    await world.decide(world.admin, world.admin.messages[-1], "It was not done")
+    await world.decide(world.clerk, await world.ask(world.clerk, "/forget"))
+    await world.decide(world.manager, world.manager.messages[-1], "Reject")
+    stored = str([await world.rows(f"SELECT * FROM {table}") for table in ("confirmations", "audit", "inbox")])
+    assert [name for name in world.shop.orders if f"{name}-record" in stored] == ["done", "unknown"]
+    assert '"declined"' not in stored and '"rejected"' not in stored
+    assert "Rejected" in world.clerk.messages[-1].text
