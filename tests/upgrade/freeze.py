@@ -150,10 +150,14 @@ def dump(file):
 
 
 def telegram_state(telegram, last_update):
-    chats = [chat for chat in telegram.methods.chats.values() if chat.messages]
+    chats = telegram.methods.chats.values()
+    cards = {id: telegram.person(id).messages[0].params for id in (the.DONE, the.CANCELLED)}
     return {
         "frozen_at": int(time.time()),
         "last_update": last_update,
+        "confirm_buttons": {
+            id: sent["reply_markup"]["inline_keyboard"][0][0]["callback_data"] for id, sent in cards.items()
+        },
         "files": {id: [file.name, file.content.decode()] for id, file in telegram.methods.files.items()},
         "messages": [message.payload for chat in chats for message in chat.messages.values()],
     }

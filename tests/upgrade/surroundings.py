@@ -19,7 +19,8 @@ from tests.support.world import World, merged
 FROZEN = Path(__file__).with_name("format4")
 
 # A card's fingerprint covers the shop's address, and reasoning goes back only to the address that it came from.
-SHOP_PORT, MODEL_PORT = 18362, 18363
+# Both ports are below those that other tests take.
+SHOP_PORT, MODEL_PORT = 11362, 11363
 
 # Each person is left in one state. Those from 200 to 209 are clerks in the config.
 CUSTOMER_OF = {"chat": 11, "responses": 12, "anthropic": 13}
