@@ -1,20 +1,18 @@
 """Joins an action and the common settings into a Tool, refusing what would be unsafe or could never work."""
 
-import hashlib
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
-import orjson
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from referencing import Registry
+from jsonschema import Draft202012Validator, SchemaError
 
 from tools.contract import Action, JsonSchema, Site, Tool
+from tools.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
 from tools.definition import with_definition
-from tools.masking import replace_secrets
+from tools.fingerprints import fingerprint, format_4_fingerprint
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
 from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
+from tools.validation import validator_for
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
@@ -22,19 +20,12 @@ _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default"
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
 
-def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    """In binary fractions, 19.99 is no multiple of 0.01."""
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value} is not a multiple of {step}")
-
-
-_ExactValidator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
-
-
 def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, key: str) -> Tool:
-    _, settings = with_definition(name, settings, site)  # for a source's tool, which keeps the source's name
+    written = settings.parameters
+    _, settings = with_definition(name, settings, site)
     whole = _whole_schema(settings, action)
-    schema = _without(whole, set(settings.bind))
+    declared = _without(whole, set(settings.bind))
+    schema = without_bad_defaults(declared)
     description = settings.description or action.description
     tool = Tool(
         name=name,
@@ -42,26 +33,25 @@ def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, k
         description=description,
         effect=action.effect or settings.effect or Effect.WRITE,
         schema=schema,
-        # The empty registry keeps a $ref from being fetched.
-        validator=_ExactValidator(schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER),
+        validator=validator_for(schema),
         settings=settings,
         action=action,
-        in_groups=action.harmless if settings.groups is None else settings.groups,
-        fingerprint=_fingerprint(settings, schema, action, site),
+        in_groups=_suits_groups(settings, action) if settings.groups is None else settings.groups,
+        fingerprint=format_4_fingerprint(settings, declared, action, site),
+        older_fingerprints=frozenset({fingerprint(settings, schema, action, site)}),
         key=key,
     )
-    checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool))
+    checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool), value_mistakes(declared, written))
     if found := [one for check in checks for one in check]:
         raise ConfigError(*found)
     return tool
 
 
-def _fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, site: Site) -> str:
-    """Secrets are left out: a rotated key must not void the open cards."""
-    connection = site.connections.get(getattr(settings, "connection", None) or "", {})
-    parts = [settings.model_dump(mode="json"), action.made_from, connection.get("url"), connection.get("database")]
-    definition = [schema, replace_secrets(parts, lambda _secret: "")]
-    return hashlib.sha256(orjson.dumps(definition, option=orjson.OPT_SORT_KEYS, default=str)).hexdigest()
+def _suits_groups(settings: ToolSettings, action: Action) -> bool:
+    """Every member reads the answers, with a role or without."""
+    if settings.roles is None:  # for staff: their documents are private, but a sum or the weather is not
+        return action.harmless and settings.kind != "documents"
+    return action.harmless and EVERYONE in settings.roles
 
 
 def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
@@ -193,3 +183,6 @@ def _rules(tool: Tool) -> Iterator[Mistake]:
                 yield Mistake(key, f'reads "{root}.{rest[0]}"; {suggestion(rest[0], members[root])}')
     for name, condition in settings.approval.when.items() if settings.approval else ():
         _check_schema(f"approval.when.{name}", condition)
+        parameter = tool.schema["properties"].get(name)
+        declared = parameter.get("type") if isinstance(parameter, dict) else None
+        yield from choices_of_another_type(f"approval.when.{name}", condition, condition.get("type", declared))

@@ -13,13 +13,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jsonschema.protocols import Validator
-
 from tools.mistakes import mistake, suggestion
+from tools.schemas import JsonSchema as JsonSchema
 from tools.settings import IDENTITIES, Effect, ToolSettings
+from tools.validation import Validator
 
 MAX_FILE_BYTES = 20_000_000
-JsonSchema = dict[str, Any]
 Shared = TypeVar("Shared")
 
 
@@ -86,8 +85,13 @@ class Tool:
     settings: ToolSettings
     action: Action
     in_groups: bool
-    fingerprint: str  # changes with the definition, so a card cannot run a tool that was edited since
+    fingerprint: str  # changes with what the tool runs and who may run it, but not with its wording
     key: str  # where the config defines it
+    older_fingerprints: frozenset[str] = frozenset()  # of this same definition, as earlier versions made them
+
+    def matches(self, fingerprint: str) -> bool:
+        """Whether a card that stored this fingerprint may still run the tool."""
+        return fingerprint == self.fingerprint or fingerprint in self.older_fingerprints
 
     @cached_property
     def identities(self) -> frozenset[str]:

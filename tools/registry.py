@@ -75,8 +75,9 @@ def _build_tool(name: str, raw: Any, site: Site) -> Tool:
     if kind == "http" and "auth" in raw:
         raise mistake("auth", 'belongs to a connection; move it to [connections.shop], and add connection = "shop".')
     module = import_module(f"tools.kinds.{kind}")
-    defined_name, settings = with_definition(name, parse_table(module.Settings, raw), site)
-    return assemble(defined_name, settings, module.build(settings, site), site, key=f"tools.{name}")
+    written = parse_table(module.Settings, raw)
+    defined_name, settings = with_definition(name, written, site)
+    return assemble(defined_name, written, module.build(settings, site), site, key=f"tools.{name}")
 
 
 def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Iterator[Mistake]:

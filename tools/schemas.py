@@ -1,12 +1,12 @@
 """Schemas that others wrote, made self-contained and put in JSON Schema 2020-12, which the gate and models read."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from tools.contract import JsonSchema
 from tools.values import as_text
 
+JsonSchema = dict[str, Any]
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
 _SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
 _SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
@@ -18,6 +18,22 @@ _MAX_NODES = 5000
 
 class Unusable(Exception):
     """Its text continues "it …"."""
+
+
+def subschemas(schema: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
+    """The schema and each one inside it, with its path. The caller may change each as it comes."""
+    if not isinstance(schema, dict):
+        return
+    yield path, schema
+    for word, value in schema.items():
+        if word in _ONE_SCHEMA or word in ("unevaluatedItems", "unevaluatedProperties"):
+            yield from subschemas(value, (*path, word))
+        elif word in _SCHEMA_LISTS and isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from subschemas(inner, (*path, word, index))
+        elif (word in _SCHEMA_MAPS or word in ("$defs", "definitions")) and isinstance(value, dict):
+            for name, inner in value.items():
+                yield from subschemas(inner, (*path, word, name))
 
 
 def as_declared(values: Mapping[str, Any], bound: Iterable[str], schema: JsonSchema | None) -> dict[str, Any]:
