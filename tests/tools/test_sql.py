@@ -2,6 +2,7 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import pytest
 from sqlalchemy import NullPool, create_engine, event
@@ -12,6 +13,7 @@ from tools.errors import Broke, Refused
 from tools.kinds.sql import dialects
 from tools.kinds.sql.database import Database
 from tools.mistakes import ConfigError
+from tools.values import as_text
 
 SHOP = [
     "CREATE TABLE orders (id VARCHAR(9) PRIMARY KEY, customer VARCHAR(20), status VARCHAR(20), total DECIMAL(12, 2))",
@@ -144,6 +146,37 @@ async def test_one_gives_exactly_one_row_and_loses_no_column(shop):
 async def test_decimals_stay_exact_and_dates_become_text(shop):
     sql = "SELECT 0.1 + :x AS a, 12345678901234567890.12 AS b, DATE '2027-01-02' AS c, count(*) AS d FROM orders"
     assert await shop.call(sql, x=0.2) == [{"a": 0.3, "b": "12345678901234567890.12", "c": "2027-01-02", "d": 3}]
+
+
+@pytest.mark.parametrize("number", [9400111899223197428490, Decimal("1.234567890123456789")])
+async def test_a_long_number_reaches_the_database_with_its_digits(shop, number):
+    shop.execute("CREATE TABLE parcels (code VARCHAR(40))")
+    await shop.call("INSERT INTO parcels VALUES (:code)", effect="write", code=number)
+    assert shop.execute("SELECT code FROM parcels") == [(str(number),)]
+
+
+@on("sqlite")
+async def test_a_long_number_is_never_compared_as_text(shop):
+    with pytest.raises(Refused, match="more digits"):
+        await shop.call("SELECT id FROM orders WHERE :amount > 0", amount=Decimal("-1.234567890123456789"))
+
+
+@on("postgres")
+async def test_json_columns_and_arrays_keep_their_digits(shop):
+    sql = """SELECT '{"rate": 1.234567890123456789}'::jsonb AS j FROM orders WHERE total = ANY(:totals)"""
+    rows = await shop.call(sql, totals=[3, 0.1, Decimal("12.500000000000000001")])
+    assert [as_text(row["j"]["rate"]) for row in rows] == ["1.234567890123456789"] * 2
+
+
+@on("sqlite")
+async def test_a_result_ends_at_five_megabytes(shop):
+    sql = "SELECT hex(zeroblob(:size)) AS text FROM orders"
+    found = await shop.call(sql, size=1_000_000)
+    assert (len(found.value), found.note) == (2, "Only the first 2 rows are shown; there are more.")
+    with pytest.raises(Refused, match="More than one"):
+        await shop.call(sql, "one = true", size=2_000_000)
+    with pytest.raises(Refused, match="too large"):
+        await shop.call(sql, size=3_000_000)
 
 
 async def test_a_read_tool_cannot_write(shop):

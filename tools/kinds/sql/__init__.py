@@ -1,7 +1,7 @@
 """The operator's own SQL. A read is held to reading by the database; a write happens whole or not at all."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
@@ -14,9 +14,10 @@ from tools.kinds.sql.statement import Statement
 from tools.mistakes import ConfigError, Mistake, Strict, mistake
 from tools.plain import plain
 from tools.settings import Effect, ToolSettings
-from tools.values import as_text
+from tools.values import as_text, to_json
 
 Row = dict[str, Any]
+_MOST_CHARACTERS = 5_000_000  # of a result, as JSON
 _VERBS = ("SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "CALL")
 
 
@@ -72,45 +73,45 @@ class Sql(Action):
     def _read(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
         sql, parameters = self._statements[0].bind(values)
         with transaction.connection.exec_driver_sql(sql, parameters, {"stream_results": True}) as result:
-            found = result.fetchmany(self._settings.max_rows + 1)
-            rows = _rows(list(result.keys()), found)
-        return self._only(rows, self._statements[0]) if self._settings.one else self._capped(rows)
+            rows, count = _rows(list(result.keys()), result, self._settings.max_rows)
+        return self._only(rows, count, self._statements[0]) if self._settings.one else _capped(rows, count)
 
     def _write(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
-        changed, rows = 0, []
+        rows: list[Row] = []
+        changed = count = 0
         for statement in self._statements:
             transaction.go_on()
             transaction.may_have_committed |= statement.verb == "CALL"
             with transaction.connection.exec_driver_sql(*statement.bind(values)) as result:
                 if result.returns_rows:
-                    matched = len(found := result.all())
-                    rows = _rows(list(result.keys()), found[: self._settings.max_rows + 1])
+                    rows, count = _rows(list(result.keys()), result, self._settings.max_rows)
+                    matched = count = count + sum(1 for _ in result)
                 else:
                     matched = self._database.dialect.matched(transaction.connection, result)
             if matched < 1 and not statement.optional and statement.verb != "CALL":
                 raise Refused(statement.otherwise or "No record matched.", f"No row matched: {statement.source}")
             changed += matched if statement.changes else 0
         if self._settings.one:
-            return self._only(rows, self._statements[-1])
+            return self._only(rows, count, self._statements[-1])
         outcome: Row = {"done": True} | ({"rows_changed": changed} if changed else {})
-        if isinstance(shown := self._capped(rows), Partial):
+        if isinstance(shown := _capped(rows, count), Partial):
             return Partial(outcome | {"rows": shown.value}, shown.note)
         return outcome | ({"rows": rows} if rows else {})
 
-    def _only(self, rows: list[Row], statement: Statement) -> Row:
+    def _only(self, rows: list[Row], count: int, statement: Statement) -> Row:
         if not rows:
             raise NotFound(statement.otherwise or "Nothing was found.")
-        if len(rows) > 1:
+        if count > 1:
             raise Refused("More than one record matches.", "The query gave several rows, but the tool says one = true.")
         return rows[0]
 
-    def _capped(self, rows: list[Row]) -> list[Row] | Partial:
-        if len(rows) <= (cap := self._settings.max_rows):
-            return rows
-        return Partial(rows[:cap], f"Only the first {cap} rows are shown; there are more.")
+
+def _capped(rows: list[Row], count: int) -> list[Row] | Partial:
+    return rows if count == len(rows) else Partial(rows, f"Only the first {len(rows)} rows are shown; there are more.")
 
 
-def _rows(columns: list[str], found: Sequence[Sequence[Any]]) -> list[Row]:
+def _rows(columns: list[str], found: Iterable[Sequence[Any]], most: int) -> tuple[list[Row], int]:
+    """The rows that fit in a result, and how many were read: one more, if there are more."""
     names: list[str] = []
     for column in columns:  # a join may give two columns one name
         name, copy = column, 1
@@ -118,7 +119,16 @@ def _rows(columns: list[str], found: Sequence[Sequence[Any]]) -> list[Row]:
             copy += 1
             name = f"{column}_{copy}"
         names.append(name)
-    return [dict(zip(names, map(plain, row), strict=True)) for row in found]
+    rows: list[Row] = []
+    room = _MOST_CHARACTERS
+    for values in found:
+        row = dict(zip(names, map(plain, values), strict=True))
+        if len(rows) == most or (room := room - len(to_json(row))) < 0:
+            if not rows:
+                raise Refused("The record is too large.", "One row is over 5 MB; select fewer or shorter columns.")
+            return rows, len(rows) + 1
+        rows.append(row)
+    return rows, len(rows)
 
 
 def _dialect(settings: Settings, site: Site) -> Dialect:

@@ -1,5 +1,6 @@
 """What differs between SQLite, PostgreSQL and MySQL: how each is opened, held to reading, and stopped."""
 
+import json
 import math
 import sqlite3
 from abc import ABC, abstractmethod
@@ -16,6 +17,7 @@ from sqlalchemy.exc import ArgumentError
 from tools.contract import Site
 from tools.errors import Refused
 from tools.mistakes import mistake
+from tools.sqlite_numbers import sqlite_parameter
 from tools.values import to_json
 
 CONNECTIONS = 8  # for the reads of one database, and again for its writes
@@ -44,7 +46,7 @@ class Dialect(ABC):
     def watch(self, connection: Connection, stopped: Callable[[], bool]) -> Callable[[], None]:
         """Returns what another thread calls, once `stopped` holds, to end the running statement."""
 
-    def parameter(self, value: Any) -> Any:
+    def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, float):
             return int(value) if value.is_integer() else Decimal(repr(value))
         return to_json(value) if isinstance(value, dict | list) else value
@@ -68,7 +70,12 @@ class Dialect(ABC):
         defaults = {"connect_timeout": _CONNECT_SECONDS, **connect}
         arguments = {name: value for name, value in defaults.items() if name not in self.url.query}
         return create_engine(
-            self.url, pool_size=CONNECTIONS, pool_pre_ping=True, hide_parameters=True, connect_args=arguments
+            self.url,
+            pool_size=CONNECTIONS,
+            pool_pre_ping=True,
+            hide_parameters=True,
+            connect_args=arguments,
+            json_deserializer=partial(json.loads, parse_float=Decimal),
         )
 
 
@@ -104,9 +111,8 @@ class SQLite(Dialect):
         _driver(connection).set_progress_handler(stopped, 100_000)
         return lambda: None
 
-    def parameter(self, value: Any) -> Any:
-        value = super().parameter(value)
-        return float(value) if isinstance(value, Decimal) else value
+    def parameter(self, value: Any, sql: str) -> Any:
+        return sqlite_parameter(super().parameter(value, sql), sql)
 
     def matched(self, connection: Connection, result: CursorResult[Any]) -> int:
         # The driver does not count for a statement that starts with WITH.
@@ -137,10 +143,12 @@ class PostgreSQL(Dialect):
     def watch(self, connection: Connection, stopped: Callable[[], bool]) -> Callable[[], None]:
         return partial(_driver(connection).cancel_safe, timeout=_CONNECT_SECONDS)
 
-    def parameter(self, value: Any) -> Any:
+    def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-            return value  # an array, as in = ANY(:ids)
-        return super().parameter(value)
+            # An array, as in = ANY(:ids). The driver wants its items to be of one type.
+            exact = any(isinstance(item, float | Decimal) for item in value)
+            return [Decimal(str(item)) if exact and type(item) in (int, float) else item for item in value]
+        return super().parameter(value, sql)
 
     def among(self, markers: str, *, negated: bool) -> str:
         if markers:

@@ -56,7 +56,7 @@ class Statement:
 
         def marker(identity: object, value: Any) -> str:
             key = keys.setdefault(identity, f"p{len(keys)}")
-            parameters[key] = dialect.parameter(value)
+            parameters[key] = dialect.parameter(value, self.source)
             return dialect.marker.format(key)
 
         def spell(piece: str | _Parameter | _Among) -> str:

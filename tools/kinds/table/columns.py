@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 from tools.kinds.table.grid import UNCALCULATED, Cell
 from tools.kinds.table.settings import DateOrder, Layout
-from tools.kinds.table.spellings import Spelling, is_code, spell_date, spell_number
+from tools.kinds.table.spellings import Spelling, is_code, is_long, spell_date, spell_number
+from tools.plain import plain
+from tools.sqlite_numbers import narrowed
 from tools.values import as_text
 
-Value = str | int | float | bool | None
+Value = str | int | float | Decimal | bool | None
 
 _IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?:sku|id|code|barcode|ean|upc|isbn|gtin|phone|tel|mobile|zip|postcode|version|артикул|код)\W*$"
@@ -34,6 +35,7 @@ class Column:
     cells: Sequence[Cell]
     is_numeric: bool = False
     meanings: Mapping[Cell, Value] = field(default_factory=dict)  # of the cells that are more than text
+    has_long_numbers: bool = False  # of more digits than a calculation keeps
     before: str = ""  # the currency or unit that its numbers carry
     after: str = ""
     unclear: str = ""  # why some cell cannot be read, and the fix
@@ -46,8 +48,9 @@ class Column:
     def shown(self, index: int) -> Value:
         cell = self.cells[index]
         if cell in self.meanings and not (self.before or self.after):
-            return self.meanings[cell]
-        return as_text(cell) or None
+            shown: Value = plain(self.meanings[cell])
+            return shown
+        return str(as_text(cell)) or None
 
     @cached_property
     def texts(self) -> list[str]:
@@ -126,7 +129,8 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
                 column, cell, 'has a number whose mark may be for decimals or thousands. Set decimal_mark = "." or ",".'
             )
         elif mark in how.readings:
-            meanings[cell] = plain_number(how.readings[mark])
+            meanings[cell] = narrowed(how.readings[mark])
+            column.has_long_numbers |= is_long(how.readings[mark])
     column.is_numeric, column.meanings = True, meanings
     days = (
         isinstance(number, int | float) and _DAY_NUMBERS[0] < number < _DAY_NUMBERS[1] for number in meanings.values()
@@ -136,6 +140,8 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
     for how in units.values():
         column.before, column.after = how.before, how.after
         column.caveat = f"{column.name} is in {(how.before + how.after).strip()}. "
+    if column.has_long_numbers:
+        column.caveat += f"{column.name} has numbers of over 15 digits, which comparisons and calculations round. "
     if any(cell != "" and cell not in meanings for cell in column.cells):
         column.caveat += f"Cells of {column.name} that hold no number were taken as empty."
 
@@ -165,7 +171,3 @@ def _read_dates(column: Column, spelled: Mapping[str, Mapping[str, str]], order:
 def _doubt(column: Column, cell: Cell, problem: str) -> None:
     if not column.unclear:
         column.unclear, column.example = f'the column "{column.name}" {problem}', cell
-
-
-def plain_number(number: Decimal) -> Any:
-    return int(number) if number == number.to_integral_value() and abs(number) < 2**63 else float(number)

@@ -3,7 +3,9 @@
 import re
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from cachetools import LRUCache
@@ -11,6 +13,8 @@ from cachetools import LRUCache
 from tools.errors import Refused
 from tools.kinds.table.columns import Column, Value, is_identifier
 from tools.mistakes import mistake
+from tools.plain import plain
+from tools.sqlite_numbers import sqlite_parameter
 from tools.values import to_json
 
 _TOKEN = re.compile(
@@ -38,7 +42,9 @@ class Statement:
                 return token[0]
             value = values.get(token["name"])
             items = value if isinstance(value, list) else [value]
-            parameters.extend(to_json(item) if isinstance(item, dict | list) else item for item in items)
+            parameters.extend(
+                to_json(item) if isinstance(item, dict | list) else sqlite_parameter(item, self._sql) for item in items
+            )
             return f"({', '.join('?' * len(items))})" if isinstance(value, list) else "?"
 
         return _TOKEN.sub(replace, self._sql), parameters
@@ -47,13 +53,14 @@ class Statement:
 class Database:
     def __init__(self, columns: Mapping[str, Column], cells: list[list[Value]], rows: Sequence[int]) -> None:
         self._columns = columns
+        self._long = _long_numbers(list(columns.values()), cells, rows)
         self._lock = threading.Lock()
         # No statement is cached, because only preparing one shows which columns it uses.
         self._connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
         declared = ", ".join(f"{_quoted(name)} {_affinity(column)}" for name, column in columns.items())
         with self._connection as connection:
             connection.execute(f"CREATE TABLE sheet ({declared})")
-            records = ([column[row] for column in cells] for row in rows)
+            records = ([_stored(column[row]) for column in cells] for row in rows)
             connection.executemany(f"INSERT INTO sheet VALUES ({', '.join('?' * len(cells))})", records)
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
 
@@ -88,7 +95,10 @@ class Database:
             except (sqlite3.Error, OverflowError) as error:
                 detail = f"sql: {error}. It may read the table sheet, with the columns {', '.join(self._columns)}."
                 raise Refused("The query could not be run.", detail) from None
-        return [dict(zip(names, map(_plain, row), strict=True)) for row in rows], list(used)
+        return [dict(zip(names, map(self._shown, row), strict=True)) for row in rows], list(used)
+
+    def _shown(self, value: Any) -> Any:
+        return plain(self._long[value]) if isinstance(value, float) and value in self._long else _plain(value)
 
 
 class Databases:
@@ -105,6 +115,24 @@ class Databases:
             if key not in self._recent:
                 self._recent[key] = Database(self._columns, self._cells, rows())
             return self._recent[key]
+
+
+def _stored(value: Value) -> Value:
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def _long_numbers(columns: list[Column], cells: list[list[Value]], rows: Sequence[int]) -> dict[float, Value]:
+    """The digits behind each rounded number in the table, unless two numbers round to it."""
+    if not any(column.has_long_numbers for column in columns):
+        return {}
+    originals = defaultdict(set)
+    for column in cells:
+        for number in (column[row] for row in rows):
+            if isinstance(number, int | float | Decimal):
+                originals[float(number)].add(number)
+    return {
+        stored: number for stored, (number, *others) in originals.items() if not others and number != _plain(stored)
+    }
 
 
 def _quoted(name: str) -> str:

@@ -16,6 +16,14 @@ UNCALCULATED = "(not calculated)"  # a formula whose result the file does not ho
 Cell = str | int | float  # a number only where the file itself says that it is one; empty is ""
 
 
+class Percentage(str):
+    """A workbook's number, as its cell shows it: "15%". Unlike typed text, its decimal mark is never in doubt."""
+
+    @property
+    def number(self) -> Decimal:
+        return Decimal(self.rstrip("%"))
+
+
 class Unreadable(Refused):
     """`cause` may reach a customer, so cells and the names of other columns go in `more`."""
 

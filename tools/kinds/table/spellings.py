@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from tools.kinds.table.grid import Percentage
 from tools.kinds.table.settings import DateOrder
 
 _CURRENCY = r"(?:US|HK|NT|[RACS])?\$|[€£¥₹₽₩₺₴฿₫]|USD|EUR|GBP|CHF|CNY|RMB|JPY|RUB|INR|CAD|AUD|PLN|SEK|BRL"
@@ -23,7 +24,7 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
-_MOST_DIGITS = 15  # a spreadsheet's precision; a longer whole number is a code
+MOST_DIGITS = 15  # a spreadsheet's precision; a longer whole number is a code
 
 _TIME = r"(?P<time>[ T]\d\d:\d\d(?::\d\d)?)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_TIME}")
@@ -39,6 +40,8 @@ class Spelling(NamedTuple):
 
 
 def spell_number(text: str) -> Spelling | None:
+    if isinstance(text, Percentage):
+        return Spelling(dict.fromkeys(_DIGITS, text.number), after=text.lstrip("-.0123456789"))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
     if is_code(text) or not (match := _NUMBER.fullmatch(text)):
@@ -61,8 +64,14 @@ def is_unit(text: str) -> bool:
 def is_code(text: str) -> bool:
     """Digits that would lose something as a number: 00123, a card number, +4930123456."""
     if text.isdigit():
-        return len(text) > _MOST_DIGITS or (text[0] == "0" and len(text) > 1)
+        return len(text) > MOST_DIGITS or (text[0] == "0" and len(text) > 1)
     return text[:1] == "+" and len(text) > 7 and text[1:].replace(" ", "").isdigit()
+
+
+def is_long(number: Decimal) -> bool:
+    """Whether a spreadsheet would round it."""
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    return len(digits) > MOST_DIGITS or (bool(number) and number.adjusted() >= MOST_DIGITS)
 
 
 def spell_date(text: str, order: DateOrder | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ import asyncio
 import re
 import threading
 from collections.abc import Mapping
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from tools.contract import Action, Invocation
@@ -15,14 +15,14 @@ from tools.kinds.table.grid import NewCell, tidy
 from tools.kinds.table.settings import Settings
 from tools.kinds.table.sheet import Sheet
 from tools.kinds.table.sources import LocalFile
-from tools.kinds.table.spellings import spell_number
+from tools.kinds.table.spellings import MOST_DIGITS, is_long, spell_number
 from tools.kinds.table.where import Where, rows_with
 from tools.settings import Effect
 from tools.values import as_number, as_text
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_EXACT = Context(prec=MAX_PREC)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
-_MOST_DIGITS = 15
 
 
 class Write(Action):
@@ -111,15 +111,16 @@ class Write(Action):
         settings, column = self._settings, sheet.column(name)
         number = _number_for(column, value)
         if name in settings.add or name in settings.subtract:
-            amount = Decimal(str(value))
-            number = _number_in(sheet, column, index) + (amount if name in settings.add else -amount)
+            operation = _EXACT.add if name in settings.add else _EXACT.subtract
+            number = operation(_number_in(sheet, column, index), Decimal(str(value)))
         least = settings.minimum.get(name)
         if least is not None and (result := Decimal(str(value)) if number is None else number) < least:
             raise Refused(f"{name} would be {result:f}, and may not go below {least:f}.")
         if number is None:
-            return NewCell(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
-        if len(number.normalize().as_tuple().digits) > _MOST_DIGITS or abs(number) >= 10**_MOST_DIGITS:
-            raise Refused(f"{name} would have more than {_MOST_DIGITS} digits, which a spreadsheet cannot hold.")
+            text = as_text(Decimal(value) if type(value) is int else value)
+            return NewCell(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if is_long(number):
+            raise Refused(f"{name} would have more than {MOST_DIGITS} digits, which a spreadsheet cannot hold.")
         return NewCell(self._spelled(sheet, column, index, number), number)
 
     def _spelled(self, sheet: Sheet, column: Column, index: int, number: Decimal) -> str:
@@ -133,7 +134,10 @@ class Write(Action):
                 if other.is_numeric:
                     sheet.require_clear(other)
             places += places == 3 and 1 <= abs(number) < 1000  # 1.2340 cannot be taken for thousands
-        return f"{column.before}{f'{number:.{places}f}'.replace('.', mark)}{column.after}"
+        own = column.cells[index] if index < len(column.cells) else ""
+        # Among percentages, as in a sheet of settings, a number that has no sign is something else.
+        after = "" if "%" in column.after and column.meanings.get(own) and "%" not in as_text(own) else column.after
+        return f"{column.before}{f'{number:.{places}f}'.replace('.', mark)}{after}"
 
 
 def _places(number: Decimal) -> int:
@@ -145,7 +149,9 @@ def _number_for(column: Column, value: Any) -> Decimal | None:
     if isinstance(value, str):
         takes_numbers = column.is_numeric or not (any(column.cells) or is_identifier(column))
         return Decimal(value) if takes_numbers and _PLAIN_NUMBER.fullmatch(value) else None
-    return as_number(value)
+    number = as_number(value)
+    is_code = number is not None and is_long(number) and (is_identifier(column) or not column.is_numeric)
+    return None if is_code else number
 
 
 def _number_in(sheet: Sheet, column: Column, index: int) -> Decimal:

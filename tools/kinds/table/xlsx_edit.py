@@ -31,23 +31,33 @@ class SheetEdit:
         self._cells = self._cells_of(row)
         self._changed: list[int] = []
 
-    def put(self, column: int, value: str | Decimal, *, styled_as: int | None = None) -> None:
+    def style(self, column: int, row: int | None = None) -> str:
+        """Of that row's cell. By default of this row's, or of the one above it if it does not exist yet."""
+        return _style(self._cells_of(row or (self._row if column in self._cells else self._row - 1)).get(column, ""))
+
+    def column_style(self, column: int) -> str:
+        """What a cell gets when it is first typed into."""
+        for found in re.findall(r"<col\b([^>]*)>", self._xml[: self._xml.index("<sheetData")]):
+            if int(attribute(found, "min") or 0) <= column <= int(attribute(found, "max") or 0):
+                return attribute(found, "style")
+        return ""
+
+    def put(self, column: int, value: str | Decimal, style: str) -> None:
         reference = self._reference(column)
         if "<f" in self._cells.get(column, "") or any(area.holds(self._row, column) for area in self._arrays()):
             raise Refused(f"Cell {reference} holds a formula, which the change would lose.")
         if any(area.holds(self._row, column) for area in merged_areas(self._xml)):
             raise Refused(f"Cell {reference} is merged with others. Unmerge it to let it be changed.")
-        model = self._cells_of(styled_as or (self._row if column in self._cells else self._row - 1)).get(column, "")
         if isinstance(value, Decimal):
-            self._place(column, model, f"><v>{value:f}</v></c>")
+            self._place(column, style, f"><v>{value:f}</v></c>")
         elif len(value) > _LONGEST_TEXT:
             raise Refused(f"A cell holds at most {_LONGEST_TEXT} characters.")
         elif value:
             # An inline string is text whatever it starts with.
             text = escape(re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", value), quote=False)
-            self._place(column, model, f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
+            self._place(column, style, f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
         else:
-            self._place(column, model, "/>")
+            self._place(column, style, "/>")
 
     def continue_table(self, other_columns: set[int]) -> None:
         """Do for a new last row what Excel does: carry formulas down, and grow the ranges that end above it."""
@@ -58,7 +68,7 @@ class SheetEdit:
                 if any(area.holds(row, column) for area in self._arrays()):
                     continue
                 moved = Translator(f"={formula}", origin).translate_formula(self._reference(column))
-                self._place(column, above[column], f"><f>{escape(moved[1:], quote=False)}</f></c>")
+                self._place(column, _style(above[column]), f"><f>{escape(moved[1:], quote=False)}</f></c>")
         self._xml = self._grown(self._xml)
         for part in self._package.related(self._part, "table").values():
             self._package.write(part, self._grown(self._package.read(part)))
@@ -79,8 +89,7 @@ class SheetEdit:
     def _reference(self, column: int) -> str:
         return f"{get_column_letter(column)}{self._row}"
 
-    def _place(self, column: int, model: str, rest: str) -> None:
-        style = attribute(model.partition(">")[0], "s")
+    def _place(self, column: int, style: str, rest: str) -> None:
         self._cells[column] = f'<c r="{self._reference(column)}"' + (f' s="{style}"' if style else "") + rest
         self._changed.append(column)
 
@@ -101,3 +110,7 @@ class SheetEdit:
     def _grown(self, xml: str) -> str:
         pattern = f'(<(?:dimension|table|autoFilter)\\b[^>]*\\sref="[A-Z]+\\d+:[A-Z]+){self._row - 1}"'
         return re.sub(pattern, f'\\g<1>{self._row}"', xml)
+
+
+def _style(cell: str) -> str:
+    return attribute(cell.partition(">")[0], "s")

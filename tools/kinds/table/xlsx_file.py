@@ -15,13 +15,16 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.datetime import to_excel
 
 from tools.errors import Refused
-from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, NewCell, Row, Unreadable, tidy
+from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, NewCell, Percentage, Row, Unreadable, tidy
+from tools.kinds.table.spellings import MOST_DIGITS
 from tools.kinds.table.xlsx_edit import SheetEdit
+from tools.kinds.table.xlsx_formats import PLAIN, scale_of, scales_by_style
 from tools.kinds.table.xlsx_xml import Package, merged_areas, uncalculated_cells
 from tools.mistakes import suggestion
 
 _MAX_UNPACKED = 400 * 2**20
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character
+_AMOUNT = re.compile(r"(-?[0-9]{1,15}(?:\.[0-9]{1,15})?) ?%?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 
 
@@ -29,6 +32,8 @@ class XlsxFile(Grid):
     def __init__(self, content: bytes, sheet: str | None) -> None:
         self._content = content
         self._dates: defaultdict[int, set[int]] = defaultdict(set)  # column: rows
+        self._scaled: defaultdict[int, set[int]] = defaultdict(set)  # the same, for percentages and thousands
+        self._unscaled: defaultdict[int, set[int]] = defaultdict(set)  # and for other numbers but 0
         try:
             self._read(sheet)
         except Refused:
@@ -78,18 +83,29 @@ class XlsxFile(Grid):
             case bool():
                 return str(value).lower()
             case int() | float():
-                if isinstance(value, float):
-                    value = float(f"{value:.15g}")  # what Excel shows
-                    value = int(value) if value.is_integer() else value
-                zeros = cell.number_format
-                padded = isinstance(value, int) and len(zeros) > len(str(value)) and not zeros.strip("0")
-                return str(value).zfill(len(zeros)) if padded else value
+                return self._number(cell)
             case date():
                 self._dates[cell.column - 1].add(cell.row)
                 return str(value).removesuffix(" 00:00:00")
             case time() | timedelta():
                 return str(value)
         return str(value)
+
+    def _number(self, cell: Any) -> Cell:
+        value, number_format = cell.value, cell.number_format
+        scale = scale_of(number_format)
+        if scale != PLAIN or value:
+            (self._unscaled if scale == PLAIN else self._scaled)[cell.column - 1].add(cell.row)
+        if isinstance(value, float) or scale != PLAIN:
+            shown = Decimal(f"{value:.15g}").scaleb(scale.power).normalize()  # Excel shows 15 digits
+            if scale.unit:
+                return Percentage(f"{shown:f}{scale.unit}")
+            if shown != shown.to_integral_value():
+                return float(shown)
+            value = int(shown)
+        if len(number_format) > len(str(value)) and not number_format.strip("0"):
+            return str(value).zfill(len(number_format))
+        return value if abs(value) < 10**MOST_DIGITS else str(value)  # type: ignore[no-any-return]
 
     def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
         return self._edit(row, cells).saved()
@@ -100,14 +116,31 @@ class XlsxFile(Grid):
         return edit.saved()
 
     def _edit(self, row: int, cells: Mapping[int, NewCell]) -> SheetEdit:
-        edit = SheetEdit(Package(self._content), self._sheet, row)
+        package = Package(self._content)
+        edit, scales = SheetEdit(package, self._sheet, row), scales_by_style(package)
         for column, cell in cells.items():
             dates = self._dates.get(column)
             if dates and (serial := self._serial(cell.text)):
-                edit.put(column + 1, serial, styled_as=row if row in dates else max(dates))
+                edit.put(column + 1, serial, edit.style(column + 1, row if row in dates else max(dates)))
+                continue
+            own, number = edit.style(column + 1), cell.number
+            style = next((one for one in self._styles(edit, row, column) if scales.get(one, PLAIN) != PLAIN), None)
+            if style and number is None and (amount := _AMOUNT.fullmatch(cell.text)):
+                number = Decimal(amount[1])
+            if style and number is not None:
+                edit.put(column + 1, number.scaleb(-scales[style].power), style)
+            elif number is None or (cell.text.endswith("%") and not self._scaled[column]):  # typed as text, "15%"
+                edit.put(column + 1, cell.text, own)
             else:
-                edit.put(column + 1, cell.text if cell.number is None else cell.number)
+                edit.put(column + 1, number, own)
         return edit
+
+    def _styles(self, edit: SheetEdit, row: int, column: int) -> Iterator[str]:
+        """Where a number's scale may come from. A cell that holds one keeps its own; another takes its column's."""
+        yield edit.style(column + 1)
+        scaled, unscaled = self._scaled[column], self._unscaled[column]
+        if row not in unscaled and len(scaled) >= len(unscaled):
+            yield edit.style(column + 1, max(scaled)) if scaled else edit.column_style(column + 1)
 
     def _serial(self, text: str) -> Decimal | None:
         try:
