@@ -2,18 +2,30 @@
 
 import io
 import sys
+import time
 
 from tools.errors import Refused
 
 
-def pdf_pages(content: bytes, *, most_pages: int = 2000) -> list[str]:
-    """One text for each page. It is slow, so call it in a thread. Raises Refused, saying why there is no text."""
+def pdf_pages(content: bytes, *, most_pages: int = 2000, most_seconds: float = 120) -> list[str]:
+    """One text for each page. It is slow, so keep it off the loop. Raises Refused, saying why there is no text."""
     from pypdf import PdfReader  # slow to import
     from pypdf.errors import FileNotDecryptedError
 
+    deadline = time.thread_time() + most_seconds
+
+    def check_time(*_operation: object) -> None:
+        if time.thread_time() > deadline:
+            raise TimeoutError
+
     try:
         pages = PdfReader(io.BytesIO(content)).pages
-        texts = [page.extract_text() for page in pages] if len(pages) <= most_pages else None
+        texts = None
+        if len(pages) <= most_pages:
+            texts = [page.extract_text(visitor_operand_before=check_time) for page in pages]
+        check_time()  # the library skips a form that raises, which would leave the text incomplete
+    except TimeoutError:
+        raise Refused(f"The PDF takes more than {most_seconds:g} seconds to read.") from None
     except FileNotDecryptedError:
         raise Refused("The PDF needs a password.") from None
     except Exception as error:  # a damaged file raises nearly anything

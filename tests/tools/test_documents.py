@@ -15,7 +15,8 @@ TERMS = (
 
 
 @pytest.fixture
-def docs(tmp_path):
+def docs(tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.worker.LIGHT_BYTES", 10**9)  # a process for each test would be slow
     folder = tmp_path / "docs"
     (folder / "more").mkdir(parents=True)
     (folder / "terms.md").write_bytes(TERMS.encode())

@@ -1,17 +1,24 @@
 """A folder of Markdown, text and PDF files, searched by words or read one at a time."""
 
-import asyncio
+import logging
+import threading
 from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveInt
 
 from tools.contract import Action, Invocation, Partial, Site
 from tools.errors import Refused
+from tools.freshness import Loader
 from tools.kinds.documents.library import Library
 from tools.mistakes import mistake
 from tools.settings import Effect, ToolSettings
 from tools.values import to_json
+from tools.worker import Result, Work, Worker
+
+log = logging.getLogger(__name__)
 
 _SCHEMA = {
     "properties": {
@@ -37,7 +44,24 @@ def build(settings: Settings, site: Site) -> Action:
     folder = site.path(settings.folder)
     if not folder.is_dir():
         raise mistake("folder", f'is "{settings.folder}", but there is no folder at {folder}.')
-    return Documents(settings, site.shared(("documents", folder), lambda: Library(folder)))
+    return Documents(settings, site.shared(("documents", folder), lambda: _Folder(folder, site)))
+
+
+class _Folder:
+    """A worker holds its library."""
+
+    def __init__(self, path: Path, site: Site) -> None:
+        self._worker = Worker(partial(Library, path))
+        self._loader = Loader(self._refresh)
+        site.cleanup.callback(self._worker.close)
+
+    async def look(self, work: Work[Library, Result]) -> Result:
+        await self._loader.result()
+        return await self._worker.run(partial(Library.look, work=work))
+
+    async def _refresh(self) -> None:
+        for problem in await self._worker.run(Library.refresh):
+            log.warning("%s", problem)
 
 
 class Documents(Action):
@@ -46,40 +70,44 @@ class Documents(Action):
     effect = Effect.READ
     harmless = True
 
-    def __init__(self, settings: Settings, library: Library) -> None:
-        self._settings, self._library = settings, library
+    def __init__(self, settings: Settings, folder: _Folder) -> None:
+        self._folder = folder
+        self._answer = partial(_answer, passages=settings.max_passages, characters=settings.max_result_chars)
 
     async def run(self, invocation: Invocation) -> Any:
-        await self._library.refresh()
-        return await asyncio.to_thread(self._answer, invocation.values)
+        return await self._folder.look(partial(self._answer, values=dict(invocation.values)))
 
     async def probe(self) -> None:
-        await self._library.refresh()
-        if problems := await asyncio.to_thread(self._library.problems):
-            raise Refused("Some documents cannot be read.", " ".join(problems))
-        if not await asyncio.to_thread(self._library.names):
-            raise Refused("There are no documents.", "The folder has no .md, .txt or .pdf file.")
+        await self._folder.look(_check)
 
-    def _answer(self, values: Mapping[str, Any]) -> Any:
-        # Some models fill every parameter, with an empty text for those that they do not mean.
-        query, file = (values.get("query") or "").strip(), (values.get("file") or "").strip()
-        if query:
-            return self._library.search(query, file, self._settings.max_passages)
-        if file:
-            return self._read(file, int(values.get("part") or 1))
-        names = self._library.names()
-        listed = [{"file": name} for name in names[:_MOST_LISTED]]
-        return Partial(listed, f"These are the first of {len(names)} files.") if names[_MOST_LISTED:] else listed
 
-    def _read(self, file: str, part: int) -> Any:
-        name, text = self._library.text(file)
-        parts = _in_parts(text, max(self._settings.max_result_chars - len(name) - 200, 100))
-        if part > len(parts):
-            raise Refused(f"The last part of that file is {len(parts)}.")
-        result = {"file": name, "text": parts[part - 1]}
-        if part < len(parts):
-            return Partial(result, f"This is part {part} of {len(parts)}; pass part = {part + 1} for the next.")
-        return result
+def _check(library: Library, _stop: threading.Event) -> None:
+    if problems := library.problems():
+        raise Refused("Some documents cannot be read.", " ".join(problems))
+    if not library.names():
+        raise Refused("There are no documents.", "The folder has no .md, .txt or .pdf file.")
+
+
+def _answer(library: Library, _stop: threading.Event, values: Mapping[str, Any], passages: int, characters: int) -> Any:
+    # Some models fill every parameter, with an empty text for those that they do not mean.
+    query, file = (values.get("query") or "").strip(), (values.get("file") or "").strip()
+    if query:
+        return library.search(query, file, passages)
+    if file:
+        return _part(*library.text(file), int(values.get("part") or 1), characters)
+    names = library.names()
+    listed = [{"file": name} for name in names[:_MOST_LISTED]]
+    return Partial(listed, f"These are the first of {len(names)} files.") if names[_MOST_LISTED:] else listed
+
+
+def _part(name: str, text: str, part: int, characters: int) -> Any:
+    parts = _in_parts(text, max(characters - len(name) - 200, 100))
+    if part > len(parts):
+        raise Refused(f"The last part of that file is {len(parts)}.")
+    result = {"file": name, "text": parts[part - 1]}
+    if part < len(parts):
+        return Partial(result, f"This is part {part} of {len(parts)}; pass part = {part + 1} for the next.")
+    return result
 
 
 def _in_parts(text: str, size: int) -> list[str]:

@@ -1,7 +1,5 @@
 """A folder's index, in memory. A name from the model is only ever looked up in it, and never becomes a path."""
 
-import asyncio
-import logging
 import os
 import sqlite3
 import threading
@@ -11,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tools.errors import Refused
-from tools.freshness import Loader, Version, version_of
+from tools.freshness import Version, version_of
 from tools.kinds.documents import files, words
-
-log = logging.getLogger(__name__)
+from tools.worker import Result, Work, expect_work
 
 _CREATE = """
 CREATE VIRTUAL TABLE passages USING fts5(title, body, tokenize = "porter unicode61 categories 'L* N* M*'")
@@ -22,6 +19,8 @@ CREATE VIRTUAL TABLE passages USING fts5(title, body, tokenize = "porter unicode
 _SEARCH = """
 SELECT rowid FROM passages WHERE passages MATCH ? AND rowid BETWEEN ? AND ? ORDER BY bm25(passages, 2, 1), rowid LIMIT ?
 """
+_FILE_BYTES = 1000  # checking one file for changes is counted as parsing this much
+_PDF_BYTES = 1_000_000  # and a PDF as this much more, since even a small one can be slow
 
 
 @dataclass
@@ -39,12 +38,14 @@ class Library:
         self._passages: dict[int, tuple[str, files.Passage]] = {}
         self._next_row = 0
         self._lock = threading.Lock()
-        self._loader = Loader(lambda: asyncio.to_thread(self._refresh))
+        self._is_loaded = False  # a worker's new process starts without its files
         self._index = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         self._index.execute(_CREATE)
 
-    async def refresh(self) -> None:
-        await self._loader.result()
+    def look(self, stop: threading.Event, work: "Work[Library, Result]") -> Result:
+        if not self._is_loaded:
+            raise Refused("The documents are being loaded again. Try again in a moment.")
+        return work(self, stop)
 
     def names(self) -> list[str]:
         with self._lock:
@@ -77,18 +78,28 @@ class Library:
             raise Refused(f"That document cannot be read. {problem}")
         return name
 
-    def _refresh(self) -> None:
+    def refresh(self, _stop: threading.Event) -> list[str]:
+        """Returns why each file that it has just tried is left out."""
+        present, work = {}, 0
         try:
-            present = {name: (path, status) for name, path, status in files.scan(str(self._folder))}
+            for name, path, status in files.scan(str(self._folder)):
+                present[name] = (path, status)
+                work += status.st_size + (_PDF_BYTES if name.lower().endswith(".pdf") else _FILE_BYTES)
+                expect_work(work)
         except OSError as error:
             raise Refused("The folder of documents cannot be opened.", str(error)) from None
         for name in self._entries.keys() - present.keys():
             with self._lock:
                 self._remove(name)
+        problems = []
         for name, (path, status) in sorted(present.items()):
             entry = self._entries.get(name)
             if not (entry and entry.version and entry.version == version_of(status)):
                 self._add(name, path, status)
+                if problem := self._entries[name].problem:
+                    problems.append(f"The document {name} is left out. {problem}")
+        self._is_loaded = True
+        return problems
 
     def _add(self, name: str, path: Path, status: os.stat_result) -> None:
         version = version_of(status)
@@ -96,7 +107,6 @@ class Library:
             document, problem = files.read(path, status), ""
         except Refused as refusal:
             document, problem = files.Document("", []), refusal.message
-            log.warning("The document %s is left out. %s", name, problem)
         rows = range(self._next_row, self._next_row + len(document.passages))
         stem = name.rpartition(".")[0]
         records = [

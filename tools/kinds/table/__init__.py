@@ -1,9 +1,11 @@
 """A spreadsheet as a tool: search it, query it with SQL, or change one row."""
 
+from collections.abc import Callable, Hashable
+
 from tools.contract import Action, Site
 from tools.kinds.table.lookups import Query, Search
 from tools.kinds.table.settings import Settings
-from tools.kinds.table.sources import LocalFile, PublishedFile
+from tools.kinds.table.sources import LocalFile, PublishedFile, TableSource
 from tools.kinds.table.writes import Write
 from tools.mistakes import mistake
 
@@ -12,17 +14,22 @@ __all__ = ["Settings", "build"]
 
 def build(settings: Settings, site: Site) -> Action:
     layout = settings.layout
-    source: LocalFile | PublishedFile
     if address := settings.address:
         seconds = settings.refresh_seconds
-        source = site.shared(("table", address, layout, seconds), lambda: PublishedFile(address, layout, seconds))
+        source = _shared(site, ("table", address, layout, seconds), lambda: PublishedFile(address, layout, seconds))
     else:
         path = site.path(settings.file or "")
         if not path.is_file():
             raise mistake("file", f'is "{settings.file}", but there is no file at {path}.')
-        source = site.shared(("table", path, layout), lambda: LocalFile(path, layout))
+        source = _shared(site, ("table", path, layout), lambda: LocalFile(path, layout))
     if not settings.changes:
         return Query(settings, source) if settings.sql else Search(settings, source)
     if not isinstance(source, LocalFile):
         raise mistake("url" if settings.url else "file", "is a URL, which can only be read; a write needs a file.")
     return Write(settings, source)
+
+
+def _shared(site: Site, key: Hashable, make: Callable[[], TableSource]) -> TableSource:
+    source = site.shared(key, make)
+    site.cleanup.callback(source.worker.close)
+    return source

@@ -1,13 +1,15 @@
 """The two reads: a search by words, and the operator's SQL. Neither sees a column that `columns` leaves out."""
 
-import asyncio
 import re
 import threading
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from uuid import UUID, uuid4
 
 from tools.contract import Action, Invocation, Partial
 from tools.errors import Refused
@@ -29,19 +31,65 @@ _QUERY = {
 }
 
 
+Found = tuple[list[Any], list[str]]  # up to one row more than `max_rows`, and what the model must know about them
+
+
+@dataclass(frozen=True)
+class _Finder(ABC):
+    """The part of a lookup that is sent to the worker that holds the sheet."""
+
+    columns: list[str] | None
+    where: Where
+    most: int
+
+    @abstractmethod
+    def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found: ...
+
+    @abstractmethod
+    def check(self, sheet: Sheet, stop: threading.Event) -> None: ...
+
+
+@dataclass(frozen=True)
+class _ByWords(_Finder):
+    def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found:
+        shown = tuple(sheet.named(self.columns).values())
+        lines = sheet.derived(shown, lambda: _lines(shown))
+        found = _search(lines, self.where.rows(sheet, values), values.get("query") or "", self.most)
+        return [sheet.record(index, self.columns) for index in found], []
+
+    def check(self, sheet: Sheet, stop: threading.Event) -> None:
+        # A cell that could be read in two ways is no fault here: a search gives it as written.
+        self.find(sheet, stop, {})
+
+
+@dataclass(frozen=True)
+class _BySql(_Finder):
+    statement: Statement
+    tool: UUID  # each tool has its own databases
+
+    def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found:
+        # The database holds only the caller's rows, so no statement can reach another's.
+        databases = sheet.derived(self.tool, lambda: Databases(sheet.named(self.columns)))
+        database = databases.holding(self.where.wanted(values), lambda: self.where.rows(sheet, values))
+        rows, used = database.run(self.statement, values, self.most, stop)
+        for column in used:
+            sheet.require_clear(column)
+        return rows, [column.caveat.strip() for column in used if column.caveat]
+
+    def check(self, sheet: Sheet, stop: threading.Event) -> None:
+        self.where.rows(sheet, {})
+        for column in Databases(sheet.named(self.columns)).holding((), list).explain(self.statement):
+            sheet.require_clear(column)
+
+
 class _Lookup(Action):
     effect = Effect.READ
 
-    def __init__(self, settings: Settings, source: TableSource, where: Where) -> None:
-        self._settings, self._source, self._where = settings, source, where
+    def __init__(self, settings: Settings, source: TableSource, finder: _Finder) -> None:
+        self._settings, self._source, self._finder = settings, source, finder
 
     async def run(self, invocation: Invocation) -> Any:
-        sheet = await self._source.current()
-        stop = threading.Event()
-        try:
-            rows, notes = await asyncio.to_thread(self._find, sheet, invocation.values, stop)
-        finally:
-            stop.set()
+        rows, notes = await self._source.look(partial(self._finder.find, values=dict(invocation.values)))
         if len(rows) > (most := self._settings.max_rows):
             rows, notes = (
                 rows[:most],
@@ -50,55 +98,26 @@ class _Lookup(Action):
         return Partial(rows, " ".join(notes)) if notes else rows
 
     async def probe(self) -> None:
-        await asyncio.to_thread(self._check, await self._source.current())
-
-    @abstractmethod
-    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
-        """Up to one row more than `max_rows`, and what the model must know about them."""
-
-    @abstractmethod
-    def _check(self, sheet: Sheet) -> None: ...
+        await self._source.look(self._finder.check)
 
 
 class Search(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
-        super().__init__(settings, source, Where(settings))
+        where = Where(settings)
+        super().__init__(settings, source, _ByWords(settings.columns, where, settings.max_rows + 1))
         if not settings.address:  # a published sheet's URL is a secret, and says nothing of what it holds
             self.description = f'Search the rows of the spreadsheet "{Path(settings.file or "").stem}".'
-        names = sorted(self._where.names)
+        names = sorted(where.names)
         properties = {name: {"type": "string"} for name in names} | {"query": _QUERY}
         self.schema = {"properties": properties, "required": names or ["query"]}
-
-    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
-        shown = tuple(sheet.named(self._settings.columns).values())
-        lines = sheet.derived(shown, lambda: _lines(shown))
-        found = _search(lines, self._where.rows(sheet, values), values.get("query") or "", self._settings.max_rows + 1)
-        return [sheet.record(index, self._settings.columns) for index in found], []
-
-    def _check(self, sheet: Sheet) -> None:
-        # A cell that could be read in two ways is no fault here: a search gives it as written.
-        self._find(sheet, {}, threading.Event())
 
 
 class Query(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
-        self._statement = Statement(settings.sql or "")
-        super().__init__(settings, source, Where(settings, self._statement.names))
-        self.reads = self._statement.names | self._where.names
-
-    def _find(self, sheet: Sheet, values: Mapping[str, Any], stop: threading.Event) -> tuple[list[Any], list[str]]:
-        # The database holds only the caller's rows, so no statement can reach another's.
-        databases = sheet.derived(self, lambda: Databases(sheet.named(self._settings.columns)))
-        database = databases.holding(self._where.wanted(values), lambda: self._where.rows(sheet, values))
-        rows, used = database.run(self._statement, values, self._settings.max_rows + 1, stop)
-        for column in used:
-            sheet.require_clear(column)
-        return rows, [column.caveat.strip() for column in used if column.caveat]
-
-    def _check(self, sheet: Sheet) -> None:
-        self._where.rows(sheet, {})
-        for column in Databases(sheet.named(self._settings.columns)).holding((), list).explain(self._statement):
-            sheet.require_clear(column)
+        statement = Statement(settings.sql or "")
+        where = Where(settings, statement.names)
+        super().__init__(settings, source, _BySql(settings.columns, where, settings.max_rows + 1, statement, uuid4()))
+        self.reads = statement.names | where.names
 
 
 def _lines(columns: Sequence[Column]) -> list[str]:

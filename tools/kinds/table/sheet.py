@@ -11,6 +11,7 @@ from tools.kinds.table.settings import Layout
 from tools.kinds.table.spellings import is_unit, spell_number
 from tools.mistakes import suggestion
 from tools.values import as_text
+from tools.worker import expect_work
 
 Made = TypeVar("Made")
 
@@ -24,7 +25,8 @@ class Sheet:
     """One version of a file. It never changes, so threads share it freely."""
 
     def __init__(self, content: bytes, layout: Layout) -> None:
-        self.content = content
+        expect_work(len(content))
+        self.content, self.layout = content, layout
         self.grid = _open(content, layout)
         rows = self.grid.rows
         if not rows:
@@ -39,6 +41,7 @@ class Sheet:
         self.width = max(len(row.cells) for row in [header, *([] if self.grid.fixed_width else body)])
         if self.width * len(body) > MAX_CELLS:
             raise Unreadable(f"it has more than {MAX_CELLS:,} cells.")
+        expect_work(self.width * (len(body) + 100))  # short rows are filled up, and each column has its own cost
         self.row_numbers = [row.number for row in body]
         self.columns = _columns(header, body, self.width)
         self.decimal_mark = read_columns(self.columns, layout)

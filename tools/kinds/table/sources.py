@@ -1,8 +1,11 @@
-"""Where a table comes from. It is read again when it changes, in a thread, once for all who wait."""
+"""Where a table comes from. A worker holds it, and reads it again when it changes, once for all who wait."""
 
 import asyncio
+import threading
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -11,28 +14,79 @@ from tools.freshness import Loader, Version, version_of
 from tools.kinds.table.grid import MAX_BYTES, Unreadable
 from tools.kinds.table.settings import Layout
 from tools.kinds.table.sheet import Sheet
+from tools.worker import Result, Work, Worker
 
 _TOO_LARGE = f"it is larger than {MAX_BYTES // 2**20} MB."
 _DOWNLOAD_SECONDS = 25
 
+Edit = Callable[[Sheet], tuple[Sheet, Result]]
+
+
+class _Cache:
+    """What the worker holds."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._sheet: Sheet | None = None
+        self._edited: Sheet | None = None  # what is about to be saved need not be parsed again
+        self._version: Version | None = None
+        self._loading = threading.Lock()
+
+    def is_loaded(self, _stop: threading.Event) -> bool:
+        return self._sheet is not None
+
+    def load(self, _stop: threading.Event, content: bytes) -> None:
+        with self._loading:
+            self._parse(content)
+
+    def load_file(self, _stop: threading.Event, path: Path) -> None:
+        with self._loading:
+            self._read(path, trust_version=True)
+
+    def look(self, stop: threading.Event, work: Work[Sheet, Result]) -> Result:
+        if self._sheet is None:
+            raise Unreadable("it is being loaded again. Try again in a moment.")
+        return work(self._sheet, stop)
+
+    def edit(self, _stop: threading.Event, path: Path, edit: Edit[Result]) -> tuple[bytes, bytes, Result]:
+        with self._loading:
+            sheet = self._read(path, trust_version=False)
+        changed, result = edit(sheet)
+        self._edited = changed
+        return sheet.content, changed.content, result
+
+    def _read(self, path: Path, *, trust_version: bool) -> Sheet:
+        try:
+            status = path.stat()
+            version = version_of(status)
+            if trust_version and self._sheet and version and version == self._version:
+                return self._sheet
+            if status.st_size > MAX_BYTES:
+                raise Unreadable(_TOO_LARGE)
+            content = path.read_bytes()
+        except OSError as error:
+            raise Unreadable(f"its file cannot be opened ({error.strerror}).", str(error.filename)) from None
+        sheet, self._version = self._parse(content), version
+        return sheet
+
+    def _parse(self, content: bytes) -> Sheet:
+        known = (sheet for sheet in (self._sheet, self._edited) if sheet and sheet.content == content)
+        self._sheet = next(known, None) or Sheet(content, self._layout)
+        return self._sheet
+
 
 class TableSource(ABC):
     def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self._sheet: Sheet | None = None
+        self.worker = Worker(partial(_Cache, layout))
         self.loader = Loader(self._load)
 
-    async def current(self) -> Sheet:
-        return await self.loader.result()
+    async def look(self, work: Work[Sheet, Result]) -> Result:
+        """Runs the work on the current version, where that is held."""
+        await self.loader.result()
+        return await self.worker.run(partial(_Cache.look, work=work))
 
     @abstractmethod
-    async def _load(self) -> Sheet: ...
-
-    def _parse(self, content: bytes) -> Sheet:
-        sheet = self._sheet
-        if sheet is None or sheet.content != content:
-            sheet = self._sheet = Sheet(content, self.layout)
-        return sheet
+    async def _load(self) -> None: ...
 
 
 class LocalFile(TableSource):
@@ -40,37 +94,13 @@ class LocalFile(TableSource):
         super().__init__(layout)
         self.path = path
         self.writing = asyncio.Lock()
-        self._settled: tuple[Version, Sheet] | None = None
 
-    async def _load(self) -> Sheet:
-        return await asyncio.to_thread(self._read_if_changed)
+    async def _load(self) -> None:
+        await self.worker.run(partial(_Cache.load_file, path=self.path))
 
-    def _read_if_changed(self) -> Sheet:
-        try:
-            version = version_of(self.path.stat())
-        except OSError as error:
-            raise _cannot_open(error) from None
-        settled = self._settled
-        if settled and settled[0] == version:
-            return settled[1]
-        sheet = self.read()
-        self._settled = (version, sheet) if version else None
-        return sheet
-
-    def read(self) -> Sheet:
-        return self._parse(self.content())
-
-    def content(self) -> bytes:
-        try:
-            if self.path.stat().st_size > MAX_BYTES:
-                raise Unreadable(_TOO_LARGE)
-            return self.path.read_bytes()
-        except OSError as error:
-            raise _cannot_open(error) from None
-
-    def remember(self, sheet: Sheet) -> None:
-        """What was just written need not be parsed again."""
-        self._sheet, self._settled = sheet, None
+    async def edited(self, edit: Edit[Result]) -> tuple[bytes, bytes, Result]:
+        """The file's bytes as they are and as they would be, and the edit's result. Nothing is saved."""
+        return await self.worker.run(partial(_Cache.edit, path=self.path, edit=edit))
 
 
 class PublishedFile(TableSource):
@@ -80,17 +110,16 @@ class PublishedFile(TableSource):
         self._refresh_seconds = refresh_seconds
         self._fresh_until = 0.0
 
-    async def _load(self) -> Sheet:
-        if self._sheet and time.monotonic() < self._fresh_until:
-            return self._sheet
+    async def _load(self) -> None:
+        if time.monotonic() < self._fresh_until and await self.worker.run(_Cache.is_loaded):
+            return
         try:
             content = await self._download()
         except (aiohttp.ClientError, TimeoutError) as error:
             # The error's own text holds the URL, and a published sheet's URL is its only secret.
             raise Unreadable("it could not be downloaded.", type(error).__name__) from None
-        sheet = await asyncio.to_thread(self._parse, content)
+        await self.worker.run(partial(_Cache.load, content=content))
         self._fresh_until = time.monotonic() + self._refresh_seconds
-        return sheet
 
     async def _download(self) -> bytes:
         timeout = aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS)
@@ -104,7 +133,3 @@ class PublishedFile(TableSource):
                 if len(content) > MAX_BYTES:
                     raise Unreadable(_TOO_LARGE)
             return bytes(content)
-
-
-def _cannot_open(error: OSError) -> Unreadable:
-    return Unreadable(f"its file cannot be opened ({error.strerror}).", str(error.filename))

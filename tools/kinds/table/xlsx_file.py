@@ -21,6 +21,7 @@ from tools.kinds.table.xlsx_edit import SheetEdit
 from tools.kinds.table.xlsx_formats import PLAIN, scale_of, scales_by_style
 from tools.kinds.table.xlsx_xml import Package, merged_areas, uncalculated_cells
 from tools.mistakes import suggestion
+from tools.worker import expect_work
 
 _MAX_UNPACKED = 400 * 2**20
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character
@@ -43,8 +44,9 @@ class XlsxFile(Grid):
 
     def _read(self, name: str | None) -> None:
         archive = ZipFile(io.BytesIO(self._content))
-        if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
+        if (unpacked := sum(member.file_size for member in archive.infolist())) > _MAX_UNPACKED:
             raise Unreadable(f"it unpacks to more than {_MAX_UNPACKED // 2**20} MB.")
+        expect_work(unpacked)
         warnings.filterwarnings("ignore", module="openpyxl")  # about what it would lose in saving, which it never does
         workbook = load_workbook(io.BytesIO(self._content), read_only=True, data_only=True, keep_links=False)
         sheet = _choose(workbook.worksheets, name)
@@ -70,6 +72,7 @@ class XlsxFile(Grid):
         for number, row in enumerate(sheet.iter_rows(), 1):
             if (count := count + len(row)) > MAX_CELLS:
                 raise Unreadable(f"it has more than {MAX_CELLS:,} cells.")
+            expect_work(10 * (count + number))  # one stray cell, far down or to the right, adds all those before it
             cells = [self._cell(cell) for cell in row]
             if cells.count("") < len(cells):
                 yield number, cells
@@ -105,7 +108,7 @@ class XlsxFile(Grid):
             value = int(shown)
         if len(number_format) > len(str(value)) and not number_format.strip("0"):
             return str(value).zfill(len(number_format))
-        return value if abs(value) < 10**MOST_DIGITS else str(value)  # type: ignore[no-any-return]
+        return value if abs(value) < 10**MOST_DIGITS else str(value)
 
     def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
         return self._edit(row, cells).saved()
