@@ -12,6 +12,7 @@ from typing import Any
 from tools.contract import Action, Invocation, Site
 from tools.errors import Refused
 from tools.settings import Effect, ToolSettings
+from tools.threads import Threads
 
 MAX_LENGTH = 1000
 MAX_DIGITS = 1000  # before the point, and zeros after it
@@ -150,8 +151,12 @@ class Calculator(Action):
         "required": ["expression"],
     }
 
+    def __init__(self) -> None:
+        # A long expression takes 25 ms, and one reply may hold many. More threads would only crowd out the event loop.
+        self._thread = Threads(1)
+
     async def run(self, invocation: Invocation) -> Any:
-        return calculate(invocation.values["expression"])
+        return await self._thread.run(lambda: calculate(invocation.values["expression"]), start_within=20)
 
 
 class Settings(ToolSettings):

@@ -70,7 +70,8 @@ class Library:
 
     def _find(self, file: str) -> str:
         wanted = unicodedata.normalize("NFC", file).removeprefix("./")
-        alike = [name for name in self._entries if wanted.casefold() in (name.casefold(), Path(name).name.casefold())]
+        folded = wanted.casefold()
+        alike = [name for name in self._entries if folded in (name.casefold(), Path(name).name.casefold())]
         if wanted not in self._entries and len(alike) != 1:
             raise Refused("There is no such document. Search with query, and use a file name from the results.")
         name = wanted if wanted in self._entries else alike[0]
