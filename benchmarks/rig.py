@@ -54,7 +54,7 @@ parameters.order_id = { type = "string" }
 """
 
 
-def _event(delta, finish=None):
+def event(delta, finish=None):
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
     chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
     return b"data: %b\n\n" % orjson.dumps(chunk)
@@ -63,13 +63,13 @@ def _event(delta, finish=None):
 def _call_events(call_id):
     first = {"index": 0, "id": call_id, "type": "function", "function": {"name": "get_order_status", "arguments": ""}}
     pieces = [{"index": 0, "function": {"arguments": piece}} for piece in ('{"order', '_id":"', "DD2025", '0001"}')]
-    return [*(_event({"tool_calls": [one]}) for one in (first, *pieces)), _event({}, "tool_calls")]
+    return [*(event({"tool_calls": [one]}) for one in (first, *pieces)), event({}, "tool_calls")]
 
 
-_ANSWER_EVENTS = [*(_event({"content": f"{word} "}) for word in ANSWER.split()), _event({}, "stop")]
+_ANSWER_EVENTS = [*(event({"content": f"{word} "}) for word in ANSWER.split()), event({}, "stop")]
 
 
-def _json(value):
+def json_response(value):
     return web.Response(body=orjson.dumps(value), content_type="application/json")
 
 
@@ -87,15 +87,25 @@ class Rig:
         self._arrived = asyncio.Event()
         self._answers = {}
 
+    def routes(self):
+        return [
+            web.post("/bot{token}/{method}", self.telegram),
+            web.post("/v1/chat/completions", self.model),
+            web.get("/orders/{id}", self.shop),
+        ]
+
+    def push(self, user, **fields):
+        """A message in the user's private chat."""
+        number, sender = next(self._numbers), {"id": user, "is_bot": False, "first_name": "User"}
+        message = {"message_id": number, "date": int(time.time()), "chat": {"id": user, "type": "private"}}
+        self._updates.append({"update_id": number, "message": message | {"from": sender} | fields})
+        self._arrived.set()
+
     async def turn(self, user):
         """Seconds from the message to its answer."""
         self._answers[user] = answered = asyncio.get_running_loop().create_future()
-        number, started = next(self._numbers), time.perf_counter()
-        sender = {"id": user, "is_bot": False, "first_name": "User"}
-        message = {"message_id": number, "date": int(time.time()), "chat": {"id": user, "type": "private"}}
-        message |= {"from": sender, "text": "Where is order DD20250001?"}
-        self._updates.append({"update_id": number, "message": message})
-        self._arrived.set()
+        started = time.perf_counter()
+        self.push(user, text="Where is order DD20250001?")
         text = await answered
         assert text.startswith(ANSWER), text
         return time.perf_counter() - started
@@ -127,7 +137,7 @@ class Rig:
             chat = {"id": int(params["chat_id"]), "type": "private"}
             self._answers.pop(chat["id"]).set_result(params["text"])
             result = {"message_id": next(self._numbers), "date": 1, "chat": chat, "text": params["text"]}
-        return _json({"ok": True, "result": result})
+        return json_response({"ok": True, "result": result})
 
     async def _poll(self, offset, seconds):
         if not self.first_poll.done():
@@ -153,16 +163,14 @@ class Rig:
         return response
 
     async def shop(self, request):
-        return _json({"id": request.match_info["id"], "status": "shipped", "carrier": "DHL", "total": 129.0})
+        return json_response({"id": request.match_info["id"], "status": "shipped", "carrier": "DHL", "total": 129.0})
 
 
 @asynccontextmanager
-async def rigged(command, config=CONFIG, prepare=None):
+async def rigged(command, config=CONFIG, prepare=None, rig=None):
     """`prepare(folder)` runs before the bot starts."""
-    rig, application = Rig(), web.Application(client_max_size=2**26)
-    application.router.add_post("/bot{token}/{method}", rig.telegram)
-    application.router.add_post("/v1/chat/completions", rig.model)
-    application.router.add_get("/orders/{id}", rig.shop)
+    rig, application = rig or Rig(), web.Application(client_max_size=2**26)
+    application.add_routes(rig.routes())
     async with AsyncExitStack() as stack:
         url = await stack.enter_async_context(serve(application))
         # Not in /tmp, which may be memory: commits must reach a real disk.
@@ -180,7 +188,8 @@ async def rigged(command, config=CONFIG, prepare=None):
             rig.start_seconds = await asyncio.wait_for(rig.first_poll, 120) - started
             yield rig
         finally:
-            child.kill()
+            if child.returncode is None:
+                child.kill()
             await child.wait()
 
 
