@@ -56,6 +56,8 @@ class ToolSettings(Strict):
     bind: dict[str, str] = {}
     require: list[Requirement] = []
     error: Expression | None = None
+    success: Expression | None = None  # true of every answer that is a success
+    nothing_changed: Expression | None = None  # true of a failure that would otherwise leave a write unknown
     select: Expression | None = None
     timeout_seconds: PositiveFloat = 30
     max_result_chars: PositiveInt = 8000

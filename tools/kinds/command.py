@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
+from tools.answers.judge import Judge
 from tools.contract import Action, Invocation, Partial, Site
 from tools.errors import Broke, Refused
 from tools.masking import masked
@@ -40,6 +41,8 @@ class Settings(ToolSettings):
 class Command(Action):
     def __init__(self, settings: Settings, site: Site) -> None:
         self._settings, self._site = settings, site
+        fixed = [template.source for template in settings.argv]
+        self._judge = Judge(settings, " ".join(fixed), fixed=fixed, is_secret=self._is_secret)
         templates = [*settings.argv, *([settings.stdin] if settings.stdin else [])]
         self.reads = frozenset(name for template in templates for name in template.names)
 
@@ -71,9 +74,11 @@ class Command(Action):
             raise
         if code not in settings.exit_codes and not (cut and stops_at_cap):
             raise Broke(f"The command failed with exit code {code}.", masked(errors, settings.env.values()))
-        if cut:
-            return Partial(output, f"Only the first {settings.max_output_bytes} bytes of the output are shown.")
-        return parsed(output)
+        note = f"Only the first {settings.max_output_bytes} bytes of the output are shown."
+        return self._judge.checked(Partial(output, note) if cut else parsed(output), invocation.values)
+
+    def _is_secret(self, reason: str) -> bool:
+        return masked(reason, self._settings.env.values()) != reason
 
     async def _start(self, arguments: list[str]) -> Process:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}

@@ -1,27 +1,11 @@
-"""Keeps what a service says from carrying the bot's keys, or the service's insides, to the model."""
+"""Keeps what a service says from carrying the bot's keys to the model."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from yarl import URL
 
 from tools.masking import SHORTEST_SECRET, is_secret, spellings
-from tools.values import to_json
-
-_LONGEST_REASON = 300
-_INSIDES = re.compile(
-    r"""
-      \w://  |  \b\d{1,3}(\.\d{1,3}){3}\b  |  \[[0-9a-f]*:[0-9a-f:]+\]  |  localhost                # addresses
-    | [a-z][\w-]*\.(internal|local|lan|corp|svc)\b  |  \b[a-z][\w.-]*:\d{4,5}\b
-    | traceback  |  stack\ ?trace  |  exception\b  |  sqlstate  |  (?-i:\bSELECT\b.*\bFROM\b)       # crashes
-    | \.(py|php|js|ts|java|rb|go|cs)\b  |  (^|[\s"'(])/(var|usr|home|srv|etc|opt|app)/  |  \b[a-z]:\\
-    | </\w+>  |  <(html|!doctype|br)                                                              # error pages
-    | \b(bearer|basic)\ [\w.+/=-]{16,}  |  (password|secret|token|api.?key)=                      # credentials
-    """,
-    re.I | re.X,
-)
-_CONTACT = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d ()-]{6,}\d")
 
 
 class Secrets:
@@ -39,7 +23,5 @@ class Secrets:
             body = body.replace(secret, b"[hidden]")
         return body.replace(token.encode(), b"[hidden]") if len(token) >= SHORTEST_SECRET else body
 
-    def fit_to_pass_on(self, reason: str, values: Mapping[str, Any]) -> bool:
-        if len(reason) > _LONGEST_REASON or _INSIDES.search(reason) or any(one in reason for one in self._suspects):
-            return False
-        return all(contact in to_json(dict(values)) for contact in _CONTACT.findall(reason))
+    def occur_in(self, reason: str) -> bool:
+        return any(one in reason for one in self._suspects)

@@ -10,6 +10,7 @@ from typing import Any
 from mcp import types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from tools.answers.judge import Judge
 from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.link import Link
@@ -28,6 +29,7 @@ class Remote(Action):
         self.schema = {key: value for key, value in listing.input_schema.items() if key not in ("$schema", "title")}
         self.description = (listing.description or "").strip() or listing.title or listing.name.replace("_", " ")
         self.made_from = [link.transport.identity, listing.name]
+        self._judge = Judge(settings, listing.name, is_secret=lambda text: masked(text, link.transport.secrets) != text)
 
     async def run(self, invocation: Invocation) -> Any:
         arguments = as_declared(invocation.values, self._settings.bind, self.schema)
@@ -40,11 +42,14 @@ class Remote(Action):
             raise Broke("The service gave no clear answer.", self._link.transport.explain(error)) from None
         if result.is_error:
             said = masked(" ".join(map(_text, result.content)), self._link.transport.secrets)[:1000]
-            told = "" if "Traceback" in said else _ADDRESS.sub("(an address)", said)
-            raise (Refused if is_read else Broke)(told or "The service reported an error.", said)
+            # Where only the result says who may see a record, an error may be about anybody's.
+            told = "" if "Traceback" in said or self._judge.guards_result else _ADDRESS.sub("(an address)", said)
+            is_certain = is_read or self._judge.nothing_changed(parsed(said))
+            raise (Refused if is_certain else Broke)(told or "The service reported an error.", said)
         pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
         files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
-        return WithFiles(_value(result), files) if files else _value(result)
+        value = self._judge.checked(_value(result), invocation.values)
+        return WithFiles(value, files) if files else value
 
     async def _read(self, arguments: dict[str, Any]) -> types.CallToolResult:
         if self._link.connected:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tools.answers.judge import Judge
+from tools.answers.refusals import is_error
 from tools.contract import MAX_FILE_BYTES, Action, Invocation, Site, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.python.script import Script
@@ -25,7 +27,8 @@ class Settings(ToolSettings):
 
 
 class Function(Action):
-    def __init__(self, settings: Settings, script: Script, function: Callable[..., Any]) -> None:
+    def __init__(self, settings: Settings, script: Script, function: Callable[..., Any], folder: Path) -> None:
+        self._folder, self._judge = folder, Judge(settings, settings.function)
         self._script, self._function, self._seconds = script, function, settings.timeout_seconds
         self._signature = Signature(function, {*settings.bind, *settings.parameters})
         self._threads = Threads(CALLS_AT_ONCE)
@@ -43,18 +46,18 @@ class Function(Action):
             result = await self._threads.run(lambda: self._call(arguments), start_within=self._seconds)
         if inspect.isawaitable(pending := result):  # an async function behind a plain decorator
             result = await self._script.await_apart(lambda: self._await(lambda: pending))
-        if isinstance(result, dict) and result.get("error"):
-            raise Refused(as_text(result["error"]))
-        return result
+        if isinstance(result, dict) and is_error(result.get("error")):
+            return self._judge.fail(result, Refused(as_text(result["error"])))
+        return self._judge.checked(result, invocation.values)
 
     def _call(self, arguments: Mapping[str, Any]) -> Any:
         with self._contained():
             result = self._function(**arguments)
-            return result if inspect.isawaitable(result) else _returned(result)
+            return result if inspect.isawaitable(result) else _returned(result, self._folder)
 
     async def _await(self, start: Callable[[], Any]) -> Any:
         with self._contained():
-            return _returned(await start())
+            return _returned(await start(), self._folder)
 
     @contextmanager
     def _contained(self) -> Iterator[None]:
@@ -66,10 +69,10 @@ class Function(Action):
             raise Broke("The tool failed.", self._script.explain(error)) from None
 
 
-def _returned(result: Any) -> Any:
+def _returned(result: Any, folder: Path) -> Any:
     if not isinstance(result, Path):
         return plain(result)
-    with result.open("rb") as file:
+    with (folder / result).open("rb") as file:
         return WithFiles.only(result.name, file.read(MAX_FILE_BYTES + 1))
 
 
@@ -99,4 +102,4 @@ def build(settings: Settings, site: Site) -> Action:
         raise mistake("function", f'names "{name}", which is not a function of {file}; {suggestion(name, names)}')
     if inspect.isasyncgenfunction(function):
         raise mistake("function", f'names "{name}", which yields; make it return its result.')
-    return Function(settings, script, function)
+    return Function(settings, script, function, site.folder)

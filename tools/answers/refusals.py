@@ -1,0 +1,192 @@
+"""Finds a refusal in JSON, by the conventions that APIs share.
+
+An envelope speaks of the request; a record only holds data. A read may return any record. A write's record that shows
+a failure leaves the outcome unknown, unless it only repeats what the request said.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tools.answers import words
+from tools.answers.reasons import reason_in
+
+_DEEPEST = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    reason: str
+    certain: bool  # that nothing changed
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    writes: bool
+    sent: frozenset[str] = frozenset()  # the request's values, as `words.spelled` gives them
+    name: str = ""  # what the call is named, such as /requests/{id}/reject
+
+
+def find_refusal(content: Any, asked: Asked, depth: int = 0, *, in_payload: bool = False) -> Refusal | None:
+    if depth > _DEEPEST:
+        return None
+    if isinstance(content, list) and asked.writes:
+        return of_several([find_refusal(item, asked, depth + 1, in_payload=in_payload) for item in content])
+    if not isinstance(content, dict):
+        return None
+    answer = _Object(content, asked)
+    if answer.is_record and not asked.writes:
+        return None
+    if found := answer.stated() or answer.failed_state() or (None if in_payload else answer.implied()):
+        return found
+    for inner, is_payload in answer.inner():
+        if found := find_refusal(inner, asked, depth + 1, in_payload=in_payload or is_payload):
+            return replace(found, certain=found.certain and not answer.is_record)
+    return None
+
+
+def of_several(outcomes: Sequence[Refusal | None]) -> Refusal | None:
+    """Of a batch, nothing changed only if every part was refused."""
+    first = next(filter(None, outcomes), None)
+    return first and Refusal(first.reason, all(one and one.certain for one in outcomes))
+
+
+def is_error(value: Any, depth: int = 0) -> bool:
+    """False for what an error field holds when all is well: null, 0, "none", [], {"code": 0}."""
+    if isinstance(value, list):
+        return depth > _DEEPEST or any(is_error(item, depth + 1) for item in value)
+    if isinstance(value, dict):
+        told = [one for name, one in value.items() if words.bare(name) not in ("logid", "requestid", "traceid")]
+        return is_error(told, depth)
+    return not words.is_fine(value)
+
+
+def shows_trouble(content: Any, depth: int = 0) -> bool:
+    """Whether an error's code or message says that the service broke, or has not finished."""
+    if isinstance(content, list):
+        return depth < _DEEPEST and any(shows_trouble(item, depth + 1) for item in content[:20])
+    if isinstance(content, dict):
+        told = [one for name, one in content.items() if words.bare(name) in _TELLING]
+        return shows_trouble(told, depth) if depth < _DEEPEST else False
+    return words.is_trouble(content)
+
+
+_TELLING = words.ERRORS.union(words.ERROR_CODES, words.STATES, words.MESSAGES, ("extensions", "value", "typename"))
+
+
+class _Object:
+    def __init__(self, content: dict[str, Any], asked: Asked) -> None:
+        self._content, self._asked = content, asked
+        self._fields = fields = {words.bare(name): value for name, value in content.items()}
+        self._is_rpc = "jsonrpc" in fields or {"result", "error"} <= fields.keys() <= {"id", "result", "error"}
+        self._own = [name for name in fields if name not in words.ENVELOPE and fields[name] not in (None, "", [], {})]
+        self._has_id = not self._is_rpc and not words.IDS.isdisjoint(self._own)
+        self.is_record = self._has_id or (len(self._own) > 1 and not self._is_envelope())
+
+    def _is_envelope(self) -> bool:
+        names = self._fields.keys()
+        return self._is_rpc or bool(names & {"errcode", "returncode", "subcode"}) or {"code", "msg"} <= names
+
+    def stated(self) -> Refusal | None:
+        """A flag that is false, or an error field that holds an error."""
+        fields = self._fields
+        flags = {words.spelled(fields[name]) for name in fields.keys() & words.FLAGS}
+        if flags & {"false", "0", "no"}:
+            return self._refusal(self._errors(), certain=not self._did_a_part())
+        if errors := self._errors():
+            doubt = self._has_id or "true" in flags or self._did_a_part() or self._has_payload()
+            by_convention = any(name.endswith("usererrors") and is_error(value) for name, value in fields.items())
+            return self._refusal(errors, certain=by_convention or not doubt)
+        return None
+
+    def _errors(self) -> list[Any]:
+        fields = self._fields
+        codes = fields.keys() & words.ERROR_CODES
+        # Beside errcode 0, errmsg is only a remark.
+        names = words.ERRORS | (codes if any(fields[name] is not None for name in codes) else words.ERROR_TEXTS)
+        return [
+            value
+            for name, value in fields.items()
+            if name in names or (name.endswith("errors") and isinstance(value, list))
+            if is_error(value) and not (self.is_record and self._was_sent(value))
+        ]
+
+    def failed_state(self) -> Refusal | None:
+        """A status such as "failed". "cancelled" is none: it is what a cancellation is for."""
+        if words.ERROR_TYPE.search(str(self._content.get("__typename", ""))) and not self._has_id:
+            return self._refusal([], certain=True, otherwise=self._content["__typename"])
+        for name, value in self._fields.items():
+            if name not in words.STATES or self._was_sent(value):
+                continue
+            state = words.spelled(value)
+            declined = words.DECLINED_STATE.fullmatch(state) and state.removesuffix("ed")[:-1] not in self._asked.name
+            if not (declined or words.FAILED_STATE.fullmatch(state) or value is False):
+                continue
+            if self._asked.writes and value is False:  # which may also be a record's switch
+                if not self.is_record:
+                    return self._refusal([], certain=words.sounds_bad(reason_in(self._content)))
+            elif self._asked.writes:
+                return self._refusal([], certain=not (self._has_id or self._did_a_part()), otherwise=str(value))
+            elif not self._own and (state in ("error", "fail") or reason_in(self._content)):
+                return self._refusal([], certain=True)
+        return None
+
+    def implied(self) -> Refusal | None:
+        """A code and a message. APIs differ on which number means success, so the message decides where it can."""
+        fields = self._fields
+        if self.is_record or any(fields.get(name) is True for name in words.FLAGS):
+            return None
+        message = "" if self._was_sent(said := reason_in(self._content)) else said
+        codes = {name: words.spelled(value) for name, value in fields.items() if name in words.CODES}
+        odd = [code for name, code in codes.items() if self._is_odd(name, code)]
+        numbers = [code for code in odd if code.lstrip("-").isdecimal()]
+        if odd and words.is_trouble(message) and self._asked.writes:
+            return self._refusal([], certain=False)
+        if words.sounds_good(message) or any(words.is_fine(fields.get(name) or "…") for name in ("msg", "message")):
+            return None
+        bad_message = words.sounds_bad(message)
+        like_http = any(code[0] in "45" and (len(code) == 3 or "msg" in fields) for code in numbers)
+        bad_code = like_http or any(words.sounds_bad(code) for code in odd)
+        if (bad_code and (message or not self._own)) or (numbers and bad_message):
+            return self._refusal([], certain=not self._has_payload(), otherwise=odd[0])
+        if self._has_payload() or (self._own and not self._asked.writes):
+            return None
+        if numbers and (message or codes.keys() - {"code", "status"}):
+            return self._refusal([], certain=False, otherwise=numbers[0])
+        # To some APIs, code 0 is the failure.
+        says_fine = "errcode" in fields or any(code not in ("0", *odd) for code in codes.values())
+        if bad_message and self._asked.writes and not (self._own or says_fine):
+            return self._refusal([], certain=False)
+        return None
+
+    def _is_odd(self, name: str, code: str) -> bool:
+        is_state = name == "status" and not code.lstrip("-").isdecimal()
+        return not (is_state or code in ("…", "true") or words.is_fine(code) or code in self._asked.sent)
+
+    def inner(self) -> Iterator[tuple[Any, bool]]:
+        """The parts that may hold the real answer, and whether each is a payload."""
+        for name, value in self._fields.items():
+            if self._has_id or not isinstance(value, dict | list):
+                continue
+            if name in words.WRAPPERS or name.endswith("response"):
+                yield value, False
+            elif self._asked.writes and (name in words.PAYLOADS or name.endswith("result") or self._own == [name]):
+                yield value, not self._is_rpc
+
+    def _was_sent(self, value: Any) -> bool:
+        return self._asked.writes and isinstance(value, str) and words.spelled(value) in self._asked.sent
+
+    def _has_payload(self) -> bool:
+        payloads = (self._fields.get(name) for name in words.PAYLOADS)
+        filled = (one for one in payloads if isinstance(one, dict | list) and one)
+        # WordPress repeats the HTTP status in `data`.
+        return any(isinstance(one, list) or one.keys() - {"status"} for one in filled)
+
+    def _did_a_part(self) -> bool:
+        counts = ("created", "updated", "deleted", "imported", "processed", "succeeded", "successcount", "applied")
+        return any(self._fields.get(name) for name in counts if name != "created" or not self._has_id)
+
+    def _refusal(self, errors: list[Any], *, certain: bool, otherwise: str = "") -> Refusal:
+        nested = [one for one in errors if isinstance(one, dict | list)]
+        reason = reason_in(nested) or reason_in(self._content) or reason_in(errors) or otherwise
+        return Refusal(reason, certain and not (shows_trouble(self._content) or shows_trouble(errors)))
