@@ -57,6 +57,9 @@ class Case:
         answer = await self.rig.ask(user, message)
         require(answer.startswith("Fine"), f"the first user was told: {answer}")
 
+    async def all_say(self, message):
+        await asyncio.gather(*(self.say(message, FIRST + user) for user in range(self.times)))
+
     async def call(self, tool, **arguments):
         self.rig.calls, self.rig.results = [(tool, arguments)], []
         await self.say("Please")
@@ -81,17 +84,17 @@ class Pattern(Case):
 
 
 class Unique(Case):
-    """`uniqueItems` on 2,500 objects"""
+    """`uniqueItems` on 2,500 objects; a longer call is refused unread, so ten times is ten users at once"""
 
     tools = f"""{LOOKUP}
     parameters.query = {{ type = "array", uniqueItems = true, items = {{ type = "object" }} }}"""
 
     async def first_user(self):
-        items = [{"id": number} for number in range(2500 * self.times)]
-        result = await self.call("lookup", query=items)
-        require(self.rig.shop_calls == 1, f"distinct items were refused: {result[:200]}")
-        await self.call("lookup", query=[*items, items[-1]])
-        require(self.rig.shop_calls == 1, "a repeated item passed")
+        rig, items = self.rig, [{"n": number} for number in range(2500)]
+        for query in (items, [*items, items[-1]]):
+            rig.calls = [("lookup", {"query": query})]
+            await self.all_say("Please")
+            require(rig.shop_calls == self.times, f"{rig.shop_calls} calls passed the check: {rig.results[-1][:200]}")
         return "passed, and refused with a repeat"
 
 
@@ -108,7 +111,7 @@ class Results(Case):
         self.rig.calls = [("lookup", {"query": number}) for number in range(16)]
 
     async def first_user(self):
-        await asyncio.gather(*(self.say("Please", FIRST + user) for user in range(self.times)))
+        await self.all_say("Please")
         wrong = [result for result in self.rig.results if "10000" not in result]
         require(len(self.rig.results) == 16 * self.times and not wrong, f"{len(wrong)} results were wrong: {wrong[:1]}")
         return f"{len(self.rig.results)} results"

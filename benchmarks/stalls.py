@@ -131,7 +131,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("cases", nargs="*", metavar="case", help="by default, all")
     parser.add_argument("--times", type=int, help="only this multiple of the usual size")
-    parser.add_argument("--cap", type=int, default=1000, help="MB of RSS for the bot and its children (1000)")
+    parser.add_argument("--cap", type=int, default=1500, help="MB of RSS for the bot and its children (1500)")
     parser.add_argument("--seconds", type=float, default=90, help="for one case (90)")
     parsed = parser.parse_args()
     if unknown := [name for name in parsed.cases if name not in CASES]:
