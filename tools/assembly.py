@@ -11,6 +11,7 @@ from tools.defaults import choices_of_another_type, value_mistakes, without_bad_
 from tools.definition import with_definition
 from tools.fingerprints import fingerprint, format_4_fingerprint
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
+from tools.previews import mentions
 from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
 from tools.validation import validator_for
 
@@ -161,11 +162,7 @@ def _names(tool: Tool, whole: JsonSchema) -> Iterator[Mistake]:
             yield Mistake(f"bind.{name}", "is also a parameter; a bound value is never the model's, so remove one.")
     if settings.preview:
         known.add("preview")
-    mentioned = [("card", name) for sentence in settings.cards.values() for name in sentence.names]
-    mentioned += [("receipt", name) for name in (settings.receipt.names if settings.receipt else ())]
-    mentioned += [("approval.when", name) for name in (settings.approval.when if settings.approval else ())]
-    mentioned += [("daily_caps", cap.sum) for cap in settings.daily_caps if cap.sum]
-    for key, name in mentioned:
+    for key, name in mentions(settings):
         if (root := name.split(".")[0]) not in known and (key, root) != ("receipt", "result"):
             yield Mistake(key, f'uses "{name}", which the tool does not have; {suggestion(name, known)}')
 
@@ -176,6 +173,8 @@ def _rules(tool: Tool) -> Iterator[Mistake]:
     roots = {*members, *(["preview"] if settings.preview else []), *(["result"] if tool.effect is Effect.READ else [])}
     for index, rule in enumerate(settings.require):
         key = f"require[{index}].that"
+        for name in sorted(rule.that.tested_whole):
+            yield Mistake(key, f'tests the whole of "{name}" in a filter; write @.{name} for the element\'s own field.')
         for root, *rest in sorted(rule.that.paths):
             if root not in roots:
                 yield Mistake(key, f"reads \"{root}\"; here it can read {', '.join(sorted(roots))}, or 'quoted text'.")

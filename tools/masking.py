@@ -14,20 +14,22 @@ SECRET_NAME = re.compile(
 )
 SHORTEST_SECRET = 8  # anything shorter could be an ordinary word or number of a result
 _SOME_KEY = re.compile(r"(^|[-_])key$", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\{\w[\w.]*(:[\w.]+)?\}")
-_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)(?!\d+/)([^/\s]+|[^@\s]+)(?=@)")
+_PLACEHOLDER = re.compile(r"(?<!\{)\{\w[\w.]*(:[\w.]+)?\}")
+_VARIABLE_NAME = re.compile(r"[A-Z0-9_]+")
+_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)(?!\d+/)([^/\s]+|[^@\s]{1,500})(?=@)")
 _QUERY_VALUE = re.compile(r"(?<=[?&])([\w.-]+)=([^&\s]+)")
 _SCHEME = re.compile(r"^[A-Za-z-]+ (?=\S{8,}$)")  # such as Bearer
 
 # An error's detail loses little by hiding too much, so `masked` casts a wider net.
 _SUSPECT_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
-_SUSPECT_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=\?)[^\s'\"=]+=[^\s'\"]+")
+_SUSPECT_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=\?)[^\s'\"=?]+=[^\s'\"]+")
 _SHORTEST_SUSPECT = 4  # hiding "1" or "on" would garble the text and protect nothing
 
 
 def is_secret(name: str, value: str) -> bool:
     """A mere `key` or `sort_key` often holds a word, which results must keep. A real key has a digit."""
-    if len(value) < SHORTEST_SECRET or _PLACEHOLDER.search(value):
+    is_template = not _VARIABLE_NAME.fullmatch(name) and _PLACEHOLDER.search(value)
+    if len(value) < SHORTEST_SECRET or is_template:
         return False
     return bool(SECRET_NAME.search(name) or (_SOME_KEY.search(name) and re.search(r"\d", value)))
 
@@ -53,7 +55,8 @@ def replace_secrets(value: Any, replace: Callable[[str], str], name: str = "") -
 def spellings(secrets: Iterable[str]) -> list[str]:
     """As they may stand in text, in a URL and in JSON; the longest first."""
     found = set()
-    for secret in {_SCHEME.sub("", one) for one in secrets if len(one) >= SHORTEST_SECRET}:
+    bare = {_SCHEME.sub("", one) for one in secrets if len(one) >= SHORTEST_SECRET}
+    for secret in bare | {one.replace("{{", "{").replace("}}", "}") for one in bare}:  # a template doubles its braces
         escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
         found |= {secret, quote(secret, "", errors="replace"), unquote(secret), escaped, escaped.replace("/", "\\/")}
     return sorted((one for one in found if len(one) >= SHORTEST_SECRET), key=len, reverse=True)

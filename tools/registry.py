@@ -9,6 +9,7 @@ from tools.assembly import assemble
 from tools.contract import Site, Source, Tool
 from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
+from tools.previews import unknown_fields
 from tools.settings import Effect
 
 KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")
@@ -86,6 +87,7 @@ def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Itera
     if name not in reads:
         yield Mistake(key, f'is "{name}", which is not a read tool; {suggestion(name, reads)}')
         return
+    yield from unknown_fields(tool, tools[name])
     for needed in tools[name].schema["required"]:
         if needed not in tool.schema["properties"]:
             yield Mistake(key, f'is "{name}", which needs "{needed}"; give this tool a parameter of that name.')

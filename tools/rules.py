@@ -1,97 +1,84 @@
-"""JMESPath as `require`, `select` and `error` use it.
+"""JMESPath as `require`, `select` and `error` use it: parsed once, with what each expression reads and gives."""
 
-Conditions have three values: true, false, and unknown when a value is missing. Only true passes, and `!` does not
-turn unknown into true.
-"""
-
-import operator
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
-from jmespath.visitor import TreeInterpreter
 from pydantic_core import CoreSchema, core_schema
 
-from tools.values import as_number, as_text
+from tools.budget import LOOP_SECONDS, Budget, TooCostly
+from tools.evaluation import FailClosed, Node, Standard, truth
 
-Node = Any  # a dict of the parser's, with "type", "value" and "children"
-_ORDER = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
-_NULL: Node = {"type": "literal", "value": None, "children": []}
-
-
-def _same(left: Any, right: Any) -> bool:
-    if isinstance(left, str) != isinstance(right, str):
-        return as_text(left) == as_text(right)
-    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
-
-
-class _FailClosed(TreeInterpreter):
-    def visit_comparator(self, node: Node, value: Any) -> Any:
-        left, right = (self.visit(child, value) for child in node["children"])
-        if (left is None or right is None) and _NULL not in node["children"]:
-            return None
-        if node["value"] in ("eq", "ne"):
-            return _same(left, right) == (node["value"] == "eq")
-        if None not in (numbers := (as_number(left), as_number(right))):
-            left, right = numbers
-        elif not (isinstance(left, str) and isinstance(right, str)):
-            return None
-        return bool(_ORDER[node["value"]](left, right))
-
-    def visit_not_expression(self, node: Node, value: Any) -> Any:
-        inner = self.visit(node["children"][0], value)
-        return None if inner is None else _is_false(inner)
-
-    def visit_or_expression(self, node: Node, value: Any) -> Any:
-        if not _is_false(left := self.visit(node["children"][0], value)):
-            return left
-        right = self.visit(node["children"][1], value)
-        return None if left is None and right is False else right
-
-    def visit_function_expression(self, node: Node, value: Any) -> Any:
-        arguments = [self.visit(child, value) for child in node["children"]]
-        if node["value"] != "not_null" and None in arguments:
-            return None
-        if node["value"] == "contains" and len(arguments) == 2 and isinstance(arguments[0], list):
-            return any(item is not None and _same(item, arguments[1]) for item in arguments[0])
-        return _FUNCTIONS.call_function(node["value"], arguments)
+Fields = dict[str, "Fields | None"]  # an object's keys, each with its own where those are known
+_FACTS = ("args", "user", "preview", "result")
+# In these, every child but the first works on what the one before it gave.
+_CHAINS = ("subexpression", "index_expression", "pipe", "projection", "filter_projection", "value_projection")
+_TESTS = ("comparator", "not_expression", "and_expression", "or_expression")
+_RESULT_SECONDS = 1.0  # a result may have megabytes
+_STANDARD = Standard()
 
 
-def _is_false(value: Any) -> bool:
-    return value is None or value is False or value in ("", [], {})
-
-
-_FUNCTIONS = Functions()
-_FAIL_CLOSED = _FailClosed()
-_STANDARD = TreeInterpreter()
+def _children(node: Node) -> list[Node]:
+    return [child for child in node["children"] if isinstance(child, dict)]
 
 
 def _nodes(node: Node) -> Iterator[Node]:
     yield node
-    for child in node["children"]:
-        if isinstance(child, dict):
-            yield from _nodes(child)
+    for child in _children(node):
+        yield from _nodes(child)
 
 
-def _paths(node: Node) -> Iterator[tuple[str, ...]]:
-    """The first two names of each path that starts at the root: ("user", "phone"), ("result",)."""
-    children = [child for child in node["children"] if isinstance(child, dict)]
-    match node["type"]:
-        case "field":
-            yield (node["value"],)
-        case "current":
-            yield ("@",)
-        case "subexpression" if children[0]["type"] == "field":
-            yield (children[0]["value"], *next(_paths(children[1]), ())[:1])
-        case "subexpression" | "index_expression" | "projection" | "filter_projection" | "value_projection" | "pipe":
-            yield from _paths(children[0])
-        case "expref":
-            return
-        case _:
-            for child in children:
-                yield from _paths(child)
+def _starts(node: Node, parent: Node = None) -> Iterator[tuple[Node, Node]]:
+    """Each name or @ with which a path of this expression starts, and its parent."""
+    if node["type"] in ("field", "fact", "current"):
+        yield node, parent
+    elif node["type"] != "expref":
+        for child in _children(node)[: 1 if node["type"] in _CHAINS else None]:
+            yield from _starts(child, node)
+
+
+def _facts_in_filters(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Where args, user, preview or result starts a path in a filter, or in the &key of a function."""
+    for node in _nodes(tree):
+        if node["type"] in ("filter_projection", "expref"):
+            yield from (start for start in _starts(node["children"][-1]) if start[0].get("value") in _FACTS)
+
+
+def _path(start: Node, parent: Node) -> tuple[str, ...]:
+    """Its first two names: ("user", "phone"), ("result",)."""
+    name = start.get("value", "@")
+    if parent and parent["type"] == "subexpression" and name != "@":
+        for second, _ in _starts(parent["children"][1]):
+            return (name, second.get("value", "@"))
+    return (name,)
+
+
+def _fields(node: Node) -> Fields | None:
+    """Of the object that it gives, or of each object of the list that it gives."""
+    children = node["children"]
+    if node["type"] == "multi_select_dict":
+        return {pair["value"]: _fields(pair["children"][0]) for pair in children}
+    if node["type"] not in _CHAINS:
+        return None
+    steps = children[:2] if node["type"] == "filter_projection" else children
+    return next((_fields(step) for step in reversed(steps) if not _only_picks(step)), None)
+
+
+def _only_picks(node: Node) -> bool:
+    if node["type"] == "index_expression":
+        return all(map(_only_picks, node["children"]))
+    return node["type"] in ("identity", "index", "slice")
+
+
+def _check_call(name: str, count: int) -> None:
+    if name not in Functions.FUNCTION_TABLE:
+        raise ValueError(f"calls {name}(), which JMESPath does not have.")
+    signature: Any = Functions.FUNCTION_TABLE[name]["signature"]
+    if count < len(signature) or (count > len(signature) and not signature[-1].get("variadic")):
+        raise ValueError(f"gives {name}() {count} arguments, but it takes {len(signature)}.")
 
 
 class Expression:
@@ -104,11 +91,19 @@ class Expression:
         except JMESPathError as error:
             reason = str(error).splitlines()[0].rstrip(":")
             raise ValueError(f"is not JMESPath ({reason}); write text as 'text' and numbers as `100`.") from None
-        for node in _nodes(self._tree):
-            if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
-                raise ValueError(f"calls {node['value']}(), which JMESPath does not have.")
-        self.paths = frozenset(_paths(self._tree))
+        calls = [node for node in _nodes(self._tree) if node["type"] == "function_expression"]
+        for call in calls:
+            _check_call(call["value"], len(call["children"]))
+        self.functions = frozenset(call["value"] for call in calls)
+        self.fields = _fields(self._tree)
+        self._condition = deepcopy(self._tree)  # the parser caches its trees
+        inner = list(_facts_in_filters(self._condition))
+        for node, _ in inner:
+            node["type"] = "fact"
+        self.paths = frozenset(_path(*start) for start in [*_starts(self._condition), *inner])
         self.roots = frozenset(path[0] for path in self.paths)
+        # As in [?user == 'bob'], where the element's own field must be meant.
+        self.tested_whole = frozenset(node["value"] for node, parent in inner if not parent or parent["type"] in _TESTS)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:
@@ -122,7 +117,9 @@ class Expression:
         return _STANDARD.visit(self._tree, value)
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
+        """Whether it is certainly true. One that takes too long to decide is not."""
+        budget = Budget(_RESULT_SECONDS if "result" in self.roots else LOOP_SECONDS)
         try:
-            return not _is_false(_FAIL_CLOSED.visit(self._tree, facts))
-        except JMESPathError:
+            return truth(FailClosed(facts, budget).visit(self._condition, facts)) is True
+        except (TooCostly, RecursionError):
             return False

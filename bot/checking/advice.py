@@ -20,6 +20,7 @@ def advice(setup: Setup) -> Iterator[Finding]:
         yield warning("roles.admin", f"names nobody, so nobody gets alerts or settles unknown writes; {fix}.")
     yield from _approvers(setup)
     yield from _identities(setup)
+    yield from _fallbacks(setup)
     yield from _group_schedules(setup)
     yield from _retiring(setup.settings.model, "model")
     for tool in setup.config.toolbox.tools.values():
@@ -53,6 +54,14 @@ def _identities(setup: Setup) -> Iterator[Finding]:
                 yield warning(tool.key, f"uses user.{name}, which nobody has a way to prove; {fix}.")
     if identity.link_secret and not setup.settings.bot.public:
         yield warning("identity.link_secret", "makes links that work only for role holders; set bot.public = true.")
+
+
+def _fallbacks(setup: Setup) -> Iterator[Finding]:
+    for tool in setup.config.toolbox.tools.values():
+        for index, rule in enumerate(tool.settings.require):
+            if "not_null" in rule.that.functions:
+                problem = "uses not_null(), but nothing stands in for a missing value, so the call is refused"
+                yield warning(f"{tool.key}.require[{index}].that", f"{problem}; to allow it, write x == `null` || ….")
 
 
 def _group_schedules(setup: Setup) -> Iterator[Finding]:

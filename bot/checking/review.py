@@ -54,7 +54,7 @@ def _wording(tool: Tool) -> Iterator[Finding]:
         yield warning(
             f"{tool.key}.description", f'is vague ("{tool.description}"); say what it does and when to use it.'
         )
-    explained = set(re.findall(r"`(\w+)`|^\s*(\w+)(?: \(.*\))?:", tool.description, re.MULTILINE))
+    explained = set(re.findall(r"`(\w+)`|^[ \t]*(\w+)(?: \(.*\))?:", tool.description, re.MULTILINE))
     for name, schema in tool.schema["properties"].items():
         key = f"{tool.key}.parameters.{name}"
         if len(name) == 1 and name.isascii() and name not in "xyz":

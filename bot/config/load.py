@@ -18,14 +18,13 @@ from dotenv.parser import parse_stream
 from bot.config.identity import identity_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
+from bot.config.variables import expanded
 from bot.features.handoff.settings import handoff_mistakes
 from bot.schedule.settings import schedule_mistakes
 from tools.contract import Site
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
 from tools.registry import SOURCES, Toolbox
 
-# Capitals only, so that a card may say "Refund ${amount}".
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 Overrides = Mapping[str, Mapping[str, Any] | None]  # laid over the file's tables; None removes one
 _TOOL_TABLES = ("tools", *SOURCES)
 _exported: dict[str, str] = {}  # what came from .env, so that a reload does not take it for the real environment
@@ -79,7 +78,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
     if any(isinstance(one, dict) and one.get("kind") == "python" for one in _table(tables, "tools").values()):
         _export(variables)
     found: list[Mistake] = []
-    tables = _expand(tables, "", variables, found)
+    tables = expanded(tables, variables, found)
     unset = {one.key for one in found}
     settings = toolbox = None
     with collecting(found):
@@ -154,18 +153,6 @@ def _export(variables: Mapping[str, str]) -> None:
     given = _set_variables()
     _exported.update({name: value for name, value in variables.items() if name not in given})
     os.environ.update(_exported)
-
-
-def _expand(value: Any, key: str, variables: Mapping[str, str], found: list[Mistake]) -> Any:
-    if isinstance(value, dict):
-        return {name: _expand(one, f"{key}.{name}".lstrip("."), variables, found) for name, one in value.items()}
-    if isinstance(value, list):
-        return [_expand(one, f"{key}[{index}]", variables, found) for index, one in enumerate(value)]
-    if not isinstance(value, str):
-        return value
-    if unset := [name for escaped, name in _VARIABLE.findall(value) if not escaped and name not in variables]:
-        found.append(Mistake(key, f"needs {', '.join(unset)}, which is not set; add it to .env or the environment."))
-    return _VARIABLE.sub(lambda match: match[0][1:] if match[1] else variables.get(match[2], match[2]), value)
 
 
 def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:
