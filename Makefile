@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint check chaos bench words pin
+.PHONY: demo test integration lint check chaos bench words pin
 
 demo: .venv/installed
 	$(BIN)/nodbot demo $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -rs -n auto --maxprocesses 8 --dist worksteal -m 'not real_model' $(ARGS)
+
+# Real models and a real shop, which needs node. The first run downloads 1 GB into ~/.cache.
+integration: .venv/installed-dev
+	NODBOT_TEST_REAL_MODEL=1 $(BIN)/pytest -q -rs -m real_model $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

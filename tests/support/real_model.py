@@ -1,22 +1,35 @@
-"""SmolLM2-135M-Instruct as a GGUF file: far too weak for users, but a real model on a real server."""
+"""Small real models as GGUF files, converted without torch. Too weak for users, but real models on a real server."""
 
 import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
+from tests.support.cache import made_once
 from tests.support.needs import need
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TEMPLATE = Path(__file__).with_name("real_model.jinja")  # the model's own template leaves tools out
+
+@dataclass(frozen=True)
+class Source:
+    repository: str
+    architecture: str  # llama.cpp's names for the network, and for the way that it splits text
+    pre_tokenizer: str
+    template: Path | None  # None is the model's own
+    context_tokens: int
+    max_output_tokens: int
+
+
+# SmolLM2's own template leaves tools out, and it calls one only after examples. Granite is trained to call them.
+SMOLLM = Source(
+    "HuggingFaceTB/SmolLM2-135M-Instruct", "llama", "smollm", Path(__file__).with_suffix(".jinja"), 2000, 64
+)
+GRANITE = Source("ibm-granite/granite-4.0-350m", "granite", "dbrx", None, 8000, 200)
 
 
 @dataclass(frozen=True)
 class RealModel:
     gguf: Path
-    template: Path
+    source: Source
 
     @property
     def settings(self):
@@ -24,9 +37,9 @@ class RealModel:
         return {
             "api": "local",
             "name": str(self.gguf),
-            "chat_template": str(self.template),
-            "context_tokens": 2000,
-            "max_output_tokens": 64,
+            **({"chat_template": str(self.source.template)} if self.source.template else {}),
+            "context_tokens": self.source.context_tokens,
+            "max_output_tokens": self.source.max_output_tokens,
             "extra_body": {"temperature": 0},
         }
 
@@ -36,35 +49,37 @@ class RealModel:
         return "\n".join(["[model]", *lines, "extra_body.temperature = 0", ""])
 
 
-def real_model():
+def real_model(source=SMOLLM):
     """Call it from a test marked `real_model`."""
     wanted = os.environ.get("CI") or os.environ.get("NODBOT_TEST_REAL_MODEL")
-    need(wanted, f"set NODBOT_TEST_REAL_MODEL=1 to download {REPOSITORY} (270 MB) and test on it")
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodbot-tests")
-    folder.mkdir(parents=True, exist_ok=True)
-    gguf = folder / "smollm2-135m-instruct-q8_0.gguf"
-    with FileLock(folder / "lock"):
-        if not gguf.exists():
-            _convert(gguf.with_suffix(".part"))
-            gguf.with_suffix(".part").rename(gguf)
-    return RealModel(gguf, TEMPLATE)
+    need(wanted, f"`make integration` downloads {source.repository} and tests on it")
+    name = f"{source.repository.partition('/')[2].lower()}-q8_0.gguf"
+    return RealModel(made_once(name, lambda target: _convert(source, target)), source)
 
 
-def _convert(target):
-    import gguf
+def _download(source, name):
     from huggingface_hub import hf_hub_download
 
-    config, tokenizer, weights = (
-        Path(hf_hub_download(REPOSITORY, name)).read_bytes()
-        for name in ("config.json", "tokenizer.json", "model.safetensors")
-    )
-    config = json.loads(config)
-    writer = gguf.GGUFWriter(target, "llama")
+    try:
+        path = hf_hub_download(source.repository, name)
+    except Exception as error:  # the client has many kinds, and changes them
+        need(False, f"{source.repository} cannot be downloaded: {error}")
+    return Path(path).read_bytes()
+
+
+def _convert(source, target):
+    import gguf
+
+    config = json.loads(_download(source, "config.json"))
+    writer = gguf.GGUFWriter(target, source.architecture)
     _describe(writer, config)
-    _add_vocabulary(writer, json.loads(tokenizer), config)
+    _add_vocabulary(writer, json.loads(_download(source, "tokenizer.json")), config)
+    writer.add_tokenizer_pre(source.pre_tokenizer)
+    if not source.template:
+        writer.add_chat_template(_download(source, "chat_template.jinja").decode())
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in _tensors(weights):
+    for name, tensor in _as_llama(_tensors(_download(source, "model.safetensors"))):
         if count := heads.get(name.split(".")[-2]):
             tensor = _interleaved(tensor, count)
         kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32
@@ -85,19 +100,26 @@ def _describe(writer, config):
         (writer.add_head_count_kv, "num_key_value_heads"),
         (writer.add_layer_norm_rms_eps, "rms_norm_eps"),
         (writer.add_rope_freq_base, "rope_theta"),
+        (writer.add_attention_scale, "attention_multiplier"),  # these four are Granite's
+        (writer.add_embedding_scale, "embedding_multiplier"),
+        (writer.add_residual_scale, "residual_multiplier"),
+        (writer.add_logit_scale, "logits_scaling"),
     ]:
-        add(config[key])
+        if key in config:
+            add(config[key])
 
 
 def _add_vocabulary(writer, tokenizer, config):
     from gguf import TokenType
 
     tokens = sorted((number, token) for token, number in tokenizer["model"]["vocab"].items())
-    special = {token["id"] for token in tokenizer["added_tokens"]}
+    # llama.cpp leaves control tokens out of a reply's text, and <tool_call> must stay in it.
+    added = {
+        one["id"]: TokenType.CONTROL if one["special"] else TokenType.USER_DEFINED for one in tokenizer["added_tokens"]
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
     writer.add_token_list([token for _, token in tokens])
-    writer.add_token_types([TokenType.CONTROL if number in special else TokenType.NORMAL for number, _ in tokens])
+    writer.add_token_types([added.get(number, TokenType.NORMAL) for number, _ in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -115,6 +137,16 @@ def _tensors(safetensors):
         start, end = entry["data_offsets"]
         halves = numpy.frombuffer(safetensors, numpy.uint16, (end - start) // 2, data + start)
         yield name, (halves.astype(numpy.uint32) << 16).view(numpy.float32).reshape(entry["shape"])
+
+
+def _as_llama(tensors):
+    """Granite keeps Llama's gate and up projections in one tensor."""
+    for name, tensor in tensors:
+        if "shared_mlp.input_linear" in name:
+            for part, half in zip(("gate_proj", "up_proj"), tensor.reshape(2, -1, tensor.shape[1]), strict=True):
+                yield name.replace("shared_mlp.input_linear", f"mlp.{part}"), half
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), tensor
 
 
 def _interleaved(tensor, heads):
