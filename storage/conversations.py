@@ -13,7 +13,10 @@ from storage.json_text import dump, load
 
 WORK = "conversation"  # the signal that one has work
 INTERRUPTED = "interrupted"  # and that its current step is no longer wanted
-_COLUMNS = "id, user_id, chat_id, thread_id, epoch, generation, history_after, summary, turn, prompt"
+_COLUMNS = (
+    "id, user_id, chat_id, thread_id, epoch, generation, history_after, summary,"
+    " audiences, withdrawn, summary_audiences, pictures_after, turn, prompt"
+)
 _OWNER_IS_GONE = "NOT EXISTS (SELECT 1 FROM processes WHERE processes.id = conversations.owner AND alive_until > :now)"
 
 
@@ -27,6 +30,10 @@ class Conversation:
     generation: int
     history_after: int
     summary: str | None
+    audiences: str | None  # JSON, as are the next two
+    withdrawn: str
+    summary_audiences: str
+    pictures_after: int
     turn: dict[str, Any] | None
     prompt: dict[str, Any] | None
 
@@ -92,6 +99,11 @@ async def ids_of_user(db: Queries, user_id: int) -> list[int]:
     return [row[0] for row in rows]
 
 
+async def without_audiences(db: Queries, limit: int) -> list[int]:
+    rows = await db.all("SELECT id FROM conversations WHERE audiences IS NULL ORDER BY id LIMIT :limit", limit=limit)
+    return [row[0] for row in rows]
+
+
 async def move_chat(tx: Transaction, old_id: int, new_id: int) -> None:
     """Someone who has already written under the new id keeps that conversation."""
     await tx.run(
@@ -115,6 +127,27 @@ async def save_prompt(tx: Transaction, conversation: Conversation, prompt: dict[
     )
 
 
+async def _save(tx: Transaction, conversation: Conversation, column: str, value: object) -> None:
+    setattr(conversation, column, value)
+    await tx.run(f"UPDATE conversations SET {column} = :value WHERE id = :id", id=conversation.id, value=value)
+
+
+async def save_audiences(tx: Transaction, conversation: Conversation, audiences: str) -> None:
+    await _save(tx, conversation, "audiences", audiences)
+
+
+async def save_withdrawn(tx: Transaction, conversation: Conversation, audiences: str) -> None:
+    await _save(tx, conversation, "withdrawn", audiences)
+
+
+async def save_summary_audiences(tx: Transaction, conversation: Conversation, audiences: str) -> None:
+    await _save(tx, conversation, "summary_audiences", audiences)
+
+
+async def save_pictures_after(tx: Transaction, conversation: Conversation, message_id: int) -> None:
+    await _save(tx, conversation, "pictures_after", message_id)
+
+
 async def interrupt(tx: Transaction, conversation: Conversation) -> None:
     """End the open turn from outside. The new epoch makes its owner drop the step that it is working on."""
     conversation.turn = None
@@ -128,6 +161,9 @@ async def start_history_after(
 ) -> None:
     conversation.history_after, conversation.summary = message_id, summary
     conversation.generation += afresh
+    if afresh:
+        for column in ("audiences", "withdrawn", "summary_audiences"):
+            await _save(tx, conversation, column, "[]")
     await tx.run(
         "UPDATE conversations SET history_after = :after, summary = :summary, generation = :generation WHERE id = :id",
         id=conversation.id,

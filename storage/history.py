@@ -1,10 +1,12 @@
-"""Turns and their messages. Rows are appended, and changed by nothing but erasure."""
+"""Turns and their messages. Rows are appended, and changed by nothing but erasure and upgrades."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump
+
+_PAGE_ROWS, _PAGE_BYTES = 200, 1_000_000
 
 
 async def open_turn(tx: Transaction, conversation_id: int) -> int:
@@ -14,22 +16,96 @@ async def open_turn(tx: Transaction, conversation_id: int) -> int:
     return int(turn_id)
 
 
-async def append(tx: Transaction, conversation_id: int, turn_id: int, role: str, body: object) -> None:
+async def append(
+    tx: Transaction,
+    conversation_id: int,
+    turn_id: int,
+    role: str,
+    body: object,
+    audiences: str = "[]",
+    picture_id: int | None = None,
+) -> None:
     await tx.run(
-        "INSERT INTO messages (conversation_id, turn_id, at, role, body) VALUES (:id, :turn_id, :now, :role, :body)",
+        "INSERT INTO messages (conversation_id, turn_id, at, role, body, audiences, picture_id)"
+        " VALUES (:id, :turn_id, :now, :role, :body, :audiences, :picture_id)",
         id=conversation_id,
         turn_id=turn_id,
         now=time.time(),
         role=role,
         body=dump(body),
+        audiences=audiences,
+        picture_id=picture_id,
+    )
+
+
+async def rewrite(tx: Transaction, message_id: int, body: str, audiences: str, picture_id: int | None) -> None:
+    await tx.run(
+        "UPDATE messages SET body = :body, audiences = :audiences, picture_id = :picture_id WHERE id = :id",
+        id=message_id,
+        body=body,
+        audiences=audiences,
+        picture_id=picture_id,
     )
 
 
 async def after(db: Queries, conversation_id: int, message_id: int) -> Sequence[Row]:
+    """With the pictures that are still sent to the model."""
     return await db.all(
-        "SELECT id, turn_id, role, body, at FROM messages WHERE conversation_id = :id AND id > :after ORDER BY id",
+        "SELECT id, turn_id, role, body, audiences, picture_id, CASE WHEN picture_id IS NOT NULL"
+        " AND id > (SELECT pictures_after FROM conversations WHERE id = :id)"
+        " THEN (SELECT url FROM pictures WHERE id = picture_id) END AS picture"
+        " FROM messages WHERE conversation_id = :id AND id > :after ORDER BY id",
         id=conversation_id,
         after=message_id,
+    )
+
+
+async def pages(db: Queries, conversation_id: int, after_id: int = 0) -> AsyncGenerator[Sequence[Row]]:
+    """With all their pictures, about a megabyte at a time."""
+    rows = "FROM messages m LEFT JOIN pictures p ON p.id = picture_id WHERE conversation_id = :id AND m.id > :after"
+    measure = f"SELECT m.id, LENGTH(body) + COALESCE(size, 0) {rows} ORDER BY m.id LIMIT {_PAGE_ROWS}"
+    read = f"SELECT m.id AS id, at, role, body, audiences, url AS picture {rows} AND m.id <= :last ORDER BY m.id"
+    while sizes := await db.all(measure, id=conversation_id, after=after_id):
+        total = 0
+        for message_id, size in sizes:
+            total += size
+            if total >= _PAGE_BYTES or message_id == sizes[-1][0]:
+                yield await db.all(read, id=conversation_id, after=after_id, last=message_id)
+                total, after_id = 0, message_id
+
+
+async def last_spoken(db: Queries, conversation_id: int, after_id: int, limit: int) -> Sequence[Row]:
+    """The end of a history without its results, newest first."""
+    return await db.all(
+        "SELECT role, body, audiences FROM messages WHERE conversation_id = :id AND id > :after AND role <> 'tool'"
+        " ORDER BY id DESC LIMIT :limit",
+        id=conversation_id,
+        after=after_id,
+        limit=limit,
+    )
+
+
+async def add_card_audiences(
+    tx: Transaction, conversation_id: int, turn_id: int, tool: str, of_record: str, of_arguments: str
+) -> None:
+    await tx.run(
+        "INSERT INTO card_audiences (conversation_id, turn_id, tool, of_record, of_arguments)"
+        " VALUES (:id, :turn_id, :tool, :of_record, :of_arguments)",
+        id=conversation_id,
+        turn_id=turn_id,
+        tool=tool,
+        of_record=of_record,
+        of_arguments=of_arguments,
+    )
+
+
+async def card_audiences(db: Queries, conversation_id: int, turn_id: int, tool: str) -> Sequence[Row]:
+    return await db.all(
+        "SELECT of_record, of_arguments FROM card_audiences"
+        " WHERE conversation_id = :id AND turn_id = :turn_id AND tool = :tool",
+        id=conversation_id,
+        turn_id=turn_id,
+        tool=tool,
     )
 
 
@@ -65,11 +141,17 @@ async def last_turns_before(db: Queries, at: float) -> Sequence[Row]:
     return await db.all("SELECT conversation_id, MAX(id) FROM turns WHERE at < :at GROUP BY conversation_id", at=at)
 
 
-async def erase(tx: Transaction, conversation_id: int, up_to_turn: int = 2**62) -> int:
-    """Whole turns only. Returns the id of the last message that went."""
+async def erase_turns(tx: Transaction, conversation_id: int, up_to_turn: int = 2**62) -> None:
+    """Their messages are too large to go at once: see `erasing`."""
     where = {"id": conversation_id, "turn_id": up_to_turn}
     await tx.run("DELETE FROM turns WHERE conversation_id = :id AND id <= :turn_id", **where)
-    gone = await tx.all(
-        "DELETE FROM messages WHERE conversation_id = :id AND turn_id <= :turn_id RETURNING id", **where
+    await tx.run("DELETE FROM card_audiences WHERE conversation_id = :id AND turn_id <= :turn_id", **where)
+
+
+async def last_id_up_to(db: Queries, conversation_id: int, turn_id: int) -> int:
+    ((last,),) = await db.all(
+        "SELECT MAX(id) FROM messages WHERE conversation_id = :id AND turn_id <= :turn_id",
+        id=conversation_id,
+        turn_id=turn_id,
     )
-    return max((int(row[0]) for row in gone), default=0)
+    return int(last or 0)

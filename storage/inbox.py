@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from storage import conversations
+from storage import conversations, pictures
 from storage.database import Queries, Transaction
 from storage.json_text import dump, load
 
@@ -61,7 +61,9 @@ async def count(db: Queries, conversation_id: int, *kinds: Kind) -> int:
 
 
 async def complete_errand(tx: Transaction, item_id: int, body: dict[str, Any]) -> None:
-    """Keep the item in its place, with the body that its errand has produced."""
+    """Keep the item in its place, with the body that its errand has produced. Its `image` is stored apart."""
+    if body.get("image"):
+        body = body | {"image": None, "picture_id": await pictures.add(tx, body["image"], item_id)}
     await tx.run("UPDATE inbox SET errand = NULL, body = :body WHERE id = :id", id=item_id, body=dump(body))
 
 

@@ -1,12 +1,13 @@
 """What is known about each Telegram user."""
 
+import time
 from dataclasses import dataclass
 from typing import Literal
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load
 
-_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone"
+_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone, account_found_at"
 Detail = Literal["phone", "email", "account", "timezone"]
 
 
@@ -21,10 +22,20 @@ class User:
     email: str | None = None
     account: str | None = None
     timezone: str | None = None
+    account_found_at: float | None = None  # by a lookup; None for an account that came by a signed link
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """What the shop said about a phone or an email."""
+
+    by: Literal["phone", "email"]
+    value: str
+    account: str | None
 
 
 def _user(row: Row) -> User:
-    return User(row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), row[5], row[6], row[7], row[8])
+    return User(row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), *row[5:])
 
 
 async def get(db: Queries, user_id: int) -> User:
@@ -68,7 +79,26 @@ async def _set(tx: Transaction, user_id: int, column: str, value: object) -> Non
 
 
 async def set_detail(tx: Transaction, user_id: int, detail: Detail, value: str | None) -> None:
+    """An account that is set here counts as linked, and is never looked up."""
     await _set(tx, user_id, detail, value)
+    if detail == "account":
+        await _set(tx, user_id, "account_found_at", None)
+
+
+async def record_lookup(tx: Transaction, user_id: int, lookup: Lookup) -> None:
+    """Changes nothing if the user has meanwhile linked an account, or proved another phone or email."""
+    await tx.run(
+        "UPDATE users SET account = :account, account_found_at = :now"
+        f" WHERE id = :id AND {lookup.by} = :value AND (account IS NULL OR account_found_at IS NOT NULL)",
+        id=user_id,
+        account=lookup.account,
+        value=lookup.value,
+        now=time.time(),
+    )
+
+
+async def expire_lookup(tx: Transaction, user_id: int) -> None:
+    await tx.run("UPDATE users SET account_found_at = 0 WHERE id = :id AND account_found_at IS NOT NULL", id=user_id)
 
 
 async def set_roles(tx: Transaction, user_id: int, roles: set[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load
 
-_COLUMNS = "id, user_id, tool, target, seen, changes, failures, due_at, expires_at"
+_COLUMNS = "id, user_id, tool, target, seen, changes, failures, due_at, expires_at, audiences"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,24 +33,33 @@ class Watch:
     failures: int
     due_at: float
     expires_at: float
+    audiences: str | None  # JSON: who may see the last value
 
 
 def _watch(row: Row) -> Watch:
-    return Watch(row[0], row[1], row[2], Target(**load(row[3])), row[4], row[5], row[6], row[7], row[8])
+    return Watch(row[0], row[1], row[2], Target(**load(row[3])), *row[4:])
 
 
 async def add(
-    tx: Transaction, user_id: int, tool: str, target: Target, seen: str, due_at: float, expires_at: float
+    tx: Transaction,
+    user_id: int,
+    tool: str,
+    target: Target,
+    seen: str,
+    due_at: float,
+    expires_at: float,
+    audiences: str,
 ) -> Watch:
     row = await tx.one(
-        "INSERT INTO watches (user_id, tool, target, seen, due_at, expires_at)"
-        f" VALUES (:user_id, :tool, :target, :seen, :due_at, :expires_at) RETURNING {_COLUMNS}",
+        "INSERT INTO watches (user_id, tool, target, seen, due_at, expires_at, audiences)"
+        f" VALUES (:user_id, :tool, :target, :seen, :due_at, :expires_at, :audiences) RETURNING {_COLUMNS}",
         user_id=user_id,
         tool=tool,
         target=dump(target),
         seen=seen,
         due_at=due_at,
         expires_at=expires_at,
+        audiences=audiences,
     )
     return _watch(row)
 
@@ -81,14 +90,15 @@ async def settle(tx: Transaction, taken: Watch, after: Watch) -> bool:
     """False when it has been cancelled, or taken by another poll."""
     return bool(
         await tx.run(
-            "UPDATE watches SET seen = :seen, changes = :changes, failures = :failures, due_at = :due_at"
-            " WHERE id = :id AND due_at = :was",
+            "UPDATE watches SET seen = :seen, changes = :changes, failures = :failures, due_at = :due_at,"
+            " audiences = :audiences WHERE id = :id AND due_at = :was",
             id=taken.id,
             was=taken.due_at,
             seen=after.seen,
             changes=after.changes,
             failures=after.failures,
             due_at=after.due_at,
+            audiences=after.audiences,
         )
     )
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from bot.conversation import confirming, reports
+from bot.conversation import access, confirming, reports
 from bot.conversation.gate import Gate, IdentityNeeded, Verdict
 from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult
 from bot.conversation.outgoing import Activity
@@ -17,11 +17,12 @@ from bot.conversation.visit import Change, Context, Step, Visit
 from storage import audit, confirmations, conversations, history, users
 from storage.confirmations import Confirmation, State
 from storage.database import StorageError
-from tools.errors import Refused
+from tools.errors import Refused, ToolError
 from tools.settings import Effect
 from tools.values import to_json
 
 MAX_CALLS_PER_REPLY = 16
+_ACCESS_CHANGED = "Not shown and not run: the user's access has changed. Call again if it is still needed."
 
 
 async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Activity) -> Change:
@@ -38,9 +39,10 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
         raise
 
     async def note(visit: Visit) -> None:
+        await _record_lookup(visit, gate)  # first, since the results were read under that account
         for (index, call), verdict in zip(calls.items(), verdicts, strict=True):
             await _fill_slot(visit, gate, index, call, verdict)
-        await record_gate(visit, gate)
+        await _record_calls(visit, gate)
         assert visit.turn
         # One question at a time, so a call that is not among these may still be waiting for its own.
         if needed := next((slot.needs for slot in visit.turn.slots if slot.needs), None):
@@ -50,10 +52,32 @@ async def run_calls(context: Context, calls: dict[int, ToolCall], activity: Acti
 
 
 async def record_gate(visit: Visit, gate: Gate) -> None:
+    """Also brings `visit.person` up to date with what a lookup of their account found."""
+    await _record_lookup(visit, gate)
+    await _record_calls(visit, gate)
+
+
+async def _record_lookup(visit: Visit, gate: Gate) -> None:
+    if gate.lookup:
+        await users.record_lookup(visit.tx, visit.person.id, gate.lookup)
+        visit.person = visit.setup.person(await users.get(visit.tx, visit.person.id))
+
+
+async def _record_calls(visit: Visit, gate: Gate) -> None:
     for entry in gate.entries:
         await audit.record(visit.tx, entry)
-    if gate.found_account:
-        await users.set_detail(visit.tx, visit.person.id, "account", gate.found_account)
+    if visit.turn and visit.turn.id == gate.turn_id:
+        for tool in gate.proposed:
+            audiences = map(access.encode, (gate.audiences_of(tool), access.given_to_model(visit.conversation)))
+            await history.add_card_audiences(visit.tx, visit.conversation.id, visit.turn.id, tool, *audiences)
+
+
+async def check_account(context: Context) -> Gate:
+    """Looks the account up again. The gate is still to be recorded."""
+    gate = Gate(context.setup, context.person, context.address.is_private, context.turn.id if context.turn else None)
+    with suppress(ToolError):
+        await gate.look_up_account()
+    return gate
 
 
 async def _record_interrupted(context: Context, gate: Gate) -> None:
@@ -91,8 +115,12 @@ async def _fill_slot(visit: Visit, gate: Gate, index: int, call: ToolCall, verdi
     assert turn
     if isinstance(verdict, Prepared):
         verdict = await gate.apply(gate.tools[call.name], verdict, visit)
+    audiences = gate.audiences_of(call.name)
+    is_allowed = visit.viewer.may_see(audiences | access.given_to_model(visit.conversation))  # the calls took time
     if isinstance(verdict, Proposal):
         try:
+            if not is_allowed:
+                raise Refused(_ACCESS_CHANGED)
             await confirming.open_card(visit, gate.tools[call.name], verdict, turn.id, turn.call_key(index))
             turn.slots[index] = Slot(is_write=True)
         except Refused as refusal:
@@ -102,11 +130,11 @@ async def _fill_slot(visit: Visit, gate: Gate, index: int, call: ToolCall, verdi
     elif isinstance(verdict, IdentityNeeded):
         turn.slots[index] = Slot(needs=verdict.identity)
     else:
-        turn.slots[index] = Slot(verdict.content, not verdict.ok)
-        for file in verdict.files:
+        turn.slots[index] = Slot(verdict.content, not verdict.ok, audiences=access.encode(audiences))
+        for file in verdict.files if is_allowed else ():
             await visit.send(file)
         if tool := gate.tools.get(call.name):
-            turn.sources.append(reports.source(visit, tool, call.arguments, verdict))
+            turn.sources.append(reports.source(visit, tool, call.arguments, verdict, audiences))
 
 
 def open_reply(turn: Turn, reply: AssistantMessage) -> None:
@@ -135,11 +163,13 @@ async def close_reply(visit: Visit, turn: Turn, untold: list[Confirmation], *, u
     if any((slot.needs and not user_moved_on) or (card and card.state is State.PENDING) for slot, card in open_slots):
         return False
     for slot, card in open_slots:
-        result = await _tell(visit, turn, card) if card else failure(_never_ran(slot))
+        result = await _tell(visit, turn, slot, card) if card else failure(_never_ran(slot))
         slot.content, slot.is_error = result.content, not result.ok
-    calls = zip(turn.reply.calls, turn.slots, strict=True)
-    results = [ToolResult(call.id, call.name, slot.content or "", slot.is_error) for call, slot in calls]
-    await visit.remember(turn.reply, *results)
+    given = access.given_to_model(visit.conversation)  # a result may echo its arguments
+    await visit.remember(turn.reply)
+    for call, slot in zip(turn.reply.calls, turn.slots, strict=True):
+        message = ToolResult(call.id, call.name, slot.content or "", slot.is_error)
+        await visit.append(message, given | access.decode(slot.audiences))
     turn.reply, turn.slots = None, []
     return True
 
@@ -148,12 +178,14 @@ def _never_ran(slot: Slot) -> str:
     return f"Not run: the user did not give their {slot.needs}." if slot.needs else "Not run."
 
 
-async def _tell(visit: Visit, turn: Turn, confirmation: Confirmation) -> Result:
+async def _tell(visit: Visit, turn: Turn, slot: Slot, confirmation: Confirmation) -> Result:
     await confirmations.mark_told(visit.tx, confirmation)
     result = reports.report(confirmation)
+    audiences, _ = await reports.card_audiences(visit.tx, visit.viewer, confirmation)
+    slot.audiences = access.encode(audiences)
     if tool := visit.setup.config.toolbox.tools.get(confirmation.tool):
         arguments = to_json(confirmation.proposal["arguments"])
-        source = reports.source(visit, tool, arguments, result, confirmation.state)
+        source = reports.source(visit, tool, arguments, result, audiences, confirmation.state)
         if confirmation.state is not State.DONE:  # the rest is advice to the model, not a tool's result
             source.raw_result = None
         turn.sources.append(source)

@@ -6,9 +6,12 @@ A read is run. A write is only proposed: `writes` runs it after its tap, having 
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bot.conversation import access
+from bot.conversation.access import Audience, Audiences
 from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.conversation.own_tools import OwnAction, Prepared
 from bot.conversation.proposal import Proposal, approver_role
@@ -16,7 +19,8 @@ from bot.conversation.results import Result, as_if_anothers, enforce, failure, s
 from bot.conversation.setup import Person, Setup
 from bot.conversation.visit import Visit
 from storage import audit
-from tools.contract import Invocation, Tool
+from storage.users import Lookup
+from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.settings import IDENTITIES, Effect
 from tools.template import Placeholder
@@ -48,7 +52,23 @@ class Gate:
     def __post_init__(self) -> None:
         self.tools = self.setup.offer(self.person.roles, private=self.private).tools
         self.entries: list[audit.Entry] = []  # the caller commits these with its step
-        self.found_account: str | None = None  # and this
+        self.lookup: Lookup | None = None  # and this
+        self.proposed: set[str] = set()
+        self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
+        if access.is_account_overdue(self.setup, self.person):
+            self.person = access.without_account(self.person)  # so a call that needs it looks it up again
+
+    @property
+    def found_account(self) -> str | None:
+        return self.lookup.account if self.lookup else None
+
+    def audiences_of(self, name: str) -> Audiences:
+        """Who may see what this gate's calls of a tool gave. One of the bot's own may have read any other."""
+        names = self.tools.keys() & self._audiences if name in self.setup.own_tools else {name}
+        return frozenset(audience for one in names for audience in self._audiences[one])
+
+    def _note_audience(self, tool: Tool, facts: dict[str, Any]) -> None:
+        self._audiences[tool.name].add(access.audience_of(self.setup, tool, facts))
 
     async def submit(self, name: str, arguments: str) -> Verdict:
         """A model's call. A refusal comes back as a result that the model can correct."""
@@ -62,6 +82,7 @@ class Gate:
             return failure(refusal.message)
         try:
             if isinstance(action := tool.action, OwnAction):
+                self._note_audience(tool, self._facts(given))
                 with _Audited(self, tool, given):
                     checked = checked_arguments(tool, given)
                     return Prepared(action, checked, await action.prepare(self, checked))
@@ -69,6 +90,7 @@ class Gate:
         except IdentityNeeded as needed:
             return needed if self.private else failure(needed.message)
         except ToolError as error:
+            self._note_audience(tool, self._facts(given))  # an error may quote a record
             return failure(self.setup.config.secrets.hide(error.message))
 
     async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
@@ -84,6 +106,9 @@ class Gate:
             except NotFound as absent:
                 raise as_if_anothers(tool, absent, facts) from None
             result = shape(tool, returned, facts, self.setup.config.secrets)
+            while isinstance(returned, WithFiles | Partial):
+                returned = returned.value
+            self._note_audience(tool, facts | {"result": returned})
             entry.result = result.content
             self.entries.append(entry)
             return result
@@ -91,11 +116,15 @@ class Gate:
     async def propose(self, tool: Tool, given: dict[str, Any]) -> Proposal:
         """Its audit row is the card's, unless it is refused."""
         with _Audited(self, tool, given):
+            if not self.lookup and access.is_account_looked_up(self.setup, self.person):
+                self.person = access.without_account(self.person)  # no earlier lookup is good enough for a write
             arguments, bound, facts = await self._admit(tool, given)
             sentences = tool.settings.cards
             for placeholder in (one for sentence in sentences.values() for one in sentence.placeholders):
                 if placeholder.name in arguments:
                     placeholder.fill(arguments)  # refuses an amount that the card would have to round
+                elif placeholder.name.partition(".")[0] == PREVIEW and placeholder.find(facts) is None:
+                    raise Refused("The record lacks a value that the card must show.", f"card: no {placeholder.name}")
             proposal = Proposal(
                 tool=tool.name,
                 title=tool.title,
@@ -104,16 +133,19 @@ class Gate:
                 arguments=arguments,
                 bound=bound,
                 preview=facts["preview"],
-                identity={name: value for name, value in self.person.identity.items() if name in tool.identities},
+                identity={name: value for name, value in facts["user"].items() if name in tool.identities},
                 requester=self.person.user.name,
                 approver_role=None,
             )
             proposal.approver_role = approver_role(tool, proposal.shown)
+            self._note_audience(tool, facts)
+            self.proposed.add(tool.name)
             return proposal
 
     async def apply(self, tool: Tool, call: Prepared, visit: Visit) -> Result:
         """The second half of a call to one of the bot's own tools."""
         entry = audit.Entry(self.person.id, tool.name, tool.effect, "ok", to_json(call.arguments), turn_id=self.turn_id)
+        self._audiences[tool.name] |= await call.action.audiences(visit)
         try:
             result = Result(to_json(await call.action.apply(visit, call.arguments, call.prepared)))
         except Refused as refusal:
@@ -144,7 +176,7 @@ class Gate:
         return arguments, bound, facts
 
     def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {"args": arguments, "user": self.person.identity | {"roles": sorted(self.person.roles)}}
+        return {"args": arguments, "user": self.person.facts}
 
     async def _identify(self, tool: Tool, arguments: dict[str, Any]) -> None:
         for identity in IDENTITIES:
@@ -164,13 +196,26 @@ class Gate:
             raise Refused(f"{otherwise} The user's {identity} is not linked to this chat.".strip())
         if self.person.identity[lookup.by] is None:
             await self._obtain(lookup.by, otherwise)
-        result = await self.read(self._helper(lookup.tool), {}, ACCOUNT_LOOKUP)
-        found = lookup.id.search(result.value)
+        await self.look_up_account()
+
+    async def look_up_account(self) -> None:
+        """Raises unless exactly one matches. `lookup` is set only when the shop has really answered."""
+        settings = self.setup.settings.identity.account
+        assert settings
+        by, value = settings.by, self.person.identity[settings.by]
+        try:
+            result = await self.read(self._helper(settings.tool), {}, ACCOUNT_LOOKUP)
+        except Refused as refusal:
+            if isinstance(refusal, NotFound) or refusal.detail.startswith("require:"):
+                self.lookup = Lookup(by, value, None)
+            raise
+        found = settings.id.search(result.value)
         ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
         if len(ids) != 1 or result.is_partial:
-            raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {lookup.by}.")
-        self.found_account = ids.pop()
-        self.person = replace(self.person, user=replace(self.person.user, account=self.found_account))
+            self.lookup = Lookup(by, value, None)
+            raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {by}.")
+        self.lookup = Lookup(by, value, ids.pop())
+        self.person = replace(self.person, user=replace(self.person.user, account=self.lookup.account))
 
     def _helper(self, name: str) -> Tool:
         tool = self.setup.config.toolbox.tools.get(name)
@@ -185,6 +230,10 @@ class Gate:
             raise Refused("The user may not look at this record.", f"the preview {reader.name} is not offered to them")
         given = {name: value for name, value in arguments.items() if name in reader.schema["properties"]}
         result = await self.read(reader, given, PREVIEW)
+        for audience in access.inherited(self.audiences_of(reader.name)):
+            # A reader that is offered to nobody is for those who may make the write.
+            as_write = replace(audience, tool=tool.name, offered_to=access.offered_to(tool))
+            self._audiences[tool.name].add(audience if reader.name in self.tools else as_write)
         record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
         if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
             raise Refused("Nothing was found to act on.")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+_QUOTES_THE_BOT = "[in reply to your message: "
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -21,6 +23,11 @@ class UserMessage:
     @property
     def content(self) -> str:
         return f"{self.text}\n\n[sent {self.sent_at}]" if self.sent_at else self.text
+
+    @property
+    def own_words(self) -> str:
+        """Without the bot's message that it replies to."""
+        return self.text.partition("\n")[2] if self.text.startswith(_QUOTES_THE_BOT) else self.text
 
 
 @dataclass(frozen=True, slots=True)

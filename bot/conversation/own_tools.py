@@ -8,6 +8,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from bot.conversation.access import ANYONE, Audiences
 from tools.assembly import assemble
 from tools.contract import Action, Invocation, Site, Tool
 from tools.settings import EVERYONE, Effect, ToolSettings
@@ -28,6 +29,10 @@ class OwnAction(Action):
     @abstractmethod
     async def apply(self, visit: "Visit", arguments: dict[str, Any], prepared: Any) -> Any:
         """Returns the model's result. May raise Refused, but only before it has changed anything."""
+
+    async def audiences(self, visit: "Visit") -> Audiences:
+        """Those of the stored things that its result tells of."""
+        return ANYONE
 
     async def run(self, invocation: Invocation) -> Any:
         raise TypeError("one of the bot's own tools works only within a conversation")

@@ -1,23 +1,27 @@
 """What the model is told about a confirmation, and what the user is told about an answer's sources."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bot.conversation import access
+from bot.conversation.access import ANYONE, Audiences, Viewer
 from bot.conversation.outgoing import Answer, Evidence
 from bot.conversation.results import Result
 from bot.conversation.turn import Source
 from bot.conversation.visit import Context
 from bot.locales.words import phrase
+from storage import history
 from storage.confirmations import Confirmation, State
+from storage.database import Queries
 from tools.contract import Tool
 from tools.values import to_json
 
-_EVIDENCE_CHARACTERS = 3000
 _FOR_THE_MODEL = {
     State.AWAITING_APPROVAL: "The user confirmed; it has not run. An approver must agree, and the user will be told.",
     State.DONE: "It took effect.",
     State.FAILED: "It failed, and nothing was changed.",
     State.UNKNOWN: "It may or may not have taken effect. Do not repeat it; the admins have been told.",
-    State.CANCELLED: "The user cancelled it, so it did not run.",
+    State.CANCELLED: "The user declined it, so it did not run and nothing was changed.",
     State.REJECTED: "The approver rejected it, so it did not run.",
     State.EXPIRED: "Nobody decided in time, so it did not run.",
     State.WITHDRAWN: "It did not run: its card was withdrawn. Only a tap confirms; call again if it is still wanted.",
@@ -29,16 +33,21 @@ _OUTCOMES = {
     State.DONE: phrase("done"),
     State.FAILED: phrase("failed"),
     State.UNKNOWN: phrase("outcome unknown"),
-    State.CANCELLED: phrase("cancelled"),
+    State.CANCELLED: phrase("declined"),
     State.REJECTED: phrase("rejected"),
     State.EXPIRED: phrase("expired"),
     State.WITHDRAWN: phrase("withdrawn"),
 }
 
 
+def status(confirmation: Confirmation) -> str:
+    """Never "cancelled": the write itself may be a cancellation."""
+    return "declined" if confirmation.state is State.CANCELLED else confirmation.state
+
+
 def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
     state, outcome = confirmation.state, confirmation.outcome
-    told = {"status": state, "note": _FOR_THE_MODEL[state]}
+    told = {"status": status(confirmation), "note": _FOR_THE_MODEL[state]}
     # The model's own call no longer says what this is about, or the user may have edited an earlier card.
     if as_news or confirmation.proposal["replaces"]:
         told |= {"tool": confirmation.tool, "arguments": confirmation.proposal["arguments"]}
@@ -50,32 +59,56 @@ def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
     return Result(content, ok=state in (State.DONE, State.AWAITING_APPROVAL))
 
 
-def may_see_raw(context: Context, tool: Tool | None) -> bool:
-    audience = tool.settings.show_results if tool else "staff"
-    return audience == "everyone" or (audience == "staff" and bool(context.person.roles) and context.address.is_private)
+def bare_report(confirmation: Confirmation) -> str:
+    """For a write whose values the user may no longer see."""
+    return to_json(
+        {"status": status(confirmation), "note": _FOR_THE_MODEL[confirmation.state], "tool": confirmation.tool}
+    )
 
 
-def source(context: Context, tool: Tool, arguments: str, result: Result, outcome: str | None = None) -> Source:
+async def card_audiences(db: Queries, viewer: Viewer, confirmation: Confirmation) -> tuple[Audiences, Audiences]:
+    """Those of its preview and result, and those of its arguments."""
+    rows = await history.card_audiences(db, confirmation.conversation_id, confirmation.turn_id, confirmation.tool)
+    if not rows:  # from before they were recorded, or erased with its turn
+        used = confirmation.proposal["identity"]
+        identity = tuple((name, used[name]) for name in sorted(used) if used[name] and name != "telegram_id")
+        return frozenset({replace(viewer.guess(confirmation.tool), identity=identity)}), ANYONE
+    of_record, of_arguments = (ANYONE.union(*map(access.decode, column)) for column in zip(*rows, strict=True))
+    return of_record, of_arguments
+
+
+def source(
+    context: Context, tool: Tool, arguments: str, result: Result, audiences: Audiences, outcome: str | None = None
+) -> Source:
     return Source(
         title=tool.title,
         outcome=outcome or ("ok" if result.ok else "error"),
         heading=f"{tool.name} {arguments[:300]}",
-        raw_result=result.content[:_EVIDENCE_CHARACTERS] if may_see_raw(context, tool) else None,
+        raw_result=result.content if context.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,
+        audiences=access.encode(audiences | access.given_to_model(context.conversation)),
+        is_partial=result.is_partial,
     )
+
+
+def _label(context: Context, source: Source) -> str:
+    words = context.words
+    if source.outcome != "ok":
+        return f"{words.known(source.title)} ({words(_OUTCOMES[source.outcome])})"
+    return words.known(source.title) + (f" ({words('partial result')})" if source.is_partial else "")
 
 
 def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer:
     """The footer is always there, so that a claim with no action behind it shows as one."""
-    words = context.words
-    used = dict.fromkeys(
-        words.known(one.title) + ("" if one.outcome == "ok" else f" ({words(_OUTCOMES[one.outcome])})")
-        for one in sources
-    )
+    words, viewer = context.words, context.viewer
+    if not viewer.may_see(access.given_to_model(context.conversation)):
+        markdown = words("Your access changed while I was answering. Please ask again.")
+    used = dict.fromkeys(_label(context, one) for one in sources)
+    shown = [one for one in sources if one.raw_result is not None and viewer.may_see_raw(access.decode(one.audiences))]
     return Answer(
         markdown,
         footer=f"🔧 {' · '.join(used)}" if used else words("No tools used"),
-        evidence=tuple(Evidence(one.heading, one.raw_result) for one in sources if one.raw_result is not None),
+        evidence=tuple(Evidence(one.heading, one.raw_result or "") for one in shown),
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
         replaces=None if context.address.is_private else context.live_key,
         cut_note=words("… [cut: {total} characters in all]", total="{total}"),

@@ -1,6 +1,6 @@
 """Everything that follows from one version of the config. A reload replaces it whole."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -45,6 +45,16 @@ class Person:
     def identity(self) -> dict[str, Any]:
         user = self.user
         return {"telegram_id": user.id, "phone": user.phone, "email": user.email, "account": user.account}
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What a rule knows as `user`."""
+        return self.identity | {"roles": sorted(self.roles)}
+
+
+def is_open_to(wanted: Collection[str] | None, roles: frozenset[str]) -> bool:
+    """`wanted` is a tool's `roles`. Without it, any role will do."""
+    return bool(roles) if wanted is None else EVERYONE in wanted or not roles.isdisjoint(wanted)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +101,9 @@ class Setup:
             known[holder] = known.get(holder) or await users.get(db, holder)
         return [person for person in map(self.person, known.values()) if role in person.roles]
 
+    def tool(self, name: str) -> Tool | None:
+        return self.config.toolbox.tools.get(name) or self.own_tools.get(name)
+
     def offer(self, roles: frozenset[str], *, private: bool) -> Offer:
         tools = self.config.toolbox.tools
         if tools is not self._offers_from:
@@ -109,5 +122,4 @@ class Setup:
     def _allows(self, tool: Tool, roles: frozenset[str], private: bool) -> bool:
         if not (private or tool.in_groups) or (tool.effect is Effect.WRITE and self.settings.bot.writes == "off"):
             return False
-        wanted = tool.settings.roles
-        return bool(roles) if wanted is None else EVERYONE in wanted or not roles.isdisjoint(wanted)
+        return is_open_to(tool.settings.roles, roles)

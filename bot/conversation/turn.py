@@ -14,6 +14,7 @@ class Slot:
     is_error: bool = False
     needs: str | None = None
     is_write: bool = False
+    audiences: str = "[]"  # encoded
 
 
 @dataclass(slots=True)
@@ -25,6 +26,8 @@ class Source:
     heading: str = ""
     raw_result: str | None = None  # only where this reader may see it
     credit: tuple[str, str] | None = None
+    audiences: str = "[]"  # encoded
+    is_partial: bool = False
 
 
 @dataclass(slots=True)
@@ -36,6 +39,7 @@ class Turn:
     slots: list[Slot] = field(default_factory=list)
     context_tokens: int | None = None  # lowered when the provider says that the history is too long
     ends_quietly: bool = False  # set by a tool after which the model must say nothing
+    has_checked_account: bool = False
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"

@@ -9,6 +9,8 @@ from itertools import chain
 from typing import Any, Literal
 
 from bot.config.load import Config
+from bot.conversation import access
+from bot.conversation.access import Audiences, Viewer
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.lease import Lease
 from bot.conversation.messages import Message
@@ -54,6 +56,10 @@ class Context:
         self.turn = Turn.load(conversation.turn) if conversation.turn else None
 
     @property
+    def viewer(self) -> Viewer:
+        return Viewer(self.setup, self.person, self.address.is_private)
+
+    @property
     def live_key(self) -> str:
         """Names the message in which a group sees an answer grow. It outlasts a restart, so none is left half done."""
         return f"live:{self.conversation.id}"
@@ -85,9 +91,17 @@ class Visit(Context):
         await self.send(Notice([Span(self.words(text, **values))]))
 
     async def remember(self, *messages: Message) -> None:
-        assert self.turn, "history grows only within a turn"
+        """What the model wrote."""
         for message in messages:
-            await history.append(self.tx, self.conversation.id, self.turn.id, message.role, message)
+            await self.append(message, access.given_to_model(self.conversation))
+
+    async def append(self, message: Message, audiences: Audiences, picture_id: int | None = None) -> None:
+        assert self.turn, "history grows only within a turn"
+        conversation, stored = self.conversation, access.encode(audiences)
+        await history.append(self.tx, conversation.id, self.turn.id, message.role, message, stored, picture_id)
+        held, added = access.decode(conversation.audiences), access.inherited(audiences)
+        if not added <= held:
+            await conversations.save_audiences(self.tx, conversation, access.encode(held | added))
 
 
 @dataclass(frozen=True, slots=True)

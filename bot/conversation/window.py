@@ -1,11 +1,13 @@
 """The part of a history that is sent to the model, kept decoded between turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from bot.conversation import access
+from bot.conversation.access import ANYONE, Audiences
 from bot.conversation.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, message_from
 from bot.conversation.tokens import estimate_tokens, tokens_of
 from storage.conversations import Conversation
@@ -14,6 +16,8 @@ from storage.json_text import load
 
 _CACHE_BYTES = 24_000_000
 _BYTES_PER_MESSAGE = 300
+_WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
+_OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
 
 
 def told_by_program(name: str, call_id: str, content: str) -> list[Message]:
@@ -27,16 +31,18 @@ class Line:
     turn_id: int
     tokens: int
     message: Message
+    audiences: Audiences = ANYONE
 
 
 @dataclass(slots=True, weakref_slot=True)
 class Window:
-    start: tuple[int, int]  # generation, history_after
+    start: tuple[object, ...]  # all that decides how the rows are read
     summary: str | None
     last_id: int
     tokens: int
     size: int = 1000
     lines: list[Line] = field(default_factory=list)
+    summary_audiences: Audiences = ANYONE
 
     @property
     def messages(self) -> list[Message]:
@@ -58,6 +64,21 @@ class Window:
         return total
 
 
+def _with_picture(message: UserMessage, url: str | None) -> UserMessage:
+    return replace(message, images=(url,)) if url else replace(message, text=f"{message.text}\n{_OLD_PICTURE}")
+
+
+def _emptied(message: Message) -> Message:
+    """Keeps its place, so that every call still has its result."""
+    if isinstance(message, UserMessage):
+        return replace(message, text=message.own_words)
+    if isinstance(message, ToolResult):
+        return replace(message, content=_WITHDRAWN)
+    calls = tuple(replace(call, arguments="{}") for call in message.calls)
+    # No provider may take it for its own, since its reasoning and signatures are gone.
+    return AssistantMessage("" if calls else _WITHDRAWN, calls, message.origin and "withdrawn")
+
+
 class Windows:
     """The database is the truth: a cached window is only ever topped up from committed rows."""
 
@@ -66,20 +87,28 @@ class Windows:
         self._alive: WeakValueDictionary[int, Window] = WeakValueDictionary()  # the cached, and those of open turns
 
     def known(self, conversation: Conversation) -> Window:
-        start = (conversation.generation, conversation.history_after)
+        after, summary = conversation.history_after, conversation.summary
+        start = (conversation.generation, after, summary, conversation.withdrawn, conversation.pictures_after)
         window = self._alive.get(conversation.id)
-        if window and window.start == start and window.summary == conversation.summary:
+        if window and window.start == start:
             return window
-        summary = conversation.summary
-        return Window(start, summary, conversation.history_after, estimate_tokens(summary or ""))
+        audiences = access.decode(conversation.summary_audiences) if summary else ANYONE
+        if audiences & access.decode(conversation.withdrawn):
+            summary, audiences = _WITHDRAWN, ANYONE
+        return Window(start, summary, after, estimate_tokens(summary or ""), summary_audiences=audiences)
 
     def top_up(self, conversation: Conversation, window: Window, rows: Sequence[Row]) -> None:
-        for message_id, turn_id, role, body, _ in rows:
-            message = message_from(role, load(body))
-            line = Line(message_id, turn_id, tokens_of(message), message)
+        withdrawn = access.decode(conversation.withdrawn)
+        for message_id, turn_id, role, body, stored_audiences, picture_id, picture in rows:
+            message, audiences = message_from(role, load(body)), access.inherited(access.decode(stored_audiences))
+            if picture_id and isinstance(message, UserMessage):
+                message = _with_picture(message, picture)
+            if audiences & withdrawn:
+                message, audiences = _emptied(message), ANYONE
+            line = Line(message_id, turn_id, tokens_of(message), message, audiences)
             window.lines.append(line)
             window.tokens += line.tokens
-            window.size += len(body) + _BYTES_PER_MESSAGE
+            window.size += len(body) + len(picture or "") + _BYTES_PER_MESSAGE
             window.last_id = message_id
         self.drop(conversation.id)
         self._alive[conversation.id] = window

@@ -46,8 +46,11 @@ async def _ask_for_email(visit: Visit) -> None:
 
 async def _verified(visit: Visit, identity: users.Detail, value: str) -> None:
     lookup, user = visit.setup.settings.identity.account, visit.person.user
-    if lookup and lookup.by == identity and getattr(user, identity) not in (None, value):
-        await users.set_detail(visit.tx, user.id, "account", None)  # it was found from the old one
+    if lookup and lookup.by == identity and user.account_found_at is not None:
+        if getattr(user, identity) == value:
+            await users.expire_lookup(visit.tx, user.id)
+        else:
+            await users.set_detail(visit.tx, user.id, "account", None)  # it was found from the old one
     await users.set_detail(visit.tx, user.id, identity, value)
     for conversation_id in await conversations.ids_of_user(visit.tx, user.id):
         await conversations.wake(visit.tx, conversation_id)  # the waiting question goes on

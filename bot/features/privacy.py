@@ -1,82 +1,22 @@
-"""/export, /forget, and how long things are kept."""
+"""/forget, and how long things are kept."""
 
-import asyncio
-import gzip
 import secrets
 import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-import orjson
-
-from bot.conversation import confirming, reports
+from bot.conversation import backfill, confirming
 from bot.conversation.incoming import Tap, Written
-from bot.conversation.outgoing import Button, Card, File, Span
+from bot.conversation.outgoing import Button, Card, Span
 from bot.conversation.visit import Change, Command, Context, Feature, Services, Visit
+from bot.features import export
 from bot.features.identity import code_mark
 from bot.locales.words import Words, phrase
-from storage import audit, confirmations, conversations, counters, history, inbox, marks, outbox, users
-from storage.database import Queries
-from storage.json_text import load
+from storage import audit, confirmations, conversations, counters, erasing, history, inbox, marks, outbox, users
 
-_EXPORT, _FORGET = "export", "forget"
-_EXPORT_EVERY_SECONDS = 60
-_PLAIN_UP_TO_BYTES = 10_000_000
+_FORGET = "forget"
 _BATCH = 500  # rows deleted in one transaction, so that chats are never held up
 _DAY_SECONDS = 86_400
-
-
-async def _ask_to_export(visit: Visit, _message: Written) -> None:
-    if await marks.place(visit.tx, f"export:{visit.person.id}", _EXPORT_EVERY_SECONDS):
-        await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.ERRAND, {}, errand=_EXPORT)
-    else:
-        await visit.say("You have just had an export. Please wait a minute.")
-
-
-async def _export(context: Context, _item: inbox.Item) -> Change:
-    database, person = context.services.database, context.person
-    data = {
-        "profile": person.identity
-        | {"name": person.user.name, "language": person.user.language, "timezone": person.user.timezone},
-        "roles": sorted(person.roles),
-        "conversations": [
-            await _messages(context, one) for one in await conversations.ids_of_user(database, person.id)
-        ],
-        "writes": await _writes(database, person.id),
-    }
-    for contribute in context.services.features.exports:
-        data |= await contribute(database, person.id)
-    file = File("my-data.json", orjson.dumps(data, option=orjson.OPT_INDENT_2))
-    if len(file.content) > _PLAIN_UP_TO_BYTES:
-        file = File("my-data.json.gz", await asyncio.to_thread(gzip.compress, file.content))
-
-    async def send(visit: Visit) -> None:
-        await visit.send(file)
-
-    return send
-
-
-def _iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
-
-
-async def _messages(context: Context, conversation_id: int) -> list[dict[str, Any]]:
-    tools, messages = context.setup.config.toolbox.tools, []
-    for row in await history.after(context.services.database, conversation_id, 0):
-        body = {key: value for key, value in load(row["body"]).items() if value and key not in ("opaque", "origin")}
-        if row["role"] == "tool" and not reports.may_see_raw(context, tools.get(body["name"])):
-            body.pop("content", None)
-        messages.append({"time": _iso(row["at"]), "role": row["role"], **body})
-    return messages
-
-
-async def _writes(db: Queries, user_id: int) -> list[dict[str, Any]]:
-    """As their cards showed them, without the values that only the operator sees."""
-    return [
-        {"time": _iso(one.created_at), "tool": one.tool, "arguments": one.proposal["arguments"], "state": one.state}
-        for one in await confirmations.of_user(db, user_id)
-    ]
 
 
 async def _ask_to_forget(visit: Visit, _message: Written) -> None:
@@ -104,7 +44,6 @@ async def _on_tap(visit: Visit, tap: Tap) -> str:
         return visit.words("This button no longer works.")
     if decision == "y":
         await _forget(visit)
-        await visit.say("Done. I have erased our conversations and what I knew about you.")
     else:
         await visit.say("Nothing was erased.")
     await visit.services.outbox.update(visit.tx, visit.address, replace(_question(visit.words, token), buttons=[]))
@@ -113,24 +52,41 @@ async def _on_tap(visit: Visit, tap: Tap) -> str:
 
 async def _forget(asker: Visit) -> None:
     services, tx, user_id = asker.services, asker.tx, asker.person.id
+    last_ids = []
     for conversation_id in await conversations.ids_of_user(tx, user_id):
         visit = await Visit.to(services, tx, conversation_id)
         await confirming.withdraw_pending(visit)
         await conversations.interrupt(tx, visit.conversation)
         await conversations.save_prompt(tx, visit.conversation, None)
         await inbox.erase(tx, conversation_id)
-        await conversations.start_history_after(
-            tx, visit.conversation, await history.erase(tx, conversation_id), None, afresh=True
-        )
+        await history.erase_turns(tx, conversation_id)
+        last_id = await history.last_id(tx, conversation_id)
+        await conversations.start_history_after(tx, visit.conversation, last_id, None, afresh=True)
+        last_ids.append((conversation_id, last_id))
         services.windows.drop(conversation_id)
     await outbox.erase(tx, user_id)
-    await audit.erase_reads(tx, user_id)
     await users.erase_identity(tx, user_id)
     await marks.take(tx, code_mark(user_id))
     for erase in services.features.erasers:
         await erase(tx, user_id)
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
-    services.spawn(services.database.scrub())
+    rest = {"messages": last_ids, "audit": await erasing.last_audit_id(tx)}
+    await inbox.add(tx, asker.conversation.id, inbox.Kind.ERRAND, rest, errand=_FORGET)
+
+
+async def _erase_the_rest(context: Context, item: inbox.Item) -> Change:
+    """What is too large for the tap's own transaction. Nothing uses it any more."""
+    database = context.services.database
+    for conversation_id, last_id in item.body["messages"]:
+        await erasing.erase_messages(database, conversation_id, last_id)
+    await erasing.erase_unused_pictures(database)
+    await erasing.erase_reads(database, context.person.id, item.body["audit"])
+    return _say_erased
+
+
+async def _say_erased(visit: Visit) -> None:
+    await visit.say("Done. I have erased our conversations and what I knew about you.")
+    visit.services.spawn(visit.services.database.scrub())
 
 
 async def apply_retention(services: Services) -> None:
@@ -145,6 +101,7 @@ async def apply_retention(services: Services) -> None:
         async with database.transaction() as tx:
             await inbox.purge_news(tx, before)
         await _purge_audit(services, writes=False, before=before)
+    await erasing.erase_unused_pictures(database)
     if retention.writes_days:
         # A day at least: that is how far back a card looks for an identical write.
         before = now - max(retention.writes_days, 1) * _DAY_SECONDS
@@ -156,14 +113,20 @@ async def apply_retention(services: Services) -> None:
 
 
 async def _erase_old_turns(services: Services, conversation_id: int, turn_id: int) -> None:
-    async with services.database.transaction() as tx:
+    database = services.database
+    async with database.transaction() as tx:
         conversation = await conversations.lock(tx, conversation_id)
         if conversation.turn and conversation.turn["id"] <= turn_id:  # still waiting for an identity
             await confirming.withdraw_pending(await Visit.of(services, tx, conversation))
             await conversations.interrupt(tx, conversation)
-        last_id = max(await history.erase(tx, conversation_id, turn_id), conversation.history_after)
-        # A summary retells what has just been erased.
-        await conversations.start_history_after(tx, conversation, last_id, None)
+    last_id = await history.last_id_up_to(database, conversation_id, turn_id)
+    async with database.transaction() as tx:
+        conversation = await conversations.lock(tx, conversation_id)
+        # A summary retells what is being erased.
+        await conversations.start_history_after(tx, conversation, max(last_id, conversation.history_after), None)
+    await erasing.erase_messages(database, conversation_id, last_id)
+    async with database.transaction() as tx:  # last, so that the next run finishes what a crash left
+        await history.erase_turns(tx, conversation_id, turn_id)
 
 
 async def _purge_audit(services: Services, *, writes: bool, before: float) -> None:
@@ -174,10 +137,10 @@ async def _purge_audit(services: Services, *, writes: bool, before: float) -> No
 
 FEATURE = Feature(
     commands=[
-        Command("export", phrase("Get a copy of your data"), _ask_to_export),
+        Command("export", phrase("Get a copy of your data"), export.command),
         Command("forget", phrase("Erase your data"), _ask_to_forget),
     ],
     taps={_FORGET: _on_tap},
-    errands={_EXPORT: _export},
-    jobs=[(3600, apply_retention)],
+    errands={export.ERRAND: export.send_part, _FORGET: _erase_the_rest},
+    jobs=[(3600, apply_retention), (5, backfill.wake_some)],
 )

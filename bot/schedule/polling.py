@@ -6,17 +6,17 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.conversation import reports
+from bot.conversation import access
+from bot.conversation.access import Audiences
 from bot.conversation.calling import record_gate
 from bot.conversation.cards import visible
 from bot.conversation.gate import Gate
 from bot.conversation.outgoing import Notice, Span
-from bot.conversation.results import Result
 from bot.conversation.visit import Services, Visit
 from bot.locales.words import phrase
 from bot.schedule import watched
-from bot.schedule.telling import visit_user
-from bot.schedule.watches import buttons, subject, tell_model_of
+from bot.schedule.telling import tell_model, visit_user
+from bot.schedule.watches import WATCH, audiences_of, buttons, subject, tell_model_of
 from storage import handoffs, inbox, users, watches
 from storage.database import StorageError
 from storage.watches import Watch
@@ -26,6 +26,7 @@ from tools.values import as_text, to_json
 log = logging.getLogger(__name__)
 
 _LANES_PER_TOOL = 8
+_SHOWN_CHARACTERS = 3000
 _READS_PER_POLL = 2  # the user's account may have to be looked up first
 
 
@@ -33,6 +34,7 @@ _READS_PER_POLL = 2  # the user's account may have to be looked up first
 class _Reading:
     value: Any
     digest: str
+    audiences: Audiences
 
 
 async def poll_due(services: Services) -> None:
@@ -74,12 +76,29 @@ async def _poll(services: Services, watch: Watch) -> None:
         if not await watches.settle(tx, watch, after):
             return
         # A row for every poll that found the same, or failed again, would bury the rest of the audit.
-        if after.seen != watch.seen or after.failures == 1 or (reading and watch.failures) or gate.found_account:
+        if after.seen != watch.seen or after.failures == 1 or (reading and watch.failures) or gate.lookup:
             await record_gate(visit, gate)
-        if visit.setup.admits(visit.person):
-            await _conclude(visit, after, reading if after.changes > watch.changes else None)
-        else:
+        if not visit.setup.admits(visit.person):
             await watches.remove(tx, watch.user_id, watch.id)
+        elif _is_withdrawn(visit, watch) or _is_withdrawn(visit, after):
+            await _end_withdrawn(visit, watch)
+        else:
+            await _conclude(visit, after, reading if after.changes > watch.changes else None)
+
+
+def _is_withdrawn(visit: Visit, watch: Watch) -> bool:
+    """A tool that is missing may only be down, so that alone ends nothing."""
+    if tool := visit.setup.tool(watch.tool):
+        return not (tool.settings.watchable and visit.viewer.may_see(audiences_of(visit, watch)))
+    return watch.audiences is not None and not visit.viewer.may_see(audiences_of(visit, watch))
+
+
+async def _end_withdrawn(visit: Visit, watch: Watch) -> None:
+    await watches.remove(visit.tx, watch.user_id, watch.id)
+    tool = visit.setup.tool(watch.tool)
+    heading = visit.words("This watch has ended, since you no longer have access to it:")
+    await visit.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(tool.title if tool else watch.tool)]))
+    await tell_model(visit, f"{WATCH} {watch.id}", {WATCH: watch.id, "ended": "the user no longer has access"})
 
 
 async def _read(gate: Gate, watch: Watch) -> _Reading | None:
@@ -89,7 +108,7 @@ async def _read(gate: Gate, watch: Watch) -> _Reading | None:
         if all(entry.outcome == "ok" for entry in gate.entries):  # it was not the tool that failed
             gate.note_refusal(watch.tool, to_json(watch.target.arguments), Refused(error.message))
         return None
-    return _Reading(value, watched.digest(value))
+    return _Reading(value, watched.digest(value), gate.audiences_of(watch.tool))
 
 
 def _after(visit: Visit, watch: Watch, reading: _Reading | None) -> Watch:
@@ -98,7 +117,8 @@ def _after(visit: Visit, watch: Watch, reading: _Reading | None) -> Watch:
         return replace(watch, due_at=due_at, failures=watch.failures + 1)
     target = watch.target
     is_news = watched.meets_condition(reading.value, target) if target.has_condition else reading.digest != watch.seen
-    return replace(watch, due_at=due_at, failures=0, seen=reading.digest, changes=watch.changes + is_news)
+    changes, audiences = watch.changes + is_news, access.encode(reading.audiences)
+    return replace(watch, due_at=due_at, failures=0, seen=reading.digest, changes=changes, audiences=audiences)
 
 
 async def _conclude(visit: Visit, watch: Watch, change: _Reading | None) -> None:
@@ -123,7 +143,7 @@ def _headed(visit: Visit, watch: Watch, heading: str) -> list[Span]:
 async def _tell_change(visit: Visit, watch: Watch, value: Any, *, is_last: bool) -> None:
     tool = visit.setup.config.toolbox.tools.get(watch.tool)
     text = visit.setup.config.secrets.hide(as_text(value))[: tool.settings.max_result_chars if tool else 0]
-    shown = reports.source(visit, tool, "", Result(text)).raw_result if tool else None
+    shown = text[:_SHOWN_CHARACTERS] if visit.viewer.may_see_raw(audiences_of(visit, watch)) else None
     spans = _headed(visit, watch, phrase("This has changed:"))
     if shown is not None:
         spans += [Span("\n" + visit.words("Now:") + " "), Span(visible(shown), "value")]

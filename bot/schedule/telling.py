@@ -5,6 +5,8 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.config.fields import zone_label
+from bot.conversation import access
+from bot.conversation.access import ANYONE, Audiences
 from bot.conversation.incoming import Tap
 from bot.conversation.outgoing import Button, Notice, Span
 from bot.conversation.visit import Context, Services, Visit
@@ -21,12 +23,13 @@ async def visit_user(services: Services, tx: Transaction, user_id: int) -> Visit
     return await Visit.of(services, tx, await conversations.enter(tx, user_id, user_id, 0))
 
 
-async def tell_model(visit: Visit, about: str, news: dict[str, object]) -> None:
+async def tell_model(visit: Visit, about: str, news: dict[str, object], audiences: Audiences = ANYONE) -> None:
     """Replaces unread news about the same thing, which would otherwise pile up while the user stays away."""
     for item in await inbox.waiting(visit.tx, visit.conversation.id):
         if item.body.get("about") == about:
             await inbox.remove(visit.tx, item.id)
-    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.NEWS, {"text": to_json(news), "about": about})
+    body = {"text": to_json(news), "about": about, "audiences": access.encode(audiences)}
+    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.NEWS, body)
 
 
 def zone_of(context: Context) -> ZoneInfo:

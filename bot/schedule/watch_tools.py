@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.config.load import Config
+from bot.conversation import access
+from bot.conversation.access import ANYONE, Audiences
 from bot.conversation.gate import Gate
 from bot.conversation.outgoing import Notice, Span
 from bot.conversation.own_tools import OwnAction, own_tool
@@ -12,7 +14,7 @@ from bot.conversation.visit import Visit
 from bot.locales.words import phrase
 from bot.schedule import watched
 from bot.schedule.telling import ID_SCHEMA, local_time
-from bot.schedule.watches import as_data, buttons, cancel, describe, watches_are_on
+from bot.schedule.watches import as_data, audiences_of, buttons, cancel, describe, still_allowed, watches_are_on
 from storage import watches
 from storage.watches import Target, Watch
 from tools.contract import Tool
@@ -48,7 +50,7 @@ class _Set(OwnAction):
         "required": ["tool"],
     }
 
-    async def prepare(self, gate: Gate, arguments: dict[str, Any]) -> tuple[Target, str]:
+    async def prepare(self, gate: Gate, arguments: dict[str, Any]) -> tuple[Target, str, Audiences]:
         """The first poll: it proves that the user may look, and gives the value to compare with."""
         given = {name: value for name, value in arguments.items() if name != "tool" and value != ""}
         target = Target(**{"arguments": {}} | given)  # type: ignore[arg-type]
@@ -61,17 +63,19 @@ class _Set(OwnAction):
             watched.check_comparable(value, target)
             if watched.meets_condition(value, target):
                 raise Refused(f"No watch is needed: it is already {as_text(value)[:200]}.")
-        return target, watched.digest(value)
+        return target, watched.digest(value), gate.audiences_of(arguments["tool"])
 
-    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: tuple[Target, str]) -> Any:
-        (target, seen), tool, settings = prepared, arguments["tool"], visit.setup.settings.watches
-        existing = await watches.of_user(visit.tx, visit.person.id)
+    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: tuple[Target, str, Audiences]) -> Any:
+        (target, seen, audiences), tool, settings = prepared, arguments["tool"], visit.setup.settings.watches
+        existing = await still_allowed(visit)
         watch = next((one for one in existing if (one.tool, one.target) == (tool, target)), None)
         if not watch and len(existing) >= settings.max_per_user:
             raise Refused(f"The user has {len(existing)} watches, and may have no more until one is cancelled.")
         expires_at = time.time() + settings.expiry_days * 86_400
         due_at = min(time.time() + settings.interval_seconds, expires_at)
-        watch = watch or await watches.add(visit.tx, visit.person.id, tool, target, seen, due_at, expires_at)
+        watch = watch or await watches.add(
+            visit.tx, visit.person.id, tool, target, seen, due_at, expires_at, access.encode(audiences)
+        )
         heading = Span("👁 " + visit.words("Watching:") + " ", "bold")
         await visit.send(Notice([heading, *describe(visit, watch)], buttons(visit, watch)))
         return _for_the_model(visit, watch) | {"note": "Set, and shown to the user."}
@@ -82,7 +86,10 @@ class _List(OwnAction):
     schema = {"properties": {}}
 
     async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: None) -> Any:
-        return [_for_the_model(visit, one) for one in await watches.of_user(visit.tx, visit.person.id)]
+        return [_for_the_model(visit, one) for one in await still_allowed(visit)]
+
+    async def audiences(self, visit: Visit) -> Audiences:
+        return ANYONE.union(*(audiences_of(visit, one) for one in await still_allowed(visit)))
 
 
 class _Cancel(OwnAction):

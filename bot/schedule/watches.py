@@ -4,6 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.config.load import Config
+from bot.conversation import access
+from bot.conversation.access import Audiences
 from bot.conversation.cards import visible
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.outgoing import Button, Notice, Span
@@ -31,6 +33,16 @@ def watches_are_on(config: Config) -> bool:
 
 def _says_watchable(table: object) -> bool:
     return isinstance(table, dict) and (table.get("watchable") is True or any(map(_says_watchable, table.values())))
+
+
+def audiences_of(context: Context, watch: Watch) -> Audiences:
+    return access.decode(watch.audiences) if watch.audiences else frozenset({context.viewer.guess(watch.tool)})
+
+
+async def still_allowed(visit: Visit) -> list[Watch]:
+    """The user's watches, without those that their next check will end."""
+    found = await watches.of_user(visit.tx, visit.person.id)
+    return [one for one in found if visit.viewer.may_see(audiences_of(visit, one))]
 
 
 def subject(context: Context, watch: Watch) -> list[Span]:
@@ -66,11 +78,13 @@ def buttons(context: Context, watch: Watch) -> list[list[Button]]:
 
 
 async def tell_model_of(visit: Visit, watch: Watch, **news: object) -> None:
-    await tell_model(visit, f"{WATCH} {watch.id} {sorted(news)}", {WATCH: as_data(watch), **news})
+    await tell_model(
+        visit, f"{WATCH} {watch.id} {sorted(news)}", {WATCH: as_data(watch), **news}, audiences_of(visit, watch)
+    )
 
 
 async def show_all(visit: Visit, _message: Written) -> None:
-    if found := await watches.of_user(visit.tx, visit.person.id):
+    if found := await still_allowed(visit):
         await visit.send(listing(visit, WATCH, [(one.id, describe(visit, one)) for one in found]))
     else:
         await visit.say("I am watching nothing for you. To start, ask me to tell you when something changes.")

@@ -1,0 +1,64 @@
+"""Brings a history of format 4 up to date: its rows get their audiences, and its pictures move to their own table."""
+
+import re
+from functools import partial
+
+from bot.conversation import access
+from bot.conversation.access import ANYONE, Audiences, Viewer
+from bot.conversation.pictures import drop_old_pictures
+from bot.conversation.visit import Change, Context, Services, Visit
+from storage import conversations, history, pictures
+from storage.json_text import dump, load
+
+_NAMES_A_TOOL = re.compile(r'"(?:watches|tool)":"([\w-]+)"')
+_TELL_OF_OTHER_TOOLS = ("news", "set_watch", "list_watches")
+_NO_SUCH_TOOL = '{"error":"There is no tool named'
+_CONVERSATIONS_AT_ONCE = 20
+
+
+def guess_result(viewer: Viewer, name: str, content: str) -> Audiences:
+    if name in _TELL_OF_OTHER_TOOLS:
+        return frozenset(map(viewer.guess, _NAMES_A_TOOL.findall(content)))
+    return ANYONE if name == "attached_files" or content.startswith(_NO_SUCH_TOOL) else frozenset({viewer.guess(name)})
+
+
+async def wake_some(services: Services) -> None:
+    """A guess is best made before the person's roles or identity change, so it does not wait for their next message."""
+    for conversation_id in await conversations.without_audiences(services.database, _CONVERSATIONS_AT_ONCE):
+        async with services.database.transaction() as tx:
+            await conversations.wake(tx, conversation_id)
+
+
+async def backfill(context: Context) -> Change:
+    database, conversation = context.services.database, context.conversation
+    seen = of_summary = ANYONE
+    is_past_start = False
+    async for page in history.pages(database, conversation.id):
+        async with database.transaction() as tx:
+            for row in page:
+                if row["id"] > conversation.history_after and not is_past_start:
+                    is_past_start, of_summary = True, seen
+                    seen = seen if conversation.summary else ANYONE
+                body = load(row["body"])
+                own = guess_result(context.viewer, body["name"], body["content"]) if row["role"] == "tool" else ANYONE
+                if row["audiences"] is None:
+                    images = body.pop("images", None)
+                    picture_id = await pictures.add(tx, images[0]) if images else None
+                    audiences = access.encode(ANYONE if row["role"] == "user" else seen | own)
+                    await history.rewrite(tx, row["id"], dump(body), audiences, picture_id)
+                seen |= access.inherited(own)
+    if not is_past_start:
+        seen = of_summary = seen if conversation.summary else ANYONE
+    return partial(_finish, seen=seen, of_summary=of_summary)
+
+
+async def _finish(visit: Visit, *, seen: Audiences, of_summary: Audiences) -> None:
+    await conversations.save_audiences(visit.tx, visit.conversation, access.encode(seen))
+    await conversations.save_summary_audiences(visit.tx, visit.conversation, access.encode(of_summary))
+    await drop_old_pictures(visit)
+    if not (turn := visit.turn):
+        return
+    for call, slot in zip(turn.reply.calls if turn.reply else (), turn.slots, strict=False):
+        slot.audiences = access.encode(guess_result(visit.viewer, call.name, slot.content or ""))
+    for source in turn.sources:
+        source.audiences = access.encode(guess_result(visit.viewer, source.heading.partition(" ")[0], ""))

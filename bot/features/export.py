@@ -1,0 +1,173 @@
+"""/export: a person's data, in JSON files of a few megabytes. Each is made once the one before it has been sent."""
+
+import asyncio
+from contextlib import aclosing
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import orjson
+
+from bot.conversation import access, calling, cards, reports
+from bot.conversation.access import Viewer
+from bot.conversation.gate import Gate
+from bot.conversation.incoming import Written
+from bot.conversation.messages import UserMessage
+from bot.conversation.outgoing import File
+from bot.conversation.proposal import Proposal
+from bot.conversation.setup import Person
+from bot.conversation.visit import Change, Context, Visit
+from storage import confirmations, conversations, exports, history, inbox, marks
+from storage.confirmations import Confirmation
+from storage.database import Row
+from storage.json_text import dump, load
+
+ERRAND = "export"
+_EVERY_SECONDS = 60
+_PART_BYTES = 3_000_000  # a part ends with the item that passes this
+
+
+@dataclass(slots=True)
+class Position:
+    """Where the next part begins. It is the errand's body, so a restart goes on from there."""
+
+    part: int = 1
+    cards: int = 0
+    conversation_id: int = 0
+    message_id: int = 0
+    has_checked_account: bool = False
+
+
+async def command(visit: Visit, _message: Written) -> None:
+    if await marks.place(visit.tx, f"export:{visit.person.id}", _EVERY_SECONDS):
+        await _go_on(visit, Position())
+    else:
+        await visit.say("You have just had an export. Please wait a minute.")
+
+
+async def _go_on(visit: Visit, position: Position) -> None:
+    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.ERRAND, asdict(position), errand=ERRAND)
+
+
+async def send_part(context: Context, item: inbox.Item) -> Change:
+    start = Position(**item.body)
+    if access.is_account_overdue(context.setup, context.person) and not start.has_checked_account:
+        return partial(_account_checked, gate=await calling.check_account(context), start=start)
+    while start.part > 1 and await exports.has_unsent(context.services.database, context.address.chat_id):
+        await asyncio.sleep(0.05)  # delivery may be another process's, and gives no signal
+    part = _Part(context, replace(start))
+    is_last = await part.add_cards() and await part.add_messages()
+    data = (await _about(context) if start.part == 1 else {}) | part.data
+    data |= {} if is_last else {"continued_in": _name(start.part + 1)}
+    file = File(_name(start.part), orjson.dumps(data, option=orjson.OPT_INDENT_2))
+    following = None if is_last else replace(part.position, part=start.part + 1, has_checked_account=False)
+    return partial(_send, made_for=context.person, file=file, start=start, following=following)
+
+
+def _name(part: int) -> str:
+    return "my-data.json" if part == 1 else f"my-data-{part}.json"
+
+
+async def _account_checked(visit: Visit, *, gate: Gate, start: Position) -> None:
+    await calling.record_gate(visit, gate)
+    await _go_on(visit, replace(start, has_checked_account=True))
+
+
+async def _send(visit: Visit, *, made_for: Person, file: File, start: Position, following: Position | None) -> None:
+    if not visit.setup.admits(visit.person):
+        return
+    if visit.person.facts != made_for.facts:
+        await _go_on(visit, start)
+        return
+    await visit.send(file)
+    if following:
+        await _go_on(visit, following)
+
+
+async def _about(context: Context) -> dict[str, Any]:
+    person, user = context.person, context.person.user
+    data: dict[str, Any] = {
+        "profile": person.identity | {"name": user.name, "language": user.language, "timezone": user.timezone},
+        "roles": sorted(person.roles),
+    }
+    for contribute in context.services.features.exports:
+        data |= await contribute(context.services.database, person.id)
+    return data
+
+
+class _Part:
+    """Each `add_` method returns False when the part filled up before it had finished."""
+
+    def __init__(self, context: Context, position: Position) -> None:
+        self.position = position
+        self.data: dict[str, list[Any]] = {"conversations": [], "writes": []}
+        self._context, self._database = context, context.services.database
+        self._viewer = context.viewer.without_overdue_account()
+        self._room = _PART_BYTES
+
+    async def add_cards(self) -> bool:
+        ids = await exports.confirmation_ids(self._database, self._context.person.id)
+        for confirmation_id in ids[self.position.cards :]:
+            if self._room <= 0:
+                return False
+            if card := await confirmations.get(self._database, confirmation_id):
+                audiences, _ = await reports.card_audiences(self._database, self._viewer, card)
+                self._add(self.data["writes"], _card(self._context, card, whole=self._viewer.may_see(audiences)))
+            self.position.cards += 1
+        return True
+
+    async def add_messages(self) -> bool:
+        position = self.position
+        for conversation_id in await conversations.ids_of_user(self._database, self._context.person.id):
+            if conversation_id < position.conversation_id:
+                continue
+            if conversation_id > position.conversation_id:
+                position.conversation_id, position.message_id = conversation_id, 0
+            messages: list[Any] = []
+            self.data["conversations"].append(messages)
+            async with aclosing(history.pages(self._database, conversation_id, position.message_id)) as pages:
+                async for page in pages:
+                    for row in page:
+                        if self._room <= 0:
+                            return False
+                        self._add(messages, _message(self._viewer, row))
+                        position.message_id = row["id"]
+        return True
+
+    def _add(self, entries: list[Any], entry: dict[str, Any]) -> None:
+        entries.append(entry)
+        self._room -= len(dump(entry).encode())
+
+
+def _iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+
+
+def _message(viewer: Viewer, row: Row) -> dict[str, Any]:
+    body = {key: value for key, value in load(row["body"]).items() if value and key not in ("opaque", "origin")}
+    if row["picture"]:
+        body["images"] = [row["picture"]]
+    audiences = access.decode(row["audiences"])
+    if row["role"] == "user" and not viewer.may_see(audiences):
+        body["text"] = UserMessage(body.get("text", "")).own_words
+    elif not viewer.may_see_raw(audiences):
+        body = {key: body[key] for key in ("call_id", "name") if key in body} | {"withheld": True}
+    return {"time": _iso(row["at"]), "role": row["role"], **body}
+
+
+def _card(context: Context, confirmation: Confirmation, *, whole: bool) -> dict[str, Any]:
+    """As it was shown, so without the values that only the operator sees."""
+    proposal = Proposal(**confirmation.proposal)
+    if not whole:  # a bound value, a receipt and a reason may all come from the record
+        proposal = replace(proposal, preview=None, bound={})
+        confirmation = replace(confirmation, outcome={})
+    return {
+        "time": _iso(confirmation.created_at),
+        "tool": confirmation.tool,
+        "arguments": proposal.arguments,
+        "preview": proposal.preview,
+        "card": "".join(span.text for span in cards.describe(proposal, context.words)),
+        "state": reports.status(confirmation),
+        "outcome": "".join(span.text for span in cards.outcome_of(confirmation, context.words)),
+    }
