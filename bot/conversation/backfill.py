@@ -44,7 +44,8 @@ async def backfill(context: Context) -> Change:
                 if row["audiences"] is None:
                     images = body.pop("images", None)
                     picture_id = await pictures.add(tx, images[0]) if images else None
-                    audiences = access.encode(ANYONE if row["role"] == "user" else seen | own)
+                    is_theirs = row["role"] == "user" or body.get("name") == "attached_files"
+                    audiences = access.encode(ANYONE if is_theirs else seen | own)
                     await history.rewrite(tx, row["id"], dump(body), audiences, picture_id)
                 seen |= access.inherited(own)
     if not is_past_start:

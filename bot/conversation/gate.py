@@ -10,6 +10,8 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from jmespath.exceptions import JMESPathError
+
 from bot.conversation import access
 from bot.conversation.access import Audience, Audiences
 from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
@@ -209,7 +211,10 @@ class Gate:
             if isinstance(refusal, NotFound) or refusal.detail.startswith("require:"):
                 self.lookup = Lookup(by, value, None)
             raise
-        found = settings.id.search(result.value)
+        try:
+            found = settings.id.search(result.value)
+        except JMESPathError as error:
+            raise Broke("The account could not be looked up.", f"identity.account.id: {type(error).__name__}") from None
         ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
         if len(ids) != 1 or result.is_partial:
             self.lookup = Lookup(by, value, None)

@@ -1,5 +1,6 @@
 """What the model is told about a confirmation, and what the user is told about an answer's sources."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from storage.database import Queries
 from tools.contract import Tool
 from tools.values import to_json
 
+_REMARK = re.compile(r"\[[A-Z].{0,300}\]")
 _FOR_THE_MODEL = {
     State.AWAITING_APPROVAL: "The user confirmed; it has not run. An approver must agree, and the user will be told.",
     State.DONE: "It took effect.",
@@ -26,6 +28,8 @@ _FOR_THE_MODEL = {
     State.EXPIRED: "Nobody decided in time, so it did not run.",
     State.WITHDRAWN: "It did not run: its card was withdrawn. Only a tap confirms; call again if it is still wanted.",
 }
+_CUT = phrase("… [cut: {total} characters in all]")
+_CUT_PARTIAL = phrase("… [cut: the model was given {total} characters]")
 _OUTCOMES = {
     "error": phrase("failed"),
     "not run": phrase("not run"),
@@ -80,10 +84,12 @@ async def card_audiences(db: Queries, viewer: Viewer, confirmation: Confirmation
 def source(
     context: Context, tool: Tool, arguments: str, result: Result, audiences: Audiences, outcome: str | None = None
 ) -> Source:
+    # The remark that gives a partial result's true size stands at its end, which is the first thing to be cut.
+    remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
     return Source(
         title=tool.title,
         outcome=outcome or ("ok" if result.ok else "error"),
-        heading=f"{tool.name} {arguments[:300]}",
+        heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
         raw_result=result.content if context.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,
         audiences=access.encode(audiences | access.given_to_model(context.conversation)),
@@ -105,11 +111,13 @@ def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer
         markdown = words("Your access changed while I was answering. Please ask again.")
     used = dict.fromkeys(_label(context, one) for one in sources)
     shown = [one for one in sources if one.raw_result is not None and viewer.may_see_raw(access.decode(one.audiences))]
+    is_whole = not any(one.is_partial for one in shown)
+    cut_note = _CUT if is_whole else _CUT_PARTIAL
     return Answer(
         markdown,
         footer=f"🔧 {' · '.join(used)}" if used else words("No tools used"),
         evidence=tuple(Evidence(one.heading, one.raw_result or "") for one in shown),
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
         replaces=None if context.address.is_private else context.live_key,
-        cut_note=words("… [cut: {total} characters in all]", total="{total}"),
+        cut_note=words(cut_note, total="{total}"),
     )

@@ -72,16 +72,20 @@ async def _poll(services: Services, watch: Watch) -> None:
     reading = await _read(gate, watch) if setup.admits(gate.person) else None
     async with services.database.transaction() as tx:
         visit = await visit_user(services, tx, watch.user_id)
+        if gate.lookup:  # first, since it may take their account away
+            await record_gate(visit, gate)
+        if is_withdrawn := _is_withdrawn(visit, watch) or bool(reading and not visit.viewer.may_see(reading.audiences)):
+            reading = None
         after = _after(visit, watch, reading)
         if not await watches.settle(tx, watch, after):
             return
         # A row for every poll that found the same, or failed again, would bury the rest of the audit.
-        if after.seen != watch.seen or after.failures == 1 or (reading and watch.failures) or gate.lookup:
+        if not gate.lookup and (after.seen != watch.seen or after.failures == 1 or (reading and watch.failures)):
             await record_gate(visit, gate)
         if not visit.setup.admits(visit.person):
             await watches.remove(tx, watch.user_id, watch.id)
-        elif _is_withdrawn(visit, watch) or _is_withdrawn(visit, after):
-            await _end_withdrawn(visit, watch)
+        elif is_withdrawn:
+            await _end_withdrawn(visit, after)
         else:
             await _conclude(visit, after, reading if after.changes > watch.changes else None)
 
@@ -94,6 +98,9 @@ def _is_withdrawn(visit: Visit, watch: Watch) -> bool:
 
 
 async def _end_withdrawn(visit: Visit, watch: Watch) -> None:
+    """It is silent for a few checks first, so that a slip in the config does not end everyone's watches."""
+    if watch.failures < visit.setup.settings.watches.failures_before_notice and watch.expires_at > time.time():
+        return
     await watches.remove(visit.tx, watch.user_id, watch.id)
     tool = visit.setup.tool(watch.tool)
     heading = visit.words("This watch has ended, since you no longer have access to it:")

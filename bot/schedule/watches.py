@@ -40,7 +40,7 @@ def audiences_of(context: Context, watch: Watch) -> Audiences:
 
 
 async def still_allowed(visit: Visit) -> list[Watch]:
-    """The user's watches, without those that their next check will end."""
+    """The user's watches, without those that they have lost access to."""
     found = await watches.of_user(visit.tx, visit.person.id)
     return [one for one in found if visit.viewer.may_see(audiences_of(visit, one))]
 
