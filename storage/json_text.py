@@ -1,13 +1,43 @@
-"""JSON columns."""
+"""JSON columns. A number comes back with every digit that it had."""
 
+import json
+from dataclasses import asdict
+from decimal import Decimal
 from typing import Any
 
 import orjson
 
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
+_LONG_NUMBER = b"0" * 16  # a float holds any 15 digits
+
 
 def dump(value: Any) -> str:
-    return orjson.dumps(value).decode()
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # orjson takes no Decimal, and no int over 64 bits
+        return orjson.dumps(_spelled(value)).decode()
+
+
+def _spelled(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _spelled(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_spelled(item) for item in value]
+        case Decimal():
+            return orjson.Fragment(f"{value:f}")
+    if hasattr(value, "__dataclass_fields__"):
+        return _spelled(asdict(value))
+    return orjson.Fragment(str(value)) if type(value) is int else value
 
 
 def load(text: str | None) -> Any:
-    return None if text is None else orjson.loads(text)
+    if text is None:
+        return None
+    if _LONG_NUMBER in text.encode().translate(_DIGITS_AS_ZEROS):
+        return json.loads(text, parse_float=_fraction)
+    return orjson.loads(text)
+
+
+def _fraction(digits: str) -> float | Decimal:
+    return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)

@@ -12,11 +12,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-_WHOLE_NUMBERS = range(-(2**63), 2**63)
+from tools.values import float_if_exact, from_json
 
 
 def plain(value: Any) -> Any:
-    """A number that JSON's numbers would change becomes text."""
+    """A number keeps its digits: it stays a Decimal where a float would change it."""
     match value:
         case None | bool():
             return value
@@ -25,7 +25,7 @@ def plain(value: Any) -> Any:
         case str():
             return value if value.isascii() else value.encode(errors="replace").decode()
         case int():
-            return int(value) if int(value) in _WHOLE_NUMBERS else str(value)
+            return int(value)
         case float():
             return float(value) if math.isfinite(value) else str(value)
         case Decimal():
@@ -52,14 +52,14 @@ def plain(value: Any) -> Any:
 def _exact(number: Decimal) -> Any:
     if not number.is_finite() or abs(number.adjusted()) > 100:
         return str(number)
-    if "." not in (text := f"{number:f}"):
-        return int(text) if abs(number) < 2**63 else text
-    return float(number) if Decimal(repr(float(number))) == number else text
+    return float_if_exact(number) if "." in f"{number:f}" else int(number)
 
 
 def parsed(text: str) -> Any:
     """The object or list that another program's text spells in JSON; otherwise the text."""
     if text.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
+        with suppress(ValueError):
+            return from_json(text)
+        with suppress(ValueError, ArithmeticError, RecursionError):  # Python's programs also write NaN
             return plain(json.loads(text, parse_float=Decimal))
     return text

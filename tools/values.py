@@ -1,14 +1,58 @@
 """Arguments and results as text, the same way everywhere."""
 
+import json
+from dataclasses import asdict, is_dataclass
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
 import orjson
 
+_AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
+_LONGEST_EXPONENT = 1000
 
-def to_json(value: Any) -> str:
-    return orjson.dumps(value, default=_beyond_json, option=orjson.OPT_NON_STR_KEYS).decode()
+
+def from_json(text: str) -> Any:
+    """Every number keeps its digits: an int of any length, or a Decimal where a float would change it."""
+    value = orjson.loads(text)  # which is stricter, and rounds in silence
+    digits = text.encode().translate(_AS_ZEROS)
+    is_exact = b"0" * 16 not in digits and b"0e-000" not in digits  # a float holds any 15 digits
+    return value if is_exact else json.loads(text, parse_float=_fraction)
+
+
+def _fraction(digits: str) -> float | Decimal:
+    try:
+        number = Decimal(digits)
+    except ArithmeticError:
+        number = None
+    if number is None or abs(number.adjusted()) > _LONGEST_EXPONENT:
+        raise json.JSONDecodeError("a number is out of range", digits, 0)
+    return float_if_exact(number)
+
+
+def float_if_exact(number: Decimal) -> float | Decimal:
+    return float(number) if Decimal(repr(float(number))) == number else number
+
+
+def to_json(value: Any, option: int = 0) -> str:
+    """`option` is orjson's, such as OPT_SORT_KEYS."""
+    option |= orjson.OPT_NON_STR_KEYS
+    try:
+        return orjson.dumps(value, default=_beyond_json, option=option).decode()
+    except TypeError:  # orjson takes no int over 64 bits
+        return orjson.dumps(_long_as_decimal(value), default=_beyond_json, option=option).decode()
+
+
+def _long_as_decimal(value: Any, depth: int = 0) -> Any:
+    if depth > 255:  # orjson's own limit
+        return value
+    if isinstance(value, dict):
+        return {key: _long_as_decimal(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_long_as_decimal(item, depth + 1) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        return _long_as_decimal(asdict(value), depth + 1)
+    return Decimal(value) if isinstance(value, int) and abs(value) >= 2**63 else value
 
 
 def _beyond_json(value: Any) -> Any:

@@ -1,40 +1,31 @@
 """A model's arguments, checked against the tool's schema. Refusals say what to correct."""
 
 import json
-import re
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-import orjson
-
 from tools.contract import Tool
 from tools.errors import Refused
+from tools.validation import exact
+from tools.values import from_json
 
 MAX_CHARACTERS = 32_000
 MAX_DEPTH = 12
-_WHOLE_NUMBERS = range(-(2**63), 2**64)  # orjson silently rounds any other
-_MANY_DIGITS = re.compile(r"[0-9]{19}")
 
 
 def parse_arguments(text: str) -> dict[str, Any]:
     if len(text) > MAX_CHARACTERS:
         raise Refused(f"The arguments are too long; the limit is {MAX_CHARACTERS} characters.")
     try:
-        arguments = orjson.loads(text.strip() or "{}")
-    except orjson.JSONDecodeError as error:
+        arguments = from_json(text.strip() or "{}")
+    except json.JSONDecodeError as error:
         raise Refused(f"The arguments are not valid JSON: {error.msg}.") from None
     if not isinstance(arguments, dict):
         raise Refused("The arguments must be a JSON object.")
     if _nests_deeper(arguments, MAX_DEPTH):
         raise Refused(f"The arguments are nested too deeply; the limit is {MAX_DEPTH} levels.")
-    if _MANY_DIGITS.search(text):
-        json.loads(text, parse_int=_refuse_if_rounded)
     return arguments
-
-
-def _refuse_if_rounded(digits: str) -> None:
-    if len(digits) > 20 or int(digits) not in _WHOLE_NUMBERS:
-        raise Refused(f"The number {digits[:40]} has too many digits to be passed on exactly.")
 
 
 def _nests_deeper(value: Any, depth: int) -> bool:
@@ -60,8 +51,8 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
         described = schema if isinstance(schema, dict) else {}
         if name in given:
             value = given[name]
-            is_whole = type(value) is float and described.get("type") == "integer" and int(value) in _WHOLE_NUMBERS
-            arguments[name] = int(value) if is_whole else value
+            is_whole = isinstance(value, float | Decimal) and described.get("type") == "integer"
+            arguments[name] = int(exact(value)) if is_whole else value
         elif described.get("default") is not None:
             arguments[name] = described["default"]
     return arguments

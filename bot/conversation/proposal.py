@@ -3,14 +3,15 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import orjson
-from jsonschema import Draft202012Validator
 
 from tools.contract import Tool
 from tools.errors import Refused
 from tools.template import Placeholder
+from tools.validation import validator_for
 from tools.values import as_number, as_text, to_json
 
 MILLIONTHS = 10**6  # caps are kept as whole numbers
@@ -52,6 +53,8 @@ def _canonical(value: Any) -> Any:
     """So that 10 and 10.0 are the same refund."""
     if isinstance(value, dict):
         return {name: _canonical(one) for name, one in value.items()}
+    if isinstance(value, Decimal) and "." in (digits := as_text(value)):
+        return digits.rstrip("0").rstrip(".")
     return [_canonical(one) for one in value] if isinstance(value, list) else as_text(value)
 
 
@@ -65,9 +68,8 @@ def approver_role(tool: Tool, shown: dict[str, Any]) -> str | None:
 def _matches(name: str, condition: dict[str, Any], shown: dict[str, Any]) -> bool:
     value = Placeholder(name, "").find(shown)
     if _ABOUT_NUMBERS.search(to_json(condition)) and not isinstance(value, list | dict):
-        number = as_number(value)  # shops often send money as text; what is no number counts as absent
-        value = None if number is None else float(number)
-    return value is None or Draft202012Validator(condition).is_valid(value)
+        value = as_number(value)  # shops often send money as text; what is no number counts as absent
+    return value is None or validator_for(condition).is_valid(value)
 
 
 def capped_amount(name: str | None, shown: dict[str, Any]) -> int:

@@ -88,7 +88,7 @@ async def test_a_claim_without_a_call_visibly_has_nothing_behind_it(world):
         (("get_order", {"order_id": "A1", "admin": True}), "Unknown argument: admin"),
         (("get_order", {"order_id": "x" * 40_000}), "too long"),
         (("get_order", '{"order_id": ' + "[" * 50 + "]" * 50 + "}"), "nested too deeply"),
-        (("get_order", '{"order_id": [123456789012345678901234]}'), "too many digits"),
+        (("get_order", '{"order_id": 1e-99999}'), "out of range"),
         (("refund", {"order_id": "A1", "amount": 501}), "maximum of 500"),
         (("refund", {"order_id": "A1", "amount": 1.005}), "2 decimal places"),
         (("cancel_order", {"order_id": ".."}), "order_id"),
@@ -144,7 +144,7 @@ async def test_a_long_result_is_cut_and_says_so(sqlite_world):
     await world.start()
     await world.lookup(world.clerk, "get_order", order_id="A1")
     assert len(world.last_results[0]) < 8100
-    assert "Cut: the first 8000 of" in world.last_results[0]
+    assert "of 20000 characters of status" in world.last_results[0]
 
 
 async def test_a_slow_read_shows_a_status_and_ends_at_its_time_limit(sqlite_world):

@@ -1,6 +1,6 @@
 """Turns a refusal into the call's error. The operator's `error`, `success` and `nothing_changed` come first."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,7 @@ from tools.answers.refusals import Asked, Refusal, find_refusal
 from tools.answers.text import is_unreadable, refusal_in_text
 from tools.contract import Partial
 from tools.errors import Broke, Refused, ToolError
+from tools.masking import masked
 from tools.settings import Effect, ToolSettings
 
 
@@ -25,11 +26,9 @@ class Guarded:
 
 
 class Judge:
-    def __init__(
-        self, settings: ToolSettings, name: str, *, fixed: Any = (), is_secret: Callable[[str], bool] | None = None
-    ) -> None:
+    def __init__(self, settings: ToolSettings, name: str, *, fixed: Any = (), secrets: Iterable[str] = ()) -> None:
         """`name` is the other system's for the call, and `fixed` is what every request sends."""
-        self._settings, self._fixed, self._is_secret = settings, frozenset(_spellings(fixed)), is_secret
+        self._settings, self._fixed, self._secrets = settings, frozenset(_spellings(fixed)), list(secrets)
         verbs = [(text or "").partition(" ")[0] for text in (settings.title, settings.description)]
         self._name = " ".join([name, *verbs]).lower()
         self.writes = settings.effect is not Effect.READ
@@ -68,7 +67,7 @@ class Judge:
 
     def with_reason(self, opening: str, reason: str, values: Mapping[str, Any]) -> str:
         reason = " ".join(reason[:1000].split())
-        is_fit = reason and fit_to_pass_on(reason, values) and not (self._is_secret and self._is_secret(reason))
+        is_fit = reason and fit_to_pass_on(reason, values) and masked(reason, self._secrets) == reason
         return f"{opening}: {reason}" if is_fit else f"{opening}."
 
     def stated_error(self, content: Any) -> Any:

@@ -8,6 +8,7 @@ import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from tools.answers.judge import Judge
+from tools.answers.large import now_or_later
 from tools.contract import Action, Invocation, Partial, Site
 from tools.errors import Broke, Refused
 from tools.masking import masked
@@ -42,7 +44,7 @@ class Command(Action):
     def __init__(self, settings: Settings, site: Site) -> None:
         self._settings, self._site = settings, site
         fixed = [template.source for template in settings.argv]
-        self._judge = Judge(settings, " ".join(fixed), fixed=fixed, is_secret=self._is_secret)
+        self._judge = Judge(settings, " ".join(fixed), fixed=fixed, secrets=settings.env.values())
         templates = [*settings.argv, *([settings.stdin] if settings.stdin else [])]
         self.reads = frozenset(name for template in templates for name in template.names)
 
@@ -74,11 +76,8 @@ class Command(Action):
             raise
         if code not in settings.exit_codes and not (cut and stops_at_cap):
             raise Broke(f"The command failed with exit code {code}.", masked(errors, settings.env.values()))
-        note = f"Only the first {settings.max_output_bytes} bytes of the output are shown."
-        return self._judge.checked(Partial(output, note) if cut else parsed(output), invocation.values)
-
-    def _is_secret(self, reason: str) -> bool:
-        return masked(reason, self._settings.env.values()) != reason
+        note = f"Only the first {settings.max_output_bytes} bytes of the output are shown." if cut else ""
+        return now_or_later(partial(_read, self._judge, output, note, invocation.values), len(output))
 
     async def _start(self, arguments: list[str]) -> Process:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -124,6 +123,10 @@ class Command(Action):
                 if "\0" in text:
                     raise Refused(f"{names} may not hold a NUL character.")
                 yield text
+
+
+def _read(judge: Judge, output: str, note: str, values: Mapping[str, Any]) -> Any:
+    return judge.checked(Partial(output, note) if note else parsed(output), values)
 
 
 async def _collect(stream: asyncio.StreamReader, cap: int, at_cap: Callable[[], None]) -> tuple[str, bool]:

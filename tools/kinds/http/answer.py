@@ -5,11 +5,11 @@ An error's body passes neither `select` nor `require`, so at most one short, pla
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import orjson
-
 from tools.answers.judge import Judge
+from tools.answers.large import SMALL_BYTES, now_or_later
 from tools.answers.reasons import reason_in
 from tools.answers.refusals import Asked, find_refusal
 from tools.answers.text import from_xml, is_page
@@ -19,8 +19,9 @@ from tools.kinds.http.graphql import Document
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.transport import Reply
+from tools.values import from_json
 
-_LONGEST_ERROR = 200_000  # bytes of a body in which a reason is looked for
+_LONGEST_ERROR = 100_000  # bytes of a body in which a reason is looked for
 _GAVE_UP_WAITING = (408, 499)  # proxies say these while the service behind them works on
 _NOT_FOUND = (404, 410)
 _BINARY = ("image/", "audio/", "video/", "application/pdf", "application/zip")
@@ -31,17 +32,22 @@ class Interpreter:
         self._settings = settings
         self._secrets = secrets
         fixed = [settings.json_body, settings.form, settings.query, settings.variables]
-        self._judge = Judge(settings, settings.url, fixed=fixed, is_secret=secrets.occur_in)
+        self._judge = Judge(settings, settings.url, fixed=fixed, secrets=secrets.suspects)
         self._document = Document(settings.graphql) if settings.graphql else None
         self._needs_json = bool(settings.graphql or settings.error or settings.select)
 
     def result(self, reply: Reply, values: Mapping[str, Any], token: str = "") -> Any:
         if not 200 <= reply.status < 300:
             raise self._failure(reply, self._secrets.hide(reply.body[:_LONGEST_ERROR], token), values)
-        body = self._secrets.hide(reply.body, token)
         if self._settings.send_as:
-            return self._file(self._settings.send_as.text(values), reply, body, values)
-        content = self._content(reply, body)
+            return self._file(self._settings.send_as.text(values), reply, self._secrets.hide(reply.body, token), values)
+        if reply.cut and not reply.content_type.startswith(_BINARY) and (_says_json(reply) or self._needs_json):
+            detail = f"The reply is over max_response_bytes ({self._settings.max_response_bytes})."
+            raise Broke("The service's answer is too large to read; ask for less.", detail)
+        return now_or_later(partial(self._read, reply, values, token), len(reply.body))
+
+    def _read(self, reply: Reply, values: Mapping[str, Any], token: str) -> Any:
+        content = self._content(reply, self._secrets.hide(reply.body, token))
         if self._document:
             return self._graphql(self._document, content, values)
         return self._judge.checked(content, values)
@@ -49,7 +55,7 @@ class Interpreter:
     def _file(self, name: str, reply: Reply, body: bytes, values: Mapping[str, Any]) -> Any:
         if reply.cut:
             raise Broke("The file is too large to send.", "The reply is over max_response_bytes.")
-        start = _decode(reply, body[:_LONGEST_ERROR])
+        start = _decode(reply, body[:SMALL_BYTES])
         if isinstance(start, str) and is_page(start) and not name.lower().endswith((".html", ".htm", ".svg", ".xls")):
             raise Broke("The service sent a web page in place of the file.", "It may be a log-in page.")
         if not isinstance(start, str) and (judged := self._judge.checked(start, values)) is not start:
@@ -61,17 +67,13 @@ class Interpreter:
             return {"http_status": reply.status}
         if reply.content_type.startswith(_BINARY):
             return {"http_status": reply.status, "content_type": reply.content_type, "note": "The file is not shown."}
-        says_json = reply.content_type.endswith("json") and not reply.content_type.endswith("ndjson")
         if reply.cut:
             cap = self._settings.max_response_bytes
-            if says_json or self._needs_json:
-                detail = f"The reply is over max_response_bytes ({cap})."
-                raise Broke("The service's answer is too large to read; ask for less.", detail)
             return Partial(_text(reply, body), f"Only the first {cap} bytes of the answer were read.")
         content = _decode(reply, body)
         # A log-in page in place of the API is no answer, though `success` may look for words in a page.
         wants_json = self._needs_json and not self._settings.success and isinstance(content, _Text)
-        expected_json = says_json or (wants_json and (reply.content_type == "text/html" or is_page(content)))
+        expected_json = _says_json(reply) or (wants_json and (reply.content_type == "text/html" or is_page(content)))
         if isinstance(content, _Text) and expected_json:
             raise Broke("The service's answer could not be read.", f"The reply ({reply.content_type}) is not JSON.")
         return str(content) if isinstance(content, _Text) else content
@@ -122,6 +124,10 @@ class _Text(str):
     """A body that is not JSON, as opposed to a JSON string."""
 
 
+def _says_json(reply: Reply) -> bool:
+    return reply.content_type.endswith("json") and not reply.content_type.endswith("ndjson")
+
+
 def _text(reply: Reply, body: bytes) -> str:
     try:
         return body.decode(reply.charset or "utf-8", "replace").removeprefix("\ufeff")
@@ -133,6 +139,6 @@ def _decode(reply: Reply, body: bytes) -> Any:
     text = _text(reply, body)
     # Many servers label JSON as text. A bare 12.50 or 1e5 under that label is text all the same.
     if reply.content_type.endswith("json") or text.lstrip().startswith(("{", "[")):
-        with suppress(orjson.JSONDecodeError):
-            return orjson.loads(text)
+        with suppress(ValueError, RecursionError):
+            return from_json(text)
     return _Text(text)

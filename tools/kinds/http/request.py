@@ -67,7 +67,7 @@ class Blueprint:
         try:
             return to_json({"query": query, "variables": body} if (query := self._settings.graphql) else body).encode()
         except TypeError:
-            raise Refused("An argument cannot be sent as JSON; a number may be too large.") from None
+            raise Refused("An argument cannot be sent as JSON.") from None
 
 
 def _method(settings: Settings) -> str:

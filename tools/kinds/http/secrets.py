@@ -15,13 +15,10 @@ class Secrets:
         self._credentials = [one.encode() for one in spellings([*credentials, *others])]
         # A reason can be dropped at little cost, so there any long header or field with a digit in it counts.
         suspects = [value for _, value in fixed_values if re.search(r"\d", value)]
-        self._suspects = spellings([*suspects, origin.host or ""])
+        self.suspects = spellings([*suspects, origin.host or ""])
 
     def hide(self, body: bytes, token: str = "") -> bytes:
         """Some APIs repeat the key, as in a link to the next page."""
         for secret in self._credentials:
             body = body.replace(secret, b"[hidden]")
         return body.replace(token.encode(), b"[hidden]") if len(token) >= SHORTEST_SECRET else body
-
-    def occur_in(self, reason: str) -> bool:
-        return any(one in reason for one in self._suspects)

@@ -1,9 +1,12 @@
 """Calls one tool of a server."""
 
+import json
 import re
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from decimal import Decimal
+from functools import partial
 from mimetypes import guess_extension
 from typing import Any
 
@@ -11,6 +14,7 @@ from mcp import types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tools.answers.judge import Judge
+from tools.answers.large import now_or_later, size_of
 from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.link import Link
@@ -18,7 +22,9 @@ from tools.masking import masked
 from tools.plain import parsed, plain
 from tools.schemas import as_declared
 from tools.settings import Effect, ToolSettings
+from tools.values import to_json
 
+_LONGEST_ANSWER = 20_000_000  # characters
 _CONNECT_SECONDS = 15
 _ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
 
@@ -29,7 +35,11 @@ class Remote(Action):
         self.schema = {key: value for key, value in listing.input_schema.items() if key not in ("$schema", "title")}
         self.description = (listing.description or "").strip() or listing.title or listing.name.replace("_", " ")
         self.made_from = [link.transport.identity, listing.name]
-        self._judge = Judge(settings, listing.name, is_secret=lambda text: masked(text, link.transport.secrets) != text)
+        self._judge = Judge(settings, listing.name, secrets=link.transport.secrets)
+
+    def check(self, values: Mapping[str, Any]) -> None:
+        if _has_long_fraction(list(values.values())):  # the SDK would send it as text
+            raise Refused("A number has more decimal places than this service can be sent.")
 
     async def run(self, invocation: Invocation) -> Any:
         arguments = as_declared(invocation.values, self._settings.bind, self.schema)
@@ -48,7 +58,11 @@ class Remote(Action):
             raise (Refused if is_certain else Broke)(told or "The service reported an error.", said)
         pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
         files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
-        value = self._judge.checked(_value(result), invocation.values)
+        texts, structured = [_text(part) for part in result.content], result.structured_content
+        if sum(map(len, texts)) > _LONGEST_ANSWER:
+            raise Broke("The service's answer is too large to read; ask for less.")
+        read = partial(_read, self._judge, texts, structured, invocation.values)
+        value = now_or_later(read, size_of([texts, structured]))
         return WithFiles(value, files) if files else value
 
     async def _read(self, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -70,15 +84,33 @@ class Remote(Action):
             raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
 
 
-def _value(result: types.CallToolResult) -> Any:
-    parts = [parsed(_text(part)) for part in result.content]
-    structured = result.structured_content
+def _has_long_fraction(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_long_fraction, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Decimal)
+
+
+def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, Any]) -> Any:
+    return judge.checked(_value(texts, structured), values)
+
+
+def _value(texts: list[str], structured: Any) -> Any:
+    parts = [parsed(text) for text in texts]
     if structured is None:
         return parts[0] if len(parts) == 1 else parts
+    # The SDK rounds long fractions. The text that says the same still has their digits.
+    if len(parts) == 1 and _rounded(parts[0]) == structured:
+        return parts[0]
     # The Python SDK wraps whatever is not an object as {"result": …}, but not in the text beside it.
-    if isinstance(structured, dict) and list(structured) == ["result"] and parts != [structured]:
+    if isinstance(structured, dict) and list(structured) == ["result"]:
         structured = structured["result"]
-    return parsed(structured) if isinstance(structured, str) else plain(structured)
+    if isinstance(structured, str):
+        return parsed(structured)
+    return next((one for one in (parts, *parts[:1]) if _rounded(one) == structured), plain(structured))
+
+
+def _rounded(value: Any) -> Any:
+    return json.loads(to_json(value))
 
 
 def _text(part: types.ContentBlock) -> str:

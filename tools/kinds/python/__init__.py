@@ -4,10 +4,12 @@ import asyncio
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tools.answers.judge import Judge
+from tools.answers.large import now_or_later, size_of
 from tools.answers.refusals import is_error
 from tools.contract import MAX_FILE_BYTES, Action, Invocation, Site, WithFiles
 from tools.errors import Broke, Refused
@@ -48,7 +50,7 @@ class Function(Action):
             result = await self._script.await_apart(lambda: self._await(lambda: pending))
         if isinstance(result, dict) and is_error(result.get("error")):
             return self._judge.fail(result, Refused(as_text(result["error"])))
-        return self._judge.checked(result, invocation.values)
+        return now_or_later(partial(self._judge.checked, result, invocation.values), size_of(result))
 
     def _call(self, arguments: Mapping[str, Any]) -> Any:
         with self._contained():
