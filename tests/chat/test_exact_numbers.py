@@ -9,10 +9,9 @@ from aiohttp import web
 
 from bot.conversation.proposal import Proposal
 from storage.json_text import dump, load
-from tests.support import mcp_server
 from tests.support.toolbox import opened, run
-from tools.errors import Refused
-from tools.kinds.mcp.action import _value
+from tests.support.web import serving
+from tools.kinds.mcp.fractions import HttpClient, marked
 from tools.values import from_json, to_json
 
 ID, RATE = "9400111899223197428490", "1.234567890123456789"
@@ -80,14 +79,34 @@ async def test_commands_and_functions_give_numbers_with_all_their_digits(tmp_pat
             assert to_json(await run(box, name, **from_json(RECORD))) == RECORD
 
 
-async def test_an_mcp_tool_never_rounds_a_number(tmp_path):
-    assert to_json(_value([RECORD], json.loads(RECORD))) == RECORD
-    script = json.dumps(["-S", mcp_server.__file__])
-    async with opened(f"[mcp_servers.s]\ncommand = {json.dumps(sys.executable)}\nargs = {script}", tmp_path) as box:
+MCP_SERVER = """
+import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    said = line[line.find('{"id":9') :].partition("}")[0] + "}"
+    result = {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "", "version": ""}},
+        "tools/list": {"tools": [{"name": "echo", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": said}], "structuredContent": "SAID"},
+    }.get(request["method"])
+    answer = {"result": result} if result else {"error": {"code": -32601, "message": "No."}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}).replace('"SAID"', said), flush=True)
+"""
+
+
+async def test_an_mcp_server_is_sent_and_gives_numbers_with_all_their_digits(tmp_path):
+    (tmp_path / "server.py").write_text(MCP_SERVER)
+    config = f'mcp_servers.s = {{ command = {json.dumps(sys.executable)}, args = ["-S", "server.py"] }}'
+    async with opened(config, tmp_path) as box:
         await box.sources["mcp_servers.s"].probe()
-        assert (await run(box, "s_echo", customer=int(ID)))["arguments"] == {"customer": int(ID)}
-        with pytest.raises(Refused, match="decimal places"):
-            box.tools["s_echo"].action.check({"customer": Decimal(RATE)})
+        assert to_json(await run(box, "s_echo", **from_json(RECORD))) == RECORD
+    async with (
+        serving() as server,
+        HttpClient() as client,
+        client.stream("POST", server.url, json=marked([Decimal(RATE)])),
+    ):
+        assert server.seen[0].body.decode() == f"[{RATE}]"
 
 
 def test_writes_that_differ_in_the_last_digit_are_not_the_same_write():

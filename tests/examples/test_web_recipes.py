@@ -15,7 +15,7 @@ from bot.conversation.setup import Setup
 from storage.users import User
 from tests.support.web import serving, status
 from tools.contract import Invocation
-from tools.errors import Refused
+from tools.errors import Broke, Refused
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SECRET = "secret-0123456789"
@@ -55,6 +55,7 @@ def woocommerce(seen):
         return status(401, {"code": "woocommerce_rest_cannot_view", "message": "Sorry, you cannot list resources."})
     common = {"total": "29.35", "currency": "USD", "billing": {"address_1": "1 Main St"}}
     common["line_items"] = [{"name": "Tea", "quantity": 2}]
+    common["refunds"] = [{"id": 5, "total": "-4.00"}]
     rows = [(1, 7, "pending"), (2, 7, "completed"), (3, 8, "pending"), (4, 0, "pending")]
     orders = {str(id_): common | {"id": id_, "customer_id": owner, "status": state} for id_, owner, state in rows}
     query = dict(seen.query)
@@ -68,6 +69,8 @@ def woocommerce(seen):
             return orders[id_]
         case "PUT", ["orders", id_]:
             return orders[id_] | seen.json
+        case "POST", ["orders", _, "refunds"] if "reason" in seen.json:  # which here names the refusal to give
+            return status(500, {"code": "woocommerce_rest_cannot_create_order_refund", "message": seen.json["reason"]})
         case "POST", ["orders", _, "refunds"] if isinstance(seen.json["amount"], str):
             return status(201, {"id": 9} | seen.json)
     return status(404, {"code": "woocommerce_rest_shop_order_invalid_id", "message": "Invalid ID."})
@@ -94,6 +97,15 @@ async def test_woocommerce_staff_refund_any_order_and_a_large_one_needs_a_manage
         small, large = [await shop.submit(ADMIN, "refund_order", order_id=4, amount=sum_) for sum_ in (12.5, 101)]
         assert (small.approver_role, large.approver_role) == (None, "manager")
         assert await shop.confirm(small) == {"id": 9, "amount": "12.50", "api_refund": True}
+
+
+async def test_woocommerce_shows_earlier_refunds_and_knows_which_refusals_are_certain(tmp_path):
+    async with recipe("woocommerce", woocommerce, tmp_path) as shop:
+        for said, outcome in (("Invalid refund amount.", Refused), ("The bank did not answer.", Broke)):
+            refund = await shop.submit(ADMIN, "refund_order", order_id=4, amount=5, reason=said)
+            assert refund.preview["earlier_refunds"] == ["-4.00"]
+            with pytest.raises(outcome, match=said):
+                await shop.confirm(refund)
 
 
 def shopify(seen):

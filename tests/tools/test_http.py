@@ -243,6 +243,7 @@ async def test_errors_tell_nothing_of_records_that_may_be_somebody_elses(shop):
         (b'\xef\xbb\xbf{"a": 1}', "application/json", {"a": 1}),
         (b'{"a": 1}', "text/html", {"a": 1}),
         ('{"a": "茶"}'.encode("gbk"), "application/json; charset=gbk", {"a": "茶"}),
+        ('<?xml encoding="gbk"?><a>茶</a>'.encode("gbk"), "text/xml", '<?xml encoding="gbk"?><a>茶</a>'),
         (b"12.50", "text/plain", "12.50"),
         (b"", "text/plain", {"http_status": 200}),
         (f'{{"next": "?key={KEY}"}}'.encode(), "application/json", {"next": "?key=[hidden]"}),

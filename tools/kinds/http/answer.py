@@ -3,6 +3,7 @@
 An error's body passes neither `select` nor `require`, so at most one short, plain sentence of it goes on.
 """
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from tools.kinds.http.transport import Reply
 from tools.values import from_json
 
 _LONGEST_ERROR = 100_000  # bytes of a body in which a reason is looked for
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 _GAVE_UP_WAITING = (408, 499)  # proxies say these while the service behind them works on
 _NOT_FOUND = (404, 410)
 _BINARY = ("image/", "audio/", "video/", "application/pdf", "application/zip")
@@ -129,8 +131,11 @@ def _says_json(reply: Reply) -> bool:
 
 
 def _text(reply: Reply, body: bytes) -> str:
+    declared = _XML_ENCODING.match(body)
     try:
-        return body.decode(reply.charset or "utf-8", "replace").removeprefix("\ufeff")
+        return body.decode(reply.charset or (declared[1].decode() if declared else "utf-8"), "replace").removeprefix(
+            "\ufeff"
+        )
     except LookupError:
         return body.decode("utf-8", "replace")
 

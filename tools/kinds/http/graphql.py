@@ -59,7 +59,7 @@ class Document:
             return of_several([self._outcome(item, asked) for item in payload])
         if not isinstance(payload, dict):
             return Refusal("", certain=False) if asked.writes and (payload is None or payload is False) else None
-        named = {self._fields.get(key, key): value for key, value in payload.items()}
+        named = {self._fields.get(key) or str(key): value for key, value in payload.items()}
         keys = payload.keys() - {"__typename"}
         if keys and keys <= self._of_errors and not keys <= self._of_others:
             return Refusal(reason_in(named) or str(named.get("errorCode") or ""), certain=not shows_trouble(named))

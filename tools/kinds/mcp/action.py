@@ -5,7 +5,6 @@ import re
 from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from decimal import Decimal
 from functools import partial
 from mimetypes import guess_extension
 from typing import Any
@@ -17,6 +16,7 @@ from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
 from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
+from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
 from tools.masking import masked
 from tools.plain import parsed, plain
@@ -37,12 +37,8 @@ class Remote(Action):
         self.made_from = [link.transport.identity, listing.name]
         self._judge = Judge(settings, listing.name, secrets=link.transport.secrets)
 
-    def check(self, values: Mapping[str, Any]) -> None:
-        if _has_long_fraction(list(values.values())):  # the SDK would send it as text
-            raise Refused("A number has more decimal places than this service can be sent.")
-
     async def run(self, invocation: Invocation) -> Any:
-        arguments = as_declared(invocation.values, self._settings.bind, self.schema)
+        arguments = marked(as_declared(invocation.values, self._settings.bind, self.schema))
         is_read = self._settings.effect is Effect.READ
         try:
             result = await (self._read(arguments) if is_read else self._write(arguments))
@@ -51,7 +47,7 @@ class Remote(Action):
         except Exception as error:
             raise Broke("The service gave no clear answer.", self._link.transport.explain(error)) from None
         if result.is_error:
-            said = masked(" ".join(map(_text, result.content)), self._link.transport.secrets)[:1000]
+            said = masked(" ".join(map(_text, result.content))[:4000], self._link.transport.secrets)[:1000]
             # Where only the result says who may see a record, an error may be about anybody's.
             told = "" if "Traceback" in said or self._judge.guards_result else _ADDRESS.sub("(an address)", said)
             is_certain = is_read or self._judge.nothing_changed(parsed(said))
@@ -82,12 +78,6 @@ class Remote(Action):
     async def _ensure_up(self) -> None:
         if not await self._link.answers(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds)):
             raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
-
-
-def _has_long_fraction(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_has_long_fraction, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Decimal)
 
 
 def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, Any]) -> Any:

@@ -15,6 +15,7 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from tools.contract import Site
+from tools.kinds.mcp.fractions import HttpClient, StdioWriter
 from tools.kinds.mcp.settings import Settings
 from tools.masking import masked
 from tools.mistakes import mistake
@@ -68,8 +69,8 @@ class Stdio(Transport):
         listener.start()
         try:
             with os.fdopen(writing_end, "w") as stderr:
-                async with stdio_client(server, stderr) as streams:
-                    yield streams
+                async with stdio_client(server, stderr) as (reader, writer):
+                    yield reader, StdioWriter(writer)
         except Exception:
             await asyncio.to_thread(listener.join, 1)  # its last words explain the failure
             raise
@@ -104,7 +105,7 @@ class Http(Transport):
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         self._status = 0
-        client = httpx2.AsyncClient(
+        client = HttpClient(
             headers=self._headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [self._note]}
         )
         async with (
