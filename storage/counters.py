@@ -20,5 +20,13 @@ async def read(db: Queries, day: str, name: str) -> int:
     return int(rows[0][0]) if rows else 0
 
 
+async def read_many(db: Queries, day: str, *names: str) -> list[int]:
+    keys = {f"name{index}": name for index, name in enumerate(names)}
+    listed = ", ".join(f":{key}" for key in keys)
+    rows = await db.all(f"SELECT name, total FROM counters WHERE day = :day AND name IN ({listed})", day=day, **keys)
+    totals = {row[0]: int(row[1]) for row in rows}
+    return [totals.get(name, 0) for name in names]
+
+
 async def purge(tx: Transaction, before_day: str) -> None:
     await tx.run("DELETE FROM counters WHERE day < :before_day", before_day=before_day)

@@ -37,8 +37,9 @@ class Limits(Strict):
     tool_rounds: PositiveInt = 8
     confirmation_seconds: float = Field(default=900, gt=0, le=7 * 86_400)
     user_messages_per_minute: NonNegativeInt = 20
-    user_tokens_per_day: NonNegativeInt = 200_000
-    bot_tokens_per_day: NonNegativeInt = 10_000_000
+    user_tokens_per_day: NonNegativeInt = 5_000_000
+    bot_tokens_per_day: NonNegativeInt = 100_000_000
+    staff_share: float = Field(default=0.5, ge=0, lt=1)  # of the bot's quota, kept for people with a role
     sends_per_second: NonNegativeFloat = 30
     chat_sends_per_second: NonNegativeFloat = 1
 

@@ -10,7 +10,6 @@ from bot.conversation.alerts import alert_admins
 from bot.conversation.incoming import Tap
 from bot.conversation.messages import AssistantMessage
 from bot.conversation.outgoing import Button, Notice, Span
-from bot.conversation.tokens import tokens_of
 from bot.conversation.visit import Change, Context, Feature, Step, Visit
 from bot.conversation.window import Window
 from bot.locales.words import phrase
@@ -28,33 +27,55 @@ async def ask_step(visit: Visit) -> Step:
     window = visit.services.windows.known(visit.conversation)
     rows = await history.after(visit.tx, visit.conversation.id, window.last_id)
 
+    setup = visit.setup
+    size = setup.offer(visit.person.roles, private=visit.address.is_private).tokens + window.tokens
+    size += sum(len(row["body"]) for row in rows) // 4
+    if not (meter := await budgets.reserve(visit, min(size, setup.settings.model.context_tokens))):
+        visit.turn = None
+        return Step(_nothing)
+
     async def run() -> Change:
         visit.services.windows.top_up(visit.conversation, window, rows)  # only now are these rows committed
-        return await _ask(visit, window)
+        with meter.running():
+            change = await _ask(visit, window, meter)
+        return partial(_settled, meter=meter, change=change)
 
     return Step(run)
 
 
-async def _ask(context: Context, window: Window) -> Change:
+async def _nothing() -> Change:
+    async def no_change(_visit: Visit) -> None:
+        pass
+
+    return no_change
+
+
+async def _settled(visit: Visit, *, meter: budgets.Meter, change: Change) -> Step | None:
+    await meter.settle(visit)
+    return await change(visit)
+
+
+async def _ask(context: Context, window: Window, meter: budgets.Meter) -> Change:
     setup, turn = context.setup, context.turn
     assert turn
     offer = setup.offer(context.person.roles, private=context.address.is_private)
     limit = turn.context_tokens or setup.settings.model.context_tokens
     has_older_turns = bool(window.lines) and window.lines[0].turn_id != turn.id
     started = time.monotonic()
-    with context.activity() as activity, budgets.Meter(context, window.new_tokens, activity.stream) as meter:
+    with context.activity() as activity:
         try:
             if has_older_turns and offer.tokens + window.tokens > limit:
                 return await summarising.summarise(context, window, limit, offer.tokens)
             allow_calls = turn.rounds < setup.limits.tool_rounds
-            request = Request(setup.instructions, offer.definitions, window.messages, allow_calls, meter.hear)
+            request = Request(setup.instructions, offer.definitions, window.messages, allow_calls, activity.stream)
             reply = await setup.model.reply(request)
         except ModelError as error:
             too_long = error.failure is Failure.OVERFLOW and has_older_turns
-            smaller = int((offer.tokens + window.tokens) * 0.7) if too_long else None
+            smaller = min(int((offer.tokens + window.tokens) * 0.7), error.room or limit) if too_long else None
+            if smaller and error.room and not meter.bill:  # it was not sent, so no request failed
+                return partial(_shorten, context_tokens=smaller)
             return partial(_failed, error=error, started=started, context_tokens=smaller)
-        spent = budgets.Spending.of(reply, started, window.new_tokens, tokens_of(reply.message))
-        meter.tokens = spent.charged
+        spent = budgets.Spending.of(reply, started)
         if not (reply.message.calls and allow_calls):
             return partial(_answered, reply=reply, spent=spent)
         note_calls = await calling.run_calls(context, dict(enumerate(reply.message.calls)), activity)
@@ -87,12 +108,20 @@ async def _answered(visit: Visit, *, reply: Reply, spent: budgets.Spending) -> N
     visit.turn = None
 
 
+async def _shorten(visit: Visit, *, context_tokens: int) -> None:
+    assert visit.turn
+    visit.turn.context_tokens = context_tokens
+
+
 async def _failed(visit: Visit, *, error: ModelError, started: float, context_tokens: int | None) -> None:
     assert visit.turn
     explanation = visit.setup.config.secrets.hide(str(error))
     await budgets.record(visit, budgets.Spending.failed(visit.setup.settings.model.name, started, explanation))
+    if error.room:
+        alert = phrase("⚠️ The model's context is small, so conversations are summarised early. {cause}")
+        await alert_admins(visit.services, visit.tx, "model window", 86_400, alert, cause=explanation)
     if context_tokens:
-        visit.turn.context_tokens = context_tokens
+        await _shorten(visit, context_tokens=context_tokens)
         return
     visit.turn = None
     if error.failure is Failure.OVERFLOW:

@@ -3,7 +3,7 @@
 from bot.conversation.messages import AssistantMessage, Message, UserMessage
 
 _PER_MESSAGE = 4
-_PER_IMAGE = 2000
+PER_IMAGE = 2000
 
 
 def estimate_tokens(text: str) -> int:
@@ -20,7 +20,7 @@ def text_of(message: Message) -> str:
 
 def tokens_of(message: Message) -> int:
     images = len(message.images) if isinstance(message, UserMessage) else 0
-    return estimate_tokens(text_of(message)) + _PER_MESSAGE + images * _PER_IMAGE
+    return estimate_tokens(text_of(message)) + _PER_MESSAGE + images * PER_IMAGE
 
 
 def cut_to_tokens(text: str, tokens: int) -> str:

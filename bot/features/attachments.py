@@ -27,7 +27,6 @@ MAX_BYTES = 10_000_000
 MAX_PICTURE_BYTES = 3_000_000
 MAX_VOICE_SECONDS = 300
 MAX_FILE_CHARACTERS = 40_000
-_TOKENS_PER_SECOND = 10  # what speech counts for in a quota
 _PDF_SECONDS = 20
 _PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 _TEXT_ENDINGS = (".txt", ".csv", ".tsv", ".md", ".json", ".log", ".xml", ".yaml", ".yml", ".toml")
@@ -49,13 +48,15 @@ Fields = dict[str, Any]  # what is added to the message's body
 
 async def _prepare(context: Context, item: inbox.Item) -> Change:
     attachment = Attachment(**item.body["attachment"])
-    try:
-        with context.activity():
+    meter = budgets.Meter(context)
+    with context.activity(), meter.running():
+        try:
             found: Fields | _Declined = await _reader_for(attachment)(context, attachment)
-    except _Declined as declined:
-        found = declined
+        except _Declined as declined:
+            found = declined
 
     async def note(visit: Visit) -> None:
+        await meter.settle(visit)
         if isinstance(found, _Declined):
             await visit.send(Notice([Span(visit.words(found.sentence, limit=found.limit))]))
             if found.alert:
@@ -64,7 +65,6 @@ async def _prepare(context: Context, item: inbox.Item) -> Change:
             return
         if heard := found.get("heard"):
             await visit.send(Notice([Span(visit.words("🎤 I heard:") + " "), Span(heard, "italic")]))
-            await budgets.charge(visit, attachment.seconds * _TOKENS_PER_SECOND)
         text = "\n".join(filter(None, (found.get("note"), item.body["text"], heard)))
         body = item.body | {"text": text, "image": found.get("image"), "data": found.get("data")}
         await inbox.complete_errand(visit.tx, item.id, body)
@@ -113,8 +113,12 @@ async def _listen(context: Context, attachment: Attachment) -> Fields:
         attachment.mime_type
     )
     name = f"speech{(ending or '.mp3').replace('.oga', '.ogg')}"
+    # Asked again, since many recordings can be queued before the first is charged.
+    if quota := await budgets.spent_quota(context, context.services.database):
+        raise _Declined(quota.sentence)
+    audio = await _download(context, attachment)
     try:
-        heard = await transcribe(setup.settings, setup.config.environment, name, await _download(context, attachment))
+        heard = await transcribe(setup.settings, setup.config.environment, name, audio, attachment.seconds)
     except ModelError as error:
         log.error("a voice note could not be transcribed: %s", error)
         raise _Declined(cannot, alert=str(error)) from None

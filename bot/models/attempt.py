@@ -30,6 +30,7 @@ class Attempt:
         self._request = request
         self._reader = reader
         self.starts_in_thought = starts_in_thought
+        self.has_begun = False  # the server has sent something other than an error
         self._shown = ""
         self._next_look = 1
 
@@ -38,6 +39,7 @@ class Attempt:
         try:
             for event in events:
                 reader.take(event)
+                self.has_begun = True
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise Setback(f"sent an event of an unknown shape ({error!r}); check the setting api") from None
         if reader.text_length > MAX_CONTENT_CHARACTERS:

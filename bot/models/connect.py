@@ -57,7 +57,8 @@ class _Opener:
         key, key_source = self._key(vendor, url, settings, table)
         api = settings.api or ("responses" if vendor.serves(url) else "chat")
         wire = _WIRES[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
-        return RemoteModel(settings, wire, Endpoint(url, key, anthropic=vendor is _ANTHROPIC), table, key_source)
+        endpoint = Endpoint(url, key, anthropic=vendor is _ANTHROPIC)
+        return RemoteModel(settings, wire, endpoint, table, key_source, may_truncate=not vendor.serves(url))
 
     def _url(self, vendor: _Vendor, configured: str | None = None) -> str:
         url = (configured or self._environment.get(vendor.url_variable, "")).strip() or vendor.url

@@ -32,7 +32,7 @@ class WithFallback:
             return await other.reply(request)
         except ModelError as again:
             failure = Failure.OVERFLOW if again.failure is Failure.OVERFLOW else failed.failure
-            raise ModelError(failure, f"{failed} {again}") from None
+            raise ModelError(failure, f"{failed} {again}", room=again.room) from None
 
     async def check_key(self) -> None:
         await self.first.check_key()

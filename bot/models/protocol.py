@@ -59,9 +59,10 @@ class Failure(StrEnum):
 class ModelError(Exception):
     """Raised once retries are spent. Its text is for the operator: the cause and the fix, without the key."""
 
-    def __init__(self, failure: Failure, explanation: str) -> None:
+    def __init__(self, failure: Failure, explanation: str, *, room: int | None = None) -> None:
         super().__init__(explanation)
         self.failure = failure
+        self.room = room  # the tokens that fit, where the server's window was measured
 
 
 class Model(Protocol):

@@ -9,33 +9,39 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from bot.models import billing
 from bot.models.attempt import Attempt, Runaway, UnwantedCalls
-from bot.models.chat import ChatWire
 from bot.models.encoding import to_json
 from bot.models.endpoint import Endpoint
 from bot.models.history import images_in, opaque_in, without
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.setbacks import Setback, Silence
 from bot.models.settings import ModelSettings
-from bot.models.wire import Quirk, Wire
+from bot.models.truncation import ContextGauge, Forecast, probe
+from bot.models.wire import Json, Quirk, Reader, Wire
 
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_SECONDS = 0.3
 MAX_PAUSES_SECONDS = 30  # in all; past this the user is better served by hearing of the failure
 _MAX_SILENCES = 2
-_MAX_BYTES_PER_TOKEN = 10  # about 4 is usual
-_TRUNCATED = (
-    "%s read far fewer tokens than it was sent, so its server seems to drop history without saying so, as Ollama does."
-    " Raise the server's context size (OLLAMA_CONTEXT_LENGTH), or set %s.context_tokens below it."
-)
+_PROBE_OUTPUT_TOKENS = 16  # the least that Responses takes
 _ABOUT_ONE_CONVERSATION = frozenset({Quirk.NO_OPAQUE, Quirk.NO_IMAGES})
 _ABOUT_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
 _KEY_LIKE = re.compile(r"\S*\*{3,}\S*|\bsk-[\w-]{6,}")  # providers quote a wrong key, whole or in part
 
 
 class RemoteModel:
-    def __init__(self, settings: ModelSettings, wire: Wire, endpoint: Endpoint, table: str, key_source: str) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        wire: Wire,
+        endpoint: Endpoint,
+        table: str,
+        key_source: str,
+        *,
+        may_truncate: bool = False,
+    ) -> None:
         self._settings = settings
         self._wire = wire
         self._endpoint = endpoint
@@ -45,7 +51,7 @@ class RemoteModel:
         # Hashes of the images and opaque parts that were refused, so that one bad image blinds nobody else.
         self._refused: LRUCache[int, bool] = LRUCache(50_000)
         self._starts_in_thought = False
-        self._warned = False
+        self._gauge = ContextGauge() if may_truncate else None
 
     async def reply(self, request: Request) -> Reply:
         quirks, patience = self._quirks, _Patience(self._settings.retries)
@@ -77,21 +83,61 @@ class RemoteModel:
     async def _attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
         tools = {tool.name for tool in request.tools}
         request = self._fitted(request, quirks)
+        gauge = self._gauge
+        forecast = gauge and gauge.forecast(request)
+        if gauge and forecast and gauge.is_too_long(forecast):
+            raise self._overflow(gauge)
         body, reader = self._wire.prepare(request, quirks)
-        content = to_json(body | self._settings.extra_body)
-        attempt = Attempt(request, reader, starts_in_thought=self._starts_in_thought)
-        with suppress(Runaway):
-            await self._endpoint.stream(self._wire.path, content, attempt.take, self._settings.silence_seconds)
+        attempt = await self._send(request, body, reader)
+        if gauge and forecast and reader.usage.input:
+            await self._check_count(gauge, forecast, reader.usage.input, quirks)
         message, cut_short = attempt.message(self._wire.origin, tools)
         self._starts_in_thought = attempt.starts_in_thought
-        if 1000 <= reader.usage.input < len(content) // _MAX_BYTES_PER_TOKEN and not images_in(request.history):
-            self._warn_of_truncation()
         return Reply(message, reader.usage, self._settings.name, cut_short)
 
-    def _warn_of_truncation(self) -> None:
-        if not self._warned and self._wire.path == ChatWire.path:  # the others resend bulk that is not counted
-            self._warned = True
-            log.warning(_TRUNCATED, self._settings.name, self._table)
+    async def _send(self, request: Request, body: Json, reader: Reader) -> Attempt:
+        content = to_json(body | self._settings.extra_body)
+        attempt, is_billed = Attempt(request, reader, starts_in_thought=self._starts_in_thought), True
+        try:
+            with suppress(Runaway):
+                await self._endpoint.stream(self._wire.path, content, attempt.take, self._settings.silence_seconds)
+        except Setback as setback:
+            is_billed = attempt.has_begun or isinstance(setback, Silence)  # a refusal or no connection is free
+            raise
+        finally:
+            if is_billed:
+                billing.add(billing.tokens_billed(request, reader, self._settings))
+        return attempt
+
+    async def _check_count(self, gauge: ContextGauge, forecast: Forecast, count: int, quirks: frozenset[Quirk]) -> None:
+        """Raises an overflow when the server read only a part of the request."""
+        if gauge.needs_probe(forecast, count):
+            async with gauge.probing:
+                if gauge.needs_probe(forecast, count):  # another conversation's probe may have settled it
+                    await self._measure(gauge, forecast, quirks)
+        if gauge.was_cut(forecast, count):
+            raise self._overflow(gauge)
+        gauge.note_count(forecast, count)
+
+    async def _measure(self, gauge: ContextGauge, forecast: Forecast, quirks: frozenset[Quirk]) -> None:
+        # Well above this request, so that a server which drops nothing is probed only a few times in all.
+        words = int(min(forecast.expected * 2, max(forecast.expected, self._settings.context_tokens) * 1.25))
+        settings = self._settings.model_copy(update={"max_output_tokens": _PROBE_OUTPUT_TOKENS})
+        request = probe(words)
+        body, reader = type(self._wire)(settings, self._wire.origin).prepare(request, quirks)
+        with suppress(Setback):
+            await self._send(request, body, reader)
+        gauge.note_probe(words, reader.usage.input)
+        if gauge.window:
+            log.warning("%s", self._overflow(gauge))
+
+    def _overflow(self, gauge: ContextGauge) -> ModelError:
+        explanation = (
+            f"The model {self._settings.name} at {self._endpoint.host} reads only about {gauge.window:,} tokens."
+            " Its server drops the rest without an error. Raise the server's context size (OLLAMA_CONTEXT_LENGTH) and"
+            f" restart the bot, or set {self._table}.context_tokens below it."
+        )
+        return ModelError(Failure.OVERFLOW, explanation, room=gauge.room())
 
     def _fitted(self, request: Request, quirks: frozenset[Quirk]) -> Request:
         if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from bot.models import billing
 from bot.models.endpoint import certificates
 from bot.models.protocol import Failure, ModelError
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from bot.config.schema import Settings
 
 _SECONDS = 60
+_TOKENS_PER_SECOND = 10  # what speech counts for, where the provider gives no tokens
+_MOST_BYTES_PER_SECOND = 40_000  # 320 kbit/s
 
 
 def _endpoint(settings: "Settings", environment: Mapping[str, str]) -> tuple[str, str]:
@@ -23,16 +26,32 @@ def _endpoint(settings: "Settings", environment: Mapping[str, str]) -> tuple[str
     return url, voice.api_key or model.api_key or environment.get("OPENAI_API_KEY", "")
 
 
-async def transcribe(settings: "Settings", environment: Mapping[str, str], name: str, audio: bytes) -> str:
+async def transcribe(
+    settings: "Settings", environment: Mapping[str, str], name: str, audio: bytes, seconds: int
+) -> str:
+    """`seconds` is the sender's own word for the length."""
     import openai
 
     url, key = _endpoint(settings, environment)
     http = openai.DefaultAsyncHttpxClient(verify=certificates(), timeout=_SECONDS)
+    tokens = max(seconds, len(audio) // _MOST_BYTES_PER_SECOND, 1) * _TOKENS_PER_SECOND
     try:
         async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", http_client=http) as client:
             heard = await client.audio.transcriptions.create(model=settings.voice.name, file=(name, audio))
+        tokens = _reported_tokens(getattr(heard, "usage", None)) or tokens
     except openai.OpenAIError as error:
+        if not isinstance(error, openai.APITimeoutError):
+            tokens = 0
         status = f"HTTP {error.status_code}" if isinstance(error, openai.APIStatusError) else type(error).__name__
         fix = "Check name, base_url and api_key under [voice], or set enabled = false there."
         raise ModelError(Failure.UNAVAILABLE, f"the transcription server failed ({status}). {fix}") from None
+    finally:
+        billing.add(tokens)
     return str(getattr(heard, "text", heard) or "").strip()
+
+
+def _reported_tokens(usage: object) -> int:
+    for name, weight in (("total_tokens", 1), ("seconds", _TOKENS_PER_SECOND)):
+        if isinstance(count := getattr(usage, name, None), int | float):
+            return round(count * weight)
+    return 0

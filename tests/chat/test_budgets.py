@@ -4,8 +4,8 @@ from tests.support.model_server import Call, Fail, Say, Stall
 from tests.support.world import echo
 
 
-async def test_a_users_quota_counts_what_is_new_and_never_blocks_a_tap(world):
-    world.model.tokens = (50_000, 400)
+async def test_a_users_quota_counts_all_input_and_never_blocks_a_tap(world):
+    world.model.tokens = (300, 100)
     await world.start("limits.user_tokens_per_day = 1000")
     for text in ("one", "two"):
         assert "Heard" in (await world.ask(world.clerk, text)).text
@@ -22,7 +22,7 @@ async def test_a_users_quota_counts_what_is_new_and_never_blocks_a_tap(world):
 
 async def test_stopping_an_answer_does_not_make_it_free(sqlite_world):
     world = sqlite_world
-    await world.start("limits.user_tokens_per_day = 100")
+    await world.start("limits.user_tokens_per_day = 300")
     world.model.will(Stall(Say("word " * 200)))
     world.customer.send("Talk")
     await world.until(lambda: any(len(draft.text) > 500 for draft in world.customer.drafts))
@@ -33,7 +33,7 @@ async def test_stopping_an_answer_does_not_make_it_free(sqlite_world):
 
 async def test_the_bots_quota_stops_everyone_and_alerts_once(world):
     world.model.tokens = (10, 600)
-    await world.start("limits.bot_tokens_per_day = 1000")
+    await world.start("limits = { bot_tokens_per_day = 1000, staff_share = 0 }")
     answers = [await world.ask(world.telegram.person(number), "Hi") for number in (11, 12, 13, 14)]
     await world.quiet()
     assert ["my limit" in answer.text for answer in answers] == [False, False, True, True]

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.conversation.messages import UserMessage
 from bot.models import endpoint, fallback, remote
 from bot.models.protocol import Failure, ToolOffer
 from tests.support.model_server import Cut, Fail, ModelServer, Raw, Say, Stall
@@ -154,16 +153,6 @@ async def test_the_fallbacks_server_never_gets_the_first_models_key(pair, server
     server.will_fail(500)
     await ask(pair)
     assert ["first-key" in str(one.requests[0].headers) for one in (server, spare)] == [True, False]
-
-
-async def test_a_server_that_silently_drops_history_is_reported_once(model, server, caplog):
-    history = [UserMessage("word " * 20_000)]
-    await ask(model, history)
-    assert caplog.text == ""
-    server.tokens = (4096, 1)
-    await ask(model, history)
-    await ask(model, history)
-    assert caplog.text.count("OLLAMA_CONTEXT_LENGTH") == 1
 
 
 async def test_a_server_on_this_machine_is_not_asked_through_a_proxy(model, spare, monkeypatch):

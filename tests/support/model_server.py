@@ -72,7 +72,8 @@ class ModelServer:
         self.script = None
         self.requests = []  # the valid ones
         self.refused = []
-        self.tokens = None  # (input, output); by default, a quarter of the bytes
+        self.tokens = None  # (input, output), or fn(seen) -> the same; by default, a quarter of the bytes
+        self.cached = 0  # the share of the input that is reported as cached
         self.key = None  # when set, any other key gets 401
         self.rule = None  # a provider's own rule: fn(seen) -> the reason for a 400, or None
         self.pause = 0  # seconds between events
@@ -176,7 +177,9 @@ class ModelServer:
             for name, args in getattr(said, "calls", ())
         ]
         tokens = self.tokens or (len(seen.raw) // 4, 1 + len(said.text + "".join(call[2] for call in calls)) // 4)
-        speech = Speech(next(self._numbers), said.text, calls, said.reasoning, said.at_limit, tokens)
+        tokens = tokens(seen) if callable(tokens) else tokens
+        cached = int(tokens[0] * self.cached)
+        speech = Speech(next(self._numbers), said.text, calls, said.reasoning, said.at_limit, tokens, cached)
         start, finish = STREAMS[seen.wire](speech, seen)
         return start if unfinished else start + finish
 

@@ -13,6 +13,7 @@ class Speech:
     reasoning: str
     at_limit: bool
     tokens: tuple
+    cached: int = 0
 
 
 def _pieces(text):
@@ -36,6 +37,7 @@ def _chat(speech, seen):
     finish = [chat_chunk(finish="length" if speech.at_limit else "tool_calls" if speech.calls else "stop")]
     if seen.body.get("stream_options", {}).get("include_usage"):
         usage = {"prompt_tokens": speech.tokens[0], "completion_tokens": speech.tokens[1]}
+        usage["prompt_tokens_details"] = {"cached_tokens": speech.cached}
         finish.append(chat_chunk() | {"choices": [], "usage": usage | {"total_tokens": sum(speech.tokens)}})
     return [chat_chunk(delta) for delta in deltas], [*finish, b"data: [DONE]\n\n"]
 
@@ -68,7 +70,11 @@ def _responses(speech, seen):
         "status": status,
         "output": [item[1] for item in items],
         "incomplete_details": {"reason": "max_output_tokens"} if speech.at_limit else None,
-        "usage": {"input_tokens": speech.tokens[0], "output_tokens": speech.tokens[1]},
+        "usage": {
+            "input_tokens": speech.tokens[0],
+            "output_tokens": speech.tokens[1],
+            "input_tokens_details": {"cached_tokens": speech.cached},
+        },
     }
     return events, [{"type": f"response.{status}", "response": final}]
 
@@ -85,7 +91,11 @@ def _anthropic(speech, seen):
     for call_id, name, arguments in speech.calls:
         deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in _pieces(arguments)]
         blocks.append(({"type": "tool_use", "id": call_id, "name": name, "input": {}}, deltas))
-    usage = {"input_tokens": speech.tokens[0], "output_tokens": 1}
+    usage = {
+        "input_tokens": speech.tokens[0] - speech.cached,
+        "cache_read_input_tokens": speech.cached,
+        "output_tokens": 1,
+    }
     message = {"id": f"msg_{speech.number}", "type": "message", "role": "assistant", "content": [], "usage": usage}
     events = [{"type": "message_start", "message": message}, {"type": "ping"}]
     for index, (block, deltas) in enumerate(blocks):

@@ -1,0 +1,51 @@
+"""What each attempt costs at the provider. Retries, fallbacks and interrupted attempts are billed too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from bot.conversation.tokens import estimate_tokens, tokens_of
+from bot.models.encoding import to_json
+from bot.models.protocol import Request, Usage
+from bot.models.settings import ModelSettings
+from bot.models.wire import Reader
+
+_CACHED_WEIGHT = 0.1  # what OpenAI, Anthropic and DeepSeek charge for cached input
+
+_bill: ContextVar[list[int] | None] = ContextVar("bill", default=None)
+
+
+@contextmanager
+def collecting(bill: list[int]) -> Iterator[None]:
+    """Appends the tokens of every attempt that is made inside, however it ends."""
+    token = _bill.set(bill)
+    try:
+        yield
+    finally:
+        _bill.reset(token)
+
+
+def add(tokens: int) -> None:
+    if (bill := _bill.get()) is not None:
+        bill.append(max(tokens, 0))
+
+
+def estimate_input(request: Request) -> int:
+    tools = to_json([(tool.name, tool.description, tool.schema) for tool in request.tools]).decode()
+    fixed = estimate_tokens(request.instructions + tools)
+    return fixed + sum(map(tokens_of, request.history))
+
+
+def tokens_billed(request: Request, reader: Reader, settings: ModelSettings) -> int:
+    """The provider's counts, with estimates for those that it did not report."""
+    usage, output = reader.usage, reader.usage.output
+    if not output or reader.ending is None:
+        written = [*reader.text, *(piece for call in reader.calls for piece in (call.name, *call.arguments))]
+        output = max(output, estimate_tokens("".join(written)))
+    return (_weighted_input(usage, settings) if usage.input else estimate_input(request)) + output
+
+
+def _weighted_input(usage: Usage, settings: ModelSettings) -> int:
+    prices, cached = settings.prices, min(usage.cached, usage.input)
+    weight = prices.cached / prices.input if prices and prices.input and prices.cached is not None else _CACHED_WEIGHT
+    return usage.input - cached + round(cached * weight)
