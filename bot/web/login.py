@@ -7,15 +7,15 @@ from bot.conversation.incoming import Written
 from bot.conversation.setup import Person
 from bot.conversation.visit import Command, Feature, Services, Visit
 from bot.locales.words import phrase
-from storage import audit, marks, users
-from storage.database import Queries
+from storage import audit, marks, sessions, users
+from storage.database import Queries, Transaction
 
 LINK_SECONDS = 300
 SESSION_SECONDS = 12 * 3600
 
 
 def _mark(kind: str, token: str) -> str:
-    return f"console {kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
+    return f"{sessions.PREFIX}{kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
 
 
 async def _send_link(visit: Visit, _message: Written) -> None:
@@ -60,6 +60,17 @@ async def owner_of_session(services: Services, session: str) -> Person | None:
 async def log_out(services: Services, session: str) -> None:
     async with services.database.transaction() as tx:
         await marks.take(tx, _mark("session", session))
+
+
+async def end_sessions(tx: Transaction, user_id: int) -> None:
+    """Unused links end too. Neither comes back with the role."""
+    await sessions.remove_of(tx, user_id)
+
+
+async def end_sessions_of_former_admins(services: Services, tx: Transaction) -> None:
+    for user_id in await sessions.owners(tx):
+        if not await _admin(services, tx, str(user_id)):
+            await end_sessions(tx, user_id)
 
 
 FEATURE = Feature(

@@ -34,6 +34,7 @@ async def test_an_admin_logs_in_looks_around_and_settles_a_write(sqlite_world, p
             assert await page.evaluate("document.documentElement.scrollWidth") <= width, path
 
     await page.get_by_role("button", name="It was done").click()
+    await page.get_by_role("button", name="Yes, record it as done").click()
     await expect(page.get_by_role("status")).to_contain_text("refund is recorded as done")
 
     monkeypatch.setattr(browsing, "_FIRST_STRIDE", 2)

@@ -17,6 +17,8 @@ from storage.database import StorageError
 
 _COOKIE = "nodbot_session"
 _MAX_BODY_BYTES = 4096
+_WRITE = "/writes/{id:[A-Za-z0-9_-]+}"
+_VERDICT = _WRITE + "/{verdict:done|not-done}"
 
 
 def application(services: Services, settings: ConsoleSettings, health: Health, tallier: Tallier) -> web.Application:
@@ -35,7 +37,9 @@ def application(services: Services, settings: ConsoleSettings, health: Health, t
             web.get("/conversations/{id:[0-9]{1,18}}", conversations.show),
             web.get("/turns/{id:[0-9]{1,18}}", conversations.find_turn),
             web.get("/writes", writes.index),
-            web.post("/writes/{id:[A-Za-z0-9_-]+}/{verdict:done|not-done}", writes.settle),
+            web.get(_WRITE, writes.show),
+            web.get(_VERDICT, writes.show),
+            web.post(_VERDICT, writes.settle),
             web.post("/{command:pause|resume}", writes.switch),
             web.get("/audit", audit.search),
         ]

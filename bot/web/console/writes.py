@@ -10,13 +10,13 @@ from aiohttp import web
 from bot.conversation import cards
 from bot.conversation.cards import Decision
 from bot.conversation.confirming import PAUSED
-from bot.conversation.incoming import Incoming, Sender, Tap, Written
+from bot.conversation.incoming import Sender, Tap, Written
 from bot.conversation.outgoing import Address, Span
 from bot.conversation.proposal import Proposal
 from bot.conversation.reception import receive
 from bot.locales.words import words_for
-from bot.web.console.page import ADMIN, console_of, field, render
-from storage import browsing, confirmations, marks
+from bot.web.console.page import ADMIN, console_of, render
+from storage import browsing, confirmations, conversations, marks
 from storage.confirmations import UNDER_WAY, Confirmation, State
 
 _MOST_SHOWN = 50  # of each section
@@ -41,34 +41,45 @@ async def index(request: web.Request) -> web.Response:
         most=_MOST_SHOWN,
         describe=_describe,
         names=await browsing.names(database, [one.user_id for some in sections.values() for one in some[:_MOST_SHOWN]]),
-        settled=await confirmations.get(database, field(request, "settled")),
         paused=await marks.read(database, PAUSED) is not None,
     )
 
 
 def _describe(confirmation: Confirmation) -> list[Span]:
-    return list(cards.describe(Proposal(**confirmation.proposal), words_for("en")))
+    words = words_for("en")
+    return [*cards.describe(Proposal(**confirmation.proposal), words), *cards.record_now(confirmation, words)]
+
+
+async def show(request: web.Request) -> web.Response:
+    """One write. With a verdict in the path, it asks whether to settle it so."""
+    database, verdict = console_of(request).services.database, request.match_info.get("verdict")
+    if not (write := await confirmations.get(database, request.match_info["id"])):
+        raise web.HTTPNotFound(text="There is no such write.")
+    asks = bool(verdict) and write.state is State.UNKNOWN
+    names = await browsing.names(database, [write.user_id])
+    return render(request, "write", write=write, verdict=verdict, asks=asks, describe=_describe, names=names)
 
 
 async def settle(request: web.Request) -> web.Response:
     confirmation_id = request.match_info["id"]
     decision = Decision.WAS_DONE if request.match_info["verdict"] == "done" else Decision.WAS_NOT_DONE
-    await _hand_in(request, Tap(*_from_admin(request), cards.pack(confirmation_id, decision), None, ""))
-    raise web.HTTPSeeOther(f"/writes?settled={confirmation_id}")
+    services = console_of(request).services
+    async with services.database.transaction() as tx:
+        await receive(services, tx, Tap(*_from_admin(request), cards.pack(confirmation_id, decision), None, ""))
+    # Not to the list, where a second click would land on another write.
+    raise web.HTTPSeeOther(f"/writes/{confirmation_id}")
 
 
 async def switch(request: web.Request) -> web.Response:
-    command = request.match_info["command"]
-    await _hand_in(request, Written(*_from_admin(request), 0, time.time(), "in the console", command=command))
+    services, command = console_of(request).services, request.match_info["command"]
+    sender, address = _from_admin(request)
+    async with services.database.transaction() as tx:
+        await conversations.enter(tx, sender.id, address.chat_id, 0)  # its lock orders the requests of a double click
+        if (await marks.read(tx, PAUSED) is None) == (command == "pause"):
+            await receive(services, tx, Written(sender, address, 0, time.time(), "in the console", command=command))
     raise web.HTTPSeeOther("/writes")
 
 
 def _from_admin(request: web.Request) -> tuple[Sender, Address]:
     user = request[ADMIN].user
     return Sender(user.id, user.name, user.language, False), Address(user.id)
-
-
-async def _hand_in(request: web.Request, event: Incoming) -> None:
-    services = console_of(request).services
-    async with services.database.transaction() as tx:
-        await receive(services, tx, event)

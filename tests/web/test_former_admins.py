@@ -1,0 +1,20 @@
+"""A session or a link does not come back with the role."""
+
+import pytest
+
+from tests.support.ports import login_token
+from tests.support.world import ADMIN, CLERK
+
+
+@pytest.mark.parametrize("how", ["reload", "restart"])
+async def test_removal_from_the_config_ends_sessions_and_links_for_good(world, ports, how):
+    console = ports.tables("console")
+    both = f"{console}roles.admin = [{ADMIN}, {CLERK}]"
+    await world.start(both)
+    await ports.log_in(world, world.clerk)
+    links = [await login_token(world, person) for person in (world.clerk, world.admin)]
+    await getattr(world, how)(console)
+    await world.ask(world.clerk, "Hi")
+    await world.restart(both)
+    assert (await ports.console.get("/")).status == 403
+    assert [(await ports.console.post("/login", data={"token": link})).status for link in links] == [403, 200]
