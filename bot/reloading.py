@@ -1,4 +1,7 @@
-"""Saving the config, or .env, replaces the setup between steps. A broken edit leaves the old one running."""
+"""Saving the config, or .env, replaces the setup between steps.
+
+A broken edit leaves the old one running, less any access that the edit withdraws.
+"""
 
 import asyncio
 import logging
@@ -6,15 +9,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from bot.config.load import Config, load_config
+from bot.config.withdrawals import with_withdrawals
 from bot.conversation.alerts import alert_admins
 from bot.conversation.setup import Setup
 from bot.conversation.visit import Services
 from bot.locales.words import phrase
 from bot.logs import hide_in_logs
 from bot.preparing import close_setup, open_setup
+from bot.web import login
+from storage import marks
 from tools.mistakes import ConfigError, Mistake
 
 log = logging.getLogger(__name__)
+
+_HANDOFF_STOPPED = "hand-off stopped"
 
 
 class Reloader:
@@ -22,8 +30,10 @@ class Reloader:
         self._services = services
         self._loaded = self._seen = services.setup.config.sources
         self._retiring: dict[asyncio.Task[None], Setup] = {}
+        self._applied: Setup | None = None
 
     async def look(self) -> None:
+        await self._apply()  # at the start, and again if the database was away
         config = self._services.setup.config
         before, self._seen = self._seen, await asyncio.to_thread(config.sources_now)
         # The same twice over, since an editor may be caught half way through saving.
@@ -32,7 +42,32 @@ class Reloader:
             try:
                 await self._reload(config)
             except ConfigError as error:
-                await self._report(config, error)
+                await self._report(config, error, withdrew=await self._withdraw())
+            await self._apply()
+
+    async def _apply(self) -> None:
+        """Ends what the running config no longer allows, so that it stays ended if access comes back."""
+        services, setup = self._services, self._services.setup
+        if self._applied is setup:
+            return
+        async with services.database.transaction() as tx:
+            await login.end_sessions_of_former_admins(services, tx)
+            if not (reason := setup.settings.handoff_stopped):
+                await marks.take(tx, _HANDOFF_STOPPED)
+            elif await marks.place(tx, _HANDOFF_STOPPED, marks.FOR_EVER):
+                alert = phrase("⚠️ Users can no longer call for a person: {cause}")
+                await alert_admins(services, tx, _HANDOFF_STOPPED, 0, alert, cause=str(reason))
+        for mistake in setup.settings.stopped:
+            log.warning("%s: %s", setup.config.path.name, mistake)
+        self._applied = setup
+
+    async def _withdraw(self) -> bool:
+        old = self._services.setup
+        if config := await asyncio.to_thread(with_withdrawals, old.config):
+            # It shares the old one's model and tools, so there is nothing to open or to retire.
+            own_tools = [tool for tools_for in self._services.features.tools for tool in tools_for(config)]
+            self._services.setup = Setup(config, old.model, own_tools, simulate_writes=old.simulate_writes)
+        return config is not None
 
     async def _reload(self, old: Config) -> None:
         new = await asyncio.to_thread(load_config, old.path, environment=old.given_environment, overrides=old.overrides)
@@ -52,10 +87,15 @@ class Reloader:
         await close_setup(setup)
         del self._retiring[asyncio.current_task()]  # type: ignore[arg-type]
 
-    async def _report(self, config: Config, error: ConfigError) -> None:
+    async def _report(self, config: Config, error: ConfigError, *, withdrew: bool) -> None:
         mistakes = "\n".join(f"{config.path.name}: {one}" for one in error.mistakes)
         log.error("the edited config was not loaded, and the old one keeps running:\n%s", mistakes)
         alert = phrase("⚠️ The edited config was not loaded. The old one keeps running.\n\n{mistakes}")
+        if withdrew:
+            alert = phrase(
+                "⚠️ The edited config was not loaded. The old one keeps running, but the access that the edit takes"
+                " away has ended.\n\n{mistakes}"
+            )
         async with self._services.database.transaction() as tx:
             # One alert for each edit, however many replicas see it.
             await alert_admins(self._services, tx, f"config {self._loaded}", 10, alert, mistakes=mistakes)

@@ -16,15 +16,16 @@ async def plans(db: Queries) -> dict[str, Plan]:
     return {row[0]: Plan(*row) for row in await db.all("SELECT name, timing, due_at FROM schedules")}
 
 
-async def plan(tx: Transaction, name: str, timing: str, due_at: float) -> None:
-    """A plan with the same timing is left as it is."""
-    await tx.run(
+async def plan(tx: Transaction, name: str, timing: str, due_at: float) -> bool:
+    """False for a plan with the same timing, which is left as it is."""
+    changed = await tx.run(
         "INSERT INTO schedules (name, timing, due_at) VALUES (:name, :timing, :due_at)"
         " ON CONFLICT (name) DO UPDATE SET timing = :timing, due_at = :due_at WHERE schedules.timing <> :timing",
         name=name,
         timing=timing,
         due_at=due_at,
     )
+    return bool(changed)
 
 
 async def move(tx: Transaction, fired: Plan, due_at: float) -> bool:

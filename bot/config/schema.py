@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
 from bot.config.fields import GroupId, ZoneName
-from bot.features.handoff.settings import HandoffSettings
+from bot.features.handoff.settings import HandoffSettings, why_handoff_stops
 from bot.models.settings import ModelSettings
-from bot.schedule.settings import ReminderSettings, ScheduledPrompt, WatchSettings
+from bot.schedule.settings import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.web.settings import ConsoleSettings, MonitoringSettings, WebhookSettings
-from tools.mistakes import Strict
+from tools.mistakes import Mistake, Strict
 from tools.rules import Expression
 from tools.settings import EVERYONE
 
@@ -90,3 +90,23 @@ class Settings(Strict):
     tools: dict[str, Any] = {}
     mcp_servers: dict[str, Any] = {}
     openapi: dict[str, Any] = {}
+
+    _handoff_stopped: Mistake | None = PrivateAttr(default=None)
+
+    @model_validator(mode="after")
+    def _without_a_stopped_handoff(self) -> "Settings":
+        if not (reason := why_handoff_stops(self)):
+            return self
+        settings = self.model_copy(update={"handoff": None})
+        settings._handoff_stopped = reason
+        return settings
+
+    @property
+    def handoff_stopped(self) -> Mistake | None:
+        """Why `handoff` is None although the file has that table."""
+        return self._handoff_stopped
+
+    @property
+    def stopped(self) -> list[Mistake]:
+        """What does not run because its people or its group have no access. The rest of the config does."""
+        return [*stopped_schedules(self), *filter(None, [self._handoff_stopped])]

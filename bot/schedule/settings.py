@@ -42,25 +42,35 @@ class ScheduledPrompt(Strict):
     def user_id(self) -> int:
         return self.user or self.chat
 
+    def has_its_chat(self, groups: list[int]) -> bool:
+        return self.chat > 0 or self.chat in groups
+
 
 def schedule_mistakes(settings: "Settings", toolbox: Toolbox) -> Iterator[Mistake]:
     for tool in toolbox.tools.values():
         if tool.settings.watchable and tool.effect is not Effect.READ:
             yield Mistake(f"{tool.key}.watchable", 'is for reads; remove it, or say effect = "read" if it is one.')
     for name, schedule in settings.schedules.items():
-        for key, problem in _problems(schedule, settings):
+        for key, problem in _problems(schedule):
             yield Mistake(f"schedules.{name}.{key}", problem)
 
 
-def _problems(schedule: ScheduledPrompt, settings: "Settings") -> Iterator[tuple[str, str]]:
+def _problems(schedule: ScheduledPrompt) -> Iterator[tuple[str, str]]:
     chat, user = schedule.chat, schedule.user
-    if chat <= 0 and chat not in settings.bot.groups:
-        yield "chat", f"is {chat}, which bot.groups lacks; add it there, or give a user's id."
     if chat > 0 and schedule.topic:
         yield "topic", "is for a group; remove it."
     if chat <= 0 and not user:
         yield "user", "is missing; give the id of the person whose roles it has, and who decides its cards."
     elif chat > 0 and user not in (None, chat):
         yield "user", f"is {user}, but the private chat is {chat}'s; remove it, or use a group."
-    elif not any(schedule.user_id in holders for holders in settings.roles.values()):
-        yield "user" if user else "chat", f"is {schedule.user_id}, who holds no role; add them under [roles]."
+
+
+def stopped_schedules(settings: "Settings") -> Iterator[Mistake]:
+    """These never stop a config from loading, or an edit that withdraws access would be refused."""
+    for name, schedule in settings.schedules.items():
+        if not schedule.has_its_chat(settings.bot.groups):
+            fix = "add it there, or give a user's id"
+            yield Mistake(f"schedules.{name}.chat", f"is {schedule.chat}, which bot.groups lacks; {fix}.")
+        if not any(schedule.user_id in holders for holders in settings.roles.values()):
+            key = f"schedules.{name}.{'user' if schedule.user else 'chat'}"
+            yield Mistake(key, f"is {schedule.user_id}, who holds no role; add them under [roles].")

@@ -80,13 +80,13 @@ async def test_a_scheduled_write_waits_for_its_users_tap(sqlite_world):
     assert world.shop.written == ["/orders/A1"]
 
 
-async def test_a_blocked_users_prompt_is_skipped_and_the_admins_are_told(sqlite_world):
+async def test_a_blocked_users_prompt_stops_and_the_admins_are_told(sqlite_world):
     world = sqlite_world
     await world.start(schedule())
     await planned(world)
     await change(world, "INSERT INTO users (id, blocked) VALUES (:id, 1)", id=CLERK)
     await run_due(world, "schedules", fire_due)
-    assert "stock was skipped" in world.admin.messages[-1].text and not world.model.requests
+    assert "stock has stopped" in world.admin.messages[-1].text and not world.model.requests
 
 
 async def test_a_prompt_waits_while_its_user_is_with_staff(sqlite_world):
@@ -117,14 +117,11 @@ async def test_a_prompt_follows_its_group_to_a_supergroup(sqlite_world):
     ("table", "words"),
     [
         (schedule(minute=61), "cron is .* bad minute"),
-        (schedule("chat = -9\nuser = 200"), "chat is -9, which bot.groups lacks"),
         (schedule("chat = -500"), "user is missing"),
-        (schedule("chat = -500\nuser = 1"), "user is 1, who holds no role"),
-        (schedule("chat = 1"), "chat is 1, who holds no role"),
         (schedule("chat = 1\nuser = 200"), "user is 200, but the private chat is 1's"),
         (schedule("chat = 200\ntopic = 3"), "topic is for a group"),
     ],
-    ids=range(7),
+    ids=range(4),
 )
 async def test_a_mistake_is_named(sqlite_world, table, words):
     sqlite_world.configure(table)

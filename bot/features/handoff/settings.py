@@ -23,11 +23,16 @@ class HandoffSettings(Strict):
 
 
 def handoff_mistakes(settings: "Settings") -> Iterator[Mistake]:
-    if not (handoff := settings.handoff):
-        return
-    if handoff.group not in settings.bot.groups:
-        yield Mistake("handoff.group", f"is {handoff.group}, which bot.groups lacks; add it there.")
-    if handoff.language not in languages():
+    if (handoff := settings.handoff) and handoff.language not in languages():
         yield Mistake("handoff.language", f'is "{handoff.language}"; {suggestion(handoff.language, languages())}')
+
+
+def why_handoff_stops(settings: "Settings") -> Mistake | None:
+    """This never stops a config from loading, or an edit that withdraws access would be refused."""
+    if not (handoff := settings.handoff):
+        return None
+    if handoff.group not in settings.bot.groups:
+        return Mistake("handoff.group", f"is {handoff.group}, which bot.groups lacks; add it there.")
     if not any(settings.roles.values()):
-        yield Mistake("handoff", "needs staff, but nobody holds a role; name them under [roles].")
+        return Mistake("handoff", "needs staff, but nobody holds a role; name them under [roles].")
+    return None

@@ -1,0 +1,49 @@
+"""An edit that cannot be loaded still takes away the access that it takes away. It grants nothing."""
+
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.config.load import Config, _expand, _read_tables, _set_variables, read_dotenv
+from bot.config.schema import Settings
+from tools.mistakes import ConfigError
+
+
+def with_withdrawals(old: Config) -> Config | None:
+    """The running config, less the roles, groups, strangers and writes that its file no longer allows."""
+    try:
+        variables = {**read_dotenv(old.path.with_name(".env")), **_set_variables(), **old.given_environment}
+        tables = _expand(_read_tables(old.path), "", variables, [])
+    except ConfigError:
+        return None
+    settings = old.settings
+    roles, bot = (_table(tables, old, name) for name in ("roles", "bot"))
+    kept: dict[str, Any] = {}
+    if roles is not None:
+        kept["roles"] = {name: _still_listed(ids, roles[name]) for name, ids in settings.roles.items() if name in roles}
+    if bot is not None:
+        changes = {
+            "groups": _still_listed(settings.bot.groups, bot.get("groups", [])),
+            "public": settings.bot.public and bot.get("public", False) is not False,
+            "writes": "off" if bot.get("writes") == "off" else settings.bot.writes,
+        }
+        kept["bot"] = settings.bot.model_copy(update=changes)
+    if all(value == getattr(settings, name) for name, value in kept.items()):
+        return None
+    return replace(old, settings=Settings.model_validate(dict(settings) | kept))
+
+
+def _table(tables: dict[str, Any], old: Config, name: str) -> dict[str, Any] | None:
+    """None for a table that is missing: its heading may be what is broken."""
+    table = tables.get(name)
+    return {**table, **(old.overrides.get(name) or {})} if isinstance(table, dict) else None
+
+
+def _still_listed(ids: list[int], written: object) -> list[int]:
+    """A list that cannot be read removes nobody."""
+    try:
+        listed = TypeAdapter(list[int]).validate_python(written)
+    except ValidationError:
+        return ids
+    return [one for one in ids if one in listed]
