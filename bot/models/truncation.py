@@ -50,12 +50,12 @@ class ContextGauge:
         replies = (at for at in range(len(history) - 1, 0, -1) if _is_from_a_model(history[at]))
         before, count = self._counts.get(_key(request, next(replies, 0)), (0, 0))
         if 0 < before <= estimate:
-            growth = (estimate - before) * count / before
-            least = count + growth * (1 - _TOLERANCE) - _TOLERANCE_TOKENS
-            return Forecast(estimate, count + growth, least, key, previous=count)
-        # The ratio may come from a conversation in another language, so it must not be a reason to refuse this one.
-        expected = estimate * (min(self._ratio, 1) if self.window else self._ratio)
-        return Forecast(estimate, expected, estimate * self._ratio * (1 - _TOLERANCE / 2), key)
+            growth, ratio = estimate - before, count / before
+            least = count + growth * min(ratio, 1) * (1 - _TOLERANCE) - _TOLERANCE_TOKENS
+            return Forecast(estimate, count + growth * ratio, least, key, previous=count)
+        # The ratio may come from a conversation in another language, so a high one proves nothing about this one.
+        expected = estimate * min(self._ratio, 1)
+        return Forecast(estimate, expected, expected * (1 - _TOLERANCE / 2), key)
 
     def is_too_long(self, forecast: Forecast) -> bool:
         return self.window is not None and forecast.expected > self.window * _FULL
@@ -65,7 +65,7 @@ class ContextGauge:
         if self.window is None or count >= forecast.least:
             return False
         # A count that falls needs less proof: text such as long numbers can be far larger than forecast.
-        return max(forecast.expected, forecast.least) > self.window * (0.5 if count < forecast.previous else _FULL)
+        return forecast.expected > self.window * (0.5 if count < forecast.previous else _FULL)
 
     def room(self) -> int:
         """How much to send, by our estimate."""

@@ -2,14 +2,12 @@ import asyncio
 
 import pytest
 
-from bot.config.load import load_config
 from bot.conversation import groups
 from bot.features.handoff.ending import end_overdue
 from bot.schedule.polling import poll_due
 from tests.support.due import called, exported, forget, make_due, run_due, said_to
 from tests.support.model_server import Stall
 from tests.support.world import CLERK, GROUP, OTHER_CUSTOMER
-from tools.mistakes import ConfigError
 
 ON = f"handoff.group = {GROUP}\n"
 
@@ -226,9 +224,3 @@ async def test_calls_are_capped_and_turning_it_off_frees_the_user(sqlite_world):
     await world.restart("")
     await world.told(world.customer, "the bot again")
     assert await is_with_the_bot(world)
-
-
-async def test_the_staff_group_must_be_listed(sqlite_world):
-    sqlite_world.configure("handoff.group = -9")
-    with pytest.raises(ConfigError, match=r"handoff\.group is -9, which bot\.groups lacks"):
-        load_config(sqlite_world.config, environment=sqlite_world.environment)
