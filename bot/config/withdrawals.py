@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from bot.config.load import Config, _expand, _read_tables, _set_variables, read_dotenv
+from bot.config.load import Config, _read_tables, _set_variables, read_dotenv
 from bot.config.schema import Settings
+from bot.config.variables import expanded
 from tools.mistakes import ConfigError
 
 
@@ -14,7 +15,7 @@ def with_withdrawals(old: Config) -> Config | None:
     """The running config, less the roles, groups, strangers and writes that its file no longer allows."""
     try:
         variables = {**read_dotenv(old.path.with_name(".env")), **_set_variables(), **old.given_environment}
-        tables = _expand(_read_tables(old.path), "", variables, [])
+        tables = expanded(_read_tables(old.path), variables, [])
     except ConfigError:
         return None
     settings = old.settings

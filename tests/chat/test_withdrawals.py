@@ -105,3 +105,16 @@ async def test_what_has_stopped_is_named(sqlite_world, table, words):
     sqlite_world.configure(table)
     settings = load_config(sqlite_world.config, environment=sqlite_world.environment).settings
     assert [words in str(one) for one in settings.stopped] == [True] and settings.handoff is None
+
+
+async def test_a_prompt_that_waits_behind_a_card_goes_with_its_schedule(sqlite_world):
+    world = sqlite_world
+    await world.start(REPORT)
+    await planned(world)
+    await world.card(world.manager)
+    await run_due(world, "schedules", fire_due)
+    assert await world.rows("SELECT 1 FROM inbox")
+    await world.reload(REMOVED + REPORT)
+    await world.told(world.admin, "stock has stopped")
+    await world.quiet()
+    assert not await world.rows("SELECT 1 FROM inbox") and "Low stock?" not in str(world.model.requests)
