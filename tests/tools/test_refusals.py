@@ -60,6 +60,7 @@ def answered(tmp_path):
         ({"data": {"refundOrder": {"errorCode": "REFUND_AMOUNT_ERROR", "message": "No."}}}, "No."),
         ([{"success": False, "errors": ["No."]}], "No."),
         ("<xml><return_code><![CDATA[FAIL]]></return_code><return_msg>No.</return_msg></xml>", "No."),
+        ("ACK=Failure&MESSAGE=No.", "No."),
         (SOAP.format("Client"), "No."),
     ],
 )
@@ -84,6 +85,11 @@ async def test_a_refusal_inside_a_200_is_a_failure_with_its_reason(answered, ans
         {"code": 1, "msg": "退款已提交"},
         {"code": 0, "msg": "余额不足"},
         {"message": "Unauthorized"},
+        {"code": "E1001", "message": "Ask the bank"},
+        {"status": 0, "info": "INVALID_USER_KEY"},
+        {"ok": True, "failed": [{"id": 1}]},
+        {"refunded": False},
+        {"redirect": "/login"},
         {"id": "re_1", "status": "failed"},
         {"imported": 9, "errors": ["Row 10 is wrong."]},
         {"results": [{"success": True}, {"success": False}]},
@@ -111,6 +117,7 @@ async def test_an_answer_that_leaves_doubt_is_unknown(answered, answer):
         {"ticket": {"number": 3, "message": "Error on the pay page"}},
         {"status": "cancelled", "reason": "Out of stock"},
         {"status": "expired"},
+        {"code": "404", "title": "Room"},
         {"id": 3, "status": False},
         "OK",
         "Failed: 0, sent: 3",
@@ -179,7 +186,14 @@ async def test_a_read_is_refused_by_an_envelope_but_may_return_any_record(answer
     for answer in ({"success": False}, {"errcode": 40001, "errmsg": "No."}, {"error": "No."}, LOGIN):
         assert (await answered(answer, READ))[0] != "done"
     failed = {"id": 1, "status": "failed", "success": False, "error": "card declined"}
-    for answer in (failed, [failed], {"data": failed}, {"status": "failed"}, "<html>News</html>"):
+    for answer in (
+        failed,
+        [failed],
+        {"data": failed},
+        {"status": "failed"},
+        {"sku": "A", "ok": False},
+        "<html>News</html>",
+    ):
         assert (await answered(answer, READ))[0] == "done"
 
 

@@ -41,7 +41,7 @@ def find_refusal(content: Any, asked: Asked, depth: int = 0, *, in_payload: bool
         return found
     for inner, is_payload in answer.inner():
         if found := find_refusal(inner, asked, depth + 1, in_payload=in_payload or is_payload):
-            return replace(found, certain=found.certain and not answer.is_record)
+            return replace(found, certain=found.certain and not (answer.is_record or answer.flags & {"true"}))
     return None
 
 
@@ -79,6 +79,7 @@ class _Object:
         self._content, self._asked = content, asked
         self._fields = fields = {words.bare(name): value for name, value in content.items()}
         self._is_rpc = "jsonrpc" in fields or {"result", "error"} <= fields.keys() <= {"id", "result", "error"}
+        self.flags = {words.spelled(fields[name]) for name in fields.keys() & words.FLAGS}
         self._own = [name for name in fields if name not in words.ENVELOPE and fields[name] not in (None, "", [], {})]
         self._has_id = not self._is_rpc and not words.IDS.isdisjoint(self._own)
         self.is_record = self._has_id or (len(self._own) > 1 and not self._is_envelope())
@@ -90,13 +91,18 @@ class _Object:
     def stated(self) -> Refusal | None:
         """A flag that is false, or an error field that holds an error."""
         fields = self._fields
-        flags = {words.spelled(fields[name]) for name in fields.keys() & words.FLAGS}
-        if flags & {"false", "0", "no"}:
+        if not self._asked.writes and self._own and not (reason_in(self._content) or fields.keys() & words.ERROR_CODES):
+            return None  # such as {"sku": "A", "ok": false}, which answers the question
+        if self.flags & {"false", "0", "no", "n"}:
             return self._refusal(self._errors(), certain=not self._did_a_part())
         if errors := self._errors():
-            doubt = self._has_id or "true" in flags or self._did_a_part() or self._has_payload()
+            doubt = self._has_id or "true" in self.flags or self._did_a_part() or self._has_payload()
             by_convention = any(name.endswith("usererrors") and is_error(value) for name, value in fields.items())
             return self._refusal(errors, certain=by_convention or not doubt)
+        not_done = not self.is_record and any(fields.get(name) is False for name in words.DEEDS)
+        sent_away = any("login" in words.spelled(fields[name]) for name in fields if name.startswith("redirect"))
+        if self._asked.writes and (not_done or sent_away or (not self._has_id and is_error(fields.get("failed")))):
+            return self._refusal([], certain=False)
         return None
 
     def _errors(self) -> list[Any]:
@@ -136,6 +142,9 @@ class _Object:
         fields = self._fields
         if self.is_record or any(fields.get(name) is True for name in words.FLAGS):
             return None
+        is_captioned = fields.keys() & words.CAPTIONS and not fields.keys() & {"msg", "message", "detail"}
+        if is_captioned and not isinstance(fields.get("status"), int):
+            return None
         message = "" if self._was_sent(said := reason_in(self._content)) else said
         codes = {name: words.spelled(value) for name, value in fields.items() if name in words.CODES}
         odd = [code for name, code in codes.items() if self._is_odd(name, code)]
@@ -151,8 +160,11 @@ class _Object:
             return self._refusal([], certain=not self._has_payload(), otherwise=odd[0])
         if self._has_payload() or (self._own and not self._asked.writes):
             return None
-        if numbers and (message or codes.keys() - {"code", "status"}):
+        plainly_a_code = "msg" in fields or codes.keys() - {"code", "status"}
+        if numbers and (plainly_a_code or (message and self._asked.writes and ("code" in codes or not self._own))):
             return self._refusal([], certain=False, otherwise=numbers[0])
+        if message and self._asked.writes and not self._own and any(map(words.ERROR_LIKE_CODE.fullmatch, odd)):
+            return self._refusal([], certain=False)
         # To some APIs, code 0 is the failure.
         says_fine = "errcode" in fields or any(code not in ("0", *odd) for code in codes.values())
         if bad_message and self._asked.writes and not (self._own or says_fine):
@@ -183,8 +195,7 @@ class _Object:
         return any(isinstance(one, list) or one.keys() - {"status"} for one in filled)
 
     def _did_a_part(self) -> bool:
-        counts = ("created", "updated", "deleted", "imported", "processed", "succeeded", "successcount", "applied")
-        return any(self._fields.get(name) for name in counts if name != "created" or not self._has_id)
+        return any(self._fields.get(name) for name in words.DEEDS | {"succeeded", "successcount"} if not self._has_id)
 
     def _refusal(self, errors: list[Any], *, certain: bool, otherwise: str = "") -> Refusal:
         nested = [one for one in errors if isinstance(one, dict | list)]

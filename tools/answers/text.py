@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import parse_qsl
 from xml.etree import ElementTree
 
 from tools.answers import words
@@ -10,13 +11,16 @@ from tools.plain import parsed
 
 _START = 4096  # enough to tell what a text is
 _LONGEST_REFUSAL = 200_000
-_PAGE = re.compile(r"<!doctype html|<(html|meta|script)[\s>]|\A<(head|body|title|form|div|h\d|p|br|b)[\s>/]", re.I)
+_PAGE = re.compile(
+    r"<!doctype html|<(html|meta|script)[\s>]|\A<(head|body|title|form|div|center|span|table|a|h\d|p|br|b)[\s>/]", re.I
+)
 _PASSWORD_FIELD = re.compile(r"type=[\"']?password", re.I)
+_FORM = re.compile(r"\w+=[^\s&]*(&\w+=[^\s&]*)*")
 _JSON = re.compile(r'\{\s*("|\Z)|\[\s*[{"]')
 _COMPLAINT = re.compile(
     r"(fatal |internal (server )?)?(err(or)?|fail(ed|ure)?|false|invalid|(access |permission )?denied|declined"
     r"|forbidden|unauthori[sz]ed|not (found|allowed|authori[sz]ed)|cannot|could not|unable to|traceback"
-    r"|session expired|please (log|sign) ?in|(login|authentication) required)\b(?![:= ]+(0|none|null|false)\b)"
+    r"|session expired|(please )?(log|sign) ?in|(login|authentication) required)\b(?![:= ]+(0|none|null|false)\b)"
     r"|错误|.{0,8}失败|请先?登录",
     re.I,
 )
@@ -46,6 +50,8 @@ def refusal_in_text(text: str, asked: Asked) -> Refusal | None:
     first = text[:_START].strip().partition("\n")[0]
     if _COMPLAINT.match(first):
         return Refusal(first, certain=False)
+    if _FORM.fullmatch(first):
+        return find_refusal(dict(parse_qsl(first)), asked)
     # JSON may come a line at a time, or after a program's other output.
     return of_several([find_refusal(line, asked) for line in _lines(text)])
 

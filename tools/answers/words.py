@@ -14,16 +14,21 @@ ERROR_TEXTS = _names("errormessage errormessages errormsg errmsg errordescriptio
 ERROR_CODES = _names("errcode errorcode errno errorno errnum faultcode")
 CODES = _names("code subcode returncode resultcode retcode ret respcode rspcode responsecode statuscode status")
 STATES = CODES | _names("state result resultstatus outcome ack stat")
+CAPTIONS = ("description", "text", "title")  # which records have as often as errors do
 # The most telling first.
 MESSAGES = (
     *("submsg", "errcodedes", "message", "errordescription", "errormessage", "errormessages", "errormsg", "errmsg"),
     *("faultstring", "error", "errors", "detail", "reason", "failurereason", "refusalreason", "msg", "returnmsg"),
-    *("retmsg", "respmsg", "resultmsg", "statusmessage", "longmessage", "description", "info", "text", "title"),
+    *("retmsg", "errtips", "responsemessage", "respmsg", "resultmsg", "statusmessage", "longmessage", "shortmessage"),
+    *("info", *CAPTIONS),
 )
+DEEDS = _names("created updated deleted saved imported processed applied accepted refunded cancelled canceled booked")
 IDS = _names("id uuid sid gid")
 PAYLOADS = _names("data result results items payload")
 WRAPPERS = _names("envelope body xml meta head header baseresp status responsestatus")
-_ABOUT_THE_CALL = _names("requestid traceid logid timestamp time sign noncestr path type typename jsonrpc extensions")
+_ABOUT_THE_CALL = _names(
+    "requestid traceid logid timestamp time sign noncestr path type typename jsonrpc extensions infocode"
+)
 ENVELOPE = FLAGS.union(ERRORS, ERROR_TEXTS, ERROR_CODES, STATES, MESSAGES, PAYLOADS, WRAPPERS, _ABOUT_THE_CALL)
 
 FAILED_STATE = re.compile(
@@ -31,19 +36,22 @@ FAILED_STATE = re.compile(
     r"|\w+_(error|failed|failure|denied)|(error|invalid)_\w+"
 )
 DECLINED_STATE = re.compile(r"declined|rejected|denied|refused")
+ERROR_LIKE_CODE = re.compile(r"e(rr)?-?\d+|[a-z]+([._][a-z]+)+")  # E1001, ALREADY_REFUNDED
 ERROR_TYPE = re.compile(r"(Errors?|ErrorResult|Failure|Failed|Problem|Exception|NotFound|Denied)$")
 
 _FINE = re.compile(
     r"|0+|20[0-4]|false|none|null|nil|(\w+:)?ok(ay)?|no[ _]?errors?|success(ful)?|succeed(ed)?|(操作|请求)?成功"
 )
-_GOOD = re.compile(r"\b(success\w*|succeeded|ok|done|created|updated|saved|no errors?|0 (errors|failed))\b|成功")
+_GOOD = re.compile(
+    r"\b(success\w*|succeeded|ok|done|created|updated|saved|accepted|no errors?|0 (errors|failed))\b|成功"
+)
 _BAD = re.compile(
     r"\b(errors?|fail\w*|invalid|denied|declined|refused|rejected|unauthori[sz]ed|unauthenticated|forbidden|expired"
-    r"|insufficient|exceed\w*|cannot|can't|unable|not|unsuccessful|missing|required|illegal|out of stock|too many"
-    r"|please (log|sign) ?in)\b"
+    r"|insufficient|exceed\w*|cannot|can't|unable|(?<!do )not|already|unsuccessful|missing|required|illegal"
+    r"|out of stock|too many|please (log|sign) ?in)\b"
     r"|失败|错误|不足|不存在|无效|非法|无权|不能|无法|不允许|不成功|未成功|拒绝|过期|未登录|超过"
 )
-_NEGATED = re.compile(r"\b(not|cannot|can't|unable|fail\w* to)\b|[不未]成功")
+_NEGATED = re.compile(r"\b(not|cannot|can't|unable|already|fail\w* to)\b|[不未]成功")
 # The service broke, or has not finished, or did a part: the write may have taken effect.
 _TROUBLE = re.compile(
     r"time[d ]*out|internal|system ?(error|busy)|server ?error|unknown? (error|result|status|outcome)|unexpected"
