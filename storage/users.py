@@ -1,7 +1,7 @@
 """What is known about each Telegram user."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from storage.database import Queries, Row, Transaction
@@ -22,7 +22,8 @@ class User:
     email: str | None = None
     account: str | None = None
     timezone: str | None = None
-    account_found_at: float | None = None  # by a lookup; None for an account that came by a signed link
+    # When a lookup last found the account; None for one that came by a signed link.
+    account_found_at: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

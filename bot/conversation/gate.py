@@ -57,8 +57,7 @@ class Gate:
         self.lookup: Lookup | None = None  # and this
         self.proposed: set[str] = set()
         self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
-        if access.is_account_overdue(self.setup, self.person):
-            self.person = access.without_account(self.person)  # so a call that needs it looks it up again
+        self._doubts_account = access.is_account_overdue(self.setup, self.person)
 
     @property
     def found_account(self) -> str | None:
@@ -118,8 +117,8 @@ class Gate:
     async def propose(self, tool: Tool, given: dict[str, Any]) -> Proposal:
         """Its audit row is the card's, unless it is refused."""
         with _Audited(self, tool, given):
-            if not self.lookup and access.is_account_looked_up(self.setup, self.person):
-                self.person = access.without_account(self.person)  # no earlier lookup is good enough for a write
+            # No earlier lookup is good enough for a write.
+            self._doubts_account = access.is_account_looked_up(self.setup, self.person)
             arguments, bound, facts = await self._admit(tool, given)
             sentences = tool.settings.cards
             for placeholder in (one for sentence in sentences.values() for one in sentence.placeholders):
@@ -178,11 +177,13 @@ class Gate:
         return arguments, bound, facts
 
     def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {"args": arguments, "user": self.person.facts}
+        """An account that is in doubt counts as missing, so a call that needs it looks it up again."""
+        person = access.without_account(self.person) if self._doubts_account else self.person
+        return {"args": arguments, "user": person.facts}
 
     async def _identify(self, tool: Tool, arguments: dict[str, Any]) -> None:
         for identity in IDENTITIES:
-            if identity not in tool.identities or self.person.identity[identity] is not None:
+            if identity not in tool.identities or self._facts(arguments)["user"][identity] is not None:
                 continue
             # A rule such as "a clerk, or the order's owner" asks nothing of a clerk.
             rules = [rule for rule in tool.settings.require if ("user", identity) in rule.that.paths]
@@ -205,10 +206,12 @@ class Gate:
         settings = self.setup.settings.identity.account
         assert settings
         by, value = settings.by, self.person.identity[settings.by]
+        tool = self._helper(settings.tool)
         try:
-            result = await self.read(self._helper(settings.tool), {}, ACCOUNT_LOOKUP)
+            result = await self.read(tool, {}, ACCOUNT_LOOKUP)
         except Refused as refusal:
-            if isinstance(refusal, NotFound) or refusal.detail.startswith("require:"):
+            broken_rules = [f"require: {rule.that.source}" for rule in tool.settings.require]
+            if isinstance(refusal, NotFound) or refusal.detail in broken_rules:
                 self.lookup = Lookup(by, value, None)
             raise
         try:
@@ -220,7 +223,8 @@ class Gate:
             self.lookup = Lookup(by, value, None)
             raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {by}.")
         self.lookup = Lookup(by, value, ids.pop())
-        self.person = replace(self.person, user=replace(self.person.user, account=self.lookup.account))
+        user = replace(self.person.user, account=self.lookup.account, account_found_at=time.time())
+        self.person, self._doubts_account = replace(self.person, user=user), False
 
     def _helper(self, name: str) -> Tool:
         tool = self.setup.config.toolbox.tools.get(name)

@@ -259,6 +259,16 @@ async def test_while_the_shop_is_down_an_old_account_is_kept_but_not_used(sqlite
     assert "orders-of-first" in await next_request(world, person)
 
 
+async def test_a_role_that_a_rule_reads_inside_a_filter_counts_too(sqlite_world):
+    world = sqlite_world
+    rule = """require = [{ that = "[result][?contains(user.roles, 'manager')]" }]\n"""
+    person = await a_manager(world, PAYROLL.replace('["manager"]', '["clerk"]') + rule)
+    await called(world, person, "payroll")
+    assert "77000" in await next_request(world, person)
+    await revoke(world)
+    assert "77000" not in await next_request(world, person)
+
+
 async def test_an_account_is_looked_up_again_at_the_card_and_at_the_tap(sqlite_world):
     world, person = sqlite_world, sqlite_world.customer
     shop = await with_accounts(world)
