@@ -11,14 +11,17 @@ from dataclasses import dataclass
 from functools import partial
 from threading import current_thread, main_thread
 
+from bot.changing_bots import take_over
 from bot.config.load import Config
 from bot.conversation.lease import RENEW_SECONDS, Lease
 from bot.conversation.visit import Services
 from bot.conversation.workers import Workers
 from bot.features.all import FEATURES
+from bot.features.handoff.starting import on_delivered
 from bot.logs import hide_in_logs
 from bot.preparing import database_of, open_setup, sole_runner
 from bot.reloading import Reloader
+from bot.schedule.clock import ClockWatch
 from bot.schedule.jobs import Jobs
 from bot.telegram.client import Client, Unreachable
 from bot.telegram.delivery import Delivery
@@ -66,7 +69,8 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     stack.enter_context(sole_runner(config))
     database = await stack.enter_async_context(database_of(config))
     setup = await open_setup(config, simulate_writes=simulate_writes)
-    services = Services(database, TelegramOutbox(client), Lease(database), setup, FEATURES)
+    outbox = TelegramOutbox(client)
+    services = Services(database, outbox, Lease(database), setup, FEATURES)
     reloader = Reloader(services)
     stack.push_async_callback(reloader.close)
     hearing = Hearing(services.lease)
@@ -79,14 +83,15 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     # The ports come before the lease, so that a replica which cannot open one never takes any work.
     new_ear = await _open_intake(config, client, intake, ports)
     await ports.open_console()
-    await services.lease.start()
+    await services.lease.start(partial(take_over, me.id))
     stack.push_async_callback(_leave, services)
-    workers, delivery = Workers(services), Delivery(services, client)
+    workers, delivery = Workers(services), Delivery(services, client, outbox.signs, on_delivered)
     jobs = Jobs()
     jobs.every(RENEW_SECONDS, services.lease.renew)
     jobs.every(1, workers.sweep)
     jobs.every(1, delivery.sweep)
     jobs.every(0.5, reloader.look)
+    jobs.every(1, partial(ClockWatch().look, services))
     for seconds, job in FEATURES.jobs:
         jobs.every(seconds, partial(_as_leader, services, job))
     ports.add_jobs(jobs)

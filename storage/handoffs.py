@@ -1,5 +1,6 @@
 """Hand-offs, one at most for each user. Whoever changes one holds the lock of that user's conversation."""
 
+import time
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -11,10 +12,15 @@ _COLUMNS = "id, user_id, conversation_id, chat_id, thread_id, state, due_at"
 
 
 class State(StrEnum):
+    CALLING = "calling"  # the staff group has not been told yet
+    QUEUED = "queued"  # likewise, and the user knows of the delay
     WAITING = "waiting"  # no staff member has written yet
     STAFF_WROTE = "staff wrote"  # last
     USER_WROTE = "user wrote"
     LAPSED = "lapsed"  # the model is back, but a late reply from staff opens it again
+
+
+UNANNOUNCED = (State.CALLING, State.QUEUED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +49,14 @@ async def start(
 ) -> Handoff:
     await remove(tx, user_id)
     row = await tx.one(
-        "INSERT INTO handoffs (user_id, conversation_id, chat_id, thread_id, state, due_at)"
-        f" VALUES (:user_id, :conversation_id, :chat_id, :thread_id, :state, :due_at) RETURNING {_COLUMNS}",
+        "INSERT INTO handoffs (user_id, conversation_id, chat_id, thread_id, state, due_at, changed_at)"
+        f" VALUES (:user_id, :conversation_id, :chat_id, :thread_id, :state, :due_at, :now) RETURNING {_COLUMNS}",
         user_id=user_id,
         conversation_id=conversation_id,
         chat_id=chat_id,
         thread_id=thread_id,
-        state=State.WAITING.value,
+        state=State.CALLING.value,
+        now=time.time(),
         due_at=due_at,
     )
     return _handoff(row)
@@ -74,7 +81,9 @@ async def move(tx: Transaction, handoff: Handoff, state: State, due_at: float | 
     """False when it has changed since it was read."""
     return bool(
         await tx.run(
-            "UPDATE handoffs SET state = :state, due_at = :due_at WHERE id = :id AND COALESCE(due_at, 0) = :was",
+            "UPDATE handoffs SET state = :state, due_at = :due_at, changed_at = :now"
+            " WHERE id = :id AND COALESCE(due_at, 0) = :was",
+            now=time.time(),
             id=handoff.id,
             was=handoff.due_at or 0.0,
             state=state.value,

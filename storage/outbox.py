@@ -1,12 +1,16 @@
 """What has been promised to Telegram and not yet delivered, and the messages that show each card."""
 
+import asyncio
+import base64
 from dataclasses import dataclass
 from typing import Any
 
-from storage.database import Queries, Transaction
+from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load
 
 WORK = "outbox"  # the signal that a chat has something to send
+_COLUMNS = "id, method, card, body, customer_id, round"
+_CHUNK_BYTES = 3 * 2**17
 
 
 @dataclass(slots=True)
@@ -15,24 +19,102 @@ class Parcel:
     method: str
     card: str | None
     body: dict[str, Any]
+    customer_id: int | None = None
+    round: int = 0
 
 
-async def add(tx: Transaction, chat_id: int, method: str, body: dict[str, Any], card: str | None = None) -> None:
-    await tx.run(
-        "INSERT INTO outbox (chat_id, method, card, body) VALUES (:chat_id, :method, :card, :body)",
+def _parcel(row: Row) -> Parcel:
+    return Parcel(row[0], row[1], row[2], load(row[3]), row[4], row[5])
+
+
+async def add(
+    tx: Transaction,
+    chat_id: int,
+    method: str,
+    body: dict[str, Any],
+    card: str | None = None,
+    *,
+    customer_id: int | None = None,
+    is_urgent: bool = False,
+) -> int:
+    ((parcel_id,),) = await tx.all(
+        "INSERT INTO outbox (chat_id, method, card, body, customer_id, round)"
+        " VALUES (:chat_id, :method, :card, :body, :customer_id, :round) RETURNING id",
         chat_id=chat_id,
         method=method,
         card=card,
         body=dump(body),
+        customer_id=customer_id,
+        round=await _round_for(tx, chat_id, customer_id, is_urgent=is_urgent) if customer_id else 0,
     )
     await tx.signal(WORK, chat_id)
+    return int(parcel_id)
+
+
+async def _round_for(db: Queries, chat_id: int, customer_id: int, *, is_urgent: bool) -> int:
+    """A customer has one message in each round, starting with the next. Urgent ones only wait for their own."""
+    ((current, own_last),) = await db.all(
+        "SELECT COALESCE(MIN(round), 0), COALESCE(MAX(CASE WHEN customer_id = :customer_id THEN round END), 0)"
+        " FROM outbox WHERE chat_id = :chat_id AND round > 0",
+        chat_id=chat_id,
+        customer_id=customer_id,
+    )
+    return int(own_last if is_urgent else max(current, own_last) + 1)
+
+
+async def attach(tx: Transaction, parcel_id: int, content: bytes) -> None:
+    """In chunks, since one statement for a large file would hold up the event loop."""
+    for start in range(0, len(content), _CHUNK_BYTES):
+        chunk = base64.b64encode(content[start : start + _CHUNK_BYTES]).decode()
+        await tx.run("INSERT INTO outbox_chunks (parcel_id, content) VALUES (:id, :chunk)", id=parcel_id, chunk=chunk)
+        await asyncio.sleep(0)
+
+
+async def attached(db: Queries, parcel: Parcel) -> bytes | None:
+    """None if it has been erased meanwhile."""
+    chunks = [base64.b64decode(parcel.body.get("content", ""))]  # where format 4 kept it
+    for (chunk_id,) in await db.all("SELECT id FROM outbox_chunks WHERE parcel_id = :id ORDER BY id", id=parcel.id):
+        rows = await db.all("SELECT content FROM outbox_chunks WHERE id = :id", id=chunk_id)
+        chunks += [base64.b64decode(row[0]) for row in rows]
+    return b"".join(chunks) if await db.all("SELECT 1 FROM outbox WHERE id = :id", id=parcel.id) else None
+
+
+async def remove_unused_chunks(tx: Transaction) -> None:
+    for (chunk_id,) in await tx.all("SELECT id FROM outbox_chunks WHERE parcel_id NOT IN (SELECT id FROM outbox)"):
+        await tx.run("DELETE FROM outbox_chunks WHERE id = :id", id=chunk_id)
+        await asyncio.sleep(0)
 
 
 async def next_for(db: Queries, chat_id: int) -> Parcel | None:
+    rows = await db.all(f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :id ORDER BY round, id LIMIT 1", id=chat_id)
+    return _parcel(rows[0]) if rows else None
+
+
+async def following(db: Queries, chat_id: int, parcel: Parcel, limit: int) -> list[Parcel]:
+    """The same customer's next parcels."""
     rows = await db.all(
-        "SELECT id, method, card, body FROM outbox WHERE chat_id = :chat_id ORDER BY id LIMIT 1", chat_id=chat_id
+        f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id AND customer_id = :customer_id AND id > :id"
+        " ORDER BY id LIMIT :limit",
+        chat_id=chat_id,
+        customer_id=parcel.customer_id,
+        id=parcel.id,
+        limit=limit,
     )
-    return Parcel(rows[0][0], rows[0][1], rows[0][2], load(rows[0][3])) if rows else None
+    return [_parcel(row) for row in rows]
+
+
+async def has_card(db: Queries, chat_id: int, card: str) -> bool:
+    return bool(await db.all("SELECT 1 FROM outbox WHERE chat_id = :id AND card = :card", id=chat_id, card=card))
+
+
+async def change_method_of_shown(tx: Transaction, old: str, new: str) -> None:
+    await tx.run(
+        "UPDATE outbox SET method = :new WHERE method = :old"
+        " AND EXISTS (SELECT 1 FROM card_messages shown"
+        " WHERE shown.card = outbox.card AND shown.chat_id = outbox.chat_id)",
+        old=old,
+        new=new,
+    )
 
 
 async def chats(db: Queries) -> list[int]:
@@ -59,9 +141,11 @@ async def remove_card(tx: Transaction, chat_id: int, card: str) -> None:
 async def erase(tx: Transaction, chat_id: int) -> None:
     """Cards stay: they are the record of writes."""
     await tx.run("DELETE FROM outbox WHERE chat_id = :chat_id AND card IS NULL", chat_id=chat_id)
+    await remove_unused_chunks(tx)
 
 
 async def note_card_message(tx: Transaction, chat_id: int, message_id: int, card: str) -> bool:
+    """False when the message is known already."""
     return bool(
         await tx.run(
             "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
@@ -70,6 +154,17 @@ async def note_card_message(tx: Transaction, chat_id: int, message_id: int, card
             message_id=message_id,
             card=card,
         )
+    )
+
+
+async def note_sent_message(tx: Transaction, chat_id: int, message_id: int, card: str) -> None:
+    """If the id is known under another key, that message was an earlier bot's."""
+    await tx.run(
+        "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
+        " ON CONFLICT (chat_id, message_id) DO UPDATE SET card = :card",
+        chat_id=chat_id,
+        message_id=message_id,
+        card=card,
     )
 
 

@@ -6,6 +6,8 @@ from storage.database import Queries, Transaction
 
 
 async def renew(tx: Transaction, process: str, alive_until: float) -> None:
+    # After the clock is set back, a process that has died would seem alive until the clock caught up.
+    await tx.run("UPDATE processes SET alive_until = :until WHERE alive_until - 2 > :until", until=alive_until)
     await tx.run(
         "INSERT INTO processes (id, alive_until) VALUES (:process, :alive_until)"
         " ON CONFLICT (id) DO UPDATE SET alive_until = :alive_until",

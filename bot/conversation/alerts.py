@@ -1,10 +1,12 @@
 """Tells the admins, once per cause."""
 
 from bot.config.schema import ADMIN
-from bot.conversation.outgoing import Address, Notice, Span
+from bot.conversation.outgoing import Address, Notice, Span, sentence
 from bot.conversation.visit import Services
 from storage import marks
 from storage.database import Transaction
+
+_LONGEST = 3500
 
 
 async def alert_admins(
@@ -13,5 +15,6 @@ async def alert_admins(
     """Further alerts on the same topic are dropped for `quiet_seconds`."""
     if await marks.place(tx, f"alert:{topic}", quiet_seconds):
         for admin in await services.setup.holders(tx, ADMIN):
-            told = services.setup.config.secrets.hide(admin.words(text, **values))
-            await services.outbox.send(tx, Address(admin.id), Notice([Span(told[:3500])]))
+            hide, spans = services.setup.config.secrets.hide, sentence(admin.words, text, **values)
+            told = [Span(hide(span.text)[:_LONGEST], span.style) for span in spans]
+            await services.outbox.send(tx, Address(admin.id), Notice(told))

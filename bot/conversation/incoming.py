@@ -51,6 +51,8 @@ class Written:
     stops_turn: int | None = None  # the turn whose stop button was pressed
     is_forwarded: bool = False
     is_edit: bool = False
+    edited_at: float | None = None
+    checksum: int | None = None  # of all that an edit can change
     more_within: float = 0  # seconds in which the rest of an album or a long paste may come
 
 
@@ -59,7 +61,7 @@ class Tap:
     sender: Sender
     address: Address
     data: str  # anyone can send any data
-    message_id: int | None  # set only when that message really carries a button with this data
+    message_id: int | None  # None when that message may be one without such a button
     query_id: str
 
 

@@ -2,9 +2,10 @@
 
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 
 from storage import processes
-from storage.database import Database
+from storage.database import Database, Transaction
 
 RENEW_SECONDS = 1
 _LASTS_SECONDS = 5
@@ -15,22 +16,28 @@ class Lease:
     def __init__(self, database: Database) -> None:
         self.process = secrets.token_hex(8)
         self._database = database
-        self._alive_until = 0.0
+        self._alive_until = self._fresh_until = 0.0  # by the wall clock, and by the monotonic one
+        self._on_lead: Callable[[Transaction], Awaitable[None]] | None = None
         self._leads = self._has_stepped_down = False
         self.term = 0  # changes when another process may have led in between
 
-    async def start(self) -> None:
+    async def start(self, on_lead: Callable[[Transaction], Awaitable[None]] | None = None) -> None:
+        """`on_lead` runs in each transaction that makes this process the leader."""
+        self._on_lead = on_lead
         if not self._database.is_shared:  # the only process there is: whoever held a lease has gone
             async with self._database.transaction() as tx:
                 await processes.retire_all(tx)
         await self.renew()
 
     async def renew(self) -> None:
-        alive_until = time.time() + _LASTS_SECONDS
+        alive_until, fresh_until = time.time() + _LASTS_SECONDS, time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS
         async with self._database.transaction() as tx:
             await processes.renew(tx, self.process, alive_until)
             leads = not self._has_stepped_down and await processes.take_duty(tx, "leader", self.process)
+            if leads and not self.leads and self._on_lead:
+                await self._on_lead(tx)
         self.term += not self.leads
+        self._fresh_until = fresh_until
         self._alive_until, self._leads = alive_until, leads and not self._has_stepped_down
 
     async def has_successor(self) -> bool:
@@ -49,8 +56,8 @@ class Lease:
 
     @property
     def is_fresh(self) -> bool:
-        """Whether a commit went through lately."""
-        return time.time() < self._alive_until - _MARGIN_SECONDS
+        """Whether a commit went through lately. The wall clock can be set back, and the other stops in a suspend."""
+        return time.monotonic() < self._fresh_until and time.time() < self._alive_until - _MARGIN_SECONDS
 
     @property
     def holds(self) -> bool:

@@ -1,6 +1,6 @@
 """What the conversation says, before it takes Telegram's form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -20,10 +20,20 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """Literal text: never parsed as markup. `value` is text from a user, a model or a tool, and never a link."""
+    """Literal text: never parsed as markup. Only in `plain`, the program's own words, can a /command be tapped.
+
+    Text from a user, a model or a tool is `value`, which is never a link, or `quoted`, which looks like `plain`.
+    """
 
     text: str
-    style: Literal["plain", "bold", "italic", "value"] = "plain"
+    style: Literal["plain", "quoted", "bold", "italic", "value"] = "plain"
+
+
+def sentence(words: Callable[..., str], text: str, /, **values: object) -> list[Span]:
+    """One of the program's sentences, in which a value that could hold a command is `quoted`."""
+    fenced = {name: "\0" + str(value).replace("\0", "") + "\0" for name, value in values.items() if "/" in str(value)}
+    pieces = words(text, **(values | fenced)).split("\0")
+    return [Span(piece, "quoted" if index % 2 else "plain") for index, piece in enumerate(pieces)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +72,14 @@ Keyboard = Sequence[Sequence[Button]]
 
 
 @dataclass(frozen=True, slots=True)
+class Share:
+    """Customers whose messages go to one chat take turns there. Each one's messages stay in order."""
+
+    customer_id: int
+    is_urgent: bool = False  # goes before other customers' messages
+
+
+@dataclass(frozen=True, slots=True)
 class Notice:
     """The program's own message."""
 
@@ -70,6 +88,7 @@ class Notice:
     contact_button: str | None = None  # the label of Telegram's button that shares the user's number
     reply: Literal["ask", "done"] | None = None  # opens the reply field, or takes the contact button away
     key: str | None = None  # its message ids are kept under this key, so that a reply can be traced to it
+    share: Share | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +98,8 @@ class Copy:
     from_chat_id: int
     message_id: int
     key: str | None = None
+    caption: str = ""  # the one that it has
+    share: Share | None = None
 
 
 @dataclass(frozen=True, slots=True)

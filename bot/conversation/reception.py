@@ -6,7 +6,7 @@ Withdrawals and taps are settled here, in update order, so a correction cannot l
 import time
 from dataclasses import asdict
 
-from bot.conversation import budgets, confirming, groups
+from bot.conversation import budgets, confirming, edits, groups
 from bot.conversation.commands import run_command, tell_stranger
 from bot.conversation.incoming import Incoming, Tap, Upgraded, Written
 from bot.conversation.visit import Services, Visit
@@ -39,7 +39,7 @@ async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
         if sender.is_anonymous or not setup.admits(person):
             return visit.words("This is not for you to decide.")
         return await handler(visit, event) if handler else visit.words("This button no longer works.")
-    if not person.user.blocked:
+    if not person.user.blocked and await edits.is_news(visit, event):
         await _receive_message(visit, event)
     return ""
 

@@ -89,7 +89,10 @@ class Methods:
     def copy_message(self, params: Json) -> Json:
         chat = self._open_chat(params)
         original = self._known_chat({"chat_id": params.get("from_chat_id", 0)}).find(params.get("message_id"), "copy")
-        sent = self._send(chat, params, {key: value for key, value in original.payload.items() if key not in _ENVELOPE})
+        content = {key: value for key, value in original.payload.items() if key not in _ENVELOPE}
+        if "caption" in params and "text" not in content:
+            content["caption"], content["caption_entities"] = limits.accept_caption(params)
+        sent = self._send(chat, params, content)
         chat.messages[sent["message_id"]].file = original.file
         return {"message_id": sent["message_id"]}
 

@@ -1,6 +1,6 @@
 """Shows an answer while it is being made: drafts in a private chat, and one growing message in a group.
 
-None of it is waited for, so the final message is never held up.
+The final message waits only for a draft that is on its way, which would otherwise appear below it.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.conversation.outgoing import Address
 from bot.telegram.client import Client
+from bot.telegram.command_links import unlink
 from bot.telegram.pacing import Allowance, Tally
 from bot.telegram.rendering import Part, render_draft
 from storage.database import StorageError
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 0.3  # an answer that comes sooner needs no sign
 _FIRST_WORDS_SECONDS = 0.03  # nor does one that arrives all at once need a draft
+_LANDING_SECONDS = 3  # the longest that a message waits for a draft
 _REPEAT_SECONDS = 4  # Telegram shows an action for five
 _DRAFT_SECONDS, _EDIT_SECONDS = 1, 4  # between two changes
 # Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Some are kept for answers' first words.
@@ -36,6 +38,7 @@ class Signs:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._tallies: LRUCache[int, Tally] = LRUCache(10_000)
+        self._drafts_under_way: dict[asyncio.Task[bool], int] = {}  # with their chats
         self.has_drafts = True
         self._second = self._count = 0
 
@@ -52,6 +55,21 @@ class Signs:
         if tally.is_paused:
             return False
         await tally.wait(allowance)
+        if method != "sendMessageDraft":
+            return await self._call(method, to, parameters, tally)
+        # Cancelling the call would not stop Telegram from showing it, only hide when it does.
+        call = asyncio.create_task(self._call(method, to, parameters, tally))
+        self._drafts_under_way[call] = to.chat_id
+        call.add_done_callback(lambda done: self._drafts_under_way.pop(done, None))
+        return await asyncio.shield(call)
+
+    async def let_drafts_land(self, chat_id: int) -> None:
+        if calls := [call for call, chat in self._drafts_under_way.items() if chat == chat_id]:
+            await asyncio.wait(calls, timeout=_LANDING_SECONDS)
+            for call in calls:
+                call.cancel()
+
+    async def _call(self, method: str, to: Address, parameters: dict[str, Any], tally: Tally) -> bool:
         try:
             where = {"chat_id": to.chat_id, "message_thread_id": to.thread_id or None}
             await self._client.call(method, where | parameters)
@@ -106,7 +124,7 @@ class ChatActivity:
         typing_until = 0.0
         while True:
             self._changed.clear()
-            part = render_draft(self._markdown) if self._markdown else Part(self._status, [])
+            part = render_draft(self._markdown) if self._markdown else unlink(Part(self._status, []))
             shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
             self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:

@@ -1,7 +1,6 @@
 """Makes the calls for one row of the outbox, within Telegram's rates, until Telegram takes it or refuses for good."""
 
 import asyncio
-import base64
 import logging
 from contextlib import suppress
 from typing import Any
@@ -12,9 +11,11 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, Re
 from bot.conversation import groups
 from bot.conversation.visit import Services
 from bot.telegram.client import Client
+from bot.telegram.command_links import without_entities
 from bot.telegram.growing import Growing, for_edit
-from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_FILE, SEND_KEYED
+from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_AGAIN, SEND_FILE, SEND_KEYED
 from bot.telegram.pacing import Pacer, backoff, seconds_of
+from bot.telegram.styled import Part
 from storage import outbox
 from storage.outbox import Parcel
 
@@ -35,10 +36,10 @@ class NoLongerLeading(Exception):
 
 
 class Courier:
-    def __init__(self, services: Services, client: Client) -> None:
+    def __init__(self, services: Services, client: Client, pacer: Pacer) -> None:
         self._services = services
         self._client = client
-        self._pacer = Pacer()
+        self._pacer = pacer
         self._growing = Growing(services, client, self._pacer)
 
     async def send(self, chat_id: int, parcel: Parcel) -> int | None:
@@ -46,12 +47,12 @@ class Courier:
         method, body = parcel.method, parcel.body | {"chat_id": chat_id}
         if method == SEND:
             await self._call(SEND, body | _NO_PREVIEW)
-        elif method == SEND_KEYED:
+        elif method in (SEND_KEYED, SEND_AGAIN):
             return _id_of(await self._call(SEND, body | _NO_PREVIEW))
         elif method == COPY:
             return _id_of(await self._call(COPY, body))
         elif method == SEND_FILE:
-            await self._send_file(body)
+            await self._send_file(parcel, body)
         elif method == DELETE:
             await self._call(DELETE, body)
         elif method in (EDIT_CARD, GROW, FINISH, RETRACT):
@@ -84,9 +85,12 @@ class Courier:
             return "not modified" in str(error).lower()
         return True
 
-    async def _send_file(self, body: Body) -> None:
+    async def _send_file(self, parcel: Parcel, body: Body) -> None:
+        if (content := await outbox.attached(self._services.database, parcel)) is None:
+            return
+        body.pop("content", None)
         name = " ".join(body.pop("name").split())  # a line break cannot go into a header
-        file = InputFile(base64.b64decode(body.pop("content")), filename=name)
+        file = InputFile(content, filename=name)
         if name.lower().endswith(_PICTURES):
             with suppress(Undeliverable):  # too large or too narrow for a photo
                 await self._call("sendPhoto", body | {"photo": file}, _UPLOAD_SECONDS)
@@ -133,7 +137,9 @@ def _is_final(error: TelegramError, method: str) -> bool:
 
 def _plainer(body: Body, complaint: str) -> Body:
     """The same words without what Telegram objects to."""
-    for key, signs in (("message_thread_id", ("thread not found", "topic_")), ("entities", ("entit",))):
-        if body.get(key) and any(sign in complaint.lower() for sign in signs):
-            return body | {key: None}
+    said = complaint.lower()
+    if body.get("message_thread_id") and ("thread not found" in said or "topic_" in said):
+        return body | {"message_thread_id": None}
+    if body.get("entities") and "entit" in said:
+        return body | {"text": without_entities(Part(body["text"], body["entities"])), "entities": None}
     raise Undeliverable(complaint)

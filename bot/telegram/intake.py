@@ -6,10 +6,11 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 
+from cachetools import TTLCache
 from telegram.error import TelegramError
 
 from bot.conversation.alerts import alert_admins
-from bot.conversation.incoming import Tap
+from bot.conversation.incoming import Tap, Written
 from bot.conversation.reception import receive
 from bot.conversation.visit import Services
 from bot.locales.words import phrase
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _REMEMBERED_SECONDS = 2 * 86_400  # Telegram keeps an update for one day
 _SERIES_SECONDS = 600
+_MOST_ALBUMS, _CAPTION_WAIT_SECONDS = 1000, 60
 
 
 class Intake:
@@ -30,6 +32,8 @@ class Intake:
         self._client = client
         self._me = me
         self.last_taken_at = 0.0
+        # A group's pictures whose caption may be yet to come. Most are not for the bot, so they are not stored.
+        self._albums: TTLCache[str, dict[int, Update]] = TTLCache(_MOST_ALBUMS, _CAPTION_WAIT_SECONDS)
 
     async def take(self, updates: list[Json]) -> None:
         """Raises StorageError unless all of them are safe. Each person's updates are taken in order."""
@@ -37,7 +41,7 @@ class Intake:
         for update in updates:
             try:
                 if read := read_update(update, self._me):
-                    by_sender[read.event.sender.id].append(read)
+                    by_sender[read.event.sender.id] += self._with_earlier_pictures(read)
             except Exception:
                 log.exception("update %s cannot be read", update["update_id"])
                 await self._set_aside(update["update_id"])
@@ -45,6 +49,13 @@ class Intake:
             if outcome:
                 raise outcome
         self.last_taken_at = time.time()
+
+    def _with_earlier_pictures(self, update: Update) -> list[Update]:
+        event = update.event
+        if update.only_in and isinstance(event, Written) and event.attachment and event.more_within:
+            self._albums.setdefault(update.only_in, {})[update.id] = update
+        # One that has been taken already is skipped later, like any update that comes twice.
+        return [*(one for series in update.opens for one in self._albums.get(series, {}).values()), update]
 
     async def _commit(self, updates: list[Update]) -> None:
         toasts = []

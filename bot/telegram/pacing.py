@@ -15,6 +15,7 @@ Allowance = Sequence[tuple[int, float]]  # so many calls in so many seconds
 
 _CHAT_BURST = 3
 _GROUP_SENDS, _GROUP_SPARE = [(20, 61)], [(16, 61)]  # Telegram's minute, and a second for slow calls
+_GROUP_RELAYS = [(3, 12.3)]  # 15 a minute, spread out: a flood neither silences the group nor uses up its minute
 _MOST_COUNTED = 40
 
 
@@ -66,6 +67,9 @@ class Tally:
     async def wait(self, allowance: Allowance) -> None:
         while (delay := self.delay(allowance)) > 0:
             await asyncio.sleep(delay)
+        self.count()
+
+    def count(self) -> None:
         self._times.append(time.monotonic())
 
 
@@ -74,6 +78,18 @@ class Pacer:
         self._overall = Pace()
         self._chats: LRUCache[int, Pace] = LRUCache(10_000)
         self._groups: LRUCache[int, Tally] = LRUCache(10_000)
+        self._relays: LRUCache[int, Tally] = LRUCache(10_000)
+
+    def take_relay(self, chat_id: int, limits: Limits) -> bool:
+        """Whether a customer's message may go to the staff group now. If so, it is counted."""
+        relays = self._relays.setdefault(chat_id, Tally())
+        if (
+            limits.chat_sends_per_second
+            and max(relays.delay(_GROUP_RELAYS), self.group(chat_id).delay(_GROUP_SENDS)) > 0
+        ):
+            return False
+        relays.count()
+        return True
 
     def group(self, chat_id: int) -> Tally:
         return self._groups.setdefault(chat_id, Tally())

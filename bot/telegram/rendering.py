@@ -1,9 +1,10 @@
-"""What the conversation says, as messages that Telegram accepts: nothing lost, and no link with a hidden target."""
+"""What the conversation says, as messages that Telegram accepts: nothing lost, no hidden link, no outside command."""
 
 import re
 from collections.abc import Sequence
 
 from bot.conversation.outgoing import Answer, Evidence, Span
+from bot.telegram.command_links import own_runs, unlink
 from bot.telegram.splitting import MAX_ENTITIES, MAX_UNITS, is_blank, shorten, split, split_off_tail
 from bot.telegram.styled import (
     BOLD,
@@ -27,7 +28,7 @@ _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.
 # Text beyond either of these is sent as it is, so that parsing never stalls other chats.
 _LONGEST_PARSED = 50_000
 _MOST_MARKERS = 10_000
-_SPAN_STYLES: dict[str, Styles] = {"plain": (), "bold": (BOLD,), "italic": (ITALIC,), "value": (CODE,)}
+_SPAN_STYLES: dict[str, Styles] = {"quoted": (), "bold": (BOLD,), "italic": (ITALIC,), "value": (CODE,)}
 _OUTCOME_ENTITIES = 5
 _MOST_EVIDENCE = 3000
 _LEAST_EVIDENCE = 800
@@ -36,6 +37,10 @@ _GAP = "\n\n"
 
 
 def render_answer(answer: Answer) -> list[Part]:
+    return [unlink(part) for part in _answer_parts(answer)]
+
+
+def _answer_parts(answer: Answer) -> list[Part]:
     """The model's words, then the footer, the credits and the evidence, which stay together in the last part."""
     parts = split(_read(answer.markdown))
     closing: list[Run] = [(sendable(answer.footer), (ITALIC,))]
@@ -56,7 +61,8 @@ def render_answer(answer: Answer) -> list[Part]:
 def render_spans(spans: Sequence[Span], *, reserve: int = 0) -> list[Part]:
     """Literal text in full. The last part leaves `reserve` units, and some entities, for `append_spans`."""
     before, last = split_off_tail(_join_spans(spans), max(MAX_UNITS - reserve, 2), MAX_ENTITIES - _OUTCOME_ENTITIES)
-    return split(before) + ([] if is_blank(last.text) else [last])
+    ending = [] if is_blank(last.text) else [unlink(last, MAX_ENTITIES - _OUTCOME_ENTITIES)]
+    return [*map(unlink, split(before)), *ending]
 
 
 def append_spans(part: Part, spans: Sequence[Span]) -> Part:
@@ -71,7 +77,7 @@ def append_spans(part: Part, spans: Sequence[Span]) -> Part:
         kept, ellipsis = shorten(kept, room - 1).rstrip(), "…" if room > 0 else ""
     gap = kept[: len(kept) - len(kept.lstrip())] if part.text else ""
     joined = concatenate(part, gap, to_part(kept, marks, 0, len(kept)))
-    return Part(joined.text + ellipsis, joined.entities)
+    return unlink(Part(joined.text + ellipsis, joined.entities))
 
 
 def render_draft(markdown: str) -> Part:
@@ -79,7 +85,7 @@ def render_draft(markdown: str) -> Part:
     before, tail = split_off_tail(_read(markdown[-_LONGEST_PARSED:]), MAX_UNITS - 1, MAX_ENTITIES)
     if is_blank(tail.text):
         return Part("", [])
-    return tail if is_blank(before.text) else concatenate(Part("…", []), "", tail)
+    return unlink(tail if is_blank(before.text) else concatenate(Part("…", []), "", tail))
 
 
 def _read(markdown: str) -> Styled:
@@ -95,7 +101,11 @@ def _read(markdown: str) -> Styled:
 
 
 def _join_spans(spans: Sequence[Span]) -> Styled:
-    return join_runs([(sendable(span.text), _SPAN_STYLES[span.style]) for span in spans])
+    runs: list[Run] = []
+    for span in spans:
+        text = sendable(span.text)
+        runs += own_runs(text) if span.style == "plain" else [(text, _SPAN_STYLES[span.style])]
+    return join_runs(runs)
 
 
 def _evidence(evidence: Sequence[Evidence], room: int, cut_note: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import time
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,6 +106,8 @@ def _tap(query: Json) -> Tap:
     buttons = [button for row in message.get("reply_markup", {}).get("inline_keyboard", ()) for button in row]
     is_its_own = any(button.get("callback_data") == data for button in buttons)
     address = _address(message) if message else Address(query["from"]["id"])
+    # Telegram may send a message's id without its buttons. Forging that could only spoil one's own private chat.
+    is_its_own |= bool(message) and not buttons and address.is_private
     return Tap(_sender(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
 
 
@@ -134,8 +137,18 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
         replied=replied,
         is_forwarded="forward_origin" in message,
         is_edit=is_edit,
+        edited_at=message.get("edit_date"),
+        checksum=_checksum(message),
         more_within=more_within,
     )
+
+
+def _checksum(message: Json) -> int:
+    """A file's `file_id` can differ from one update to the next; its `file_unique_id` cannot."""
+    file: Any = next((message[kind] for kind in _ATTACHED if kind in message), {})
+    unique_id = (file[-1] if isinstance(file, list) else file).get("file_unique_id", "")
+    text = message.get("text") or message.get("caption") or ""
+    return zlib.crc32(f"{unique_id}:{text}".encode(errors="replace"))
 
 
 def _replied(message: Json, me: Me) -> Replied | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.conversation.alerts import alert_admins
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.visit import Services, Visit
-from bot.features.handoff import post
+from bot.features.handoff import post, starting
 from bot.features.handoff.post import HANDOFF, Reference, Sort
 from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, replied_to, visit_handed_off, visit_own
 from bot.locales.words import phrase
@@ -119,17 +119,22 @@ async def end_overdue(services: Services) -> None:
     for handoff in await handoffs.due(services.database, time.time() if is_on else marks.FOR_EVER):
         lapse = _NOBODY_CAME if handoff.state is State.WAITING else _IDLE
         async with services.database.transaction() as tx:
-            await _end(await Visit.to(services, tx, handoff.conversation_id), handoff, lapse if is_on else _TURNED_OFF)
+            visit = await Visit.to(services, tx, handoff.conversation_id)
+            if is_on and handoff.state in handoffs.UNANNOUNCED:
+                await starting.tell_of_delay(visit, handoff)
+            else:
+                await _end(visit, handoff, lapse if is_on else _TURNED_OFF)
 
 
 async def on_undeliverable(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
     reference = Reference.read(key)
-    if not reference or reference.sort == Sort.NOTE or not (seen := await handoffs.open_for(tx, reference.user_id)):
+    if (
+        not reference
+        or reference.sort == Sort.NOTE
+        or not (found := await post.visit_referred(services, tx, reference))
+    ):
         return
-    visit = await Visit.to(services, tx, seen.conversation_id)
-    handoff = await handoffs.open_for(tx, reference.user_id)
-    if not handoff or handoff.id != reference.handoff_id:
-        return
+    visit, handoff = found
     if chat_id == handoff.user_id:
         if reference.sort == Sort.COPY:
             await post.note_to_staff(visit, handoff, phrase("A photo or file could not be passed on to them."))

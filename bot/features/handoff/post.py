@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.conversation.cards import visible
-from bot.conversation.outgoing import Address, Button, Copy, Keyboard, Notice, Span
-from bot.conversation.visit import Context, Visit
+from bot.conversation.outgoing import Address, Button, Copy, Keyboard, Notice, Share, Span
+from bot.conversation.visit import Context, Services, Visit
 from bot.locales.words import Words, words_for
+from storage import handoffs
+from storage.database import Transaction
 from storage.handoffs import Handoff
 
 HANDOFF = "handoff"
@@ -16,6 +18,7 @@ HANDOFF = "handoff"
 
 class Sort(StrEnum):
     TEXT = "text"  # if this cannot be delivered, nothing can
+    CALL = "call"  # likewise; it tells staff of the hand-off
     COPY = "copy"  # Telegram may refuse just this one
     NOTE = "note"  # nothing depends on it
 
@@ -34,6 +37,15 @@ class Reference:
             case [prefix, user_id, handoff_id, *rest] if prefix == HANDOFF and _is_id(user_id) and _is_id(handoff_id):
                 return cls(int(user_id), int(handoff_id), rest[0] if rest else "")
         return None
+
+
+async def visit_referred(services: Services, tx: Transaction, reference: Reference) -> tuple[Visit, Handoff] | None:
+    """The hand-off as it stands once its conversation is locked, if it is still open."""
+    if not (seen := await handoffs.open_for(tx, reference.user_id)):
+        return None
+    visit = await Visit.to(services, tx, seen.conversation_id)
+    handoff = await handoffs.open_for(tx, reference.user_id)
+    return (visit, handoff) if handoff and handoff.id == reference.handoff_id else None
 
 
 def _is_id(text: str) -> bool:
@@ -65,15 +77,17 @@ def who(context: Context) -> list[Span]:
 
 
 async def to_staff(visit: Visit, handoff: Handoff, spans: Sequence[Span], sort: Sort, buttons: Keyboard = ()) -> None:
-    await _send(visit, handoff, Notice(spans, buttons, key=key_for(handoff, sort)))
+    share = Share(handoff.user_id, is_urgent=sort is Sort.CALL)
+    await _send(visit, handoff, Notice(spans, buttons, key=key_for(handoff, sort), share=share))
 
 
 async def note_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:
     await to_staff(visit, handoff, [*who(visit), Span(f"\n{staff_words(visit)(text)}")], Sort.NOTE)
 
 
-async def copy_to_staff(visit: Visit, handoff: Handoff, message_id: int) -> None:
-    await _send(visit, handoff, Copy(handoff.user_id, message_id, key_for(handoff, Sort.COPY)))
+async def copy_to_staff(visit: Visit, handoff: Handoff, message_id: int, caption: str) -> None:
+    copy = Copy(handoff.user_id, message_id, key_for(handoff, Sort.COPY), caption, Share(handoff.user_id))
+    await _send(visit, handoff, copy)
 
 
 async def _send(visit: Visit, handoff: Handoff, what: Notice | Copy) -> None:

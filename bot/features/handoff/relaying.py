@@ -79,7 +79,7 @@ def _idle_at(visit: Visit) -> float:
 async def _from_user(visit: Visit, handoff: Handoff, message: Written) -> None:
     await starting.pass_to_staff(visit, handoff, _as_text(message))
     if _is_more_than_text(message):
-        await post.copy_to_staff(visit, handoff, message.message_id)
+        await post.copy_to_staff(visit, handoff, message.message_id, message.text)
     if handoff.state is State.STAFF_WROTE:  # only once, or a user whom staff have left could write on for ever
         await handoffs.move(visit.tx, handoff, State.USER_WROTE, _idle_at(visit))
 
@@ -94,13 +94,15 @@ async def _from_staff(staff: Visit, reference: Reference, message: Written) -> N
         return
     visit, handoff = found
     await handoffs.move(visit.tx, handoff, State.STAFF_WROTE, _idle_at(visit))
-    if handoff.state in (State.WAITING, State.LAPSED):
+    if handoff.state in (*handoffs.UNANNOUNCED, State.WAITING, State.LAPSED):
         await _join(visit, handoff)
     if _is_more_than_text(message):
-        await visit.send(Copy(staff.address.chat_id, message.message_id, post.key_for(handoff, Sort.COPY)))
+        await visit.send(
+            Copy(staff.address.chat_id, message.message_id, post.key_for(handoff, Sort.COPY), message.text)
+        )
     else:
         heading = visit.words("Staff (edited):") if message.is_edit else visit.words("Staff:")
-        spans = [Span(f"👤 {heading} ", "bold"), Span(message.text)]
+        spans = [Span(f"👤 {heading} ", "bold"), Span(message.text, "quoted")]
         await visit.send(Notice(spans, key=post.key_for(handoff, Sort.TEXT)))
     await handoffs.add_line(visit.tx, visit.person.id, visit.conversation.generation, Line("staff", _as_text(message)))
 

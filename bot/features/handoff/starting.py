@@ -9,17 +9,19 @@ from bot.conversation import confirming, groups
 from bot.conversation.incoming import Written
 from bot.conversation.outgoing import Notice, Span
 from bot.conversation.own_tools import OwnAction, own_tool
-from bot.conversation.visit import Change, Context, Visit
+from bot.conversation.visit import Change, Context, Services, Visit
 from bot.features.handoff import post
-from bot.features.handoff.post import Sort
+from bot.features.handoff.post import Reference, Sort
 from bot.locales.words import phrase
-from storage import conversations, counters, handoffs, inbox
+from storage import conversations, counters, handoffs, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, Line, State
 from tools.contract import Tool
 from tools.errors import Refused
 
 ANNOUNCE = "announce hand-off"
+_STILL_CALLING = phrase("I am still trying to reach a person. What you write here will be passed on to them.")
+_PATIENCE_SECONDS = 3  # before the user is told that staff do not have the call yet
 _RECENT_MESSAGES = 10
 _LONGEST_LINE = 300
 _SPEAKERS = {"user": phrase("User:"), "assistant": phrase("Bot:"), "staff": phrase("Staff:")}
@@ -28,7 +30,8 @@ _DETAILS = {"phone": phrase("Phone:"), "email": phrase("Email:"), "account": phr
 
 async def command(visit: Visit, message: Written) -> None:
     if handoff := await handoffs.open_for(visit.tx, visit.person.id):
-        await tell_user(visit, handoff, phrase("A person has already been called. What you write here goes to them."))
+        called = phrase("A person has already been called. What you write here goes to them.")
+        await tell_user(visit, handoff, _STILL_CALLING if handoff.state in handoffs.UNANNOUNCED else called)
     elif not await _is_within_daily_cap(visit):
         await visit.say("You have called for a person too often today. Please try again tomorrow.")
     else:
@@ -54,7 +57,7 @@ class _CallHuman(OwnAction):
                 raise Refused("Staff have been called too often for this user today.")
             await _start(visit, phrase("The bot asks for a person."), arguments.get("reason", ""))
         visit.turn.ends_quietly = True
-        return {"note": "Staff were called, and the user was told. What is said meanwhile will come as news."}
+        return {"note": "Staff are being called, and the user will be told. What is said meanwhile will come as news."}
 
 
 async def _is_within_daily_cap(visit: Visit) -> bool:
@@ -72,12 +75,27 @@ async def interrupt_model(visit: Visit) -> None:
 async def _start(visit: Visit, heading: str, reason: str) -> Handoff:
     settings, tx = visit.setup.settings.handoff, visit.tx
     assert settings
-    group, due_at = await groups.current_id(tx, settings.group), time.time() + settings.wait_minutes * 60
+    group, due_at = await groups.current_id(tx, settings.group), time.time() + _PATIENCE_SECONDS
     handoff = await handoffs.start(tx, visit.person.id, visit.conversation.id, group, settings.topic or 0, due_at)
     await _announce(visit, handoff, heading, reason)
-    await tell_user(visit, handoff, phrase("I have called for a person. What you write here now goes to them."))
     await divert_waiting(visit, handoff)
     return handoff
+
+
+async def on_delivered(services: Services, tx: Transaction, key: str) -> None:
+    """Only once staff can see the call is the user told so, and does the wait begin."""
+    reference, settings = Reference.read(key), services.setup.settings.handoff
+    if not (settings and reference and reference.sort == Sort.CALL):
+        return
+    found = await post.visit_referred(services, tx, reference)
+    if found and found[1].state in handoffs.UNANNOUNCED:
+        await handoffs.move(tx, found[1], State.WAITING, time.time() + settings.wait_minutes * 60)
+        await tell_user(*found, phrase("I have called for a person. What you write here now goes to them."))
+
+
+async def tell_of_delay(visit: Visit, handoff: Handoff) -> None:
+    if await handoffs.move(visit.tx, handoff, State.QUEUED, marks.FOR_EVER):
+        await tell_user(visit, handoff, _STILL_CALLING)
 
 
 async def tell_user(visit: Visit, handoff: Handoff, text: str) -> None:
@@ -94,7 +112,7 @@ async def divert_waiting(visit: Visit, handoff: Handoff) -> None:
         if item.body.get("text") and "schedule" not in item.body:
             await pass_to_staff(visit, handoff, item.body["text"])
         if item.body.get("attachment"):
-            await post.copy_to_staff(visit, handoff, item.body["message_id"])
+            await post.copy_to_staff(visit, handoff, item.body["message_id"], item.body.get("text", ""))
 
 
 async def pass_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:
@@ -113,7 +131,7 @@ async def _announce(visit: Visit, handoff: Handoff, heading: str, reason: str = 
         text = " ".join(line.text[:_LONGEST_LINE].split()) + "…" * (len(line.text) > _LONGEST_LINE)
         spans += [Span("\n" * (1 if index else 2) + f"{words(_SPEAKERS[line.speaker])} ", "bold"), Span(text, "value")]
     spans.append(Span("\n\n" + words("Reply to this message to answer them."), "italic"))
-    await post.to_staff(visit, handoff, spans, Sort.TEXT, post.end_button(handoff, words("Hand back to the bot")))
+    await post.to_staff(visit, handoff, spans, Sort.CALL, post.end_button(handoff, words("Hand back to the bot")))
 
 
 async def _recent(visit: Visit) -> list[Line]:
@@ -132,6 +150,13 @@ async def follow_group(tx: Transaction, old_id: int, new_id: int) -> None:
     """The old group's messages can no longer be replied to, so each open hand-off is announced again."""
     for handoff in await handoffs.move_group(tx, old_id, new_id):
         if handoff.state is not State.LAPSED:
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.ERRAND, {}, errand=ANNOUNCE)
+
+
+async def announce_all_again(tx: Transaction) -> None:
+    """For a new bot, which does not hear replies to the old one's messages."""
+    for handoff in await handoffs.due(tx, marks.FOR_EVER):
+        if handoff.state not in handoffs.UNANNOUNCED:
             await inbox.add(tx, handoff.conversation_id, inbox.Kind.ERRAND, {}, errand=ANNOUNCE)
 
 

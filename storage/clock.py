@@ -1,0 +1,26 @@
+"""Repairs stored deadlines after the clock was set back."""
+
+from storage.database import Transaction
+
+_SKEW_SECONDS = 2.0  # between replicas' clocks
+# Quiet periods and passes. Marks that prevent a repeat, such as a used link's, are safer left to last longer.
+_TIMED_MARKS = ("alert:", "backlog:", "export:", "forget:", "invitation:", "console ")
+
+
+async def restart_waits(tx: Transaction, now: float, watch_seconds: float) -> None:
+    """A wait that began in what is now the future begins now. Times of day, such as a reminder's, stay as they are."""
+    for change in (
+        "confirmations SET expires_at = expires_at - (changed_at - :now), changed_at = :now"
+        " WHERE expires_at IS NOT NULL AND changed_at > :future",
+        "handoffs SET due_at = due_at - (changed_at - :now), changed_at = :now WHERE changed_at > :future",
+        "inbox SET ready_at = :now WHERE ready_at > :future",
+        "conversations SET due_at = :now WHERE due_at > :future",
+    ):
+        await tx.run(f"UPDATE {change}", now=now, future=now + _SKEW_SECONDS)
+    await tx.run("UPDATE watches SET due_at = :latest WHERE due_at > :latest", latest=now + watch_seconds)
+
+
+async def shorten_marks(tx: Transaction, seconds: float) -> None:
+    for prefix in _TIMED_MARKS:
+        shorten = "UPDATE marks SET expires_at = expires_at - :seconds WHERE name LIKE :names"
+        await tx.run(shorten, seconds=seconds, names=f"{prefix}%")
