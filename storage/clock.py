@@ -4,7 +4,7 @@ from storage.database import Transaction
 
 _SKEW_SECONDS = 2.0  # between replicas' clocks
 # Quiet periods and passes. Marks that prevent a repeat, such as a used link's, are safer left to last longer.
-_TIMED_MARKS = ("alert:", "backlog:", "export:", "forget:", "invitation:", "console ")
+_TIMED_MARKS = ("alert:", "backlog:", "export:", "forget:", "invitation:", "console ", "leader is deaf")
 
 
 async def restart_waits(tx: Transaction, now: float, watch_seconds: float) -> None:

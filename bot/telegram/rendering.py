@@ -28,6 +28,7 @@ _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.
 # Text beyond either of these is sent as it is, so that parsing never stalls other chats.
 _LONGEST_PARSED = 50_000
 _MOST_MARKERS = 10_000
+_MARKERS_PER_LINE = 5  # a line costs as much to parse
 _SPAN_STYLES: dict[str, Styles] = {"quoted": (), "bold": (BOLD,), "italic": (ITALIC,), "value": (CODE,)}
 _OUTCOME_ENTITIES = 5
 _MOST_EVIDENCE = 3000
@@ -92,7 +93,7 @@ def _read(markdown: str) -> Styled:
     source = sendable(markdown)
     if len(source) > _LONGEST_PARSED or not _MARKUP.search(source):
         return Styled(source, [])
-    if sum(map(source.count, "\n*_`[\\|~<")) > _MOST_MARKERS:
+    if source.count("\n") * _MARKERS_PER_LINE + sum(map(source.count, "*_`[\\|~<")) > _MOST_MARKERS:
         return Styled(source, [])
     from bot.telegram.markdown import read_markdown  # slow to load, so the start does not wait for it
 

@@ -42,6 +42,7 @@ async def test_jobs_go_on(monkeypatch, jump):
 
 async def test_waits_that_began_before_the_clock_was_set_back_are_no_longer_for_it(world, monkeypatch):
     await world.start(f"handoff.group = {GROUP}")
+    world.telegram.person(world.clerk.id, chat=GROUP)
     await world.card(world.clerk)
     await said_to(world, world.customer, "/human")
     async with world.app.database.transaction() as tx:
