@@ -3,6 +3,7 @@
 from storage.database import Transaction
 
 _SKEW_SECONDS = 2.0  # between replicas' clocks
+_POLL_SECONDS = 900  # a watch that is being read is due later by as long as that may take
 # Quiet periods and passes. Marks that prevent a repeat, such as a used link's, are safer left to last longer.
 _TIMED_MARKS = ("alert:", "backlog:", "export:", "forget:", "invitation:", "console ", "leader is deaf")
 
@@ -17,10 +18,14 @@ async def restart_waits(tx: Transaction, now: float, watch_seconds: float) -> No
         "conversations SET due_at = :now WHERE due_at > :future",
     ):
         await tx.run(f"UPDATE {change}", now=now, future=now + _SKEW_SECONDS)
-    await tx.run("UPDATE watches SET due_at = :latest WHERE due_at > :latest", latest=now + watch_seconds)
+    await tx.run(
+        "UPDATE watches SET due_at = :now WHERE due_at > :latest", now=now, latest=now + watch_seconds + _POLL_SECONDS
+    )
 
 
-async def shorten_marks(tx: Transaction, seconds: float) -> None:
+async def shorten_waits(tx: Transaction, seconds: float) -> None:
+    """Those that do not record when they began."""
+    await tx.run("UPDATE watches SET due_at = due_at - :seconds", seconds=seconds)
     for prefix in _TIMED_MARKS:
         shorten = "UPDATE marks SET expires_at = expires_at - :seconds WHERE name LIKE :names"
         await tx.run(shorten, seconds=seconds, names=f"{prefix}%")

@@ -23,8 +23,8 @@ class ClockWatch:
         was_set_back = self._offset - offset > _LEAST_STEP_SECONDS
         if lease.leads and (was_set_back or self._term != lease.term):
             async with services.database.transaction() as tx:
-                await clock.restart_waits(tx, time.time(), services.setup.settings.watches.interval_seconds)
                 if was_set_back:
-                    await clock.shorten_marks(tx, self._offset - offset)
+                    await clock.shorten_waits(tx, self._offset - offset)
+                await clock.restart_waits(tx, time.time(), services.setup.settings.watches.interval_seconds)
             self._term = lease.term
         self._offset = offset

@@ -12,7 +12,7 @@ from bot.telegram.styled import Part, Run, Style, units
 # TDLib's rule, except that the command may be of any length and be followed by any letter.
 _COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]++(?![/<>])(?:@[A-Za-z0-9_]++)?")
 # What is certainly one link, slashes and all. Code inside it would break it.
-_URL = r"(?<![^\s(])https?://(?:[a-z0-9]{1,30}+(?:-[a-z0-9]{1,30}+)?\.){1,5}+[a-z]{2,24}+/[A-Za-z0-9_/?=&%#.+~-]*+"
+_URL = r"(?<![^ \n])\(?https?://(?:[a-z0-9]{1,30}+(?:-[a-z0-9]{1,30}+)?\.){1,5}+[a-z]{2,24}+/[A-Za-z0-9_/?=&%#.+~-]*+"
 _URL_OR_COMMAND = re.compile(f"{_URL}|(?P<command>{_COMMAND.pattern})")
 _OWN = Style("bot_command")
 _SETTLED = ("code", "pre", _OWN.type)
