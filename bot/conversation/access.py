@@ -12,6 +12,7 @@ from typing import Any, Literal
 from bot.conversation.setup import Person, Setup, is_open_to
 from storage.conversations import Conversation
 from storage.json_text import dump, load
+from tools.answers.large import SMALL_BYTES, size_of
 from tools.contract import Tool
 
 ACCOUNT_SECONDS = 600  # how long a lookup of an account is trusted
@@ -77,6 +78,8 @@ def _role_sets(setup: Setup, tool: Tool, facts: Mapping[str, Any]) -> tuple[tupl
     if "user.roles" in tool.settings.bind.values():
         return (held,)
     rules = [rule.that for rule in tool.settings.require if rule.that.paths & _READS_ROLES]
+    if rules and size_of(facts.get("result")) > SMALL_BYTES:  # too slow to check for each role, so it counts as missing
+        facts = {**facts, "result": None}
 
     def passes(*roles: str) -> bool:
         return all(rule.holds({**facts, "user": facts["user"] | {"roles": list(roles)}}) for rule in rules)
