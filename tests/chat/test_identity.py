@@ -282,8 +282,10 @@ async def test_admins_grant_revoke_and_block(world):
     await world.ask(world.admin, "/grant 1 clerk")
     card = await world.card(world.customer)
     assert "• 1 User 1" in (await world.ask(world.admin, "/staff")).text
+    confirm = card.buttons[0]["callback_data"]
     await world.ask(world.admin, "/revoke 1 clerk")
-    await world.decide(world.customer, card)
+    await world.customer.tap_data(card, confirm).answered()
+    await world.quiet()
     assert not world.shop.writes
 
     await world.ask(world.admin, "/block 200")
