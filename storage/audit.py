@@ -73,15 +73,6 @@ def _conditions(wanted: Filter) -> tuple[str, dict[str, object]]:
     return " AND ".join(_RANGES.get(name, f"{name} = :{name}") for name in given) or "TRUE", given
 
 
-async def erase_reads(tx: Transaction, user_id: int) -> None:
-    """Leaves that a call was made, without what was asked or found. Writes and admins' acts stay whole."""
-    await tx.run(
-        "UPDATE audit SET arguments = '', result = '', detail = ''"
-        " WHERE user_id = :id AND effect <> 'admin' AND confirmation_id IS NULL",
-        id=user_id,
-    )
-
-
 async def older_than(db: Queries, *, writes: bool, before: float, limit: int) -> list[int]:
     kind = f"{'' if writes else 'NOT '}(effect = 'admin' OR confirmation_id IS NOT NULL)"
     found = f"SELECT id FROM audit WHERE {kind} AND at < :before ORDER BY id LIMIT :limit"

@@ -38,8 +38,8 @@ def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, k
         settings=settings,
         action=action,
         in_groups=_suits_groups(settings, action) if settings.groups is None else settings.groups,
-        fingerprint=format_4_fingerprint(settings, declared, action, site),
-        older_fingerprints=frozenset({fingerprint(settings, schema, action, site)}),
+        fingerprint=fingerprint(settings, schema, action, site),
+        older_fingerprints=frozenset({format_4_fingerprint(settings, declared, action, site)}),
         key=key,
     )
     checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool), value_mistakes(declared, written))

@@ -9,14 +9,13 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-import orjson
-
 from bot.cli.opening import config_for_records, records_of
 from bot.cli.periods import period
 from bot.cli.terminal import one_line, shortened, tell
 from bot.config.load import Config
 from storage.audit import COLUMNS, Filter, pages
 from storage.database import Row
+from tools.values import to_json
 
 Record = dict[str, Any]
 
@@ -67,7 +66,7 @@ def _reader(config: Config) -> Callable[[Sequence[Row]], Iterator[Record]]:
 
 
 def _write_json(records: Iterable[Record]) -> None:
-    print("\n".join(one_line(orjson.dumps(record).decode()) for record in records))
+    print("\n".join(one_line(to_json(record)) for record in records))
 
 
 def _write_csv(records: Iterable[Record]) -> None:

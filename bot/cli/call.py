@@ -75,6 +75,6 @@ async def _record(database: Database, gate: Gate) -> None:
         for entry in gate.entries:
             entry.detail = f"{CHANNEL}: {entry.detail}" if entry.detail else CHANNEL
             await audit.record(tx, entry)
-        if gate.found_account:
-            await users.set_detail(tx, gate.person.id, "account", gate.found_account)
+        if gate.lookup:
+            await users.record_lookup(tx, gate.person.id, gate.lookup)
     gate.entries.clear()

@@ -43,7 +43,7 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
         known = ", ".join(properties) or "none"
         raise Refused(f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}.")
     # Models often send null for an optional argument that they mean to leave out.
-    given = {name: value for name, value in given.items() if value is not None or _means_null(tool, given, name)}
+    given = {name: value for name, value in given.items() if value is not None or _means_null(tool, name)}
     if problems := [_explain(error) for error in islice(tool.validator.iter_errors(given), 5)]:
         raise Refused(f"Invalid arguments. {' '.join(problems)}")
     arguments = {}
@@ -58,8 +58,8 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _means_null(tool: Tool, given: dict[str, Any], name: str) -> bool:
-    errors = tool.validator.iter_errors(given)
+def _means_null(tool: Tool, name: str) -> bool:
+    errors = tool.validator.iter_errors({name: None})
     return name in tool.schema["required"] or not any(list(error.path) == [name] for error in errors)
 
 

@@ -17,7 +17,7 @@ from bot.conversation.access import Audience, Audiences
 from bot.conversation.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.conversation.own_tools import OwnAction, Prepared
 from bot.conversation.proposal import Proposal, approver_role
-from bot.conversation.results import Result, as_if_anothers, enforce, failure, shape
+from bot.conversation.results import Result, as_if_anothers, enforce, failure, shape_apart
 from bot.conversation.setup import Person, Setup
 from bot.conversation.visit import Visit
 from storage import audit
@@ -58,10 +58,6 @@ class Gate:
         self.proposed: set[str] = set()
         self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
         self._doubts_account = access.is_account_overdue(self.setup, self.person)
-
-    @property
-    def found_account(self) -> str | None:
-        return self.lookup.account if self.lookup else None
 
     def audiences_of(self, name: str) -> Audiences:
         """Who may see what this gate's calls of a tool gave. One of the bot's own may have read any other."""
@@ -104,9 +100,9 @@ class Gate:
             try:
                 async with asyncio.timeout(tool.settings.timeout_seconds):
                     returned = await tool.action.run(Invocation(arguments | bound))
+                    result = await shape_apart(tool, returned, facts, self.setup.config.secrets)
             except NotFound as absent:
                 raise as_if_anothers(tool, absent, facts) from None
-            result = shape(tool, returned, facts, self.setup.config.secrets)
             while isinstance(returned, WithFiles | Partial):
                 returned = returned.value
             self._note_audience(tool, facts | {"result": returned})

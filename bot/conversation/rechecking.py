@@ -58,7 +58,7 @@ def _same_tool(context: Context, shown: Proposal) -> Tool:
     tool = setup.offer(context.person.roles, private=address.is_private).tools.get(shown.tool)
     if not (tool and setup.admits(context.person)):
         raise Refused(NOT_ALLOWED)
-    if tool.fingerprint != shown.fingerprint:
+    if not tool.matches(shown.fingerprint):
         raise Refused(phrase("The action was redefined after this card was made. Ask for it again."))
     return tool
 

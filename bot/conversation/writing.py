@@ -9,7 +9,7 @@ from typing import Any
 from bot.conversation import confirming
 from bot.conversation.gate import as_tool_error
 from bot.conversation.proposal import Proposal
-from bot.conversation.results import Result, shape
+from bot.conversation.results import Result, shape_apart
 from bot.conversation.setup import Setup
 from bot.conversation.visit import Change, Context, Services, Step, Visit
 from bot.locales.words import phrase
@@ -59,7 +59,7 @@ async def perform(setup: Setup, tool: Tool, proposal: Proposal, key: str, *, may
         await asyncio.sleep(attempt * 0.5)
         try:
             returned = await tool.action.run(Invocation(proposal.values, key))
-            result = shape(tool, returned, {}, setup.config.secrets)
+            result = await shape_apart(tool, returned, {}, setup.config.secrets)
             state, outcome = State.DONE, {"result": result.content, "text": _receipt(setup, tool, proposal, result)}
             outcome |= {"files": result.files} if result.files else {}
             break
@@ -83,7 +83,7 @@ def _receipt(setup: Setup, tool: Tool, proposal: Proposal, result: Result) -> st
     try:
         receipt = tool.settings.receipt
         return setup.config.secrets.hide(receipt.text(proposal.shown | {"result": result.value})) if receipt else ""
-    except Refused:  # a value that its format does not fit must not make a done write look failed
+    except Exception:  # a value that its format does not fit must not make a done write look failed
         return ""
 
 
@@ -132,7 +132,7 @@ async def recover(visit: Visit, confirmation: Confirmation) -> Step | None:
     if (
         tool
         and tool.settings.idempotent
-        and tool.fingerprint == confirmation.proposal["fingerprint"]
+        and tool.matches(confirmation.proposal["fingerprint"])
         and time.time() - confirmation.changed_at < _KEY_LASTS_SECONDS
         and visit.setup.settings.bot.writes != "off"
         and await marks.read(visit.tx, confirming.PAUSED) is None

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from bot.conversation import cards, confirming
 from bot.conversation.arguments import checked_arguments
 from bot.conversation.calling import record_gate
@@ -19,6 +17,7 @@ from storage import confirmations, conversations, inbox
 from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
+from tools.values import from_json
 
 _EDIT = "edit"
 
@@ -47,8 +46,8 @@ def _read_value(text: str, old: Any) -> Any:
     if isinstance(old, list) and not text.startswith("["):
         return [_read_value(line.strip(), old[0] if old else "") for line in text.splitlines() if line.strip()]
     try:
-        return orjson.loads(text.lower() if isinstance(old, bool) else text)
-    except orjson.JSONDecodeError:
+        return from_json(text.lower() if isinstance(old, bool) else text)
+    except ValueError:
         return text
 
 

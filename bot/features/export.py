@@ -22,6 +22,7 @@ from storage import confirmations, conversations, exports, history, inbox, marks
 from storage.confirmations import Confirmation
 from storage.database import Row
 from storage.json_text import dump, load
+from tools.values import to_json
 
 ERRAND = "export"
 _EVERY_SECONDS = 60
@@ -60,7 +61,7 @@ async def send_part(context: Context, item: inbox.Item) -> Change:
     is_last = await part.add_cards() and await part.add_messages()
     data = (await _about(context) if start.part == 1 else {}) | part.data
     data |= {} if is_last else {"continued_in": _name(start.part + 1)}
-    file = File(_name(start.part), orjson.dumps(data, option=orjson.OPT_INDENT_2))
+    file = File(_name(start.part), to_json(data, orjson.OPT_INDENT_2).encode())
     following = None if is_last else replace(part.position, part=start.part + 1, has_checked_account=False)
     return partial(_send, made_for=context.person, file=file, start=start, following=following)
 

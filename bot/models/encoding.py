@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+from tools import values
+
 
 def to_json(value: Any) -> bytes:
     try:
@@ -16,7 +18,7 @@ def to_json(value: Any) -> bytes:
 
 def from_json(data: bytes) -> Any:
     try:
-        return orjson.loads(data)
+        return values.from_json(data.decode())  # exact, since some servers send arguments as an object
     except ValueError:
         return json.loads(data.decode(errors="replace"))  # keeps a half, whose partner may be in the next event
 

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
+from bot.models.encoding import to_json
 from bot.models.wire import CallDraft
 
 # A tag straight after a backtick is being talked about, not used.
@@ -79,9 +81,9 @@ def _take_calls(text: str, tools: Container[str] | None, is_quoted: Callable[[st
         if not (start := _CALL_START.search(found.text, position)):
             break
         try:
-            value, position = json.JSONDecoder().raw_decode(found.text, start.start())
+            value, position = json.JSONDecoder(parse_float=Decimal).raw_decode(found.text, start.start())
             calls = _calls_in(value, None if value.keys() == {"name", "arguments"} else tools)
-        except (ValueError, RecursionError):
+        except (ValueError, TypeError, ArithmeticError, RecursionError):
             position, calls = start.end(), []
             if tools and (named := _NAME.match(found.text, start.start())) and named[1] in tools:
                 found.text, found.garbled = found.text[: start.start()] + _GAP, True
@@ -111,6 +113,4 @@ def _calls_in(value: Any, tools: Container[str] | None) -> list[CallDraft]:
     if tools is not None and (name not in tools or key is None):
         return []
     arguments = value[key] if key else {}
-    return [
-        CallDraft("", name, [arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)])
-    ]
+    return [CallDraft("", name, [arguments if isinstance(arguments, str) else to_json(arguments).decode()])]

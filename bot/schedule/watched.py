@@ -44,7 +44,7 @@ def _pick(value: Any, key: str) -> Any:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(orjson.dumps(orjson.loads(to_json(value)), option=orjson.OPT_SORT_KEYS)).hexdigest()
+    return hashlib.sha256(to_json(value, orjson.OPT_SORT_KEYS).encode()).hexdigest()
 
 
 def meets_condition(value: Any, target: Target) -> bool:

@@ -57,6 +57,28 @@ def tool(text, folder):
     return only
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "stands"),
+    [
+        ("Refund an order.", "Give money back.", True),
+        ("In euros", "EUR", True),
+        ('title = "A line", examples = ["Torn"]', 'description = "Why"', True),
+        ("Too little.", "More, please.", True),
+        ("card =", 'title = "Refund"\nshow_results = "nobody"\ntimeout_seconds = 9\nreceipt =', True),
+        ("maximum = 500", "maximum = 50", False),
+        ('type = "string"', 'type = "integer"', False),
+        ('"{description}"', '"Note: {description}"', False),
+        ("/refunds", "/charges", False),
+        ("`0`", "`1`", False),
+        ('"manager"', '"admin"', False),
+        ("max = 1000", "max = 10", False),
+        ("card =", 'roles = ["admin"]\ncard =', False),
+    ],
+)
+def test_a_card_outlives_an_edit_to_wording_and_no_other(tmp_path, old, new, stands):
+    assert tool(REFUND.replace(old, new), tmp_path).matches(tool(REFUND, tmp_path).fingerprint) is stands
+
+
 @pytest.mark.parametrize(("text", "stored"), STORED)
 def test_a_card_of_format_4_matches_its_tool_until_that_changes(tmp_path, text, stored):
     assert tool(text, tmp_path).matches(stored)

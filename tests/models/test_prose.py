@@ -1,5 +1,7 @@
 """Reasoning and calls that a model writes among its words."""
 
+import json
+
 import pytest
 
 from bot.models.prose import separate, so_far
@@ -30,7 +32,7 @@ GARBLED_CALLS = [
 def test_a_written_call_is_taken_out_of_the_text(written):
     prose = separate(f"One moment.\n{written}", TOOLS)
     assert prose.text == "One moment."
-    assert [(call.name, call.arguments) for call in prose.calls] == [("get_order", ['{"id": "A"}'])]
+    assert [(call.name, json.loads(*call.arguments)) for call in prose.calls] == [("get_order", {"id": "A"})]
 
 
 @pytest.mark.parametrize("written", GARBLED_CALLS)

@@ -145,7 +145,8 @@ async def test_one_gives_exactly_one_row_and_loses_no_column(shop):
 @on("postgres", "mariadb")
 async def test_decimals_stay_exact_and_dates_become_text(shop):
     sql = "SELECT 0.1 + :x AS a, 12345678901234567890.12 AS b, DATE '2027-01-02' AS c, count(*) AS d FROM orders"
-    assert await shop.call(sql, x=0.2) == [{"a": 0.3, "b": "12345678901234567890.12", "c": "2027-01-02", "d": 3}]
+    long = Decimal("12345678901234567890.12")
+    assert await shop.call(sql, x=0.2) == [{"a": 0.3, "b": long, "c": "2027-01-02", "d": 3}]
 
 
 @pytest.mark.parametrize("number", [9400111899223197428490, Decimal("1.234567890123456789")])
