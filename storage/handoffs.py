@@ -3,10 +3,8 @@
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from storage.database import Queries, Row, Transaction
-from storage.json_text import load
 
 _COLUMNS = "id, user_id, conversation_id, chat_id, thread_id, state, due_at"
 
@@ -124,16 +122,3 @@ async def last_lines(db: Queries, user_id: int, *, since_generation: int = 0, li
 
 async def erase_lines(tx: Transaction, user_id: int) -> None:
     await tx.run("DELETE FROM handoff_lines WHERE user_id = :id", id=user_id)
-
-
-async def last_spoken(db: Queries, conversation_id: int, after_id: int, limit: int) -> list[Line]:
-    """The end of a history, without calls and their results."""
-    rows = await db.all(
-        "SELECT role, body FROM messages WHERE conversation_id = :id AND id > :after AND role <> 'tool'"
-        " ORDER BY id DESC LIMIT :limit",
-        id=conversation_id,
-        after=after_id,
-        limit=limit,
-    )
-    messages: list[tuple[str, dict[str, Any]]] = [(row[0], load(row[1])) for row in reversed(rows)]
-    return [Line(role, body["text"]) for role, body in messages if body["text"] and not body.get("calls")]

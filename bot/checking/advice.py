@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from bot.checking.findings import Finding, warning
+from bot.checking.findings import Finding, error, warning
 from bot.config.schema import ADMIN
 from bot.conversation.setup import Setup
 from bot.models.settings import ModelSettings
@@ -18,6 +18,7 @@ def advice(setup: Setup) -> Iterator[Finding]:
     if not setup.config.roles.get(ADMIN):
         fix = "send the bot a message or /id to learn your id, and add admin = [that id] under [roles]"
         yield warning("roles.admin", f"names nobody, so nobody gets alerts or settles unknown writes; {fix}.")
+    yield from map(error, setup.settings.stopped)
     yield from _approvers(setup)
     yield from _identities(setup)
     yield from _fallbacks(setup)

@@ -68,13 +68,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
     """Raises ConfigError with every mistake that can be found without a network."""
     path = Path(path).absolute()
     sources, overrides = _digest(path), overrides or {}
-    tables = _read_tables(path)
-    for name, values in overrides.items():
-        if values is None:
-            tables.pop(name, None)
-        elif isinstance(tables.setdefault(name, {}), dict):
-            tables[name] = {**tables[name], **values}
-    variables = {**read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
+    tables, variables = read_sources(path, environment, overrides)
     if any(isinstance(one, dict) and one.get("kind") == "python" for one in _table(tables, "tools").values()):
         _export(variables)
     found: list[Mistake] = []
@@ -96,6 +90,19 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
         others = (one for one in found[len(unset) :] if unset.isdisjoint(str(one).split()))
         raise ConfigError(*found[: len(unset)], *others)
     return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides, sources)
+
+
+def read_sources(
+    path: Path, environment: Mapping[str, str], overrides: Overrides
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The tables, unchecked, and the variables that they may name."""
+    tables = _read_tables(path)
+    for name, values in overrides.items():
+        if values is None:
+            tables.pop(name, None)
+        elif isinstance(tables.setdefault(name, {}), dict):
+            tables[name] = {**tables[name], **values}
+    return tables, {**read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
 
 
 def _digest(path: Path) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from bot.config.load import Config, _read_tables, _set_variables, read_dotenv
+from bot.config.load import Config, read_sources
 from bot.config.schema import Settings
 from bot.config.variables import expanded
 from tools.mistakes import ConfigError
@@ -14,16 +14,15 @@ from tools.mistakes import ConfigError
 def with_withdrawals(old: Config) -> Config | None:
     """The running config, less the roles, groups, strangers and writes that its file no longer allows."""
     try:
-        variables = {**read_dotenv(old.path.with_name(".env")), **_set_variables(), **old.given_environment}
-        tables = expanded(_read_tables(old.path), variables, [])
+        tables = expanded(*read_sources(old.path, old.given_environment, old.overrides), [])
     except ConfigError:
         return None
     settings = old.settings
-    roles, bot = (_table(tables, old, name) for name in ("roles", "bot"))
     kept: dict[str, Any] = {}
-    if roles is not None:
+    # A missing table removes nothing: its heading may be what is broken.
+    if isinstance(roles := tables.get("roles"), dict):
         kept["roles"] = {name: _still_listed(ids, roles[name]) for name, ids in settings.roles.items() if name in roles}
-    if bot is not None:
+    if isinstance(bot := tables.get("bot"), dict):
         changes = {
             "groups": _still_listed(settings.bot.groups, bot.get("groups", [])),
             "public": settings.bot.public and bot.get("public", False) is not False,
@@ -33,12 +32,6 @@ def with_withdrawals(old: Config) -> Config | None:
     if all(value == getattr(settings, name) for name, value in kept.items()):
         return None
     return replace(old, settings=Settings.model_validate(dict(settings) | kept))
-
-
-def _table(tables: dict[str, Any], old: Config, name: str) -> dict[str, Any] | None:
-    """None for a table that is missing: its heading may be what is broken."""
-    table = tables.get(name)
-    return {**table, **(old.overrides.get(name) or {})} if isinstance(table, dict) else None
 
 
 def _still_listed(ids: list[int], written: object) -> list[int]:

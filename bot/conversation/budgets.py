@@ -57,7 +57,7 @@ class Spending:
     at: float = field(default_factory=time.time)
 
     @classmethod
-    def of(cls, reply: Reply, started: float, *_estimates: int, purpose: str = "reply") -> "Spending":
+    def of(cls, reply: Reply, started: float, purpose: str = "reply") -> "Spending":
         return cls(reply.model, _since(started), reply.usage, purpose)
 
     @classmethod
@@ -106,11 +106,7 @@ async def record(visit: Visit, spent: Spending) -> None:
     await requests.record(visit.tx, request)
 
 
-async def charge(visit: Visit, tokens: int) -> None:
-    await _charge(visit, visit.tx, visit.setup.today(), tokens)
-
-
-async def _charge(context: Context, tx: Transaction, day: str, tokens: int, reserved: int = 0) -> None:
+async def _charge(context: Context, tx: Transaction, day: str, tokens: int, reserved: int) -> None:
     if tokens != reserved:
         await counters.add(tx, day, _share_of(context), tokens - reserved)
     if tokens:

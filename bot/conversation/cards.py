@@ -179,7 +179,7 @@ def _fields(values: dict[str, Any]) -> Iterator[Span]:
 
 
 def _labelled(label: str, value: Any) -> Iterator[Span]:
-    yield Span(f"\n{label}")
+    yield Span(f"\n{label}", "quoted")
     yield from _value(value, in_sentence=False)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.conversation import caps, confirming, groups
+from bot.conversation.calling import record_gate
 from bot.conversation.cards import Audience
 from bot.conversation.confirming import NOT_ALLOWED
 from bot.conversation.gate import Gate
@@ -14,7 +15,7 @@ from bot.conversation.setup import Person
 from bot.conversation.visit import Change, Context, Step, Visit
 from bot.conversation.writing import write
 from bot.locales.words import phrase
-from storage import audit, confirmations, users
+from storage import confirmations, users
 from storage.confirmations import Confirmation, State
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
@@ -29,8 +30,7 @@ async def recheck(context: Context, confirmation: Confirmation) -> Change:
         found = error
 
     async def decide(visit: Visit) -> Step | None:
-        for entry in gate.entries:
-            await audit.record(visit.tx, entry)
+        await record_gate(visit, gate)
         try:
             if isinstance(found, ToolError):
                 raise found

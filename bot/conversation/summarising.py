@@ -84,6 +84,6 @@ async def _summary_of(context: Context, transcript: str, room: int, size: int) -
             cause = context.setup.config.secrets.hide(str(error))
             continue
         text = reply.message.text
-        return text, budgets.Spending.of(reply, started, 0, estimate_tokens(text), purpose="summary")
+        return text, budgets.Spending.of(reply, started, purpose="summary")
     # Better to lose the detail than to wedge on it.
     return "", budgets.Spending.failed(context.setup.settings.model.name, started, cause)

@@ -14,7 +14,7 @@ from bot.conversation.access import Audiences, Viewer
 from bot.conversation.incoming import Tap, Written
 from bot.conversation.lease import Lease
 from bot.conversation.messages import Message
-from bot.conversation.outgoing import Activity, Address, Notice, Outbox, Outgoing, Span
+from bot.conversation.outgoing import Activity, Address, Notice, Outbox, Outgoing, sentence
 from bot.conversation.setup import Person, Setup
 from bot.conversation.turn import Turn
 from bot.conversation.window import Windows
@@ -88,7 +88,7 @@ class Visit(Context):
         await self.services.outbox.send(self.tx, self.address, what)
 
     async def say(self, text: str, /, **values: object) -> None:
-        await self.send(Notice([Span(self.words(text, **values))]))
+        await self.send(Notice(sentence(self.words, text, **values)))
 
     async def remember(self, *messages: Message) -> None:
         """What the model wrote."""

@@ -53,16 +53,6 @@ class Window:
             messages.insert(0, UserMessage("(The conversation goes on.)"))
         return messages
 
-    @property
-    def new_tokens(self) -> int:
-        """What the model has not been sent before."""
-        total = 0
-        for line in reversed(self.lines):
-            if isinstance(line.message, AssistantMessage) and line.message.origin:
-                break
-            total += line.tokens
-        return total
-
 
 def _with_picture(message: UserMessage, url: str | None) -> UserMessage:
     return replace(message, images=(url,)) if url else replace(message, text=f"{message.text}\n{_OLD_PICTURE}")

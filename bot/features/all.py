@@ -1,6 +1,6 @@
 """Every feature, in the order of the command menu, and in which listeners hear a message."""
 
-from bot.conversation import asking
+from bot.conversation import asking, edits
 from bot.conversation.visit import Feature
 from bot.features import attachments, basics, decisions, editing, identity, privacy, staff, stopping, unknown_writes
 from bot.features.handoff import feature as handoff
@@ -21,5 +21,6 @@ _MODULES = (
     staff,
     login,
     asking,
+    edits,
 )
 FEATURES = Feature.joined([module.FEATURE for module in _MODULES])

@@ -43,7 +43,7 @@ def _abilities(visit: Visit) -> list[Span]:
     for effect, heading in headings.items():
         if titles := [f"\n• {visit.words.known(tool.title)}" for tool in tools if tool.effect is effect]:
             more = "\n• …" * (len(titles) > _MOST_TOOLS_LISTED)
-            spans += [Span(f"\n\n{heading}", "bold"), Span("".join(titles[:_MOST_TOOLS_LISTED]) + more)]
+            spans += [Span(f"\n\n{heading}", "bold"), Span("".join(titles[:_MOST_TOOLS_LISTED]) + more, "quoted")]
     return spans
 
 

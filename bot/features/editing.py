@@ -35,7 +35,7 @@ async def begin(visit: Visit, confirmation: Confirmation, chosen: int | None) ->
         ask = words("Send the new value for {name}.", name=name)
         if isinstance(confirmation.proposal["arguments"][name], list):
             ask += " " + words("Put one item on each line.")
-        await visit.send(Notice([Span(ask)], reply="ask"))
+        await visit.send(Notice([Span(ask, "quoted")], reply="ask"))
     return ""
 
 

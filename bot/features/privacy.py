@@ -46,7 +46,10 @@ async def _on_tap(visit: Visit, tap: Tap) -> str:
         await _forget(visit)
     else:
         await visit.say("Nothing was erased.")
-    await visit.services.outbox.update(visit.tx, visit.address, replace(_question(visit.words, token), buttons=[]))
+    answered = replace(_question(visit.words, token), buttons=[])
+    if tap.message_id:  # it may be the first copy of a send that was repeated
+        await outbox.note_card_message(visit.tx, visit.address.chat_id, tap.message_id, answered.key)
+    await visit.services.outbox.update(visit.tx, visit.address, answered)
     return ""
 
 

@@ -12,6 +12,7 @@ from bot.conversation.incoming import Written
 from bot.conversation.outgoing import Address, Notice, Span
 from bot.conversation.visit import Command, Feature, Visit
 from bot.locales.words import phrase
+from bot.web import login
 from storage import audit, marks, users
 from storage.json_text import dump, load
 
@@ -71,6 +72,8 @@ async def _revoke(visit: Visit, text: str) -> None:
     if user_id in visit.setup.config.roles.get(role, ()):
         raise _Wrong(visit.words("That role is set in the config file. Remove it there, or /block the user."))
     await _change_role(visit, user_id, role, held=False)
+    if role == "admin":
+        await login.end_sessions(visit.tx, user_id)
     await confirming.end_disallowed(visit.services, visit.tx, user_id)
     await visit.say("User {user} no longer has the role {role}.", user=user_id, role=role)
 
@@ -80,6 +83,7 @@ async def _block(visit: Visit, text: str) -> None:
     if user_id == visit.person.id or user_id in visit.setup.config.roles.get("admin", ()):
         raise _Wrong(visit.words("You cannot block yourself, or an admin who is named in the config file."))
     await users.set_blocked(visit.tx, user_id, True)
+    await login.end_sessions(visit.tx, user_id)
     await confirming.end_disallowed(visit.services, visit.tx, user_id)
     await visit.say("User {user} is blocked.", user=user_id)
 

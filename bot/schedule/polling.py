@@ -104,7 +104,7 @@ async def _end_withdrawn(visit: Visit, watch: Watch) -> None:
     await watches.remove(visit.tx, watch.user_id, watch.id)
     tool = visit.setup.tool(watch.tool)
     heading = visit.words("This watch has ended, since you no longer have access to it:")
-    await visit.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(tool.title if tool else watch.tool)]))
+    await visit.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(tool.title if tool else watch.tool, "quoted")]))
     await tell_model(visit, f"{WATCH} {watch.id}", {WATCH: watch.id, "ended": "the user no longer has access"})
 
 

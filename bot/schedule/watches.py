@@ -47,9 +47,9 @@ async def still_allowed(visit: Visit) -> list[Watch]:
 
 def subject(context: Context, watch: Watch) -> list[Span]:
     tool = context.setup.config.toolbox.tools.get(watch.tool)
-    spans = [Span(tool.title if tool else watch.tool)]
+    spans = [Span(tool.title if tool else watch.tool, "quoted")]
     for name, value in watch.target.arguments.items():
-        spans += [Span(f"\n{name}: "), Span(visible(as_text(value)), "value")]
+        spans += [Span(f"\n{name}: ", "quoted"), Span(visible(as_text(value)), "value")]
     if watch.target.field:
         spans += [Span("\n" + context.words("Field:") + " "), Span(visible(watch.target.field), "value")]
     return spans

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.support.due import change, said_to
+from tests.support.due import change, forget, said_to
 from tests.support.world import CLERK, GROUP
 
 
@@ -50,3 +50,10 @@ async def test_a_message_too_old_to_edit_was_not_edited(sqlite_world):
     card = await world.card(world.clerk)
     await react(world, world.clerk.transcript[0], message_id=999, text="Long ago", date=int(time.time()) - 30 * 86_400)
     assert card.buttons and world.clerk.messages == [card]
+
+
+async def test_forgetting_erases_the_checksums(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await forget(world, world.customer)
+    assert not await world.rows("SELECT 1 FROM message_checksums")

@@ -118,3 +118,9 @@ async def test_a_prompt_that_waits_behind_a_card_goes_with_its_schedule(sqlite_w
     await world.told(world.admin, "stock has stopped")
     await world.quiet()
     assert not await world.rows("SELECT 1 FROM inbox") and "Low stock?" not in str(world.model.requests)
+
+
+async def test_check_reports_a_schedule_that_has_stopped(sqlite_world):
+    sqlite_world.configure(REMOVED + REPORT)
+    code, output, _ = await sqlite_world.command("check", "--offline")
+    assert code == 1 and f"schedules.stock.chat is {MANAGER}, who holds no role" in output

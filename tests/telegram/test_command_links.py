@@ -69,3 +69,11 @@ async def test_a_hand_off_passes_on_no_command_link(sqlite_world):
     await said_to(world, staff, "Tap /forget", reply_to=staff.messages[0])
     assert "resume" in staff.messages[-1].text and "/forget" in world.customer.messages[-1].text
     assert tappable(*staff.messages, *world.customer.messages) == []
+
+
+async def test_a_fields_name_on_a_card_is_no_command_link(sqlite_world):
+    world = sqlite_world
+    world.shop.orders["A1"]["/resume"] = "now"
+    await world.start('tools.get_order.select = "@"\ntools.cancel_order.preview = "get_order"')
+    card = await world.card(world.admin)
+    assert "/resume" in card.text and tappable(card) == []

@@ -18,3 +18,17 @@ async def test_removal_from_the_config_ends_sessions_and_links_for_good(world, p
     await world.restart(both)
     assert (await ports.console.get("/")).status == 403
     assert [(await ports.console.post("/login", data={"token": link})).status for link in links] == [403, 200]
+
+
+@pytest.mark.parametrize("commands", [("/revoke {} admin", "/grant {} admin"), ("/block {}", "/unblock {}")])
+async def test_a_command_ends_sessions_and_links_for_good(sqlite_world, ports, commands):
+    world = sqlite_world
+    await world.start(ports.tables("console"))
+    await world.ask(world.admin, f"/grant {CLERK} admin")
+    await ports.log_in(world, world.clerk)
+    link = await login_token(world, world.clerk)
+    for command in commands:
+        await world.ask(world.admin, command.format(CLERK))
+    assert (await ports.console.get("/")).status == 403
+    assert (await ports.console.post("/login", data={"token": link})).status == 403
+    await ports.log_in(world, world.clerk)

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.config.load import Config
-from bot.conversation import confirming, groups
+from bot.conversation import access, confirming, groups
 from bot.conversation.incoming import Written
+from bot.conversation.messages import AssistantMessage, UserMessage, message_from
 from bot.conversation.outgoing import Notice, Span
 from bot.conversation.own_tools import OwnAction, own_tool
 from bot.conversation.visit import Change, Context, Services, Visit
 from bot.features.handoff import post
 from bot.features.handoff.post import Reference, Sort
 from bot.locales.words import phrase
-from storage import conversations, counters, handoffs, inbox, marks
+from storage import conversations, counters, handoffs, history, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, Line, State
+from storage.json_text import load
 from tools.contract import Tool
 from tools.errors import Refused
 
@@ -55,7 +57,9 @@ class _CallHuman(OwnAction):
         if not await handoffs.open_for(visit.tx, visit.person.id):
             if not await _is_within_daily_cap(visit):
                 raise Refused("Staff have been called too often for this user today.")
-            await _start(visit, phrase("The bot asks for a person."), arguments.get("reason", ""))
+            may_give_reason = visit.viewer.may_pass_on(access.given_to_model(visit.conversation))
+            reason = arguments.get("reason", "") if may_give_reason else ""
+            await _start(visit, phrase("The bot asks for a person."), reason)
         visit.turn.ends_quietly = True
         return {"note": "Staff are being called, and the user will be told. What is said meanwhile will come as news."}
 
@@ -134,12 +138,25 @@ async def _announce(visit: Visit, handoff: Handoff, heading: str, reason: str = 
     await post.to_staff(visit, handoff, spans, Sort.CALL, post.end_button(handoff, words("Hand back to the bot")))
 
 
+async def _last_spoken(visit: Visit) -> list[Line]:
+    """Without whatever may repeat a result that is not for the staff group."""
+    conversation, lines = visit.conversation, []
+    rows = await history.last_spoken(visit.tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
+    for role, body, audiences in reversed(rows):
+        message, is_open = message_from(role, load(body)), visit.viewer.may_pass_on(access.decode(audiences))
+        if isinstance(message, UserMessage):
+            lines.append(Line(role, message.text if is_open else message.own_words))
+        elif isinstance(message, AssistantMessage) and is_open and not message.calls:
+            lines.append(Line(role, message.text))
+    return [line for line in lines if line.text]
+
+
 async def _recent(visit: Visit) -> list[Line]:
     """Nothing from before a /new."""
     tx, conversation = visit.tx, visit.conversation
     if await inbox.count(tx, conversation.id, inbox.Kind.RESET):
         return []
-    lines = await handoffs.last_spoken(tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
+    lines = await _last_spoken(visit)
     lines += await handoffs.last_lines(
         tx, conversation.user_id, since_generation=conversation.generation, limit=_RECENT_MESSAGES
     )
