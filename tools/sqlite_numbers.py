@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from tools.errors import Refused
+from tools.values import float_if_exact
 
 _ORDERING = re.compile(r"<(?!>)|(?<![<>-])>|\b(?:BETWEEN|MIN|MAX)\b", re.IGNORECASE)
 
@@ -13,7 +14,7 @@ def narrowed(number: Decimal) -> int | float | Decimal:
     """An int or a float, where one of 64 bits has the same digits."""
     if number == number.to_integral_value() and -(2**63) <= number < 2**63:
         return int(number)
-    return float(number) if abs(number) < 2**53 and Decimal(repr(float(number))) == number else number
+    return float_if_exact(number) if abs(number) < 2**53 else number
 
 
 def sqlite_parameter(value: Any, sql: str) -> Any:

@@ -73,8 +73,7 @@ class Change:
         if least is not None and (result := Decimal(str(value)) if number is None else number) < least:
             raise Refused(f"{name} would be {result:f}, and may not go below {least:f}.")
         if number is None:
-            text = as_text(Decimal(value) if type(value) is int else value)
-            return NewCell(text.replace("\r\n", "\n").replace("\r", "\n"))
+            return NewCell(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
         if is_long(number):
             raise Refused(f"{name} would have more than {MOST_DIGITS} digits, which a spreadsheet cannot hold.")
         return NewCell(self._spelled(sheet, column, index, number), number)

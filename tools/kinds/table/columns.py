@@ -10,7 +10,6 @@ from functools import cached_property
 from tools.kinds.table.grid import UNCALCULATED, Cell
 from tools.kinds.table.settings import DateOrder, Layout
 from tools.kinds.table.spellings import Spelling, is_code, is_long, spell_date, spell_number
-from tools.plain import plain
 from tools.sqlite_numbers import narrowed
 from tools.values import as_text
 
@@ -48,8 +47,7 @@ class Column:
     def shown(self, index: int) -> Value:
         cell = self.cells[index]
         if cell in self.meanings and not (self.before or self.after):
-            shown: Value = plain(self.meanings[cell])
-            return shown
+            return self.meanings[cell]
         return str(as_text(cell)) or None
 
     @cached_property

@@ -13,7 +13,6 @@ from cachetools import LRUCache
 from tools.errors import Refused
 from tools.kinds.table.columns import Column, Value, is_identifier
 from tools.mistakes import mistake
-from tools.plain import plain
 from tools.sqlite_numbers import sqlite_parameter
 from tools.values import to_json
 
@@ -98,7 +97,7 @@ class Database:
         return [dict(zip(names, map(self._shown, row), strict=True)) for row in rows], list(used)
 
     def _shown(self, value: Any) -> Any:
-        return plain(self._long[value]) if isinstance(value, float) and value in self._long else _plain(value)
+        return self._long[value] if isinstance(value, float) and value in self._long else _plain(value)
 
 
 class Databases:
