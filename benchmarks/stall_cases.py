@@ -67,8 +67,9 @@ class Case:
         return self.rig.results[0]
 
     async def send_photo(self):
+        before = self.rig.pictures
         await self.say(self.rig.photo())
-        require(self.rig.pictures, "the photo did not reach the model")
+        require(self.rig.pictures > before, "the photo did not reach the model")
 
 
 class Pattern(Case):

@@ -128,16 +128,17 @@ class StallRig(Rig):
         return await _stream(request, "application/json", pieces)
 
     async def model(self, request):
-        size, pictures, kept = 0, 0, []
+        size, pictures, kept, edge = 0, 0, [], b""
         async for chunk in request.content.iter_any():
-            size, pictures = size + len(chunk), pictures + chunk.count(_PICTURE)
+            size, pictures = size + len(chunk), pictures + (edge + chunk).count(_PICTURE)
+            edge = chunk[1 - len(_PICTURE) :]  # the mark may lie across two chunks
             if size <= _LARGEST_PARSED:
                 kept.append(chunk)
         messages = orjson.loads(b"".join(kept))["messages"] if size <= _LARGEST_PARSED else [{"role": "user"}]
         asked = str(messages[-1].get("content")) if messages[-1]["role"] == "user" else ""
         tokens = pictures * _PICTURE_TOKENS or size // self.bytes_per_token
         if not asked.startswith("ping"):
-            self.billed, self.pictures, self.last_request_bytes = self.billed + tokens, pictures, size
+            self.billed, self.pictures, self.last_request_bytes = self.billed + tokens, self.pictures + pictures, size
         while messages[-1]["role"] == "tool":
             self.results.append(messages.pop()["content"])
         if asked.startswith("Please"):
