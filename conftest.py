@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.support.browser", "tests.support.databases", "tests.support.world"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.databases",
+    "tests.support.network_guard",
+    "tests.support.world",
+]

@@ -91,7 +91,16 @@ async def test_sigterm_lets_a_running_write_finish_and_a_second_process_never_st
     process = await world.launch()
     card = await world.card(world.clerk)
     world.clerk.tap(card, "Confirm")
-    world.model.script = model_call.hold_model
+    dropped = []
+
+    async def model(seen):
+        try:
+            return await model_call.hold_model(seen)
+        except asyncio.CancelledError:
+            dropped.append(seen)
+            raise
+
+    world.model.script = model
     world.customer.send("Hello")
     await world.until(lambda: write.reached and model_call.reached)
 
@@ -101,7 +110,7 @@ async def test_sigterm_lets_a_running_write_finish_and_a_second_process_never_st
     assert "Traceback" not in errors
 
     process.send_signal(signal.SIGTERM)
-    await asyncio.sleep(0.5)
+    await world.until(lambda: dropped)  # it has stopped all but the write
     assert process.returncode is None
     write.open()
     assert await process.wait() == 0

@@ -102,11 +102,18 @@ async def test_a_process_that_has_lost_the_lead_drops_its_poll(sqlite_world, mon
     await world.start()
     await world.ask(world.customer, "First")
     await world.quiet()
+    asked_by = []
+
+    def does_not_lead(_lease):
+        asked_by.append(repr(asyncio.current_task()))
+        return False
+
     with monkeypatch.context() as patch:
-        patch.setattr(lease.Lease, "leads", False)
+        patch.setattr(lease.Lease, "leads", property(does_not_lead))
         await world.until(lambda: not any("_rounds" in repr(task) for task in asyncio.all_tasks()))
         world.customer.send("Second")
-        await asyncio.sleep(0.2)
+        asked_by.clear()
+        await world.until(lambda: sum("_supervise" in task for task in asked_by) >= 3)  # each a chance to poll again
         assert len(world.telegram.unacknowledged) == 1
         assert len(world.model.requests) == 1
     await world.told(world.customer, "Heard: Second")
