@@ -37,5 +37,10 @@ def pdf_pages(content: bytes, *, most_pages: int = 2000, most_seconds: float = 1
     return [text.encode(errors="replace").decode() for text in texts]  # a broken font can yield lone surrogates
 
 
-if __name__ == "__main__":  # a filter, for callers that must be able to end it
+def main() -> None:
+    """A filter, for callers that must be able to end it."""
     sys.stdout.buffer.write("\n\n".join(pdf_pages(sys.stdin.buffer.read(), most_pages=200)).encode())
+
+
+if __name__ == "__main__":
+    main()

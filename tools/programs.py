@@ -14,3 +14,8 @@ def find_program(name: str, site: Site) -> str | None:
         return shutil.which(str(site.path(name).absolute()))
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)]))
     return found and str(Path(found).absolute())
+
+
+def own_program(module: str, function: str = "main") -> list[str]:
+    """The command that runs a function of the bot's. It imports from where the bot does, whatever PYTHONPATH says."""
+    return [sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!a}; import {module}; {module}.{function}()"]

@@ -27,7 +27,6 @@ from tools.registry import SOURCES, Toolbox
 
 Overrides = Mapping[str, Mapping[str, Any] | None]  # laid over the file's tables; None removes one
 _TOOL_TABLES = ("tools", *SOURCES)
-_exported: dict[str, str] = {}  # what came from .env, so that a reload does not take it for the real environment
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,6 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
     path = Path(path).absolute()
     sources, overrides = _digest(path), overrides or {}
     tables, variables = read_sources(path, environment, overrides)
-    if any(isinstance(one, dict) and one.get("kind") == "python" for one in _table(tables, "tools").values()):
-        _export(variables)
     found: list[Mistake] = []
     tables = expanded(tables, variables, found)
     unset = {one.key for one in found}
@@ -78,7 +75,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
     with collecting(found):
         settings = parse_table(Settings, tables)
     with collecting(found):
-        toolbox = _build_tools(tables, path.parent)
+        toolbox = _build_tools(tables, path.parent, variables)
     if settings and toolbox:
         found += [
             *identity_mistakes(settings, toolbox),
@@ -102,7 +99,8 @@ def read_sources(
             tables.pop(name, None)
         elif isinstance(tables.setdefault(name, {}), dict):
             tables[name] = {**tables[name], **values}
-    return tables, {**read_dotenv(path.with_name(".env")), **_set_variables(), **environment}
+    already_set = {name: value for name, value in os.environ.items() if value}
+    return tables, {**read_dotenv(path.with_name(".env")), **already_set, **environment}
 
 
 def _digest(path: Path) -> str:
@@ -151,22 +149,11 @@ def read_dotenv(path: Path) -> dict[str, str]:
     return {binding.key: binding.value for binding in bindings if binding.key and binding.value}
 
 
-def _set_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if value and _exported.get(name) != value}
-
-
-def _export(variables: Mapping[str, str]) -> None:
-    """An operator's Python function looks for its keys in os.environ."""
-    given = _set_variables()
-    _exported.update({name: value for name, value in variables.items() if name not in given})
-    os.environ.update(_exported)
-
-
 def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:
     return found if isinstance(found := tables.get(name), dict) else {}
 
 
-def _build_tools(tables: Mapping[str, Any], folder: Path) -> Toolbox:
+def _build_tools(tables: Mapping[str, Any], folder: Path, variables: Mapping[str, str]) -> Toolbox:
     """From the raw tables, so that the tools' mistakes are found even when another table has one."""
     table = partial(_table, tables)
     site = Site(
@@ -175,4 +162,5 @@ def _build_tools(tables: Mapping[str, Any], folder: Path) -> Toolbox:
         timezone=str(table("bot").get("timezone", "UTC")),
         roles=frozenset({ADMIN, *table("roles")}),
     )
+    site.shared("environment", lambda: variables)
     return Toolbox({name: table(name) for name in _TOOL_TABLES}, site)

@@ -1,24 +1,27 @@
-"""A plain typed function from the operator's file. However it behaves, it runs outside the bot's event loop."""
+"""A plain typed function from the operator's file. It runs in a child process, which has its own imports."""
 
 import asyncio
-import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import hashlib
+import json
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import docstring_parser
 
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
 from tools.answers.refusals import is_error
-from tools.contract import MAX_FILE_BYTES, Action, Invocation, Site, WithFiles
+from tools.contract import Action, Invocation, Site, WithFiles
 from tools.errors import Broke, Refused
-from tools.kinds.python.script import Script
-from tools.kinds.python.signature import Signature
+from tools.kinds.python.interpreter import LOAD_SECONDS, Interpreter, Process
 from tools.mistakes import mistake, suggestion
-from tools.plain import plain
+from tools.processes import Ended
+from tools.programs import find_program
 from tools.settings import ToolSettings
-from tools.threads import Threads
 from tools.values import as_text
 
 CALLS_AT_ONCE = 32
@@ -26,82 +29,98 @@ CALLS_AT_ONCE = 32
 
 class Settings(ToolSettings):
     function: str
+    python: str | None = None
 
 
 class Function(Action):
-    def __init__(self, settings: Settings, script: Script, function: Callable[..., Any], folder: Path) -> None:
-        self._folder, self._judge = folder, Judge(settings, settings.function)
-        self._script, self._function, self._seconds = script, function, settings.timeout_seconds
-        self._signature = Signature(function, {*settings.bind, *settings.parameters})
-        self._threads = Threads(CALLS_AT_ONCE)
-        self.schema, self.description = self._signature.schema, self._signature.description
-        self.made_from = script.digest
+    def __init__(self, settings: Settings, interpreter: Interpreter, key: int, loaded: tuple[str, str, bool]) -> None:
+        self._interpreter, self._key, self._seconds = interpreter, key, settings.timeout_seconds
+        self._judge = Judge(settings, settings.function)
+        schema, doc, is_async = loaded
+        self._free = asyncio.Semaphore(sys.maxsize if is_async else CALLS_AT_ONCE)
+        self.schema, docstring = json.loads(schema), docstring_parser.parse(doc)
+        self.description = (docstring.description or "").strip()
+        for documented in docstring.params:
+            if documented.description and documented.arg_name in self.schema["properties"]:
+                self.schema["properties"][documented.arg_name].setdefault("description", documented.description)
 
     def check(self, values: Mapping[str, Any]) -> None:
-        self._signature.arguments(values)
+        if self._judge.writes:
+            with suppress(Ended, TimeoutError):  # `run` checks again
+                word, content = self._interpreter._current().ask(("check", self._key, dict(values), None)).result(0.5)
+                if word == "unfit":
+                    raise Refused(content)
 
     async def run(self, invocation: Invocation) -> Any:
-        arguments = self._signature.arguments(invocation.values, invocation.confirmation_id)
-        if inspect.iscoroutinefunction(self._function):
-            result = await self._script.await_apart(lambda: self._await(lambda: self._function(**arguments)))
-        else:
-            result = await self._threads.run(lambda: self._call(arguments), start_within=self._seconds)
-        if inspect.isawaitable(pending := result):  # an async function behind a plain decorator
-            result = await self._script.await_apart(lambda: self._await(lambda: pending))
+        deadline = time.monotonic() + self._seconds
+        process = await self._admitted(invocation.values, deadline)
+        answer = process.ask(("call", self._key, dict(invocation.values), invocation.confirmation_id))
+        process.calls[answer] = deadline
+        # Its thread counts until it has really ended, even if nobody waits for it.
+        answer.add_done_callback(partial(self._release, asyncio.get_running_loop()))
+        try:
+            word, result = await process.watch(answer, deadline)
+        except Ended as ended:
+            raise Broke("The tool failed.", str(ended)) from None
+        if word == "unfit":
+            raise Refused(result)
+        if word == "raised":
+            raise Broke("The tool failed.", self._interpreter.masked(result))
+        if word == "file":
+            result = WithFiles.only(*result)
         if isinstance(result, dict) and is_error(result.get("error")):
             return self._judge.fail(result, Refused(as_text(result["error"])))
         return now_or_later(partial(self._judge.checked, result, invocation.values), size_of(result))
 
-    def _call(self, arguments: Mapping[str, Any]) -> Any:
-        with self._contained():
-            result = self._function(**arguments)
-            return result if inspect.isawaitable(result) else _returned(result, self._folder)
-
-    async def _await(self, start: Callable[[], Any]) -> Any:
-        with self._contained():
-            return _returned(await start(), self._folder)
-
-    @contextmanager
-    def _contained(self) -> Iterator[None]:
+    async def _admitted(self, values: Mapping[str, Any], deadline: float) -> Process:
+        """Takes one of the tool's places, which the caller must release."""
         try:
-            yield
-        except BaseException as error:  # sys.exit() too
-            if isinstance(error, asyncio.CancelledError) and _being_cancelled():
-                raise
-            raise Broke("The tool failed.", self._script.explain(error)) from None
+            async with asyncio.timeout(self._seconds):
+                await self._free.acquire()
+                try:
+                    return await self._interpreter.checked(self._key, values, deadline)
+                except BaseException:
+                    self._free.release()
+                    raise
+        except TimeoutError:
+            raise Refused("The tool is busy; try again shortly.", "It could not start within its time limit.") from None
 
-
-def _returned(result: Any, folder: Path) -> Any:
-    if not isinstance(result, Path):
-        return plain(result)
-    with (folder / result).open("rb") as file:
-        return WithFiles.only(result.name, file.read(MAX_FILE_BYTES + 1))
-
-
-def _being_cancelled() -> bool:
-    """False when the function only let out the cancellation of some task of its own."""
-    try:
-        task = asyncio.current_task()
-    except RuntimeError:
-        return False
-    return bool(task and task.cancelling())
+    def _release(self, loop: asyncio.AbstractEventLoop, _answer: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(self._free.release)
 
 
 def build(settings: Settings, site: Site) -> Action:
     file, _, name = settings.function.rpartition(":")
     if not (file and name.isidentifier()):
         raise mistake("function", 'must name a file and a function in it, such as "pricing.py:quote".')
-    path = site.path(file).resolve()
+    path, interpreter = site.path(file).resolve(), _interpreter(settings, site)
+    try:
+        source = site.shared((Function, path), path.read_bytes)
+        key, word, content = interpreter.load(str(path), source, name, {*settings.bind, *settings.parameters})
+    except TimeoutError:
+        raise mistake("function", f"takes over {LOAD_SECONDS} seconds to load; move slow work into it.") from None
+    except OSError as error:
+        raise mistake("function", f"names {path}, which cannot be read ({error.strerror}).") from None
+    except Ended as ended:
+        advice = " Check that python names Python 3.10 or newer." if settings.python else ""
+        raise mistake("function", f"cannot be loaded. {ended}{advice}") from None
+    if word == "missing":
+        raise mistake("function", f'names "{name}", which is not a function of {file}; {suggestion(name, content)}')
+    if word == "mistake":
+        raise mistake("function", interpreter.masked(content))
+    function = Function(settings, interpreter, key, content)
+    function.made_from = hashlib.sha256(source).hexdigest()
+    return function
 
-    def load() -> Script:
-        script = Script(path)
-        site.cleanup.callback(script.close)
-        return script
 
-    script = site.shared((Script, path), load)
-    if not callable(function := getattr(script.module, name, None)) or inspect.isclass(function):
-        names = [key for key, value in vars(script.module).items() if inspect.isfunction(value)]
-        raise mistake("function", f'names "{name}", which is not a function of {file}; {suggestion(name, names)}')
-    if inspect.isasyncgenfunction(function):
-        raise mistake("function", f'names "{name}", which yields; make it return its result.')
-    return Function(settings, script, function, site.folder)
+def _interpreter(settings: Settings, site: Site) -> Interpreter:
+    if not (program := find_program(settings.python, site) if settings.python else sys.executable):
+        raise mistake("python", f'is "{settings.python}", which is not a program; name one such as ".venv/bin/python".')
+
+    def start() -> Interpreter:
+        interpreter = Interpreter(program, site.folder, site.shared("environment", dict))
+        site.cleanup.push_async_callback(interpreter.close)
+        return interpreter
+
+    return site.shared((Interpreter, program), start)

@@ -1,0 +1,84 @@
+"""An operator's Python file, and a function in it."""
+
+import asyncio
+import inspect
+import sys
+import threading
+import traceback
+import typing
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .hints import default_of
+
+try:
+    from .hints_pydantic import read_fields
+except ImportError:
+    from .hints import read_fields
+
+CONFIRMATION_ID = "confirmation_id"
+
+
+class Mistake(Exception):
+    """Its words continue the config's key `function`."""
+
+
+class Script:
+    """Loaded once for all of its tools, with an event loop of its own."""
+
+    def __init__(self, path: Path, source: bytes) -> None:
+        self.path = path
+        # Under a name of its own, so that a file called stripe.py can still import stripe.
+        self.module = ModuleType(f"nodbot_script_{id(self)}")
+        self.module.__file__ = str(path)
+        sys.modules[self.module.__name__] = self.module
+        try:
+            exec(compile(source, path, "exec"), vars(self.module))
+        except BaseException as error:
+            raise Mistake(f"cannot be loaded: {self.explain(error)}") from None
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+
+    def explain(self, error: BaseException) -> str:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self.path)
+        ]
+        where = f" ({self.path.name}, line {lines[-1]})" if lines else ""
+        return f"{type(error).__name__}: {error}{where}"
+
+
+class Function:
+    def __init__(self, script: Script, name: str, described_elsewhere: Collection[str]) -> None:
+        self.script, self.call = script, getattr(script.module, name)
+        self.is_async = inspect.iscoroutinefunction(self.call)
+        if inspect.isasyncgenfunction(self.call):
+            raise Mistake(f'names "{name}", which yields; make it return its result.')
+        try:
+            parameters = dict(inspect.signature(self.call).parameters)
+            self._wants_confirmation_id = parameters.pop(CONFIRMATION_ID, None) is not None
+            hints = typing.get_type_hints(self.call, include_extras=True)
+            fields = {
+                one.name: (_hint_of(one, hints, described_elsewhere), default_of(one))
+                for one in parameters.values()
+                if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+            }
+            self.schema, self._convert = read_fields(fields)
+        except Mistake:
+            raise
+        except Exception as error:
+            reason = str(error).partition("\n")[0].split(". ")[0]
+            raise Mistake(f"has a type hint that JSON cannot fill ({reason}); use simpler types.") from None
+
+    def arguments(self, values: Mapping[str, Any], confirmation_id: str | None) -> dict[str, Any]:
+        return {**self._convert(values), **({CONFIRMATION_ID: confirmation_id} if self._wants_confirmation_id else {})}
+
+
+def _hint_of(parameter: inspect.Parameter, hints: Mapping[str, Any], described_elsewhere: Collection[str]) -> Any:
+    name = parameter.name
+    if parameter.kind is parameter.POSITIONAL_ONLY:
+        raise Mistake(f"takes {name} only by position; remove the / from its parameters.")
+    if name not in hints and name not in described_elsewhere:
+        raise Mistake(f"has no type hint for {name}; add one, such as {name}: str.")
+    return hints.get(name, Any)
