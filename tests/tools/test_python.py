@@ -117,6 +117,14 @@ def test_editing_the_file_changes_the_fingerprint(tmp_path):
     assert fingerprint(QUOTE) == fingerprint(QUOTE) != fingerprint(QUOTE.replace("price * count", "price + count"))
 
 
+def test_a_card_from_a_database_of_format_4_still_matches_its_function(tmp_path):
+    source = (
+        'from decimal import Decimal\nfrom pydantic import Field\ndef pay(sum: float = Field(le=Decimal("5.5"))): pass'
+    )
+    tool = build(config(tmp_path, source, "pay"), tmp_path).tools["pay"]
+    assert tool.matches("bce0db1fb4dcc782d7bc64c72eef588d80957b9c24c07471605c333c6b52388c")
+
+
 @pytest.mark.parametrize("define", ["def", "async def"])
 async def test_a_returned_error_refuses_and_any_exception_breaks(tmp_path, define, monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "very-secret")

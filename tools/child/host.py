@@ -5,7 +5,6 @@ A request is ("load", key, …), ("check", key, …) or ("call", key, …). An a
 
 import asyncio
 import inspect
-import json
 import os
 import sys
 import threading
@@ -72,7 +71,7 @@ class _Host:
             function = self._functions[key] = Function(self._scripts[path], name, described_elsewhere)
         except Mistake as mistake:
             return "mistake", str(mistake)
-        return "loaded", (json.dumps(function.schema, default=plain), inspect.getdoc(found) or "", function.is_async)
+        return "loaded", (function.schema, inspect.getdoc(found) or "", function.is_async)
 
     def _run(self, number: int, verb: str, key: int, values: Mapping[str, Any], confirmation_id: str | None) -> None:
         function, result = self._functions[key], None

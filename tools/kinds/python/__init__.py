@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 import sys
 import time
 from collections.abc import Mapping
@@ -33,12 +32,12 @@ class Settings(ToolSettings):
 
 
 class Function(Action):
-    def __init__(self, settings: Settings, interpreter: Interpreter, key: int, loaded: tuple[str, str, bool]) -> None:
+    def __init__(self, settings: Settings, interpreter: Interpreter, key: int, loaded: tuple[Any, str, bool]) -> None:
         self._interpreter, self._key, self._seconds = interpreter, key, settings.timeout_seconds
         self._judge = Judge(settings, settings.function)
         schema, doc, is_async = loaded
         self._free = asyncio.Semaphore(sys.maxsize if is_async else CALLS_AT_ONCE)
-        self.schema, docstring = json.loads(schema), docstring_parser.parse(doc)
+        self.schema, docstring = schema, docstring_parser.parse(doc)
         self.description = (docstring.description or "").strip()
         for documented in docstring.params:
             if documented.description and documented.arg_name in self.schema["properties"]:
