@@ -60,6 +60,8 @@ def answered(tmp_path):
         ({"data": {"refundOrder": {"errorCode": "REFUND_AMOUNT_ERROR", "message": "No."}}}, "No."),
         ([{"success": False, "errors": ["No."]}], "No."),
         ("<xml><return_code><![CDATA[FAIL]]></return_code><return_msg>No.</return_msg></xml>", "No."),
+        ({"type": "error", "message": "No."}, "No."),
+        ({"status": "unsuccessful", "errorText": "No."}, "No."),
         ("ACK=Failure&MESSAGE=No.", "No."),
         (SOAP.format("Client"), "No."),
     ],
@@ -90,6 +92,14 @@ async def test_a_refusal_inside_a_200_is_a_failure_with_its_reason(answered, ans
         {"ok": True, "failed": [{"id": 1}]},
         {"refunded": False},
         {"redirect": "/login"},
+        {"code": 400, "message": "Order was updated by another user"},
+        {"code": 409, "msg": "订单已创建成功"},
+        {"code": -1},
+        {"message": "Something went wrong"},
+        {"message": "Error: the order was created elsewhere"},
+        {"approved": False, "reason": "Limit"},
+        {"id": 7, "success": 0},
+        "Service Unavailable",
         {"id": "re_1", "status": "failed"},
         {"imported": 9, "errors": ["Row 10 is wrong."]},
         {"results": [{"success": True}, {"success": False}]},
@@ -119,6 +129,12 @@ async def test_an_answer_that_leaves_doubt_is_unknown(answered, answer):
         {"status": "expired"},
         {"code": "404", "title": "Room"},
         {"id": 3, "status": False},
+        {"id": 3, "status": "queued", "succeeded": 0},
+        {"status": 1, "message": "Order placed"},
+        {"message": "Cancelled. You will not be charged."},
+        {"message": "Cancelled; no further action required"},
+        {"error": False, "message": "It had not shipped, so it is cancelled"},
+        {"error": {"code": 0, "message": "Request completed"}},
         "OK",
         "Failed: 0, sent: 3",
         '{"a": 1}\n{"a": 2}',
@@ -133,6 +149,26 @@ async def test_a_state_that_the_write_asked_for_is_no_failure(answered):
     assert (await answered({"id": 1, "status": "failed"}, 'json.status = "failed"'))[0] == "done"
     assert (await answered({"id": 1, "status": "rejected"}, 'title = "Reject a request"'))[0] == "done"
     assert (await answered({"id": 1, "status": "rejected"}))[0] == "unknown"
+    assert (await answered({"message": "Request rejected"}, 'title = "Reject a request"'))[0] == "done"
+
+
+@pytest.mark.parametrize(("title", "state"), [("Refund", "refused"), ("Identify", "denied")])
+async def test_a_name_that_only_resembles_a_refusal_does_not_ask_for_one(answered, title, state):
+    assert (await answered({"status": state}, f'title = "{title}"'))[0] == "failed"
+
+
+async def test_a_failed_refund_is_noticed_beside_its_order(answered):
+    assert (await answered({"refund": {"status": "failed"}, "order": {"id": 1}}, 'title = "Refund"'))[0] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("method", "note", "outcome"),
+    [("PATCH", "Called", "done"), ("PATCH", "", "unknown"), ("POST", "Called", "unknown")],
+)
+async def test_a_failed_order_can_be_edited(tmp_path, method, note, outcome):
+    async with serving(lambda seen: {"id": 7, "status": "failed", "note": note}) as server:
+        config = f'kind = "http"\nmethod = "{method}"\nurl = "{server.url}"\njson.note = "Called"'
+        assert (await outcome_of(config, tmp_path))[0] == outcome
 
 
 UNION = "mutation { a: refund { ... on Refund { id state } ... on ErrorResult { why: message } } }"
@@ -185,6 +221,8 @@ async def test_a_5xx_shows_its_reason_and_is_a_failure_only_where_the_operator_s
 async def test_a_read_is_refused_by_an_envelope_but_may_return_any_record(answered):
     for answer in ({"success": False}, {"errcode": 40001, "errmsg": "No."}, {"error": "No."}, LOGIN):
         assert (await answered(answer, READ))[0] != "done"
+    for answer in ({"success": False, "error": "No.", "order_id": 1}, {"error": "No.", "error_id": 1}):
+        assert (await answered(answer, READ))[0] == "failed"
     failed = {"id": 1, "status": "failed", "success": False, "error": "card declined"}
     for answer in (
         failed,
@@ -192,6 +230,12 @@ async def test_a_read_is_refused_by_an_envelope_but_may_return_any_record(answer
         {"data": failed},
         {"status": "failed"},
         {"sku": "A", "ok": False},
+        {"order_id": "A1", "status": "failed", "success": False, "error": "card declined"},
+        {"order_no": "A1", "error": "Address invalid"},
+        {"status": "failed", "error": "disk full"},
+        {"status": "rejected", "message": "Missing photo"},
+        {"data": [1], "errors": [{"message": "One source is down."}]},
+        {"code": 1, "msg": "获取列表", "data": []},
         "<html>News</html>",
     ):
         assert (await answered(answer, READ))[0] == "done"

@@ -32,10 +32,13 @@ class Judge:
         verbs = [(text or "").partition(" ")[0] for text in (settings.title, settings.description)]
         self._name = " ".join([name, *verbs]).lower()
         self.writes = settings.effect is not Effect.READ
+        self._edits = getattr(settings, "method", None) in ("PUT", "PATCH")
         self.guards_result = any("result" in rule.that.roots for rule in settings.require)
 
     def asked(self, values: Mapping[str, Any]) -> Asked:
-        return Asked(True, self._fixed.union(_spellings(values)), self._name) if self.writes else Asked(False)
+        if not self.writes:
+            return Asked(False)
+        return Asked(True, self._fixed.union(_spellings(values)), self._name, self._edits)
 
     def checked(self, returned: Any, values: Mapping[str, Any]) -> Any:
         """What an action returns for this answer. Raises a ToolError if it is no success."""

@@ -1,9 +1,10 @@
 """Finds a refusal in JSON, by the conventions that APIs share.
 
 An envelope speaks of the request; a record only holds data. A read may return any record. A write's record that shows
-a failure leaves the outcome unknown, unless it only repeats what the request said.
+a failure leaves the outcome unknown, unless it repeats what the request said or shows the edit that was asked for.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from tools.answers import words
 from tools.answers.reasons import reason_in
 
 _DEEPEST = 5
+_FALSE = frozenset({"false", "0", "no", "n"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,7 @@ class Asked:
     writes: bool
     sent: frozenset[str] = frozenset()  # the request's values, as `words.spelled` gives them
     name: str = ""  # what the call is named, such as /requests/{id}/reject
+    edits: bool = False  # it sets fields of a record, as PUT and PATCH do
 
 
 def find_refusal(content: Any, asked: Asked, depth: int = 0, *, in_payload: bool = False) -> Refusal | None:
@@ -35,7 +38,7 @@ def find_refusal(content: Any, asked: Asked, depth: int = 0, *, in_payload: bool
     if not isinstance(content, dict):
         return None
     answer = _Object(content, asked)
-    if answer.is_record and not asked.writes:
+    if not asked.writes and answer.is_found_record():
         return None
     if found := answer.stated() or answer.failed_state() or (None if in_payload else answer.implied()):
         return found
@@ -56,6 +59,8 @@ def is_error(value: Any, depth: int = 0) -> bool:
     if isinstance(value, list):
         return depth > _DEEPEST or any(is_error(item, depth + 1) for item in value)
     if isinstance(value, dict):
+        if words.is_fine(value.get("code", "…")) and words.sounds_good(reason_in(value)):
+            return False
         told = [one for name, one in value.items() if words.bare(name) not in ("logid", "requestid", "traceid")]
         return is_error(told, depth)
     return not words.is_fine(value)
@@ -71,6 +76,14 @@ def shows_trouble(content: Any, depth: int = 0) -> bool:
     return words.is_trouble(content)
 
 
+def _is_records_state(state: str) -> bool:
+    """Such as "shipped" or "failed". "ok", "error" and "404" are states of the request."""
+    if words.OUTCOME_STATE.fullmatch(state) or state in words.DECLINED_STATES:
+        return True
+    is_requests = words.is_fine(state) or words.FAILED_STATE.fullmatch(state) or words.sounds_bad(state)
+    return not (is_requests or state.lstrip("-").isdecimal())
+
+
 _TELLING = words.ERRORS.union(words.ERROR_CODES, words.STATES, words.MESSAGES, ("extensions", "value", "typename"))
 
 
@@ -79,7 +92,8 @@ class _Object:
         self._content, self._asked = content, asked
         self._fields = fields = {words.bare(name): value for name, value in content.items()}
         self._is_rpc = "jsonrpc" in fields or {"result", "error"} <= fields.keys() <= {"id", "result", "error"}
-        self.flags = {words.spelled(fields[name]) for name in fields.keys() & words.FLAGS}
+        flags = (name for name in fields.keys() & words.FLAGS if name != "succeeded" or type(fields[name]) is not int)
+        self.flags = {words.spelled(fields[name]) for name in flags}  # succeeded: 0 is a count
         self._own = [name for name in fields if name not in words.ENVELOPE and fields[name] not in (None, "", [], {})]
         self._has_id = not self._is_rpc and not words.IDS.isdisjoint(self._own)
         self.is_record = self._has_id or (len(self._own) > 1 and not self._is_envelope())
@@ -88,14 +102,31 @@ class _Object:
         names = self._fields.keys()
         return self._is_rpc or bool(names & {"errcode", "returncode", "subcode"}) or {"code", "msg"} <= names
 
+    def is_found_record(self) -> bool:
+        """For a read, a key or a state of its own is enough: {"order_id": 7, "error": "card declined"}."""
+        if self.is_record:
+            return True
+        if self._is_envelope():
+            return False
+        state = self._fields.get("status", self._fields.get("state"))
+        has_state = isinstance(state, str) and _is_records_state(words.spelled(state))
+        has_key = any(map(words.KEY.fullmatch, self._own))
+        return (has_state and has_key) if self.flags & _FALSE else (has_state or has_key)
+
+    def _shows_edit(self) -> bool:
+        """The record holds a text that the edit sent, so its failed state is not the edit's."""
+        texts = (self._fields[name] for name in self._own if not words.KEY.fullmatch(name))
+        return self._asked.edits and self._has_id and any(map(self._was_sent, texts))
+
     def stated(self) -> Refusal | None:
         """A flag that is false, or an error field that holds an error."""
         fields = self._fields
         if not self._asked.writes and self._own and not (reason_in(self._content) or fields.keys() & words.ERROR_CODES):
             return None  # such as {"sku": "A", "ok": false}, which answers the question
-        if self.flags & {"false", "0", "no", "n"}:
-            return self._refusal(self._errors(), certain=not self._did_a_part())
-        if errors := self._errors():
+        if self.flags & _FALSE:
+            may_be_a_count = self._has_id and "0" in self.flags
+            return self._refusal(self._errors(), certain=not (may_be_a_count or self._did_a_part()))
+        if (errors := self._errors()) and (self._asked.writes or self._is_envelope() or not self._has_payload()):
             doubt = self._has_id or "true" in self.flags or self._did_a_part() or self._has_payload()
             by_convention = any(name.endswith("usererrors") and is_error(value) for name, value in fields.items())
             return self._refusal(errors, certain=by_convention or not doubt)
@@ -121,11 +152,13 @@ class _Object:
         """A status such as "failed". "cancelled" is none: it is what a cancellation is for."""
         if words.ERROR_TYPE.search(str(self._content.get("__typename", ""))) and not self._has_id:
             return self._refusal([], certain=True, otherwise=self._content["__typename"])
+        if not self._has_id and any(self._fields.get(name) == "error" for name in words.KINDS):
+            return None if self._was_sent("error") else self._refusal([], certain=not self.is_record)
         for name, value in self._fields.items():
-            if name not in words.STATES or self._was_sent(value):
+            if name not in words.STATES or self._was_sent(value) or self._shows_edit():
                 continue
             state = words.spelled(value)
-            declined = words.DECLINED_STATE.fullmatch(state) and state.removesuffix("ed")[:-1] not in self._asked.name
+            declined = state in words.DECLINED_STATES and not self._was_asked_for(state)
             if not (declined or words.FAILED_STATE.fullmatch(state) or value is False):
                 continue
             if self._asked.writes and value is False:  # which may also be a record's switch
@@ -146,34 +179,40 @@ class _Object:
         if is_captioned and not isinstance(fields.get("status"), int):
             return None
         message = "" if self._was_sent(said := reason_in(self._content)) else said
+        for state in filter(self._was_asked_for, ("declined", "rejected")):  # "Invitation declined"
+            message = message.replace(state, "")
         codes = {name: words.spelled(value) for name, value in fields.items() if name in words.CODES}
         odd = [code for name, code in codes.items() if self._is_odd(name, code)]
         numbers = [code for code in odd if code.lstrip("-").isdecimal()]
         if odd and words.is_trouble(message) and self._asked.writes:
             return self._refusal([], certain=False)
-        if words.sounds_good(message) or any(words.is_fine(fields.get(name) or "…") for name in ("msg", "message")):
+        if any(words.is_fine(fields.get(name) or "…") for name in ("msg", "message")):
             return None
         bad_message = words.sounds_bad(message)
         like_http = any(code[0] in "45" and (len(code) == 3 or "msg" in fields) for code in numbers)
         bad_code = like_http or any(words.sounds_bad(code) for code in odd)
         if (bad_code and (message or not self._own)) or (numbers and bad_message):
-            return self._refusal([], certain=not self._has_payload(), otherwise=odd[0])
-        if self._has_payload() or (self._own and not self._asked.writes):
+            doubt = self._has_payload() or words.has_good_word(message)
+            return self._refusal([], certain=not doubt, otherwise=odd[0])
+        if words.sounds_good(message) or (codes == {"status": "1"} and words.names_a_deed(message)):
             return None
-        plainly_a_code = "msg" in fields or codes.keys() - {"code", "status"}
+        if self._has_payload() or (not self._asked.writes and (self._own or fields.get("data") is not None)):
+            return None
+        plainly_a_code = "msg" in fields or codes.keys() - {"code", "status"} or "-1" in numbers
         if numbers and (plainly_a_code or (message and self._asked.writes and ("code" in codes or not self._own))):
             return self._refusal([], certain=False, otherwise=numbers[0])
         if message and self._asked.writes and not self._own and any(map(words.ERROR_LIKE_CODE.fullmatch, odd)):
             return self._refusal([], certain=False)
         # To some APIs, code 0 is the failure.
         says_fine = "errcode" in fields or any(code not in ("0", *odd) for code in codes.values())
+        says_fine |= fields.get("error") is False
         if bad_message and self._asked.writes and not (self._own or says_fine):
             return self._refusal([], certain=False)
         return None
 
     def _is_odd(self, name: str, code: str) -> bool:
         is_state = name == "status" and not code.lstrip("-").isdecimal()
-        return not (is_state or code in ("…", "true") or words.is_fine(code) or code in self._asked.sent)
+        return not (is_state or code in ("…", "true") or words.is_fine(code) or self._was_sent(self._fields[name]))
 
     def inner(self) -> Iterator[tuple[Any, bool]]:
         """The parts that may hold the real answer, and whether each is a payload."""
@@ -182,8 +221,16 @@ class _Object:
                 continue
             if name in words.WRAPPERS or name.endswith("response"):
                 yield value, False
-            elif self._asked.writes and (name in words.PAYLOADS or name.endswith("result") or self._own == [name]):
+            elif self._asked.writes and (name in words.PAYLOADS or name.endswith("result") or self._is_subject(name)):
                 yield value, not self._is_rpc
+
+    def _is_subject(self, name: str) -> bool:
+        """The only field, or the one that the call is named after: "refund" beside "order"."""
+        is_named = not {name, f"{name}s"}.isdisjoint(re.split(r"[\W_]", self._asked.name))
+        return self._own == [name] or (is_named and isinstance(self._fields[name], dict))
+
+    def _was_asked_for(self, state: str) -> bool:
+        return words.DECLINED_STATES[state] in self._asked.name
 
     def _was_sent(self, value: Any) -> bool:
         return self._asked.writes and isinstance(value, str) and words.spelled(value) in self._asked.sent

@@ -20,7 +20,9 @@ _JSON = re.compile(r'\{\s*("|\Z)|\[\s*[{"]')
 _COMPLAINT = re.compile(
     r"(fatal |internal (server )?)?(err(or)?|fail(ed|ure)?|false|invalid|(access |permission )?denied|declined"
     r"|forbidden|unauthori[sz]ed|not (found|allowed|authori[sz]ed)|cannot|could not|unable to|traceback"
-    r"|session expired|(please )?(log|sign) ?in|(login|authentication) required)\b(?![:= ]+(0|none|null|false)\b)"
+    r"|nok|ko|sorry|([45]\d\d )?(bad (request|gateway)|service unavailable|too many requests)|40[134] [a-z]+"
+    r"|session expired|please (log|sign) ?in|(log|sign) ?in(?! link)|authentication required)\b"
+    r"(?![:= ]+(0|none|null|false)\b)"
     r"|错误|.{0,8}失败|请先?登录",
     re.I,
 )

@@ -8,9 +8,9 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-FLAGS = _names("success ok succeeded successful issuccess issuccessful issucceed")
-ERRORS = _names("error errors err errorresponse errorlist fault exception iserror haserror haserrors")
-ERROR_TEXTS = _names("errormessage errormessages errormsg errmsg errordescription errcodedes faultstring")
+FLAGS = _names("success ok isok succeeded successful issuccess issuccessful issucceed")
+ERRORS = _names("error errors err errorresponse errorlist fault failure exception exctype iserror haserror haserrors")
+ERROR_TEXTS = _names("errormessage errormessages errormsg errmsg errortext errordescription errcodedes faultstring")
 ERROR_CODES = _names("errcode errorcode errno errorno errnum faultcode")
 CODES = _names("code subcode returncode resultcode retcode ret respcode rspcode responsecode statuscode status")
 STATES = CODES | _names("state result resultstatus outcome ack stat")
@@ -20,10 +20,15 @@ MESSAGES = (
     *("submsg", "errcodedes", "message", "errordescription", "errormessage", "errormessages", "errormsg", "errmsg"),
     *("faultstring", "error", "errors", "detail", "reason", "failurereason", "refusalreason", "msg", "returnmsg"),
     *("retmsg", "errtips", "responsemessage", "respmsg", "resultmsg", "statusmessage", "longmessage", "shortmessage"),
-    *("info", *CAPTIONS),
+    *("errortext", "info", *CAPTIONS),
 )
-DEEDS = _names("created updated deleted saved imported processed applied accepted refunded cancelled canceled booked")
+DEEDS = _names(
+    "created updated deleted saved imported processed applied accepted refunded cancelled canceled booked"
+    " approved placed sent added confirmed"
+)
 IDS = _names("id uuid sid gid")
+KEY = re.compile(r"(?!err|corr|.*trace|rid$)\w*(id|no|number|ref|reference|sku)")  # order_id, but not error_id
+KINDS = ("type", "object")
 PAYLOADS = _names("data result results items payload")
 WRAPPERS = _names("envelope body xml meta head header baseresp status responsestatus")
 _ABOUT_THE_CALL = _names(
@@ -32,26 +37,30 @@ _ABOUT_THE_CALL = _names(
 ENVELOPE = FLAGS.union(ERRORS, ERROR_TEXTS, ERROR_CODES, STATES, MESSAGES, PAYLOADS, WRAPPERS, _ABOUT_THE_CALL)
 
 FAILED_STATE = re.compile(
-    r"err(or)?|fail(ed|ure)?|nok|ko|invalid|unauthori[sz]ed|forbidden|not[_ ]?(ok|deleted|found)|失败"
-    r"|\w+_(error|failed|failure|denied)|(error|invalid)_\w+"
+    r"err(or)?|fail(ed|ure)?|nok|ko|ng|invalid|unauthori[sz]ed|forbidden|not[_ ]?(ok|deleted|found)|失败"
+    r"|unsuccessful|timeout|\w+_(error|failed|failure|denied)|(error|invalid)_\w+|over_\w+_limit"
 )
-DECLINED_STATE = re.compile(r"declined|rejected|denied|refused")
+OUTCOME_STATE = re.compile(r"(\w+_)?failed|unsuccessful")  # those that a payment or a delivery has too
+DECLINED_STATES = {"declined": "declin", "rejected": "reject", "denied": "deny", "refused": "refus"}  # and their verbs
 ERROR_LIKE_CODE = re.compile(r"e(rr)?-?\d+|[a-z]+([._][a-z]+)+")  # E1001, ALREADY_REFUNDED
 ERROR_TYPE = re.compile(r"(Errors?|ErrorResult|Failure|Failed|Problem|Exception|NotFound|Denied)$")
 
 _FINE = re.compile(
-    r"|0+|20[0-4]|false|none|null|nil|(\w+:)?ok(ay)?|no[ _]?errors?|success(ful)?|succeed(ed)?|(操作|请求)?成功"
+    r"|0+|20[0-4]|false|none|null|nil|n/a|(\w+:)?ok(ay)?|no[ _]?errors?|success(ful)?|succeed(ed)?|(操作|请求)?成功"
 )
 _GOOD = re.compile(
-    r"\b(success\w*|succeeded|ok|done|created|updated|saved|accepted|no errors?|0 (errors|failed))\b|成功"
+    r"\b(success\w*|succeeded|ok|done|created|updated|saved|accepted|completed|no errors?|0 (errors|failed))\b|成功"
+)
+_HARMLESS = re.compile(
+    r"\b((no|0|without) (errors?|failed|failures)|no (\w+ ){1,3}required|do not"
+    r"|will not (be (charged|billed|renewed)|renew|receive))\b"
 )
 _BAD = re.compile(
     r"\b(errors?|fail\w*|invalid|denied|declined|refused|rejected|unauthori[sz]ed|unauthenticated|forbidden|expired"
-    r"|insufficient|exceed\w*|cannot|can't|unable|(?<!do )not|already|unsuccessful|missing|required|illegal"
-    r"|out of stock|too many|please (log|sign) ?in)\b"
-    r"|失败|错误|不足|不存在|无效|非法|无权|不能|无法|不允许|不成功|未成功|拒绝|过期|未登录|超过"
+    r"|insufficient|exceed\w*|cannot|can't|unable|not|already|unsuccessful|missing|required|illegal"
+    r"|out of stock|too many|went wrong|sorry|bad request|please (log|sign) ?in)\b"
+    r"|失败|错误|不足|不存在|无效|非法|无权|不能|无法|不允许|不成功|未.{0,4}成功|拒绝|过期|未登录|超过"
 )
-_NEGATED = re.compile(r"\b(not|cannot|can't|unable|already|fail\w* to)\b|[不未]成功")
 # The service broke, or has not finished, or did a part: the write may have taken effect.
 _TROUBLE = re.compile(
     r"time[d ]*out|internal|system ?(error|busy)|server ?error|unknown? (error|result|status|outcome)|unexpected"
@@ -77,11 +86,19 @@ def is_fine(value: Any) -> bool:
 
 
 def sounds_good(text: str) -> bool:
-    return bool(_GOOD.search(text := _prose(text))) and not _NEGATED.search(text)
+    return has_good_word(text) and not sounds_bad(text)
+
+
+def has_good_word(text: str) -> bool:
+    return bool(_GOOD.search(_prose(text)))
 
 
 def sounds_bad(text: str) -> bool:
-    return bool(_BAD.search(_prose(text))) and not sounds_good(text)
+    return bool(_BAD.search(_HARMLESS.sub("", _prose(text))))
+
+
+def names_a_deed(text: str) -> bool:
+    return not DEEDS.isdisjoint(_prose(text).split())
 
 
 def is_trouble(code: Any) -> bool:
