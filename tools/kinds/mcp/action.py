@@ -18,13 +18,13 @@ from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
+from tools.kinds.mcp.repack import PACKED
 from tools.masking import masked
 from tools.plain import parsed, plain
 from tools.schemas import as_declared
 from tools.settings import Effect, ToolSettings
 from tools.values import to_json
 
-_LONGEST_ANSWER = 20_000_000  # characters
 _CONNECT_SECONDS = 15
 _ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
 
@@ -55,8 +55,6 @@ class Remote(Action):
         pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
         files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
         texts, structured = [_text(part) for part in result.content], result.structured_content
-        if sum(map(len, texts)) > _LONGEST_ANSWER:
-            raise Broke("The service's answer is too large to read; ask for less.")
         read = partial(_read, self._judge, texts, structured, invocation.values)
         value = now_or_later(read, size_of([texts, structured]))
         return WithFiles(value, files) if files else value
@@ -86,9 +84,11 @@ def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, 
 
 def _value(texts: list[str], structured: Any) -> Any:
     parts = [parsed(text) for text in texts]
+    if isinstance(structured, dict) and list(structured) == [PACKED]:
+        [structured] = parsed(structured[PACKED])
     if structured is None:
         return parts[0] if len(parts) == 1 else parts
-    # The SDK rounds long fractions. The text that says the same still has their digits.
+    # A server may round long fractions. The text that says the same still has their digits.
     if len(parts) == 1 and _rounded(parts[0]) == structured:
         return parts[0]
     # The Python SDK wraps whatever is not an object as {"result": …}, but not in the text beside it.

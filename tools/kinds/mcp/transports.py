@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import os
+import sys
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
 from typing import Any
 
 import httpx2
@@ -15,7 +16,9 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from tools.contract import Site
-from tools.kinds.mcp.fractions import HttpClient, StdioWriter
+from tools.kinds.mcp import repack
+from tools.kinds.mcp.fractions import StdioWriter
+from tools.kinds.mcp.responses import RepackingClient
 from tools.kinds.mcp.settings import Settings
 from tools.masking import masked
 from tools.mistakes import mistake
@@ -62,8 +65,10 @@ class Stdio(Transport):
         if not (program := find_program(self._command, self._site)):
             fix = "its arguments go in args" if " " in self._command else "install it, or give its whole path"
             raise FileNotFoundError(f'There is no program "{self._command}"; {fix}')
-        settings = self._settings
-        server = StdioServerParameters(command=program, args=settings.args, env=settings.env, cwd=self._site.folder)
+        relayed = ["-I", "-S", repack.__file__, program, *self._settings.args]
+        server = StdioServerParameters(
+            command=sys.executable, args=relayed, env=self._settings.env, cwd=self._site.folder
+        )
         reading_end, writing_end = os.pipe()
         listener = threading.Thread(target=self._listen, args=[reading_end], daemon=True)
         listener.start()
@@ -105,14 +110,18 @@ class Http(Transport):
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         self._status = 0
-        client = HttpClient(
+        client = RepackingClient(
             headers=self._headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [self._note]}
         )
-        async with (
-            client,
-            streamable_http_client(self._url, http_client=client, keep_open_on_network_error=True) as streams,
-        ):
-            yield streams
+        connection = streamable_http_client(
+            self._url,
+            http_client=client,
+            keep_open_on_network_error=True,
+            max_sse_event_size=2 * repack.LONGEST_MESSAGE,
+        )
+        with closing(client.worker):
+            async with client, connection as streams:
+                yield streams
 
     async def _note(self, response: httpx2.Response) -> None:
         # Within a session, 404 means only that the server has restarted.
