@@ -174,7 +174,7 @@ def _rules(tool: Tool) -> Iterator[Mistake]:
     for index, rule in enumerate(settings.require):
         key = f"require[{index}].that"
         for name in sorted(rule.that.tested_whole):
-            yield Mistake(key, f'tests the whole of "{name}" in a filter; write @.{name} for the element\'s own field.')
+            yield Mistake(key, f"means the call's \"{name}\" in a filter; write @.{name} for the element's own field.")
         for root, *rest in sorted(rule.that.paths):
             if root not in roots:
                 yield Mistake(key, f"reads \"{root}\"; here it can read {', '.join(sorted(roots))}, or 'quoted text'.")

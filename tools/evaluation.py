@@ -1,28 +1,19 @@
-"""Two ways to evaluate JMESPath: as the standard says, and as a condition that fails closed.
-
-In a condition, whatever is worked out from a missing value is unknown, and only what is certainly true passes. So
-taking a value away never turns a refusal into a pass.
-The one way to ask for a missing value is to compare it with null.
-"""
+"""Evaluates JMESPath as the standard says, with exact numbers."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from decimal import Decimal, localcontext
-from math import inf
 from typing import Any
 
-from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 from jmespath.visitor import Options, TreeInterpreter
 
-from tools.budget import Budget
 from tools.validation import exact, is_number
-from tools.values import as_number, as_text, to_json
+from tools.values import as_number, to_json
 
 Node = Any  # a dict of the parser's, with "type", "value" and "children"
 _SUM_DIGITS = 200
-_COMPARISONS = {name: getattr(operator, name.replace("te", "e")) for name in ("eq", "ne", "lt", "lte", "gt", "gte")}
+COMPARISONS = {name: getattr(operator, name.replace("te", "e")) for name in ("eq", "ne", "lt", "lte", "gt", "gte")}
 
 
 def _alike(numbers: list[Any]) -> list[Any]:
@@ -76,16 +67,16 @@ def _with_decimal(names: Sequence[str]) -> Sequence[str]:
     return [*names, "Decimal"] if "float" in names else names
 
 
-_FUNCTIONS = _Functions()
+FUNCTIONS = _Functions()
 
 
 class Standard(TreeInterpreter):
     def __init__(self) -> None:
-        super().__init__(Options(custom_functions=_FUNCTIONS))
+        super().__init__(Options(custom_functions=FUNCTIONS))
 
     def visit_comparator(self, node: Node, value: Any) -> Any:
         left, right = _alike([self.visit(child, value) for child in node["children"]])
-        compare = _COMPARISONS[node["value"]]
+        compare = COMPARISONS[node["value"]]
         if (is_number(left) and is_number(right)) or (isinstance(left, str) and isinstance(right, str)):
             return compare(left, right)
         if node["value"] in ("eq", "ne"):
@@ -93,208 +84,8 @@ class Standard(TreeInterpreter):
         return None
 
     def visit_not_expression(self, node: Node, value: Any) -> bool:
-        return _is_false(self.visit(node["children"][0], value))
+        return is_false(self.visit(node["children"][0], value))
 
 
-def _is_false(value: Any) -> bool:
+def is_false(value: Any) -> bool:
     return value is None or value is False or value in ("", [], {})
-
-
-@dataclass(frozen=True, slots=True)
-class _Unknown:
-    """A value that depends on a missing one. The fields hold what is certain all the same."""
-
-    truth: bool | None = None  # of `missing || true`, and of `missing && false`
-    some: Sequence[Any] | None = None  # it is a list of these, and perhaps more
-    at_least: int | None = None  # it is the length of such a list
-
-
-_UNKNOWN = _Unknown()
-
-
-def truth(value: Any) -> bool | None:
-    if isinstance(value, _Unknown):
-        return value.truth
-    # An empty object is what is left of one whose every value is missing.
-    return None if value is None or value == {} else not _is_false(value)
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or isinstance(value, _Unknown)
-
-
-def _elements(value: Any) -> tuple[Sequence[Any], bool]:
-    """Those that a list certainly has, and whether they are all."""
-    if isinstance(value, list):
-        return value, True
-    return (value.some or () if isinstance(value, _Unknown) else ()), False
-
-
-def _listed(found: list[Any], is_whole: bool) -> Any:
-    return found if is_whole else _Unknown(truth=True if found else None, some=found)
-
-
-class FailClosed(TreeInterpreter):
-    """One evaluation. None is a value that is absent; _Unknown is one worked out from such a value."""
-
-    def __init__(self, facts: Mapping[str, Any], budget: Budget) -> None:
-        super().__init__()
-        self._facts, self._budget = facts, budget
-
-    def visit_fact(self, node: Node, value: Any) -> Any:
-        return self._facts.get(node["value"])
-
-    def visit_field(self, node: Node, value: Any) -> Any:
-        return _UNKNOWN if isinstance(value, _Unknown) else super().visit_field(node, value)
-
-    def visit_index(self, node: Node, value: Any) -> Any:
-        return _UNKNOWN if isinstance(value, _Unknown) else super().visit_index(node, value)
-
-    def visit_slice(self, node: Node, value: Any) -> Any:
-        return value[slice(*node["children"])] if isinstance(value, list) and node["children"][2] != 0 else _UNKNOWN
-
-    def visit_flatten(self, node: Node, value: Any) -> Any:
-        self._budget.check()
-        elements, is_whole = _elements(self.visit(node["children"][0], value))
-        flat: list[Any] = []
-        for element in elements:
-            inner, is_all = _elements(element) if _is_missing(element) or type(element) is list else ([element], True)
-            flat += inner
-            is_whole &= is_all
-        return _listed(flat, is_whole)
-
-    def visit_projection(self, node: Node, value: Any) -> Any:
-        return self._project(self.visit(node["children"][0], value), *node["children"][1:])
-
-    visit_filter_projection = visit_projection
-
-    def visit_value_projection(self, node: Node, value: Any) -> Any:
-        table = self.visit(node["children"][0], value)
-        return self._project(list(table.values()), node["children"][1]) if isinstance(table, dict) else _UNKNOWN
-
-    def _project(self, source: Any, part: Node, condition: Node = None) -> Any:
-        elements, is_whole = _elements(source)
-        found = []
-        for element in elements:
-            self._budget.check()
-            if (is_wanted := truth(self.visit(condition, element)) if condition else True) is False:
-                continue
-            one = self.visit(part, element) if is_wanted else None
-            if one is None or (isinstance(one, _Unknown) and not one.some):
-                is_whole = False
-            else:
-                found.append(one)
-        return _listed(found, is_whole)
-
-    def visit_multi_select_list(self, node: Node, value: Any) -> Any:
-        return _UNKNOWN if _is_missing(value) else super().visit_multi_select_list(node, value)
-
-    def visit_multi_select_dict(self, node: Node, value: Any) -> Any:
-        return _UNKNOWN if _is_missing(value) else super().visit_multi_select_dict(node, value)
-
-    def visit_not_expression(self, node: Node, value: Any) -> Any:
-        inner = truth(self.visit(node["children"][0], value))
-        return _UNKNOWN if inner is None else not inner
-
-    def visit_or_expression(self, node: Node, value: Any) -> Any:
-        return self._either(node, value, decisive=True)
-
-    def visit_and_expression(self, node: Node, value: Any) -> Any:
-        return self._either(node, value, decisive=False)
-
-    def _either(self, node: Node, value: Any, *, decisive: bool) -> Any:
-        left = self.visit(node["children"][0], value)
-        if (left_truth := truth(left)) is decisive:
-            return left
-        right = self.visit(node["children"][1], value)
-        if left_truth is not None:
-            return right
-        return _Unknown(truth=decisive) if truth(right) is decisive else _UNKNOWN
-
-    def visit_comparator(self, node: Node, value: Any) -> Any:
-        self._budget.check()
-        left, right = (self.visit(child, value) for child in node["children"])
-        compare, is_equality = _COMPARISONS[node["value"]], node["value"] in ("eq", "ne")
-        if is_equality and any(child["type"] == "literal" and child["value"] is None for child in node["children"]):
-            other = left if right is None else right
-            return _UNKNOWN if isinstance(other, _Unknown) else compare(other is None, True)
-        if isinstance(left, _Unknown) or isinstance(right, _Unknown):
-            outcomes = {self._compared(node, *pair) for pair in _possibilities(left, right)}
-            return outcomes.pop() if len(outcomes) == 1 else _UNKNOWN
-        return self._compared(node, left, right)
-
-    def _compared(self, node: Node, left: Any, right: Any) -> Any:
-        compare = _COMPARISONS[node["value"]]
-        if node["value"] in ("eq", "ne"):
-            return _UNKNOWN if (same := self._same(left, right)) is None else compare(same, True)
-        if None not in (numbers := (_number(left), _number(right))):
-            return compare(*numbers)
-        return compare(left, right) if isinstance(left, str) and isinstance(right, str) else _UNKNOWN
-
-    def _same(self, left: Any, right: Any) -> bool | None:
-        if type(left) is type(right) and isinstance(left, str | int):
-            return bool(left == right)
-        if _is_missing(left) or _is_missing(right):
-            return None
-        if isinstance(left, list) and isinstance(right, list):
-            return len(left) == len(right) and self._all_same(zip(left, right, strict=True))
-        if isinstance(left, dict) and isinstance(right, dict) and left and right:
-            return self._all_same((left.get(name), right.get(name)) for name in left.keys() | right.keys())
-        if isinstance(left, list | dict) or isinstance(right, list | dict):
-            return bool(left == right)
-        if isinstance(left, str) != isinstance(right, str):
-            return as_text(left) == as_text(right)
-        return exact(left) == exact(right) and isinstance(left, bool) == isinstance(right, bool)
-
-    def _all_same(self, pairs: Iterable[tuple[Any, Any]]) -> bool | None:
-        outcome: bool | None = True
-        for pair in pairs:
-            self._budget.check()
-            if (same := self._same(*pair)) is False:
-                return False
-            outcome = outcome and same
-        return outcome
-
-    def visit_function_expression(self, node: Node, value: Any) -> Any:
-        self._budget.check()
-        name, arguments = node["value"], [self.visit(child, value) for child in node["children"]]
-        first = arguments[0]
-        is_partial = isinstance(first, _Unknown) and first.some is not None
-        if name == "length" and is_partial:
-            return _Unknown(truth=True if first.some else None, at_least=len(first.some))
-        if name == "contains" and (is_partial or isinstance(first, list)):
-            return self._contains(first, arguments[1])
-        if name == "not_null":  # no later argument may stand in for a missing one
-            return _UNKNOWN if first is None and any(one is not None for one in arguments) else first
-        if any(map(_is_missing, arguments)) or (name == "to_string" and self._same(first, first) is None):
-            return _UNKNOWN
-        try:
-            return _FUNCTIONS.call_function(name, arguments)
-        except (JMESPathError, ArithmeticError, TypeError, ValueError):
-            return _UNKNOWN
-
-    def _contains(self, source: Any, wanted: Any) -> Any:
-        if _is_missing(wanted):
-            return _UNKNOWN
-        elements, is_whole = _elements(source)
-        for element in elements:
-            self._budget.check()
-            if same := self._same(element, wanted):
-                return True
-            is_whole &= same is not None
-        return False if is_whole else _UNKNOWN
-
-
-def _number(value: Any) -> Any:
-    return exact(value) if is_number(value) else as_number(value)
-
-
-def _possibilities(left: Any, right: Any) -> list[tuple[Any, Any]]:
-    """Pairs that between them give every outcome that comparing an unknown value could have."""
-    if not isinstance(left, _Unknown):
-        return [(known, unknown) for unknown, known in _possibilities(right, left)]
-    if left.some and right == []:
-        return [(list(left.some), right)]
-    if left.at_least is not None and (number := _number(right)) is not None:
-        return [(count, number) for count in (left.at_least, max(left.at_least, number), inf)]
-    return []

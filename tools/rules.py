@@ -10,7 +10,8 @@ from jmespath.functions import Functions
 from pydantic_core import CoreSchema, core_schema
 
 from tools.budget import LOOP_SECONDS, Budget, TooCostly
-from tools.evaluation import FailClosed, Node, Standard, truth
+from tools.conditions import FailClosed, truth
+from tools.evaluation import Node, Standard
 
 Fields = dict[str, "Fields | None"]  # an object's keys, each with its own where those are known
 _FACTS = ("args", "user", "preview", "result")
@@ -45,6 +46,13 @@ def _facts_in_filters(tree: Node) -> Iterator[tuple[Node, Node]]:
     for node in _nodes(tree):
         if node["type"] in ("filter_projection", "expref"):
             yield from (start for start in _starts(node["children"][-1]) if start[0].get("value") in _FACTS)
+
+
+def _compared_with_itself(tree: Node) -> frozenset[str]:
+    """As in [?user.email == user.email], which every element would pass."""
+    sides = (node["children"] for node in _nodes(tree) if node["type"] == "comparator")
+    twice = (left for left, right in sides if left == right)
+    return frozenset(start["value"] for side in twice for start, _ in _starts(side) if start["type"] == "fact")
 
 
 def _path(start: Node, parent: Node) -> tuple[str, ...]:
@@ -104,6 +112,7 @@ class Expression:
         self.roots = frozenset(path[0] for path in self.paths)
         # As in [?user == 'bob'], where the element's own field must be meant.
         self.tested_whole = frozenset(node["value"] for node, parent in inner if not parent or parent["type"] in _TESTS)
+        self.tested_whole |= _compared_with_itself(self._condition)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:

@@ -35,6 +35,10 @@ def holds(rule, **facts):
         ("sum(result[].total) < `10`", [{"total": 1}, {}], False),
         ("not_null(result[0].total, `0`) < `10`", [{}], False),
         ("(result[0].owner || user.telegram_id) == user.telegram_id", [{}], False),
+        ('merge(`{"total": 0}`, result[0]).total < `10`', [{"id": 1}], False),
+        ('merge(`{"total": 0}`, result[0]).total < `10`', [{"total": 1}], True),
+        ("sum(values(result[0])) < `10`", [{"a": 1, "b": None}], False),
+        ("!(result[0].* | [?owner != user.telegram_id])", [{"a": {"owner": 7}, "b": {}}], False),
         ("sum(result[].total) == `0.3`", [{"total": 0.1}, {"total": Decimal("0.2")}], True),
         ("max_by(result, &total).total == `19.99`", [{"total": 1}, {"total": Decimal("19.99")}], True),
         ("result[0] > `1e200`", [10**250], True),
@@ -80,6 +84,7 @@ def test_an_identity_inside_a_filter_is_asked_for(tmp_path):
         ("result[?phone == user.phon]", 'did you mean "phone"'),
         ("result[?id == preview.id]", 'reads "preview"'),
         ("!(result[?user == 'bob'])", "write @.user"),
+        ("result[?user.email == user.email]", "write @.user"),
         ("contains(result)", "takes 2"),
     ],
 )
@@ -92,7 +97,7 @@ GRAMMAR = {
     "test": "V == V; V != V; N < N; N >= N; N == N; V; R; L; L == L; L != `[]`; contains(L, V); !(T); !(T); "
     "(T) || (T); (T) && (T); (T) == `false`; starts_with(to_string(L), '[1'); result.one; !(R); !(L)",
     "value": "N; N; N; result.flag; result.one.a; (V || V); (V && V); not_null(V, V); (L)[0]; (R | [-1].b); "
-    "max_by(R, &a).b; sort_by(R, &b)[0].a; {k: V}.k; type(V); to_string(V)",
+    "max_by(R, &a).b; sort_by(R, &b)[0].a; {k: V}.k; merge({a: V}, result.one).a; type(V); to_string(V)",
     "number": "args.n; user.id; `1`; `2`; length(L); length(R); sum(L); max(L); min(L); avg(L); abs(N); to_number(V)",
     "list": "result.numbers; (R)[*].a; (R)[].tags[]; [V, V]; [L, V][]; (L)[1:]; (L)[?@ > args.n]; map(&a, R); "
     "sort(L); reverse(L); to_array(V); (R)[*].[a, b][]; (L | [:1])",
