@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 
 import aiohttp
 
-from bot.conversation.messages import AssistantMessage, UserMessage
 from bot.logs import start_logging
+from bot.models.messages import AssistantMessage, UserMessage
 from storage.json_text import dump
-from storage.opening import open_database
+from storage.migrate import open_database
 from tests.support.ports import Ports
 from tests.support.world import a_world
 

@@ -9,7 +9,7 @@ import uvloop
 from benchmarks.compare import users
 from benchmarks.rig import CONFIG, NODBOT, rigged
 from bot.app import raise_open_file_limit
-from storage.opening import open_database
+from storage.migrate import open_database
 
 EXTRA_TOOL = """
 [tools.lookup_{number}]

@@ -11,26 +11,26 @@ from dataclasses import dataclass
 from functools import partial
 from threading import current_thread, main_thread
 
-from bot.changing_bots import take_over
+from bot.bootstrap import activate, database_of, sole_runner
 from bot.config.load import Config
-from bot.conversation.lease import RENEW_SECONDS, Lease
-from bot.conversation.visit import Services
-from bot.conversation.workers import Workers
 from bot.features.all import FEATURES
+from bot.features.changing_bots import take_over
 from bot.features.handoff.starting import on_delivered
 from bot.logs import hide_in_logs
-from bot.preparing import database_of, open_setup, sole_runner
 from bot.reloading import Reloader
-from bot.schedule.clock import ClockWatch
-from bot.schedule.jobs import Jobs
+from bot.runtime.clock_changes import ClockWatch
+from bot.runtime.jobs import Jobs
+from bot.runtime.lease import RENEW_SECONDS, Lease
+from bot.runtime.transactions import Services
+from bot.runtime.workers import Workers
 from bot.telegram.client import Client, Unreachable
 from bot.telegram.delivery import Delivery
-from bot.telegram.hearing import Ear, Hearing
 from bot.telegram.intake import Intake
 from bot.telegram.menus import publish_menus
 from bot.telegram.outbox import TelegramOutbox
 from bot.telegram.pacing import backoff
 from bot.telegram.polling import Polling
+from bot.telegram.receiver import Receiver, UpdateSource
 from bot.telegram.registration import Registration, webhook_secret
 from bot.telegram.updates import Me
 from bot.web.ports import Ports
@@ -68,20 +68,20 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     stack.push_async_callback(client.close)
     stack.enter_context(sole_runner(config))
     database = await stack.enter_async_context(database_of(config))
-    setup = await open_setup(config, simulate_writes=simulate_writes)
+    config = await activate(config, simulate_writes=simulate_writes)
     outbox = TelegramOutbox(client)
-    services = Services(database, outbox, Lease(database), setup, FEATURES)
+    services = Services(database, outbox, Lease(database), config, FEATURES)
     reloader = Reloader(services)
     stack.push_async_callback(reloader.close)
-    hearing = Hearing(services.lease)
-    ports = Ports(services, hearing)
+    receiver = Receiver(services.lease)
+    ports = Ports(services, receiver)
     stack.push_async_callback(ports.close)
     await ports.open_monitoring()  # early, so that it can say why a start is taking long
-    me = await _identify(client, hearing)
+    me = await _identify(client, receiver)
     services.username = me.username
     intake = Intake(services, client, me)
     # The ports come before the lease, so that a replica which cannot open one never takes any work.
-    new_ear = await _open_intake(config, client, intake, ports)
+    new_source = await _open_intake(config, client, intake, ports)
     await ports.open_console()
     await services.lease.start(partial(take_over, me.id))
     stack.push_async_callback(_leave, services)
@@ -100,8 +100,8 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     stack.push_async_callback(delivery.stop, _LAST_SENDS_SECONDS)
     stack.push_async_callback(_finish_work, services.lease, workers, delivery)
     stack.push_async_callback(ports.close_intakes)
-    hearing.start(new_ear)
-    stack.push_async_callback(hearing.stop)
+    receiver.start(new_source)
+    stack.push_async_callback(receiver.stop)
     services.spawn(publish_menus(services, client))
     # Off the way of both the start and the first answer's first words.
     services.spawn(asyncio.to_thread(importlib.import_module, "bot.telegram.markdown"))
@@ -109,7 +109,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     return App(services, intake)
 
 
-async def _open_intake(config: Config, client: Client, intake: Intake, ports: Ports) -> Callable[[], Ear]:
+async def _open_intake(config: Config, client: Client, intake: Intake, ports: Ports) -> Callable[[], UpdateSource]:
     if not (webhook := config.settings.webhook):
         return partial(Polling, client, intake)
     secret = webhook_secret(webhook, config.environment)
@@ -117,7 +117,7 @@ async def _open_intake(config: Config, client: Client, intake: Intake, ports: Po
     return partial(Registration, client, intake, webhook.url, secret)
 
 
-async def _identify(client: Client, hearing: Hearing) -> Me:
+async def _identify(client: Client, receiver: Receiver) -> Me:
     failures = 0
     while True:
         try:
@@ -125,7 +125,7 @@ async def _identify(client: Client, hearing: Hearing) -> Me:
             return Me(me["id"], me.get("username", ""))
         except Unreachable as error:
             failures += 1
-            hearing.fail(f"Telegram cannot be reached ({error}); trying again")
+            receiver.fail(f"Telegram cannot be reached ({error}); trying again")
             await asyncio.sleep(backoff(failures))
 
 

@@ -8,15 +8,15 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 
+from bot.bootstrap import activate, deactivate
 from bot.config.load import Config, load_config
 from bot.config.withdrawals import with_withdrawals
-from bot.conversation.alerts import alert_admins
-from bot.conversation.setup import Setup
-from bot.conversation.visit import Services
+from bot.features import console_login
 from bot.locales.words import phrase
 from bot.logs import hide_in_logs
-from bot.preparing import close_setup, open_setup
-from bot.web import login
+from bot.runtime.alerts import alert_admins
+from bot.runtime.config import ActiveConfig
+from bot.runtime.transactions import Services
 from storage import marks
 from tools.mistakes import ConfigError, Mistake
 
@@ -28,13 +28,13 @@ _HANDOFF_STOPPED = "hand-off stopped"
 class Reloader:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._loaded = self._seen = services.setup.config.sources
-        self._retiring: dict[asyncio.Task[None], Setup] = {}
-        self._applied: Setup | None = None
+        self._loaded = self._seen = services.config.sources
+        self._retiring: dict[asyncio.Task[None], ActiveConfig] = {}
+        self._applied: ActiveConfig | None = None
 
     async def look(self) -> None:
         await self._apply()  # at the start, and again if the database was away
-        config = self._services.setup.config
+        config = self._services.config
         before, self._seen = self._seen, await asyncio.to_thread(config.sources_now)
         # The same twice over, since an editor may be caught half way through saving.
         if self._seen == before != self._loaded:
@@ -47,26 +47,28 @@ class Reloader:
 
     async def _apply(self) -> None:
         """Ends what the running config no longer allows, so that it stays ended if access comes back."""
-        services, setup = self._services, self._services.setup
-        if self._applied is setup:
+        services, config = self._services, self._services.config
+        if self._applied is config:
             return
         async with services.database.transaction() as tx:
-            await login.end_sessions_of_former_admins(services, tx)
-            if not (reason := setup.settings.handoff_stopped):
+            await console_login.end_sessions_of_former_admins(services, tx)
+            if not (reason := config.settings.handoff_stopped):
                 await marks.take(tx, _HANDOFF_STOPPED)
             elif await marks.place(tx, _HANDOFF_STOPPED, marks.FOR_EVER):
                 alert = phrase("⚠️ Users can no longer call for a person: {cause}")
                 await alert_admins(services, tx, _HANDOFF_STOPPED, 0, alert, cause=str(reason))
-        for mistake in setup.settings.stopped:
-            log.warning("%s: %s", setup.config.path.name, mistake)
-        self._applied = setup
+        for mistake in config.settings.stopped:
+            log.warning("%s: %s", config.path.name, mistake)
+        self._applied = config
 
     async def _withdraw(self) -> bool:
-        old = self._services.setup
-        if config := await asyncio.to_thread(with_withdrawals, old.config):
+        old = self._services.config
+        if config := await asyncio.to_thread(with_withdrawals, old):
             # It shares the old one's model and tools, so there is nothing to open or to retire.
-            own_tools = [tool for tools_for in self._services.features.tools for tool in tools_for(config)]
-            self._services.setup = Setup(config, old.model, own_tools, simulate_writes=old.simulate_writes)
+            builtin_tools = [tool for tools_for in self._services.features.tools for tool in tools_for(config)]
+            self._services.config = ActiveConfig.of(
+                config, old.model, builtin_tools, simulate_writes=old.simulate_writes
+            )
         return config is not None
 
     async def _reload(self, old: Config) -> None:
@@ -74,17 +76,17 @@ class Reloader:
         if needs_restart := list(_needs_restart(old, new)):
             raise ConfigError(*needs_restart)
         services = self._services
-        setup = await open_setup(new, simulate_writes=services.setup.simulate_writes)
+        config = await activate(new, simulate_writes=services.config.simulate_writes)
         hide_in_logs(lambda text: new.secrets.hide(old.secrets.hide(text)))
-        retired, services.setup = services.setup, setup
+        retired, services.config = services.config, config
         self._retiring[asyncio.create_task(self._retire(retired))] = retired
         log.info("reloaded %s", new.path.name)
 
-    async def _retire(self, setup: Setup) -> None:
+    async def _retire(self, config: ActiveConfig) -> None:
         for _ in range(2):  # twice: a step may leave a slow write behind
             if self._services.tasks:
                 await asyncio.wait(self._services.tasks)
-        await close_setup(setup)
+        await deactivate(config)
         del self._retiring[asyncio.current_task()]  # type: ignore[arg-type]
 
     async def _report(self, config: Config, error: ConfigError, *, withdrew: bool) -> None:
@@ -101,12 +103,12 @@ class Reloader:
             await alert_admins(self._services, tx, f"config {self._loaded}", 10, alert, mistakes=mistakes)
 
     async def close(self) -> None:
-        for task, setup in list(self._retiring.items()):
+        for task, config in list(self._retiring.items()):
             task.cancel()
             with suppress(asyncio.CancelledError):
                 await task
-            await close_setup(setup)
-        await close_setup(self._services.setup)
+            await deactivate(config)
+        await deactivate(self._services.config)
 
 
 def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:

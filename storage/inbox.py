@@ -15,14 +15,14 @@ class Kind(StrEnum):
     RESET = "reset"  # /new, in its place among the messages
     RESUME = "resume"  # start a turn without a new message
     NEWS = "news"  # for the model to learn when the next turn starts
-    ERRAND = "errand"  # nothing but its errand
+    TASK = "task"  # nothing but its task
 
 
 @dataclass(slots=True)
 class Item:
     id: int
     kind: str
-    errand: str | None
+    task: str | None
     ready_at: float
     body: dict[str, Any]
 
@@ -33,15 +33,15 @@ async def add(
     kind: Kind,
     body: dict[str, Any],
     *,
-    errand: str | None = None,
+    task: str | None = None,
     ready_at: float | None = None,
 ) -> None:
     await tx.run(
-        "INSERT INTO inbox (conversation_id, kind, errand, ready_at, body)"
-        " VALUES (:conversation_id, :kind, :errand, :ready_at, :body)",
+        "INSERT INTO inbox (conversation_id, kind, task, ready_at, body)"
+        " VALUES (:conversation_id, :kind, :task, :ready_at, :body)",
         conversation_id=conversation_id,
         kind=kind.value,
-        errand=errand,
+        task=task,
         ready_at=ready_at or time.time(),
         body=dump(body),
     )
@@ -50,7 +50,7 @@ async def add(
 
 async def waiting(db: Queries, conversation_id: int) -> list[Item]:
     rows = await db.all(
-        "SELECT id, kind, errand, ready_at, body FROM inbox WHERE conversation_id = :id ORDER BY id", id=conversation_id
+        "SELECT id, kind, task, ready_at, body FROM inbox WHERE conversation_id = :id ORDER BY id", id=conversation_id
     )
     return [Item(row[0], row[1], row[2], row[3], load(row[4])) for row in rows]
 
@@ -60,19 +60,19 @@ async def count(db: Queries, conversation_id: int, *kinds: Kind) -> int:
     return sum(row[0] in kinds for row in rows)
 
 
-async def complete_errand(tx: Transaction, item_id: int, body: dict[str, Any]) -> None:
-    """Keep the item in its place, with the body that its errand has produced. Its `image` is stored apart."""
+async def complete_task(tx: Transaction, item_id: int, body: dict[str, Any]) -> None:
+    """Keep the item in its place, with the body that its task has produced. Its `image` is stored apart."""
     if body.get("image"):
         body = body | {"image": None, "picture_id": await pictures.add(tx, body["image"], item_id)}
-    await tx.run("UPDATE inbox SET errand = NULL, body = :body WHERE id = :id", id=item_id, body=dump(body))
+    await tx.run("UPDATE inbox SET task = NULL, body = :body WHERE id = :id", id=item_id, body=dump(body))
 
 
 async def remove(tx: Transaction, item_id: int) -> None:
     await tx.run("DELETE FROM inbox WHERE id = :id", id=item_id)
 
 
-async def remove_if_errand(tx: Transaction, item_id: int) -> None:
-    await tx.run("DELETE FROM inbox WHERE id = :id AND errand IS NOT NULL", id=item_id)
+async def remove_if_task(tx: Transaction, item_id: int) -> None:
+    await tx.run("DELETE FROM inbox WHERE id = :id AND task IS NOT NULL", id=item_id)
 
 
 async def purge_news(tx: Transaction, before: float) -> None:

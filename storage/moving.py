@@ -12,7 +12,7 @@ from typing import Any
 
 from storage.backups import seal
 from storage.database import Database, StorageError
-from storage.opening import NO_DRIVER, migrate, migrations
+from storage.migrate import NO_DRIVER, migrate, migrations
 from storage.sqlite import Sqlite, copy
 
 _BATCH = 2000

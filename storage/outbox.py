@@ -14,7 +14,7 @@ _CHUNK_BYTES = 3 * 2**17
 
 
 @dataclass(slots=True)
-class Parcel:
+class OutboxRow:
     id: int
     method: str
     card: str | None
@@ -23,8 +23,8 @@ class Parcel:
     round: int = 0
 
 
-def _parcel(row: Row) -> Parcel:
-    return Parcel(row[0], row[1], row[2], load(row[3]), row[4], row[5])
+def _outbox_row(row: Row) -> OutboxRow:
+    return OutboxRow(row[0], row[1], row[2], load(row[3]), row[4], row[5])
 
 
 async def add(
@@ -37,7 +37,7 @@ async def add(
     customer_id: int | None = None,
     is_urgent: bool = False,
 ) -> int:
-    ((parcel_id,),) = await tx.all(
+    ((row_id,),) = await tx.all(
         "INSERT INTO outbox (chat_id, method, card, body, customer_id, round)"
         " VALUES (:chat_id, :method, :card, :body, :customer_id, :round) RETURNING id",
         chat_id=chat_id,
@@ -48,7 +48,7 @@ async def add(
         round=await _round_for(tx, chat_id, customer_id, is_urgent=is_urgent) if customer_id else 0,
     )
     await tx.signal(WORK, chat_id)
-    return int(parcel_id)
+    return int(row_id)
 
 
 async def _round_for(db: Queries, chat_id: int, customer_id: int, *, is_urgent: bool) -> int:
@@ -62,45 +62,45 @@ async def _round_for(db: Queries, chat_id: int, customer_id: int, *, is_urgent: 
     return int(own_last if is_urgent else max(current, own_last) + 1)
 
 
-async def attach(tx: Transaction, parcel_id: int, content: bytes) -> None:
+async def attach(tx: Transaction, row_id: int, content: bytes) -> None:
     """In chunks, since one statement for a large file would hold up the event loop."""
     for start in range(0, len(content), _CHUNK_BYTES):
         chunk = base64.b64encode(content[start : start + _CHUNK_BYTES]).decode()
-        await tx.run("INSERT INTO outbox_chunks (parcel_id, content) VALUES (:id, :chunk)", id=parcel_id, chunk=chunk)
+        await tx.run("INSERT INTO outbox_chunks (row_id, content) VALUES (:id, :chunk)", id=row_id, chunk=chunk)
         await asyncio.sleep(0)
 
 
-async def attached(db: Queries, parcel: Parcel) -> bytes | None:
+async def attached(db: Queries, row: OutboxRow) -> bytes | None:
     """None if it has been erased meanwhile."""
-    chunks = [base64.b64decode(parcel.body.get("content", ""))]  # where format 4 kept it
-    for (chunk_id,) in await db.all("SELECT id FROM outbox_chunks WHERE parcel_id = :id ORDER BY id", id=parcel.id):
+    chunks = [base64.b64decode(row.body.get("content", ""))]  # where format 4 kept it
+    for (chunk_id,) in await db.all("SELECT id FROM outbox_chunks WHERE row_id = :id ORDER BY id", id=row.id):
         rows = await db.all("SELECT content FROM outbox_chunks WHERE id = :id", id=chunk_id)
         chunks += [base64.b64decode(row[0]) for row in rows]
-    return b"".join(chunks) if await db.all("SELECT 1 FROM outbox WHERE id = :id", id=parcel.id) else None
+    return b"".join(chunks) if await db.all("SELECT 1 FROM outbox WHERE id = :id", id=row.id) else None
 
 
 async def remove_unused_chunks(tx: Transaction) -> None:
-    for (chunk_id,) in await tx.all("SELECT id FROM outbox_chunks WHERE parcel_id NOT IN (SELECT id FROM outbox)"):
+    for (chunk_id,) in await tx.all("SELECT id FROM outbox_chunks WHERE row_id NOT IN (SELECT id FROM outbox)"):
         await tx.run("DELETE FROM outbox_chunks WHERE id = :id", id=chunk_id)
         await asyncio.sleep(0)
 
 
-async def next_for(db: Queries, chat_id: int) -> Parcel | None:
+async def next_for(db: Queries, chat_id: int) -> OutboxRow | None:
     rows = await db.all(f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :id ORDER BY round, id LIMIT 1", id=chat_id)
-    return _parcel(rows[0]) if rows else None
+    return _outbox_row(rows[0]) if rows else None
 
 
-async def following(db: Queries, chat_id: int, parcel: Parcel, limit: int) -> list[Parcel]:
+async def following(db: Queries, chat_id: int, row: OutboxRow, limit: int) -> list[OutboxRow]:
     """The same customer's next parcels."""
     rows = await db.all(
         f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id AND customer_id = :customer_id AND id > :id"
         " ORDER BY id LIMIT :limit",
         chat_id=chat_id,
-        customer_id=parcel.customer_id,
-        id=parcel.id,
+        customer_id=row.customer_id,
+        id=row.id,
         limit=limit,
     )
-    return [_parcel(row) for row in rows]
+    return [_outbox_row(row) for row in rows]
 
 
 async def has_card(db: Queries, chat_id: int, card: str) -> bool:
@@ -121,8 +121,8 @@ async def chats(db: Queries) -> list[int]:
     return [row[0] for row in await db.all("SELECT DISTINCT chat_id FROM outbox")]
 
 
-async def remove(tx: Transaction, parcel_id: int) -> None:
-    await tx.run("DELETE FROM outbox WHERE id = :id", id=parcel_id)
+async def remove(tx: Transaction, row_id: int) -> None:
+    await tx.run("DELETE FROM outbox WHERE id = :id", id=row_id)
 
 
 async def remove_superseded(tx: Transaction, chat_id: int, method: str, card: str) -> None:

@@ -9,15 +9,15 @@ from pathlib import Path
 from bot.checking.findings import Finding, error, ok, warning
 from bot.config.identity import mailer_of
 from bot.config.load import Config
-from bot.conversation.messages import UserMessage
-from bot.conversation.setup import Setup
 from bot.models.connect import open_model
 from bot.models.fallback import WithFallback
+from bot.models.messages import UserMessage
 from bot.models.protocol import Model, ModelError, Request
 from bot.models.settings import ModelSettings
+from bot.runtime.config import ActiveConfig
 from storage.database import StorageError
+from storage.migrate import migrations
 from storage.moving import format_of
-from storage.opening import migrations
 from tools.errors import ToolError
 from tools.mistakes import ConfigError, Mistake, mistake
 
@@ -28,13 +28,13 @@ _MODEL_SECONDS = 90
 _QUESTION = UserMessage("This is a test of the connection. Call no tool, and answer with the word OK.")
 
 
-async def probe_all(setup: Setup) -> list[Finding]:
+async def probe_all(config: ActiveConfig) -> list[Finding]:
     """The caller closes the toolbox."""
-    config = setup.config
+    config = config
     attempts = [
         try_telegram(config.environment, config.settings.bot.groups),
         _attempt("bot.database", partial(_try_database, config), _SECONDS),
-        _try_sources_then_models(setup),
+        _try_sources_then_models(config),
     ]
     if config.settings.identity.smtp:
         attempts.append(_attempt("identity.smtp", mailer_of(config.settings).probe, _SECONDS))
@@ -98,15 +98,15 @@ async def _try_database(config: Config) -> list[Finding]:
     return [ok("bot.database", f"will be {'upgraded' if version else 'set up'} by `nodbot run`.")]
 
 
-async def _try_sources_then_models(setup: Setup) -> list[Finding]:
+async def _try_sources_then_models(config: ActiveConfig) -> list[Finding]:
     """The model is sent the tools that the servers list."""
-    toolbox = setup.config.toolbox
+    toolbox = config.toolbox
     await toolbox.start()
     # A server's probe has the limit start_seconds, of its own.
     found = await _together([_attempt(key, source.probe, None) for key, source in toolbox.sources.items()])
     found += map(error, toolbox.clashes(complete=all(source.tools for source in toolbox.sources.values())))
-    config, offer = setup.config, setup.offer(setup.role_names, private=True)
-    request = Request(setup.instructions, offer.definitions, [_QUESTION])
+    config, tool_set = config, config.tools_for(config.role_names, private=True)
+    request = Request(config.instructions, tool_set.definitions, [_QUESTION])
     return found + await try_models(config.settings.model, config.environment, config.path.parent, request)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.checking.findings import Finding, ok, warning
-from bot.conversation.setup import Offer, Setup
-from bot.conversation.tokens import estimate_tokens
+from bot.models.tokens import estimate_tokens
+from bot.runtime.config import ActiveConfig, ToolSet
 from tools.contract import JsonSchema, Tool
 from tools.settings import Effect
 from tools.values import to_json
@@ -28,14 +28,14 @@ _UPPER, _LOWER = {"maximum", "exclusiveMaximum"}, {"minimum", "exclusiveMinimum"
 _SPEAK_FOR_THEMSELVES = ("description", "enum", "const", "format", "examples", "$ref")
 
 
-def review(setup: Setup) -> Iterator[Finding]:
-    offer = setup.offer(setup.role_names, private=True)
-    tools = [tool for name, tool in offer.tools.items() if name not in setup.own_tools]
+def review(config: ActiveConfig) -> Iterator[Finding]:
+    tool_set = config.tools_for(config.role_names, private=True)
+    tools = [tool for name, tool in tool_set.tools.items() if name not in config.builtin_tools]
     for tool in tools:
         yield from _wording(tool)
         yield from _limits(tool)
     yield from _twins(tools)
-    yield from _size(setup, offer)
+    yield from _size(config, tool_set)
 
 
 def _words(text: str) -> list[str]:
@@ -129,24 +129,24 @@ def _twins(tools: Sequence[Tool]) -> Iterator[Finding]:
         seen.append((tool, name, said))
 
 
-def _size(setup: Setup, offer: Offer) -> Iterator[Finding]:
-    costs = {one.name: estimate_tokens(to_json(one)) for one in offer.definitions}
+def _size(config: ActiveConfig, tool_set: ToolSet) -> Iterator[Finding]:
+    costs = {one.name: estimate_tokens(to_json(one)) for one in tool_set.definitions}
     if not costs:
         return
     total, dearest = sum(costs.values()), max(costs, key=costs.__getitem__)
     cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {dearest}, {costs[dearest]:,})."
     yield ok("The tools' definitions", cost)
     fix = "narrow them with include or roles"
-    role_sets = [{role for role, ids in setup.config.roles.items() if one in ids} for one in _staff(setup)]
-    most = max((len(setup.offer(frozenset(roles), private=True).tools) for roles in role_sets), default=len(costs))
+    role_sets = [{role for role, ids in config.roles.items() if one in ids} for one in _staff(config)]
+    most = max((len(config.tools_for(frozenset(roles), private=True).tools) for roles in role_sets), default=len(costs))
     if most > _MANY_TOOLS:
         risk = "Chat Completions takes 128 at most" if most > 128 else "a model chooses worse among so many"
         yield warning("Too many tools:", f"one person is offered {most}, and {risk}; {fix}.")
-    if offer.tokens * 2 > (context := setup.settings.model.context_tokens):
+    if tool_set.tokens * 2 > (context := config.settings.model.context_tokens):
         yield warning(
-            "model.context_tokens", f"is {context:,}, and tools and instructions take {offer.tokens:,}; {fix}."
+            "model.context_tokens", f"is {context:,}, and tools and instructions take {tool_set.tokens:,}; {fix}."
         )
 
 
-def _staff(setup: Setup) -> set[int]:
-    return {holder for holders in setup.config.roles.values() for holder in holders}
+def _staff(config: ActiveConfig) -> set[int]:
+    return {holder for holders in config.roles.values() for holder in holders}

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from bot.cli.opening import config_for_records, records_of
+from bot.cli.loading import config_for_records, records_of
 from bot.cli.periods import period
 from bot.cli.terminal import one_line, shortened, tell
 from bot.config.load import Config

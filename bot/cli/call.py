@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from bot.cli.acting import OPERATOR, person_for, setup_without_model
+from bot.bootstrap import database_of
 from bot.cli.call_write import CHANNEL, FILES_UNSENT, TerminalWrite
-from bot.cli.opening import config_without_key
+from bot.cli.loading import config_without_key
+from bot.cli.operator import OPERATOR, config_without_model, person_for
 from bot.cli.terminal import CommandError, show, tell
-from bot.conversation.gate import Gate
-from bot.conversation.proposal import Proposal
-from bot.conversation.results import Result
-from bot.preparing import database_of
+from bot.gate.gate import Gate
+from bot.gate.proposal import Proposal
+from bot.gate.results import Result
 from storage import audit, users
 from storage.database import Database
 from tools.errors import Refused, ToolError
@@ -18,12 +18,12 @@ from tools.settings import Effect
 
 async def call(arguments: Namespace) -> int:
     config = config_without_key(arguments.config)
-    setup = setup_without_model(config)
+    config = config_without_model(config)
     async with database_of(config) as database:
-        person = await person_for(setup, database, arguments.user)
+        person = await person_for(config, database, arguments.user)
         try:
             await config.toolbox.start()  # first, since a gate keeps the tools that there were when it was made
-            result = await _through_gate(database, Gate(setup, person, private=True), arguments)
+            result = await _through_gate(database, Gate(config, person, private=True), arguments)
         except ToolError as error:
             detail = f" ({error.detail})" if error.detail else ""
             raise CommandError(config.secrets.hide(error.message + detail)) from None
@@ -55,12 +55,12 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
 
 def _explained(gate: Gate, name: str) -> ToolError:
     """The operator is told more than the model would be."""
-    toolbox = gate.setup.config.toolbox
+    toolbox = gate.config.toolbox
     tool, entry = toolbox.tools.get(name), gate.entries[-1]
     if not tool and (silent := [key for key, source in toolbox.sources.items() if not source.tools]):
         return Refused(f"{entry.result} {silent[0]} has listed no tools; `nodbot check` says why.")
     if tool and name not in gate.tools:
-        if tool.effect is Effect.WRITE and gate.setup.settings.bot.writes == "off":
+        if tool.effect is Effect.WRITE and gate.config.settings.bot.writes == "off":
             return Refused(f'{name} is a write, and the config says writes = "off".')
         if tool.settings.roles == []:
             return Refused(f"{name} has roles = [], so only the bot calls it; call a tool that relies on it.")

@@ -9,13 +9,14 @@ import time
 from dataclasses import asdict, dataclass
 
 from bot.cli import terminal
-from bot.cli.acting import OPERATOR, person_for
-from bot.conversation import caps, cards, confirming
-from bot.conversation.gate import Gate
-from bot.conversation.proposal import Proposal
-from bot.conversation.setup import Person, Setup
+from bot.cli.operator import OPERATOR, person_for
+from bot.confirmations import caps, cards
+from bot.conversation import confirming
 from bot.conversation.writing import Ending, perform
+from bot.gate.gate import Gate
+from bot.gate.proposal import Proposal
 from bot.locales.words import words_for
+from bot.runtime.config import ActiveConfig, Person
 from storage import audit, confirmations, conversations
 from storage.confirmations import UNDER_WAY, Confirmation, State
 from storage.database import Database, StorageError, Transaction
@@ -31,14 +32,14 @@ _LATE_SECONDS = 5
 @dataclass
 class _Spender:
     tx: Transaction
-    setup: Setup
+    config: ActiveConfig
     person: Person
 
 
 class TerminalWrite:
     def __init__(self, database: Database, gate: Gate, shown: Proposal, as_user: int | None) -> None:
         self._database, self._gate, self._shown, self._as_user = database, gate, shown, as_user
-        self._setup, self._tool = gate.setup, gate.tools[shown.tool]
+        self._config, self._tool = gate.config, gate.tools[shown.tool]
         self._id = secrets.token_urlsafe(16)
 
     async def run(self) -> str:
@@ -72,12 +73,12 @@ class TerminalWrite:
         asked_at = time.time()
         async with self._database.transaction() as tx:
             await confirming.refuse_if_paused(tx)
-            await caps.check(_Spender(tx, self._setup, self._gate.person), self._tool, self._shown)
+            await caps.check(_Spender(tx, self._config, self._gate.person), self._tool, self._shown)
             twins = await self._twins(tx, asked_at - _DAY_SECONDS)
         if twins:
             terminal.tell(f"Careful: an identical call was made in the last 24 hours (outcome: {twins[-1].state}).\n")
         card = "".join(span.text for span in cards.describe(self._shown, words_for("en")))
-        terminal.tell(self._setup.config.secrets.hide(card) + "\n")
+        terminal.tell(self._config.secrets.hide(card) + "\n")
         if not terminal.agrees("Run this write?"):
             raise Refused("Declined. Nothing was changed.")
         return asked_at
@@ -89,12 +90,12 @@ class TerminalWrite:
         return [one for one in found if one.state in (State.DONE, State.UNKNOWN)]
 
     async def _check_again(self, asked_at: float) -> None:
-        gate, config, shown = self._gate, self._setup.config, self._shown
-        if time.time() - asked_at > self._setup.limits.confirmation_seconds:
+        gate, config, shown = self._gate, self._config, self._shown
+        if time.time() - asked_at > self._config.limits.confirmation_seconds:
             raise Refused("The question has expired. Nothing was changed.")
         if config.sources_now() != config.sources:
             raise Refused("The config has changed since the question was asked, so nothing ran.")
-        if await person_for(self._setup, self._database, self._as_user) != gate.person:
+        if await person_for(self._config, self._database, self._as_user) != gate.person:
             raise Refused("The user's roles or identity have changed since the question was asked, so nothing ran.")
         now = await gate.propose(self._tool, shown.arguments)
         if (now.preview, now.values) != (shown.preview, shown.values):
@@ -107,7 +108,7 @@ class TerminalWrite:
             await confirmations.lock_identical(tx, self._shown.digest)
             if await self._twins(tx, asked_at):
                 raise Refused("Someone else made the same call since the question was asked, so nothing ran.")
-            reserved = await caps.reserve(_Spender(tx, self._setup, self._gate.person), self._tool, self._shown)
+            reserved = await caps.reserve(_Spender(tx, self._config, self._gate.person), self._tool, self._shown)
             conversation, now = await conversations.enter(tx, OPERATOR, OPERATOR, 0), time.time()
             confirmation = Confirmation(
                 id=self._id,
@@ -136,7 +137,7 @@ class TerminalWrite:
         seconds = self._tool.settings.timeout_seconds + _LATE_SECONDS
         try:
             async with asyncio.timeout(seconds):
-                return await perform(self._setup, self._tool, self._shown, self._id)
+                return await perform(self._config, self._tool, self._shown, self._id)
         except TimeoutError:
             return State.UNKNOWN, {"text": f"The tool did not answer within {seconds:g} seconds.", "detail": ""}
 
@@ -150,7 +151,7 @@ class TerminalWrite:
                     await caps.give_back(tx, moved.reserved)
 
     def _entry(self, outcome: str, result: str, detail: str) -> audit.Entry:
-        hide, arguments = self._setup.config.secrets.hide, to_json(self._shown.values)
+        hide, arguments = self._config.secrets.hide, to_json(self._shown.values)
         return audit.Entry(
             self._gate.person.id, self._tool.name, "write", outcome, arguments, hide(result), hide(detail)
         )

@@ -9,8 +9,8 @@ from bot.checking.advice import advice
 from bot.checking.findings import Finding, Level, error, ok
 from bot.checking.probes import probe_all, try_telegram
 from bot.checking.review import review
-from bot.cli.acting import setup_without_model
-from bot.cli.opening import config_without_key
+from bot.cli.loading import config_without_key
+from bot.cli.operator import config_without_model
 from bot.cli.terminal import counted, show
 from bot.cli.variables import variables_for
 from bot.config.load import Config, load_config
@@ -30,10 +30,10 @@ async def check(arguments: Namespace) -> int:
         findings += [] if offline or not path.exists() else await try_telegram(variables)
         return _report(path, findings, Secrets(variables, {}).hide, "The rest is checked once the config loads.")
     hide_in_logs(config.secrets.hide)
-    setup = setup_without_model(config)
+    config = config_without_model(config)
     try:
-        findings = [ok(path.name, "loads."), *(await _local_errors(config) if offline else await probe_all(setup))]
-        findings += [*review(setup), *advice(setup)]
+        findings = [ok(path.name, "loads."), *(await _local_errors(config) if offline else await probe_all(config))]
+        findings += [*review(config), *advice(config)]
     finally:
         await config.toolbox.close()
     untried = "The token, the model, the database and the tools' sources were not tried."

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from bot.cli.opening import config_for_records, existing_database
+from bot.cli.loading import config_for_records, existing_database
 from bot.cli.terminal import CommandError, counted, show
 from bot.config.secrets import Secrets
 from storage.database import StorageError
@@ -49,7 +49,7 @@ async def _is_empty_or_a_backup(file: Path) -> bool:
 
 
 async def move(arguments: Namespace) -> int:
-    from bot.preparing import sole_runner
+    from bot.bootstrap import sole_runner
 
     config = config_for_records(arguments.config)
     scheme, _, rest = arguments.url.partition("://")

@@ -9,15 +9,15 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from bot.cli.acting import database_if_any, person_for
+from bot.bootstrap import activate, deactivate
+from bot.cli.operator import database_if_any, person_for
 from bot.cli.terminal import CommandError, one_line, shortened, show
 from bot.config.load import Config, load_config
-from bot.conversation.setup import Person, Setup
 from bot.evaluation.cases import Case, read_cases
 from bot.evaluation.running import Outcome, play
 from bot.logs import hide_in_logs
 from bot.models.protocol import ModelError
-from bot.preparing import close_setup, open_setup
+from bot.runtime.config import ActiveConfig, Person
 from tools.mistakes import ConfigError, Mistake
 
 _LINE = "{:4}  {:>7}  {:>9}  {:>10}  {:>7}  {}"
@@ -34,12 +34,12 @@ async def evaluate(arguments: Namespace) -> int:
     async with AsyncExitStack() as stack:
         config = await _demo_config(arguments, stack) if arguments.demo else _own_config(arguments)
         hide_in_logs(config.secrets.hide)
-        setup = await open_setup(config, simulate_writes=True)
-        stack.push_async_callback(close_setup, setup)
+        config = await activate(config, simulate_writes=True)
+        stack.push_async_callback(deactivate, config)
         with _about(path):
-            cast = await _cast(setup, cases)
+            cast = await _cast(config, cases)
         show(_LINE.format("", "Passed", "Tokens in", "Tokens out", "Seconds", "Case"))
-        outcomes = [one for case, person in cast for one in await _run(setup, case, person, arguments.repeat)]
+        outcomes = [one for case, person in cast for one in await _run(config, case, person, arguments.repeat)]
     return _summarise(config, outcomes, arguments.threshold)
 
 
@@ -78,23 +78,23 @@ async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
     return load_config(path, environment=variables, overrides={"model": model, "tools": sampled})
 
 
-async def _cast(setup: Setup, cases: dict[int, Case]) -> list[tuple[Case, Person]]:
+async def _cast(config: ActiveConfig, cases: dict[int, Case]) -> list[tuple[Case, Person]]:
     """Every case is checked before the first token is spent."""
-    async with database_if_any(setup.config) as database:
-        cast = {index: (case, await person_for(setup, database, case.user)) for index, case in cases.items()}
+    async with database_if_any(config) as database:
+        cast = {index: (case, await person_for(config, database, case.user)) for index, case in cases.items()}
     found: list[Mistake] = []
     for index, (case, person) in cast.items():
-        offered = setup.offer(person.roles, private=True).tools
-        found += case.mistakes(f"cases[{index}]", offered, setup.config.toolbox.tools)
+        offered = config.tools_for(person.roles, private=True).tools
+        found += case.mistakes(f"cases[{index}]", offered, config.toolbox.tools)
     if found:
         raise ConfigError(*found)
     return list(cast.values())
 
 
-async def _run(setup: Setup, case: Case, person: Person, repeat: int) -> list[Outcome]:
-    hide = setup.config.secrets.hide
+async def _run(config: ActiveConfig, case: Case, person: Person, repeat: int) -> list[Outcome]:
+    hide = config.secrets.hide
     try:
-        runs = [await play(setup, case, person) for _ in range(repeat)]
+        runs = [await play(config, case, person) for _ in range(repeat)]
     except ModelError as error:
         raise CommandError(hide(str(error))) from None
     faults = [run.fault for run in runs if run.fault]

@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 from collections.abc import Mapping
 
-from bot.cli.opening import config_without_key
+from bot.cli.loading import config_without_key
 from bot.cli.terminal import CommandError, show
 from bot.features.account_links import LONGEST_ACCOUNT, make_payload
 from tools.mistakes import mistake

@@ -5,29 +5,31 @@ from typing import Any
 
 import orjson
 
-from bot.cli.acting import database_if_any, person_for, setup_without_model
-from bot.cli.opening import config_without_key
+from bot.cli.loading import config_without_key
+from bot.cli.operator import config_without_model, database_if_any, person_for
 from bot.cli.terminal import counted, one_line, show, tell
 from tools.contract import Tool
 
 
 async def tools(arguments: Namespace) -> int:
     config = config_without_key(arguments.config)
-    setup = setup_without_model(config)
-    roles = setup.role_names
+    config = config_without_model(config)
+    roles = config.role_names
     if arguments.user:
         async with database_if_any(config) as database:
-            roles = (await person_for(setup, database, arguments.user)).roles
+            roles = (await person_for(config, database, arguments.user)).roles
     try:
         await config.toolbox.start()
-        offer = setup.offer(roles, private=True)
+        tool_set = config.tools_for(roles, private=True)
     finally:
         await config.toolbox.close()
     if arguments.json:
-        text = orjson.dumps([_definition(tool) for tool in offer.tools.values()], option=orjson.OPT_INDENT_2).decode()
+        text = orjson.dumps(
+            [_definition(tool) for tool in tool_set.tools.values()], option=orjson.OPT_INDENT_2
+        ).decode()
     else:
-        cost = f"{counted(len(offer.tools), 'tool')}; with the instructions, about {offer.tokens:,} tokens a request."
-        text = "\n\n".join([*map(_described, offer.tools.values()), cost])
+        cost = f"{counted(len(tool_set.tools), 'tool')}; with the instructions, about {tool_set.tokens:,} tokens a request."
+        text = "\n\n".join([*map(_described, tool_set.tools.values()), cost])
     show(config.secrets.hide(text))
     for key, source in config.toolbox.sources.items():
         if not source.tools:

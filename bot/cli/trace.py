@@ -4,7 +4,7 @@ from argparse import Namespace
 from datetime import datetime
 from textwrap import indent
 
-from bot.cli.opening import config_for_records, records_of
+from bot.cli.loading import config_for_records, records_of
 from bot.cli.terminal import CommandError, one_line, show
 from bot.conversation.trace import TraceStep, recent_turns
 

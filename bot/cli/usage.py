@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from bot.cli.opening import config_for_records, records_of
+from bot.cli.loading import config_for_records, records_of
 from bot.cli.periods import period
 from bot.cli.terminal import counted, show, table
 from bot.models.protocol import Usage

@@ -15,12 +15,12 @@ from zoneinfo import ZoneInfo
 
 from dotenv.parser import parse_stream
 
+from bot.config.handoff import handoff_mistakes
 from bot.config.identity import identity_mistakes
+from bot.config.schedules import schedule_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
 from bot.config.variables import expanded
-from bot.features.handoff.settings import handoff_mistakes
-from bot.schedule.settings import schedule_mistakes
 from tools.contract import Site
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
 from tools.registry import SOURCES, Toolbox

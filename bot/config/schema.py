@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
 from bot.config.fields import GroupId, ZoneName
-from bot.features.handoff.settings import HandoffSettings, why_handoff_stops
+from bot.config.handoff import HandoffSettings, why_handoff_stops
+from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
+from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
 from bot.models.settings import ModelSettings
-from bot.schedule.settings import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
-from bot.web.settings import ConsoleSettings, MonitoringSettings, WebhookSettings
 from tools.mistakes import Mistake, Strict
 from tools.rules import Expression
 from tools.settings import EVERYONE

@@ -1,1 +1,1 @@
-"""The turn loop, the gate and confirmations. No Telegram or SDK types."""
+"""The turn: its loop, its steps and the history that the model is sent. Start reading at `loop`."""

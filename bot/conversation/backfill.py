@@ -3,10 +3,10 @@
 import re
 from functools import partial
 
-from bot.conversation import access
-from bot.conversation.access import ANYONE, Audiences, Viewer
 from bot.conversation.pictures import drop_old_pictures
-from bot.conversation.visit import Change, Context, Services, Visit
+from bot.runtime import access
+from bot.runtime.access import ANYONE, Audiences, Viewer
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Services
 from storage import conversations, history, pictures
 from storage.json_text import dump, load
 
@@ -29,8 +29,8 @@ async def wake_some(services: Services) -> None:
             await conversations.wake(tx, conversation_id)
 
 
-async def backfill(context: Context) -> Change:
-    database, conversation = context.services.database, context.conversation
+async def backfill(snapshot: ConversationSnapshot) -> Change:
+    database, conversation = snapshot.services.database, snapshot.conversation
     seen = of_summary = ANYONE
     is_past_start = False
     async for page in history.pages(database, conversation.id):
@@ -40,7 +40,7 @@ async def backfill(context: Context) -> Change:
                     is_past_start, of_summary = True, seen
                     seen = seen if conversation.summary else ANYONE
                 body = load(row["body"])
-                own = guess_result(context.viewer, body["name"], body["content"]) if row["role"] == "tool" else ANYONE
+                own = guess_result(snapshot.viewer, body["name"], body["content"]) if row["role"] == "tool" else ANYONE
                 if row["audiences"] is None:
                     images = body.pop("images", None)
                     picture_id = await pictures.add(tx, images[0]) if images else None
@@ -53,13 +53,13 @@ async def backfill(context: Context) -> Change:
     return partial(_finish, seen=seen, of_summary=of_summary)
 
 
-async def _finish(visit: Visit, *, seen: Audiences, of_summary: Audiences) -> None:
-    await conversations.save_audiences(visit.tx, visit.conversation, access.encode(seen))
-    await conversations.save_summary_audiences(visit.tx, visit.conversation, access.encode(of_summary))
-    await drop_old_pictures(visit)
-    if not (turn := visit.turn):
+async def _finish(chat: LockedConversation, *, seen: Audiences, of_summary: Audiences) -> None:
+    await conversations.save_audiences(chat.tx, chat.conversation, access.encode(seen))
+    await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(of_summary))
+    await drop_old_pictures(chat)
+    if not (turn := chat.turn):
         return
     for call, slot in zip(turn.reply.calls if turn.reply else (), turn.slots, strict=False):
-        slot.audiences = access.encode(guess_result(visit.viewer, call.name, slot.content or ""))
+        slot.audiences = access.encode(guess_result(chat.viewer, call.name, slot.content or ""))
     for source in turn.sources:
-        source.audiences = access.encode(guess_result(visit.viewer, source.heading.partition(" ")[0], ""))
+        source.audiences = access.encode(guess_result(chat.viewer, source.heading.partition(" ")[0], ""))

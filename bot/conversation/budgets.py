@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from bot.conversation.alerts import alert_admins
-from bot.conversation.visit import Context, Visit
 from bot.locales.words import phrase
 from bot.models import billing
 from bot.models.protocol import Reply, Usage
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import counters, requests
 from storage.database import Queries, StorageError, Transaction
 
@@ -68,9 +68,9 @@ class Spending:
 class Meter:
     """Collects what one step is billed, and charges it in place of what was reserved for that step."""
 
-    def __init__(self, context: Context, reserved: int = 0) -> None:
+    def __init__(self, snapshot: ConversationSnapshot, reserved: int = 0) -> None:
         self.bill: list[int] = []
-        self._context, self._reserved, self._day = context, reserved, context.setup.today()
+        self._snapshot, self._reserved, self._day = snapshot, reserved, snapshot.config.today()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -79,83 +79,85 @@ class Meter:
             with billing.collecting(self.bill):
                 yield
         except BaseException:
-            self._context.services.spawn(self._settle_apart())
+            self._snapshot.services.spawn(self._settle_apart())
             raise
 
-    async def settle(self, visit: Visit) -> None:
-        await _charge(self._context, visit.tx, self._day, sum(self.bill), self._reserved)
+    async def settle(self, chat: LockedConversation) -> None:
+        await _charge(self._snapshot, chat.tx, self._day, sum(self.bill), self._reserved)
 
     async def _settle_apart(self) -> None:
-        services = self._context.services
+        services = self._snapshot.services
         with suppress(StorageError):
             async with services.database.transaction() as tx:
-                await self.settle(await Visit.to(services, tx, self._context.conversation.id))
+                await self.settle(await LockedConversation.lock(services, tx, self._snapshot.conversation.id))
 
 
 def _since(started: float) -> int:
     return int((time.monotonic() - started) * 1000)
 
 
-async def record(visit: Visit, spent: Spending) -> None:
-    assert visit.turn
+async def record(chat: LockedConversation, spent: Spending) -> None:
+    assert chat.turn
     usage = spent.usage
     request = requests.ModelRequest(
-        *(visit.turn.id, visit.person.id, spent.model, spent.purpose, spent.milliseconds),
+        *(chat.turn.id, chat.person.id, spent.model, spent.purpose, spent.milliseconds),
         *(usage.input, usage.cached, usage.output, spent.error, spent.at),
     )
-    await requests.record(visit.tx, request)
+    await requests.record(chat.tx, request)
 
 
-async def _charge(context: Context, tx: Transaction, day: str, tokens: int, reserved: int) -> None:
+async def _charge(snapshot: ConversationSnapshot, tx: Transaction, day: str, tokens: int, reserved: int) -> None:
     if tokens != reserved:
-        await counters.add(tx, day, _share_of(context), tokens - reserved)
+        await counters.add(tx, day, _share_of(snapshot), tokens - reserved)
     if tokens:
-        await counters.add(tx, day, f"tokens:{context.person.id}", tokens)
+        await counters.add(tx, day, f"tokens:{snapshot.person.id}", tokens)
 
 
-def _share_of(context: Context) -> str:
-    return _STAFF if context.person.roles else _PUBLIC
+def _share_of(snapshot: ConversationSnapshot) -> str:
+    return _STAFF if snapshot.person.roles else _PUBLIC
 
 
-async def reserve(visit: Visit, estimate: int) -> Meter | None:
+async def reserve(chat: LockedConversation, estimate: int) -> Meter | None:
     """Before each request, so that those under way count against those that start. None, and a refusal, when spent."""
-    if not visit.setup.limits.bot_tokens_per_day:
-        return Meter(visit)
-    day, share = visit.setup.today(), _share_of(visit)
-    own = await counters.add(visit.tx, day, share, estimate) - estimate
-    other = await counters.read(visit.tx, day, _PUBLIC if share == _STAFF else _STAFF)
-    if quota := _spent_share(visit, *((own, other) if share == _STAFF else (other, own))):
-        await counters.add(visit.tx, day, share, -estimate)
-        await _refuse(visit, quota)
+    if not chat.config.limits.bot_tokens_per_day:
+        return Meter(chat)
+    day, share = chat.config.today(), _share_of(chat)
+    own = await counters.add(chat.tx, day, share, estimate) - estimate
+    other = await counters.read(chat.tx, day, _PUBLIC if share == _STAFF else _STAFF)
+    if quota := _spent_share(chat, *((own, other) if share == _STAFF else (other, own))):
+        await counters.add(chat.tx, day, share, -estimate)
+        await _refuse(chat, quota)
         return None
-    return Meter(visit, estimate)
+    return Meter(chat, estimate)
 
 
-def _spent_share(context: Context, staff: int, public: int) -> Quota | None:
-    limits = context.setup.limits
+def _spent_share(snapshot: ConversationSnapshot, staff: int, public: int) -> Quota | None:
+    limits = snapshot.config.limits
     if not (whole := limits.bot_tokens_per_day):
         return None
     # The public's last request may pass its share. That is never taken from the staff's.
     public_share = whole * (1 - limits.staff_share)
     if staff + min(public, public_share) >= whole:
         return _BOT_QUOTA
-    return _PUBLIC_QUOTA if public >= public_share and not context.person.roles else None
+    return _PUBLIC_QUOTA if public >= public_share and not snapshot.person.roles else None
 
 
-async def spent_quota(context: Context, db: Queries) -> Quota | None:
-    counted = (f"tokens:{context.person.id}", _STAFF, _PUBLIC)
-    own, staff, public = await counters.read_many(db, context.setup.today(), *counted)
-    return _USER_QUOTA if 0 < context.setup.limits.user_tokens_per_day <= own else _spent_share(context, staff, public)
+async def spent_quota(snapshot: ConversationSnapshot, db: Queries) -> Quota | None:
+    counted = (f"tokens:{snapshot.person.id}", _STAFF, _PUBLIC)
+    own, staff, public = await counters.read_many(db, snapshot.config.today(), *counted)
+    return (
+        _USER_QUOTA if 0 < snapshot.config.limits.user_tokens_per_day <= own else _spent_share(snapshot, staff, public)
+    )
 
 
-async def refuse_if_spent(visit: Visit) -> bool:
+async def refuse_if_spent(chat: LockedConversation) -> bool:
     """Asked before a turn starts, so a tap and its receipt are never held back."""
-    if quota := await spent_quota(visit, visit.tx):
-        await _refuse(visit, quota)
+    if quota := await spent_quota(chat, chat.tx):
+        await _refuse(chat, quota)
     return quota is not None
 
 
-async def _refuse(visit: Visit, quota: Quota) -> None:
-    await visit.say(quota.sentence)
-    topic = f"quota {quota.name} {visit.person.id if quota is _USER_QUOTA else ''} {visit.setup.today()}"
-    await alert_admins(visit.services, visit.tx, topic, _DAY_SECONDS, quota.alert, user=visit.person.id)
+async def _refuse(chat: LockedConversation, quota: Quota) -> None:
+    await chat.say(quota.sentence)
+    topic = f"quota {quota.name} {chat.person.id if quota is _USER_QUOTA else ''} {chat.config.today()}"
+    await alert_admins(chat.services, chat.tx, topic, _DAY_SECONDS, quota.alert, user=chat.person.id)

@@ -1,34 +1,34 @@
 """Finds a command, and offers each person only those of their roles."""
 
-from bot.conversation.incoming import Written
-from bot.conversation.outgoing import Address, Menu, Notice, Span
-from bot.conversation.setup import Person
-from bot.conversation.visit import Command, Services, Visit
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import Address, Menu, Notice, Span
+from bot.runtime.config import Person
+from bot.runtime.transactions import Command, LockedConversation, Services
 from storage.database import Transaction
 
 
 def commands_of(services: Services, person: Person) -> list[Command]:
-    allowed = {"anyone": True, "users": services.setup.admits(person), "admins": person.is_admin}
+    allowed = {"anyone": True, "users": services.config.admits(person), "admins": person.is_admin}
     return [
-        command for command in services.features.commands if allowed[command.open_to] and command.is_on(services.setup)
+        command for command in services.features.commands if allowed[command.open_to] and command.is_on(services.config)
     ]
 
 
-async def run_command(visit: Visit, message: Written) -> None:
-    command = next((one for one in commands_of(visit.services, visit.person) if one.name == message.command), None)
-    if command and (command.in_groups or visit.address.is_private):
-        await command.run(visit, message)
+async def run_command(chat: LockedConversation, message: IncomingMessage) -> None:
+    command = next((one for one in commands_of(chat.services, chat.person) if one.name == message.command), None)
+    if command and (command.in_groups or chat.address.is_private):
+        await command.run(chat, message)
     elif command:
-        await visit.say("Please send that command to me in a private chat.")
-    elif visit.setup.admits(visit.person):
-        await visit.say("I do not know that command. /help lists them.")
+        await chat.say("Please send that command to me in a private chat.")
+    elif chat.config.admits(chat.person):
+        await chat.say("I do not know that command. /help lists them.")
     else:
-        await tell_stranger(visit)
+        await tell_stranger(chat)
 
 
-async def tell_stranger(visit: Visit) -> None:
-    text = visit.words("This bot is private. To get access, give its operator your Telegram id:")
-    await visit.send(Notice([Span(f"{text} "), Span(str(visit.person.id), "value")]))
+async def tell_stranger(chat: LockedConversation) -> None:
+    text = chat.words("This bot is private. To get access, give its operator your Telegram id:")
+    await chat.send(Notice([Span(f"{text} "), Span(str(chat.person.id), "value")]))
 
 
 async def update_menu(services: Services, tx: Transaction, person: Person) -> None:

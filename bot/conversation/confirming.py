@@ -8,14 +8,14 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
+from bot.chat.outgoing import Address, Notice, Span
 from bot.config.schema import ADMIN
-from bot.conversation import caps, cards
-from bot.conversation.cards import Audience
-from bot.conversation.outgoing import Address, Notice, Span
-from bot.conversation.proposal import Proposal
-from bot.conversation.setup import Person
-from bot.conversation.visit import Services, Visit
+from bot.confirmations import caps, cards
+from bot.confirmations.cards import Audience
+from bot.gate.proposal import Proposal
 from bot.locales.words import phrase, words_for
+from bot.runtime.config import Person
+from bot.runtime.transactions import LockedConversation, Services
 from storage import audit, backups, confirmations, conversations, inbox, marks
 from storage.confirmations import UNDER_WAY, Confirmation, State
 from storage.database import Queries, Transaction
@@ -24,7 +24,7 @@ from tools.errors import Refused
 from tools.values import to_json
 
 PAUSED = "writes paused"  # a mark
-READ_AGAIN = "read again"  # an errand
+READ_AGAIN = "read again"  # a task
 NOT_ALLOWED = phrase("The requester may no longer do this.")
 NO_APPROVER = phrase("Nobody who could approve it can be reached.")
 _DAY_SECONDS = 86_400
@@ -37,24 +37,26 @@ async def refuse_if_paused(db: Queries) -> None:
         raise Refused(phrase("An admin has paused all changes for now."))
 
 
-async def has_written_again(visit: Visit) -> bool:
-    return bool(await inbox.count(visit.tx, visit.conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET))
+async def has_written_again(chat: LockedConversation) -> bool:
+    return bool(await inbox.count(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET))
 
 
-async def twins(visit: Visit, digest: str) -> list[Confirmation]:
+async def twins(chat: LockedConversation, digest: str) -> list[Confirmation]:
     """Recent identical calls. Staff also learn of their colleagues'; a customer only of their own."""
-    found = await confirmations.identical(visit.tx, digest, time.time() - _DAY_SECONDS)
-    return [one for one in found if one.user_id == visit.person.id or visit.person.roles]
+    found = await confirmations.identical(chat.tx, digest, time.time() - _DAY_SECONDS)
+    return [one for one in found if one.user_id == chat.person.id or chat.person.roles]
 
 
-async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, call_key: str) -> Confirmation:
+async def open_card(
+    chat: LockedConversation, tool: Tool, proposal: Proposal, turn_id: int, call_key: str
+) -> Confirmation:
     """Raises Refused when there must be no card."""
-    tx, conversation = visit.tx, visit.conversation
-    if await has_written_again(visit):
+    tx, conversation = chat.tx, chat.conversation
+    if await has_written_again(chat):
         raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
     await refuse_if_paused(tx)
-    for twin in await twins(visit, digest := proposal.digest):
-        is_own = twin.user_id == visit.person.id
+    for twin in await twins(chat, digest := proposal.digest):
+        is_own = twin.user_id == chat.person.id
         if twin.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and twin.state is State.PENDING):
             raise Refused(f"An identical call is already {twin.state}, so this one was not made. Do not repeat it.")
         if twin.state is State.CANCELLED and twin.turn_id == turn_id:
@@ -62,7 +64,7 @@ async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, 
         if twin.state in (State.DONE, State.UNKNOWN):
             proposal.repeats = twin.state
     proposal.restored = await backups.restored_at(tx) > time.time() - _DAY_SECONDS  # a twin may be forgotten
-    await caps.check(visit, tool, proposal)
+    await caps.check(chat, tool, proposal)
     now = time.time()
     confirmation = Confirmation(
         id=secrets.token_urlsafe(16),
@@ -79,11 +81,11 @@ async def open_card(visit: Visit, tool: Tool, proposal: Proposal, turn_id: int, 
         state=State.PENDING,
         created_at=now,
         changed_at=now,
-        expires_at=now + visit.setup.limits.confirmation_seconds,
+        expires_at=now + chat.config.limits.confirmation_seconds,
     )
     await confirmations.add(tx, confirmation)
     await audit.record(tx, _entry(confirmation, None))
-    await show(visit.services, tx, confirmation, Audience.REQUESTER, visit.person, visit.address)
+    await show(chat.services, tx, confirmation, Audience.REQUESTER, chat.person, chat.address)
     return confirmation
 
 
@@ -95,14 +97,18 @@ async def show(
 
 
 async def move(
-    visit: Visit, confirmation: Confirmation, state: State, outcome: dict[str, Any] | None = None, **changes: Any
+    chat: LockedConversation,
+    confirmation: Confirmation,
+    state: State,
+    outcome: dict[str, Any] | None = None,
+    **changes: Any,
 ) -> Confirmation | None:
     """None when someone else moved it first.
 
     `outcome` may hold `why` (a phrase), `text` (a receipt or a reason), `result` (for the model), `by` (a name),
     `detail` and `milliseconds`.
     """
-    tx = visit.tx
+    tx = chat.tx
     kept = {key: confirmation.outcome[key] for key in ("by", "is_late", "is_forgotten") if key in confirmation.outcome}
     if confirmation.state in _REQUESTER_HAS_MOVED_ON and state is not State.CANCELLED:
         kept["is_late"] = True
@@ -111,89 +117,89 @@ async def move(
         return moved
     if state in _NOTHING_HAPPENED:
         await caps.give_back(tx, moved.reserved)
-    await announce(visit, moved, confirmation.state)
+    await announce(chat, moved, confirmation.state)
     if moved.outcome.get("is_forgotten") and state in _NOTHING_HAPPENED:
         await confirmations.erase_unrun(tx, moved.user_id, moved.id)
     return moved
 
 
-async def announce(visit: Visit, moved: Confirmation, before: State) -> None:
+async def announce(chat: LockedConversation, moved: Confirmation, before: State) -> None:
     """Tells the record, everyone who has its card, and the model."""
-    await refresh(visit, moved)
+    await refresh(chat, moved)
     if moved.state not in UNDER_WAY:
-        await audit.record(visit.tx, _entry(moved, before))
-        if moved.outcome.get("is_late") and not visit.person.user.blocked:  # an edit far up the chat notifies nobody
-            described = cards.describe(Proposal(**moved.proposal), visit.words)
-            await visit.send(Notice([*cards.outcome_of(moved, visit.words), Span("\n\n"), *described]))
+        await audit.record(chat.tx, _entry(moved, before))
+        if moved.outcome.get("is_late") and not chat.person.user.blocked:  # an edit far up the chat notifies nobody
+            described = cards.describe(Proposal(**moved.proposal), chat.words)
+            await chat.send(Notice([*cards.outcome_of(moved, chat.words), Span("\n\n"), *described]))
     if moved.state is State.UNKNOWN:
-        for admin in await visit.setup.holders(visit.tx, ADMIN):
-            await show(visit.services, visit.tx, moved, Audience.ADMIN, admin, Address(admin.id))
-        await ask_to_read_again(visit.tx, moved)
-    await conversations.wake(visit.tx, visit.conversation.id)
+        for admin in await chat.config.holders(chat.tx, ADMIN):
+            await show(chat.services, chat.tx, moved, Audience.ADMIN, admin, Address(admin.id))
+        await ask_to_read_again(chat.tx, moved)
+    await conversations.wake(chat.tx, chat.conversation.id)
 
 
 async def ask_to_read_again(tx: Transaction, unknown: Confirmation) -> None:
     """In the program's own conversation, so that a shop that is down holds up nobody's chat."""
     if unknown.proposal["preview"] is not None:
         own = await conversations.enter(tx, 0, 0, 0)
-        await inbox.add(tx, own.id, inbox.Kind.ERRAND, {"id": unknown.id}, errand=READ_AGAIN)
+        await inbox.add(tx, own.id, inbox.Kind.TASK, {"id": unknown.id}, task=READ_AGAIN)
 
 
 async def end_disallowed(services: Services, tx: Transaction, user_id: int) -> None:
     """Ends the waiting writes that their requester may no longer make, so that none comes back with the access."""
     for conversation_id in await conversations.ids_of_user(tx, user_id):
-        visit = await Visit.to(services, tx, conversation_id)
-        allowed = visit.setup.offer(visit.person.roles, private=visit.address.is_private).tools
+        chat = await LockedConversation.lock(services, tx, conversation_id)
+        allowed = chat.config.tools_for(chat.person.roles, private=chat.address.is_private).tools
         for waiting in await confirmations.unstarted(tx, conversation_id):
-            if waiting.tool not in allowed or not visit.setup.admits(visit.person):
+            if waiting.tool not in allowed or not chat.config.admits(chat.person):
                 state = State.WITHDRAWN if waiting.state is State.PENDING else State.FAILED
-                await move(visit, waiting, state, {"why": NOT_ALLOWED})
+                await move(chat, waiting, state, {"why": NOT_ALLOWED})
 
 
-async def contradict(visit: Visit, settled: Confirmation, state: State, outcome: dict[str, Any]) -> None:
+async def contradict(chat: LockedConversation, settled: Confirmation, state: State, outcome: dict[str, Any]) -> None:
     """A write's real result has come after an admin settled it the other way. Only they can put that right."""
     real = replace(settled, state=state, outcome=outcome | {"detail": f"contradicts the state {settled.state}"})
-    await audit.record(visit.tx, _entry(real, settled.state))
-    for admin in await visit.setup.holders(visit.tx, ADMIN):
+    await audit.record(chat.tx, _entry(real, settled.state))
+    for admin in await chat.config.holders(chat.tx, ADMIN):
         words = admin.words
         heading = Span(words("⚠️ A late result contradicts how this action was settled. Its real outcome:") + "\n")
         reference = [Span("\n\n" + words("Reference:") + " "), Span(real.id, "value"), Span("\n")]
         spans = [heading, *cards.outcome_of(real, words), *reference, *cards.describe(Proposal(**real.proposal), words)]
-        await visit.services.outbox.send(visit.tx, Address(admin.id), Notice(spans))
+        await chat.services.outbox.send(chat.tx, Address(admin.id), Notice(spans))
 
 
-async def refresh(visit: Visit, confirmation: Confirmation) -> None:
-    for audience, chat_id, thread_id, language in await confirmations.copies(visit.tx, confirmation.id):
+async def refresh(chat: LockedConversation, confirmation: Confirmation) -> None:
+    for audience, chat_id, thread_id, language in await confirmations.copies(chat.tx, confirmation.id):
         card = cards.card(confirmation, Audience(audience), words_for(language))
-        await visit.services.outbox.update(visit.tx, Address(chat_id, thread_id), card)
+        await chat.services.outbox.update(chat.tx, Address(chat_id, thread_id), card)
 
 
-async def withdraw_pending(visit: Visit, why: str = "") -> None:
-    for confirmation in await confirmations.untold(visit.tx, visit.conversation.id):
+async def withdraw_pending(chat: LockedConversation, why: str = "") -> None:
+    for confirmation in await confirmations.untold(chat.tx, chat.conversation.id):
         if confirmation.state is State.PENDING:
-            await move(visit, confirmation, State.WITHDRAWN, {"why": why})
+            await move(chat, confirmation, State.WITHDRAWN, {"why": why})
 
 
-async def fail_unstarted(visit: Visit) -> None:
-    for confirmation in await confirmations.untold(visit.tx, visit.conversation.id):
+async def fail_unstarted(chat: LockedConversation) -> None:
+    for confirmation in await confirmations.untold(chat.tx, chat.conversation.id):
         if confirmation.state in (State.CONFIRMED, State.APPROVED):
-            await move(visit, confirmation, State.FAILED, {"why": phrase("It was never started.")})
+            await move(chat, confirmation, State.FAILED, {"why": phrase("It was never started.")})
 
 
-async def expire_if_due(visit: Visit, confirmation: Confirmation) -> Confirmation:
+async def expire_if_due(chat: LockedConversation, confirmation: Confirmation) -> Confirmation:
     if confirmation.expires_at is not None and confirmation.expires_at <= time.time():
-        return await move(visit, confirmation, State.EXPIRED) or confirmation
+        return await move(chat, confirmation, State.EXPIRED) or confirmation
     return confirmation
 
 
 async def visit_requester(
     services: Services, tx: Transaction, confirmation_id: str
-) -> tuple[Visit, Confirmation] | None:
+) -> tuple[LockedConversation, Confirmation] | None:
     """The confirmation as it stands once its conversation is locked."""
     if not (seen := await confirmations.get(tx, confirmation_id)):
         return None
-    visit = await Visit.to(services, tx, seen.conversation_id)
-    return visit, await expire_if_due(visit, await confirmations.get(tx, confirmation_id) or seen)
+    chat = await LockedConversation.lock(services, tx, seen.conversation_id)
+    return chat, await expire_if_due(chat, await confirmations.get(tx, confirmation_id) or seen)
 
 
 async def expire_overdue(services: Services) -> None:
@@ -206,11 +212,11 @@ async def card_was_refused(services: Services, tx: Transaction, key: str, chat_i
     """Telegram will not deliver a copy. Without any approver's copy, the request would wait in vain."""
     confirmation_id, _, audience = key.partition(":")
     if audience == Audience.APPROVER and (found := await visit_requester(services, tx, confirmation_id)):
-        visit, confirmation = found
+        chat, confirmation = found
         await confirmations.remove_copy(tx, confirmation_id, audience, chat_id)
         others = [copy for copy in await confirmations.copies(tx, confirmation_id) if copy["audience"] == audience]
         if not others and confirmation.state is State.AWAITING_APPROVAL:
-            await move(visit, confirmation, State.FAILED, {"why": NO_APPROVER})
+            await move(chat, confirmation, State.FAILED, {"why": NO_APPROVER})
 
 
 def _entry(confirmation: Confirmation, before: State | None) -> audit.Entry:

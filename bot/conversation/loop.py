@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.conversation.planning import next_step
-from bot.conversation.visit import Change, Services, Step, Visit
+from bot.conversation.steps import next_step
 from bot.logs import current_turn
+from bot.runtime.transactions import Change, LockedConversation, Services, Step
 from storage import conversations
 
 Performer = Callable[[Step], Awaitable[Change]]
@@ -16,18 +16,18 @@ async def advance(services: Services, conversation_id: int, perform: Performer) 
         claimed = await conversations.claim(tx, conversation_id, services.lease.process)
         if not claimed:
             return
-        step = await _commit(await Visit.of(services, tx, claimed), None)
+        step = await _commit(await LockedConversation.of(services, tx, claimed), None)
     while step:
         change = await perform(step)
         async with services.database.transaction() as tx:
-            visit = await Visit.to(services, tx, conversation_id)
-            if visit.conversation.epoch != claimed.epoch:
+            chat = await LockedConversation.lock(services, tx, conversation_id)
+            if chat.conversation.epoch != claimed.epoch:
                 return  # another process has taken over, or the turn was ended from outside
-            step = await _commit(visit, change)
+            step = await _commit(chat, change)
 
 
-async def _commit(visit: Visit, change: Change | None) -> Step | None:
-    step = (await change(visit) if change else None) or await next_step(visit)
-    await conversations.save_turn(visit.tx, visit.conversation.id, visit.turn)
-    current_turn.set(visit.turn.id if visit.turn else None)
+async def _commit(chat: LockedConversation, change: Change | None) -> Step | None:
+    step = (await change(chat) if change else None) or await next_step(chat)
+    await conversations.save_turn(chat.tx, chat.conversation.id, chat.turn)
+    current_turn.set(chat.turn.id if chat.turn else None)
     return step

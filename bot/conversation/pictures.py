@@ -1,17 +1,17 @@
 """Old pictures leave the request half at a time, so that a provider's cache stays useful between those steps."""
 
-from bot.conversation.visit import Visit
+from bot.runtime.transactions import LockedConversation
 from storage import conversations, pictures
 
 _MOST_BYTES = 8_000_000  # as base64
 _MOST_PICTURES = 20
 
 
-async def drop_old_pictures(visit: Visit) -> None:
+async def drop_old_pictures(chat: LockedConversation) -> None:
     """The open turn's own pictures stay, as far as they fit."""
-    conversation, open_turn = visit.conversation, visit.turn.id if visit.turn else None
+    conversation, open_turn = chat.conversation, chat.turn.id if chat.turn else None
     after = max(conversation.pictures_after, conversation.history_after)
-    sent = await pictures.sizes_after(visit.tx, conversation.id, after)
+    sent = await pictures.sizes_after(chat.tx, conversation.id, after)
     if len(sent) <= _MOST_PICTURES and sum(size for _, _, size in sent) <= _MOST_BYTES:
         return
     total = 0
@@ -19,5 +19,5 @@ async def drop_old_pictures(visit: Visit) -> None:
         total += size
         share = 1 if turn_id == open_turn else 0.5
         if total > _MOST_BYTES * share or count > _MOST_PICTURES * share:
-            await conversations.save_pictures_after(visit.tx, conversation, message_id)
+            await conversations.save_pictures_after(chat.tx, conversation, message_id)
             return

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.conversation import access
-from bot.conversation.access import ANYONE, Audiences, Viewer
-from bot.conversation.outgoing import Answer, Evidence
-from bot.conversation.results import Result
-from bot.conversation.turn import Source
-from bot.conversation.visit import Context
+from bot.chat.outgoing import Answer, Evidence
+from bot.gate.results import Result
 from bot.locales.words import phrase
+from bot.runtime import access
+from bot.runtime.access import ANYONE, Audiences, Viewer
+from bot.runtime.transactions import ConversationSnapshot
+from bot.runtime.turn import Source
 from storage import history
 from storage.confirmations import Confirmation, State
 from storage.database import Queries
@@ -82,7 +82,12 @@ async def card_audiences(db: Queries, viewer: Viewer, confirmation: Confirmation
 
 
 def source(
-    context: Context, tool: Tool, arguments: str, result: Result, audiences: Audiences, outcome: str | None = None
+    snapshot: ConversationSnapshot,
+    tool: Tool,
+    arguments: str,
+    result: Result,
+    audiences: Audiences,
+    outcome: str | None = None,
 ) -> Source:
     # The remark that gives a partial result's true size stands at its end, which is the first thing to be cut.
     remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
@@ -90,26 +95,26 @@ def source(
         title=tool.title,
         outcome=outcome or ("ok" if result.ok else "error"),
         heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
-        raw_result=result.content if context.viewer.may_see_raw(audiences) else None,
+        raw_result=result.content if snapshot.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,
-        audiences=access.encode(audiences | access.given_to_model(context.conversation)),
+        audiences=access.encode(audiences | access.given_to_model(snapshot.conversation)),
         is_partial=result.is_partial,
     )
 
 
-def _label(context: Context, source: Source) -> str:
-    words = context.words
+def _label(snapshot: ConversationSnapshot, source: Source) -> str:
+    words = snapshot.words
     if source.outcome != "ok":
         return f"{words.known(source.title)} ({words(_OUTCOMES[source.outcome])})"
     return words.known(source.title) + (f" ({words('partial result')})" if source.is_partial else "")
 
 
-def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer:
+def answer(snapshot: ConversationSnapshot, markdown: str, sources: Sequence[Source]) -> Answer:
     """The footer is always there, so that a claim with no action behind it shows as one."""
-    words, viewer = context.words, context.viewer
-    if not viewer.may_see(access.given_to_model(context.conversation)):
+    words, viewer = snapshot.words, snapshot.viewer
+    if not viewer.may_see(access.given_to_model(snapshot.conversation)):
         markdown = words("Your access changed while I was answering. Please ask again.")
-    used = dict.fromkeys(_label(context, one) for one in sources)
+    used = dict.fromkeys(_label(snapshot, one) for one in sources)
     shown = [one for one in sources if one.raw_result is not None and viewer.may_see_raw(access.decode(one.audiences))]
     is_whole = not any(one.is_partial for one in shown)
     cut_note = _CUT if is_whole else _CUT_PARTIAL
@@ -118,6 +123,6 @@ def answer(context: Context, markdown: str, sources: Sequence[Source]) -> Answer
         footer=f"🔧 {' · '.join(used)}" if used else words("No tools used"),
         evidence=tuple(Evidence(one.heading, one.raw_result or "") for one in shown),
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
-        replaces=None if context.address.is_private else context.live_key,
+        replaces=None if snapshot.address.is_private else snapshot.live_key,
         cut_note=words(cut_note, total="{total}"),
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.conversation.gate import ACCOUNT_LOOKUP, PREVIEW
-from bot.conversation.messages import AssistantMessage, UserMessage, message_from
+from bot.gate.gate import ACCOUNT_LOOKUP, PREVIEW
+from bot.models.messages import AssistantMessage, UserMessage, message_from
 from bot.models.protocol import Usage
 from storage import audit, history, requests
 from storage.database import Queries, Row

@@ -6,10 +6,10 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from bot.conversation import access
-from bot.conversation.access import ANYONE, Audiences
-from bot.conversation.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, message_from
-from bot.conversation.tokens import estimate_tokens, tokens_of
+from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, message_from
+from bot.models.tokens import estimate_tokens, tokens_of
+from bot.runtime import access
+from bot.runtime.access import ANYONE, Audiences
 from storage.conversations import Conversation
 from storage.database import Row
 from storage.json_text import load

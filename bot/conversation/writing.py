@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from bot.conversation import confirming
-from bot.conversation.gate import as_tool_error
-from bot.conversation.proposal import Proposal
-from bot.conversation.results import Result, shape_apart
-from bot.conversation.setup import Setup
-from bot.conversation.visit import Change, Context, Services, Step, Visit
+from bot.gate.gate import as_tool_error
+from bot.gate.proposal import Proposal
+from bot.gate.results import Result, shape_apart
 from bot.locales.words import phrase
+from bot.runtime.config import ActiveConfig
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Services, Step
 from storage import counters, marks
 from storage.confirmations import MOVES, Confirmation, State
 from storage.database import StorageError
@@ -30,27 +30,31 @@ _KEY_LASTS_SECONDS = 3600  # after that, the other side may have forgotten the i
 _REPEAT_REMEMBERED_SECONDS = 86_400
 
 
-async def write(context: Context, tool: Tool, confirmation: Confirmation, *, may_have_run: bool = False) -> Change:
-    services = context.services
+async def write(
+    snapshot: ConversationSnapshot, tool: Tool, confirmation: Confirmation, *, may_have_run: bool = False
+) -> Change:
+    services = snapshot.services
     if not services.lease.holds:
         # This process was frozen. Whoever took over has called the write unknown, or is repeating it.
         if not (may_have_run or tool.settings.idempotent):
             await _record(services, confirmation, (State.FAILED, {"why": phrase("It was never started.")}))
         return _nothing
     proposal = Proposal(**confirmation.proposal)
-    attempt = services.spawn(perform(context.setup, tool, proposal, confirmation.id, may_have_run=may_have_run))
-    with context.activity():
+    attempt = services.spawn(perform(snapshot.config, tool, proposal, confirmation.id, may_have_run=may_have_run))
+    with snapshot.activity():
         await asyncio.wait([attempt], timeout=tool.settings.timeout_seconds + _OWN_LIMIT_SECONDS)
     if attempt.done():
         await _record(services, confirmation, attempt.result())
     else:
-        await _record(services, confirmation, _ending(context.setup, as_tool_error(tool, TimeoutError())))
+        await _record(services, confirmation, _ending(snapshot.config, as_tool_error(tool, TimeoutError())))
         services.spawn(_record_late(services, confirmation, attempt))
     return _nothing
 
 
-async def perform(setup: Setup, tool: Tool, proposal: Proposal, key: str, *, may_have_run: bool = False) -> Ending:
-    if setup.simulate_writes:
+async def perform(
+    config: ActiveConfig, tool: Tool, proposal: Proposal, key: str, *, may_have_run: bool = False
+) -> Ending:
+    if config.simulate_writes:
         simulated = {"why": phrase("Simulated: nothing was really changed."), "result": to_json({"simulated": True})}
         return State.DONE, simulated
     started = time.monotonic()
@@ -59,30 +63,30 @@ async def perform(setup: Setup, tool: Tool, proposal: Proposal, key: str, *, may
         await asyncio.sleep(attempt * 0.5)
         try:
             returned = await tool.action.run(Invocation(proposal.values, key))
-            result = await shape_apart(tool, returned, {}, setup.config.secrets)
-            state, outcome = State.DONE, {"result": result.content, "text": _receipt(setup, tool, proposal, result)}
+            result = await shape_apart(tool, returned, {}, config.secrets)
+            state, outcome = State.DONE, {"result": result.content, "text": _receipt(config, tool, proposal, result)}
             outcome |= {"files": result.files} if result.files else {}
             break
         except Exception as raised:
             error = as_tool_error(tool, raised)
             # Turning down a repeat says nothing about the attempt before it.
-            state, outcome = _ending(setup, Broke(error.message, error.detail) if may_have_run else error)
+            state, outcome = _ending(config, Broke(error.message, error.detail) if may_have_run else error)
             if isinstance(error, Refused):
                 break
             may_have_run = True
     return state, outcome | {"milliseconds": int((time.monotonic() - started) * 1000)}
 
 
-def _ending(setup: Setup, error: ToolError) -> Ending:
-    hide = setup.config.secrets.hide
+def _ending(config: ActiveConfig, error: ToolError) -> Ending:
+    hide = config.secrets.hide
     outcome = {"text": hide(error.message), "detail": hide(error.detail)}
     return State.FAILED if isinstance(error, Refused) else State.UNKNOWN, outcome
 
 
-def _receipt(setup: Setup, tool: Tool, proposal: Proposal, result: Result) -> str:
+def _receipt(config: ActiveConfig, tool: Tool, proposal: Proposal, result: Result) -> str:
     try:
         receipt = tool.settings.receipt
-        return setup.config.secrets.hide(receipt.text(proposal.shown | {"result": result.value})) if receipt else ""
+        return config.secrets.hide(receipt.text(proposal.shown | {"result": result.value})) if receipt else ""
     except Exception:  # a value that its format does not fit must not make a done write look failed
         return ""
 
@@ -122,23 +126,23 @@ def _repeated(confirmation: Confirmation) -> str:
     return f"repeated:{confirmation.id}"
 
 
-async def _nothing(_visit: Visit) -> None:
+async def _nothing(_chat: LockedConversation) -> None:
     return None
 
 
-async def recover(visit: Visit, confirmation: Confirmation) -> Step | None:
+async def recover(chat: LockedConversation, confirmation: Confirmation) -> Step | None:
     """A write is `running`, and whoever ran it has lost the lease."""
-    tool = visit.setup.config.toolbox.tools.get(confirmation.tool)
+    tool = chat.config.toolbox.tools.get(confirmation.tool)
     if (
         tool
         and tool.settings.idempotent
         and tool.matches(confirmation.proposal["fingerprint"])
         and time.time() - confirmation.changed_at < _KEY_LASTS_SECONDS
-        and visit.setup.settings.bot.writes != "off"
-        and await marks.read(visit.tx, confirming.PAUSED) is None
-        and await counters.add(visit.tx, visit.setup.today(), f"resumed:{confirmation.id}", 1) < _ATTEMPTS
+        and chat.config.settings.bot.writes != "off"
+        and await marks.read(chat.tx, confirming.PAUSED) is None
+        and await counters.add(chat.tx, chat.config.today(), f"resumed:{confirmation.id}", 1) < _ATTEMPTS
     ):
-        await marks.place(visit.tx, _repeated(confirmation), _REPEAT_REMEMBERED_SECONDS)
-        return Step(partial(write, visit, tool, confirmation, may_have_run=True), must_finish=True)
-    await confirming.move(visit, confirmation, State.UNKNOWN, {"why": phrase("The bot stopped while it was running.")})
+        await marks.place(chat.tx, _repeated(confirmation), _REPEAT_REMEMBERED_SECONDS)
+        return Step(partial(write, chat, tool, confirmation, may_have_run=True), must_finish=True)
+    await confirming.move(chat, confirmation, State.UNKNOWN, {"why": phrase("The bot stopped while it was running.")})
     return None

@@ -8,16 +8,16 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
-from bot.conversation.arguments import checked_arguments, parse_arguments
-from bot.conversation.calling import MAX_CALLS_PER_REPLY
-from bot.conversation.gate import Gate, IdentityNeeded
-from bot.conversation.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
-from bot.conversation.proposal import Proposal
-from bot.conversation.results import Result, failure
-from bot.conversation.setup import Person, Setup
+from bot.conversation.tool_step import MAX_CALLS_PER_REPLY
 from bot.evaluation.cases import Case
 from bot.evaluation.judging import MadeCall, fault
+from bot.gate.arguments import checked_arguments, parse_arguments
+from bot.gate.gate import Gate, IdentityNeeded
+from bot.gate.proposal import Proposal
+from bot.gate.results import Result, failure
+from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, Request
+from bot.runtime.config import ActiveConfig, Person
 from storage.confirmations import State
 from tools.contract import Action, Invocation, Tool
 from tools.errors import Refused
@@ -50,11 +50,11 @@ class _CaseGate(Gate):
         return await super().read(supplied, given, purpose)
 
 
-async def play(setup: Setup, case: Case, person: Person) -> Outcome:
+async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
     """Raises ModelError only for a rejected key, which would fail every other case too."""
     details: dict[str, Any] = {str(name): value for name, value in case.identity.items()}
     person = replace(person, user=replace(person.user, **details))
-    talk, started = _Talk(_CaseGate(setup, person, private=True, results=case.results)), time.monotonic()
+    talk, started = _Talk(_CaseGate(config, person, private=True, results=case.results)), time.monotonic()
     outcome = talk.outcome
     try:
         for number, exchange in enumerate(case.exchanges, 1):
@@ -76,12 +76,12 @@ class _Talk:
         self.outcome = Outcome()
 
     async def turn(self, text: str) -> tuple[list[MadeCall], str]:
-        setup, made, replies = self._gate.setup, list[MadeCall](), count()
-        now = datetime.now(setup.config.zone)
+        config, made, replies = self._gate.config, list[MadeCall](), count()
+        now = datetime.now(config.zone)
         self._history.append(UserMessage(text, f"{now:%a %Y-%m-%d %H:%M} {now.tzinfo}"))
         while True:
             number = next(replies)
-            message = await self._ask(allow_calls=number < setup.limits.tool_rounds)
+            message = await self._ask(allow_calls=number < config.limits.tool_rounds)
             self._history.append(message)
             if not message.calls:
                 return made, message.text
@@ -89,9 +89,9 @@ class _Talk:
             self._history += await asyncio.gather(*(self._settle(*numbered) for numbered in enumerate(message.calls)))
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
-        setup = self._gate.setup
-        tools = setup.offer(self._gate.person.roles, private=True).definitions
-        reply = await setup.model.reply(Request(setup.instructions, tools, self._history, allow_calls))
+        config = self._gate.config
+        tools = config.tools_for(self._gate.person.roles, private=True).definitions
+        reply = await config.model.reply(Request(config.instructions, tools, self._history, allow_calls))
         self.outcome.input_tokens += reply.usage.input
         self.outcome.output_tokens += reply.usage.output
         if reply.message.calls and not allow_calls:

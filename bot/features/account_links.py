@@ -8,10 +8,10 @@ import binascii
 import hmac
 import time
 
-from bot.conversation.alerts import alert_admins
-from bot.conversation.outgoing import Notice, Span
-from bot.conversation.visit import Services, Visit
+from bot.chat.outgoing import Notice, Span
 from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import LockedConversation, Services
 from storage import audit, backups, marks, users
 from storage.database import Transaction
 
@@ -49,7 +49,7 @@ def _restored_mark(secret: str) -> str:
 
 async def void_earlier(services: Services, tx: Transaction) -> None:
     """After a restore, nobody knows which links were used."""
-    if secret := services.setup.settings.identity.link_secret:
+    if secret := services.config.settings.identity.link_secret:
         await marks.place(tx, _restored_mark(secret), marks.FOR_EVER)
         alert = phrase(
             "Change identity.link_secret, here and on your site. Until then, new account links may be refused too."
@@ -57,26 +57,24 @@ async def void_earlier(services: Services, tx: Transaction) -> None:
         await alert_admins(services, tx, "restore links", 0, alert)
 
 
-async def _may_predate_a_restore(visit: Visit, expires_at: int) -> bool:
+async def _may_predate_a_restore(chat: LockedConversation, expires_at: int) -> bool:
     """A link says when it ends but not when it was made, so it is taken to have lasted an hour."""
-    if await backups.is_unannounced(visit.tx):
+    if await backups.is_unannounced(chat.tx):
         return True
-    if await marks.read(visit.tx, _restored_mark(visit.setup.settings.identity.link_secret or "")) is None:
+    if await marks.read(chat.tx, _restored_mark(chat.config.settings.identity.link_secret or "")) is None:
         return False
-    return not await backups.restored_at(visit.tx) < expires_at - _USUAL_SECONDS < time.time() + 60
+    return not await backups.restored_at(chat.tx) < expires_at - _USUAL_SECONDS < time.time() + 60
 
 
-async def follow(visit: Visit, payload: str) -> None:
-    secret = visit.setup.settings.identity.link_secret
+async def follow(chat: LockedConversation, payload: str) -> None:
+    secret = chat.config.settings.identity.link_secret
     account, expires_at, signature = (secret and _read_payload(secret, payload)) or ("", 0, "")
     left = expires_at - time.time()
-    is_void = left <= 0 or await _may_predate_a_restore(visit, expires_at)
-    if is_void or not await marks.place(visit.tx, f"link:{signature}", left + 60):
-        await audit.record(visit.tx, audit.Entry(visit.person.id, "/start", "admin", "refused", "account link"))
-        await visit.say("This link is not valid, has expired or has been used. Please get a new one.")
+    is_void = left <= 0 or await _may_predate_a_restore(chat, expires_at)
+    if is_void or not await marks.place(chat.tx, f"link:{signature}", left + 60):
+        await audit.record(chat.tx, audit.Entry(chat.person.id, "/start", "admin", "refused", "account link"))
+        await chat.say("This link is not valid, has expired or has been used. Please get a new one.")
         return
-    await users.set_detail(visit.tx, visit.person.id, "account", account)
-    await audit.record(visit.tx, audit.Entry(visit.person.id, "/start", "admin", "ok", "account link"))
-    await visit.send(
-        Notice([Span(visit.words("This chat is now linked to the account:") + " "), Span(account, "value")])
-    )
+    await users.set_detail(chat.tx, chat.person.id, "account", account)
+    await audit.record(chat.tx, audit.Entry(chat.person.id, "/start", "admin", "ok", "account link"))
+    await chat.send(Notice([Span(chat.words("This chat is now linked to the account:") + " "), Span(account, "value")]))

@@ -1,11 +1,21 @@
 """Every feature, in the order of the command menu, and in which listeners hear a message."""
 
-from bot.conversation import asking, edits
-from bot.conversation.visit import Feature
-from bot.features import attachments, basics, decisions, editing, identity, privacy, staff, stopping, unknown_writes
+from bot.conversation import edits, model_step
+from bot.features import (
+    attachments,
+    basics,
+    console_login,
+    decisions,
+    editing,
+    identity,
+    privacy,
+    staff,
+    stopping,
+    unknown_writes,
+)
 from bot.features.handoff import feature as handoff
-from bot.schedule import feature as schedule
-from bot.web import login
+from bot.features.schedule import feature as schedule
+from bot.runtime.transactions import Feature
 
 _MODULES = (
     basics,
@@ -19,8 +29,8 @@ _MODULES = (
     handoff,
     privacy,
     staff,
-    login,
-    asking,
+    console_login,
+    model_step,
     edits,
 )
 FEATURES = Feature.joined([module.FEATURE for module in _MODULES])

@@ -9,16 +9,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from bot.chat.incoming import Attachment
+from bot.chat.outgoing import Notice, Span, Undownloadable
+from bot.confirmations.cards import visible
 from bot.conversation import budgets
-from bot.conversation.alerts import alert_admins
-from bot.conversation.cards import visible
-from bot.conversation.incoming import Attachment
-from bot.conversation.outgoing import Notice, Span, Undownloadable
 from bot.conversation.reception import ATTACHMENT
-from bot.conversation.visit import Change, Context, Feature, Visit
 from bot.locales.words import phrase
 from bot.models.protocol import ModelError
 from bot.models.transcription import transcribe
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation
 from storage import inbox
 
 log = logging.getLogger(__name__)
@@ -46,33 +46,33 @@ class _Declined(Exception):
 Fields = dict[str, Any]  # what is added to the message's body
 
 
-async def _prepare(context: Context, item: inbox.Item) -> Change:
+async def _prepare(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
     attachment = Attachment(**item.body["attachment"])
-    meter = budgets.Meter(context)
-    with context.activity(), meter.running():
+    meter = budgets.Meter(snapshot)
+    with snapshot.activity(), meter.running():
         try:
-            found: Fields | _Declined = await _reader_for(attachment)(context, attachment)
+            found: Fields | _Declined = await _reader_for(attachment)(snapshot, attachment)
         except _Declined as declined:
             found = declined
 
-    async def note(visit: Visit) -> None:
-        await meter.settle(visit)
+    async def note(chat: LockedConversation) -> None:
+        await meter.settle(chat)
         if isinstance(found, _Declined):
-            await visit.send(Notice([Span(visit.words(found.sentence, limit=found.limit))]))
+            await chat.send(Notice([Span(chat.words(found.sentence, limit=found.limit))]))
             if found.alert:
                 alert = phrase("⚠️ Voice notes cannot be transcribed: {cause}")
-                await alert_admins(visit.services, visit.tx, "voice", 86_400, alert, cause=found.alert)
+                await alert_admins(chat.services, chat.tx, "voice", 86_400, alert, cause=found.alert)
             return
         if heard := found.get("heard"):
-            await visit.send(Notice([Span(visit.words("🎤 I heard:") + " "), Span(heard, "italic")]))
+            await chat.send(Notice([Span(chat.words("🎤 I heard:") + " "), Span(heard, "italic")]))
         text = "\n".join(filter(None, (found.get("note"), item.body["text"], heard)))
         body = item.body | {"text": text, "image": found.get("image"), "data": found.get("data")}
-        await inbox.complete_errand(visit.tx, item.id, body)
+        await inbox.complete_task(chat.tx, item.id, body)
 
     return note
 
 
-def _reader_for(attachment: Attachment) -> Callable[[Context, Attachment], Awaitable[Fields]]:
+def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment], Awaitable[Fields]]:
     name, mime_type = attachment.name.lower(), attachment.mime_type
     if attachment.kind in ("voice", "audio", "video_note"):
         return _listen
@@ -88,12 +88,12 @@ def _is_pdf(attachment: Attachment) -> bool:
     return attachment.mime_type == "application/pdf" or attachment.name.lower().endswith(".pdf")
 
 
-async def _download(context: Context, attachment: Attachment, most_bytes: int = MAX_BYTES) -> bytes:
+async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most_bytes: int = MAX_BYTES) -> bytes:
     too_large = _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
     if attachment.size > most_bytes:
         raise too_large
     try:
-        content = await context.services.outbox.download(attachment.file_id, most_bytes)
+        content = await snapshot.services.outbox.download(attachment.file_id, most_bytes)
     except Undownloadable:
         raise _Declined(phrase("I could not download that file. Please send it again.")) from None
     if len(content) > most_bytes:
@@ -101,10 +101,10 @@ async def _download(context: Context, attachment: Attachment, most_bytes: int = 
     return content
 
 
-async def _listen(context: Context, attachment: Attachment) -> Fields:
-    setup = context.setup
+async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+    config = snapshot.config
     cannot = phrase("I cannot listen to voice messages just now. Please type it.")
-    if not setup.settings.voice.enabled:
+    if not config.settings.voice.enabled:
         raise _Declined(cannot)
     if attachment.seconds > MAX_VOICE_SECONDS:
         raise _Declined(phrase("That recording is too long; the limit is {limit} minutes."), MAX_VOICE_SECONDS // 60)
@@ -114,11 +114,11 @@ async def _listen(context: Context, attachment: Attachment) -> Fields:
     )
     name = f"speech{(ending or '.mp3').replace('.oga', '.ogg')}"
     # Asked again, since many recordings can be queued before the first is charged.
-    if quota := await budgets.spent_quota(context, context.services.database):
+    if quota := await budgets.spent_quota(snapshot, snapshot.services.database):
         raise _Declined(quota.sentence)
-    audio = await _download(context, attachment)
+    audio = await _download(snapshot, attachment)
     try:
-        heard = await transcribe(setup.settings, setup.config.environment, name, audio, attachment.seconds)
+        heard = await transcribe(config.settings, config.environment, name, audio, attachment.seconds)
     except ModelError as error:
         log.error("a voice note could not be transcribed: %s", error)
         raise _Declined(cannot, alert=str(error)) from None
@@ -127,15 +127,15 @@ async def _listen(context: Context, attachment: Attachment) -> Fields:
     return {"heard": heard}
 
 
-async def _look(context: Context, attachment: Attachment) -> Fields:
-    if not context.setup.settings.model.vision:
+async def _look(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+    if not snapshot.config.settings.model.vision:
         raise _Declined(phrase("I cannot see pictures. Please describe it in words."))
-    encoded = base64.b64encode(await _download(context, attachment, MAX_PICTURE_BYTES)).decode()
+    encoded = base64.b64encode(await _download(snapshot, attachment, MAX_PICTURE_BYTES)).decode()
     return {"note": "[a picture]", "image": f"data:{attachment.mime_type or 'image/jpeg'};base64,{encoded}"}
 
 
-async def _read(context: Context, attachment: Attachment) -> Fields:
-    content = await _download(context, attachment)
+async def _read(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+    content = await _download(snapshot, attachment)
     text = await (_pdf_text(content) if _is_pdf(attachment) else asyncio.to_thread(_plain_text, content))
     if not text.strip():
         raise _Declined(phrase("I found no text that I can read in that file."))
@@ -169,4 +169,4 @@ async def _pdf_text(content: bytes) -> str:
     return text.decode()
 
 
-FEATURE = Feature(errands={ATTACHMENT: _prepare})
+FEATURE = Feature(tasks={ATTACHMENT: _prepare})

@@ -1,13 +1,14 @@
 """Taps on cards, and /pending. Who may decide is read from the database, never from the button."""
 
-from bot.conversation import cards, confirming
-from bot.conversation.cards import Audience, Decision
-from bot.conversation.incoming import Tap, Written
-from bot.conversation.outgoing import Notice, Span
-from bot.conversation.setup import Person
-from bot.conversation.visit import Command, Feature, Visit
+from bot.chat.incoming import IncomingMessage, Tap
+from bot.chat.outgoing import Notice, Span
+from bot.confirmations import cards
+from bot.confirmations.cards import Audience, Decision
+from bot.conversation import confirming
 from bot.features import editing
 from bot.locales.words import phrase
+from bot.runtime.config import Person
+from bot.runtime.transactions import Command, Feature, LockedConversation
 from storage import audit, confirmations, conversations, outbox
 from storage.confirmations import MOVES, Confirmation, State
 from storage.database import Transaction
@@ -36,7 +37,7 @@ def _belongs_to(person: Person, audience: Audience, confirmation: Confirmation) 
     return person.is_admin if audience is Audience.ADMIN else is_requester
 
 
-async def _on_tap(tapper: Visit, tap: Tap) -> str:
+async def _on_tap(tapper: LockedConversation, tap: Tap) -> str:
     words = tapper.words
     unpacked = cards.unpack(tap.data)
     found = unpacked and await confirming.visit_requester(tapper.services, tapper.tx, unpacked[0])
@@ -75,7 +76,12 @@ async def _on_tap(tapper: Visit, tap: Tap) -> str:
 
 
 async def _decide(
-    decider: Person, requester: Visit, confirmation: Confirmation, audience: Audience, state: State, reason: str = ""
+    decider: Person,
+    requester: LockedConversation,
+    confirmation: Confirmation,
+    audience: Audience,
+    state: State,
+    reason: str = "",
 ) -> Confirmation | None:
     if audience is Audience.REQUESTER:
         why = phrase("The request was taken back.") if confirmation.state is State.AWAITING_APPROVAL else ""
@@ -88,19 +94,19 @@ async def _decide(
     return await confirming.move(requester, confirmation, state, outcome)
 
 
-async def _adopt_copy(tapper: Visit, tap: Tap, confirmation: Confirmation, audience: Audience) -> bool:
+async def _adopt_copy(tapper: LockedConversation, tap: Tap, confirmation: Confirmation, audience: Audience) -> bool:
     """A send that had to be repeated leaves a copy whose id the bot never learned, until it is tapped."""
     key = cards.card_key(confirmation.id, audience)
     return bool(tap.message_id and await outbox.note_card_message(tapper.tx, tap.address.chat_id, tap.message_id, key))
 
 
-async def _audit_refusal(tapper: Visit, confirmation: Confirmation, decision: Decision) -> None:
+async def _audit_refusal(tapper: LockedConversation, confirmation: Confirmation, decision: Decision) -> None:
     entry = audit.Entry(tapper.person.id, confirmation.tool, "write", "refused", confirmation_id=confirmation.id)
     entry.result = f"Not this person's decision: {decision.name.lower()}."
     await audit.record(tapper.tx, entry)
 
 
-async def _hear_reason(approver: Visit, message: Written) -> bool:
+async def _hear_reason(approver: LockedConversation, message: IncomingMessage) -> bool:
     prompt = approver.conversation.prompt
     if not (prompt and prompt["kind"] == _REASON_PROMPT and message.text) or message.is_edit:
         return False
@@ -125,7 +131,7 @@ async def _hear_reason(approver: Visit, message: Written) -> bool:
     return True
 
 
-async def _pending(visit: Visit, _message: Written) -> None:
+async def _pending(chat: LockedConversation, _message: IncomingMessage) -> None:
     wanted = [
         (State.PENDING, Audience.REQUESTER),
         (State.AWAITING_APPROVAL, Audience.APPROVER),
@@ -135,19 +141,19 @@ async def _pending(visit: Visit, _message: Written) -> None:
     waiting = [
         (confirmation, audience)
         for state, audience in wanted
-        for confirmation in await confirmations.in_state(visit.tx, state)
-        if _belongs_to(visit.person, audience, confirmation)
+        for confirmation in await confirmations.in_state(chat.tx, state)
+        if _belongs_to(chat.person, audience, confirmation)
     ]
     for listed, audience in waiting[:_MOST_PENDING]:
         # Under its lock, so that a decision made just now reaches this copy too.
-        if found := await confirming.visit_requester(visit.services, visit.tx, listed.id):
-            await confirming.show(visit.services, visit.tx, found[1], audience, visit.person, visit.address)
+        if found := await confirming.visit_requester(chat.services, chat.tx, listed.id):
+            await confirming.show(chat.services, chat.tx, found[1], audience, chat.person, chat.address)
             if audience is Audience.ADMIN:
-                await confirming.ask_to_read_again(visit.tx, found[1])
+                await confirming.ask_to_read_again(chat.tx, found[1])
     if not waiting:
-        await visit.say("Nothing is waiting for you.")
+        await chat.say("Nothing is waiting for you.")
     elif len(waiting) > _MOST_PENDING:
-        await visit.say("{count} more are waiting. Decide these, then ask again.", count=len(waiting) - _MOST_PENDING)
+        await chat.say("{count} more are waiting. Decide these, then ask again.", count=len(waiting) - _MOST_PENDING)
 
 
 async def _forget(tx: Transaction, user_id: int) -> None:
@@ -162,7 +168,7 @@ async def _forget(tx: Transaction, user_id: int) -> None:
 FEATURE = Feature(
     commands=[Command("pending", phrase("Show what is waiting for you"), _pending)],
     taps={cards.PREFIX: _on_tap},
-    listeners=[_hear_reason],
+    interceptors=[_hear_reason],
     undeliverable=[confirming.card_was_refused],
     erasers=[_forget],
     jobs=[(1, confirming.expire_overdue)],

@@ -3,16 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from bot.conversation import cards, confirming
-from bot.conversation.arguments import checked_arguments
-from bot.conversation.calling import record_gate
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import Button, Notice, Span
+from bot.confirmations import cards
+from bot.conversation import confirming
 from bot.conversation.confirming import NOT_ALLOWED
-from bot.conversation.gate import Gate
-from bot.conversation.incoming import Written
-from bot.conversation.outgoing import Button, Notice, Span
-from bot.conversation.proposal import Proposal
-from bot.conversation.visit import Change, Context, Feature, Visit
+from bot.conversation.tool_step import record_gate
+from bot.gate.arguments import checked_arguments
+from bot.gate.gate import Gate
+from bot.gate.proposal import Proposal
 from bot.locales.words import phrase
+from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation
 from storage import confirmations, conversations, inbox
 from storage.confirmations import Confirmation, State
 from tools.contract import Tool
@@ -22,20 +23,20 @@ from tools.values import from_json
 _EDIT = "edit"
 
 
-async def begin(visit: Visit, confirmation: Confirmation, chosen: int | None) -> str:
-    names, words = list(confirmation.proposal["arguments"]), visit.words
+async def begin(chat: LockedConversation, confirmation: Confirmation, chosen: int | None) -> str:
+    names, words = list(confirmation.proposal["arguments"]), chat.words
     if chosen is None and len(names) > 1:
         choices = [[Button(name, cards.pack(confirmation.id, cards.Decision.EDIT, i))] for i, name in enumerate(names)]
-        await visit.send(Notice([Span(words("Which value should change?"))], choices[:50]))
+        await chat.send(Notice([Span(words("Which value should change?"))], choices[:50]))
     elif (chosen or 0) < len(names):
         name = names[chosen or 0]
         await conversations.save_prompt(
-            visit.tx, visit.conversation, {"kind": _EDIT, "id": confirmation.id, "name": name}
+            chat.tx, chat.conversation, {"kind": _EDIT, "id": confirmation.id, "name": name}
         )
         ask = words("Send the new value for {name}.", name=name)
         if isinstance(confirmation.proposal["arguments"][name], list):
             ask += " " + words("Put one item on each line.")
-        await visit.send(Notice([Span(ask, "quoted")], reply="ask"))
+        await chat.send(Notice([Span(ask, "quoted")], reply="ask"))
     return ""
 
 
@@ -51,71 +52,71 @@ def _read_value(text: str, old: Any) -> Any:
         return text
 
 
-def _tool_of(context: Context, confirmation: Confirmation) -> Tool | None:
-    return context.setup.offer(context.person.roles, private=context.address.is_private).tools.get(confirmation.tool)
+def _tool_of(snapshot: ConversationSnapshot, confirmation: Confirmation) -> Tool | None:
+    return snapshot.config.tools_for(snapshot.person.roles, private=snapshot.address.is_private).tools.get(
+        confirmation.tool
+    )
 
 
-async def _hear_value(visit: Visit, message: Written) -> bool:
-    prompt = visit.conversation.prompt
+async def _hear_value(chat: LockedConversation, message: IncomingMessage) -> bool:
+    prompt = chat.conversation.prompt
     if not (prompt and prompt["kind"] == _EDIT and message.text) or message.is_edit:
         return False
-    old = await confirmations.get(visit.tx, prompt["id"])
-    if not (old and old.state is State.PENDING and (tool := _tool_of(visit, old))):
+    old = await confirmations.get(chat.tx, prompt["id"])
+    if not (old and old.state is State.PENDING and (tool := _tool_of(chat, old))):
         return False
     name, arguments = prompt["name"], old.proposal["arguments"]
     try:
         edited = checked_arguments(tool, arguments | {name: _read_value(message.text.strip(), arguments[name])})
     except Refused as refusal:
-        await _say_why(visit, refusal, visit.words("Send another value, or decide on the card as it is."))
+        await _say_why(chat, refusal, chat.words("Send another value, or decide on the card as it is."))
         return True
     # Withdrawn at once: a tap that follows must not run the old value.
-    await confirming.move(visit, old, State.WITHDRAWN, {"why": phrase("You edited it.")})
-    await conversations.save_prompt(visit.tx, visit.conversation, None)
-    await inbox.add(
-        visit.tx, visit.conversation.id, inbox.Kind.ERRAND, {"id": old.id, "arguments": edited}, errand=_EDIT
-    )
+    await confirming.move(chat, old, State.WITHDRAWN, {"why": phrase("You edited it.")})
+    await conversations.save_prompt(chat.tx, chat.conversation, None)
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, {"id": old.id, "arguments": edited}, task=_EDIT)
     return True
 
 
-async def _say_why(visit: Visit, error: ToolError, what_now: str) -> None:
-    reason = cards.remark(visit.setup.config.secrets.hide(error.message), visit.words)
-    await visit.send(Notice([Span(visit.words("That value cannot be used:") + "\n"), reason, Span(f"\n{what_now}")]))
+async def _say_why(chat: LockedConversation, error: ToolError, what_now: str) -> None:
+    reason = cards.remark(chat.config.secrets.hide(error.message), chat.words)
+    await chat.send(Notice([Span(chat.words("That value cannot be used:") + "\n"), reason, Span(f"\n{what_now}")]))
 
 
-async def _reopen(visit: Visit, old: Confirmation, tool: Tool, proposal: Proposal) -> Refused | None:
+async def _reopen(chat: LockedConversation, old: Confirmation, tool: Tool, proposal: Proposal) -> Refused | None:
     """Opens a card in the place of `old`, or returns why there can be none."""
     try:
-        await confirming.open_card(visit, tool, proposal, old.turn_id, old.call_key)
+        await confirming.open_card(chat, tool, proposal, old.turn_id, old.call_key)
     except Refused as refusal:
         return refusal
-    await confirmations.mark_told(visit.tx, old)
+    await confirmations.mark_told(chat.tx, old)
     return None
 
 
-async def _make_card(context: Context, item: inbox.Item) -> Change:
-    old = await confirmations.get(context.services.database, item.body["id"])
+async def _make_card(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
+    old = await confirmations.get(snapshot.services.database, item.body["id"])
     assert old
-    if not (tool := _tool_of(context, old)):
-        return lambda visit: visit.say(NOT_ALLOWED)
-    gate = Gate(context.setup, context.person, context.address.is_private, old.turn_id)
+    if not (tool := _tool_of(snapshot, old)):
+        return lambda chat: chat.say(NOT_ALLOWED)
+    gate = Gate(snapshot.config, snapshot.person, snapshot.address.is_private, old.turn_id)
     verdict: Proposal | ToolError
     try:
         verdict = replace(await gate.propose(tool, item.body["arguments"]), replaces="edited")
     except ToolError as error:
         verdict = error
 
-    async def show(visit: Visit) -> None:
-        await record_gate(visit, gate)
-        if await confirming.has_written_again(visit):
+    async def show(chat: LockedConversation) -> None:
+        await record_gate(chat, gate)
+        if await confirming.has_written_again(chat):
             return  # the model hears of the withdrawal, together with that message
-        if not (refusal := verdict if isinstance(verdict, ToolError) else await _reopen(visit, old, tool, verdict)):
+        if not (refusal := verdict if isinstance(verdict, ToolError) else await _reopen(chat, old, tool, verdict)):
             return
-        if await _reopen(visit, old, tool, Proposal(**old.proposal)):
-            await _say_why(visit, refusal, visit.words(cards.STATE_WORDS[State.WITHDRAWN]))
+        if await _reopen(chat, old, tool, Proposal(**old.proposal)):
+            await _say_why(chat, refusal, chat.words(cards.STATE_WORDS[State.WITHDRAWN]))
         else:
-            await _say_why(visit, refusal, visit.words("The card above has the earlier value."))
+            await _say_why(chat, refusal, chat.words("The card above has the earlier value."))
 
     return show
 
 
-FEATURE = Feature(listeners=[_hear_value], errands={_EDIT: _make_card})
+FEATURE = Feature(interceptors=[_hear_value], tasks={_EDIT: _make_card})

@@ -9,29 +9,31 @@ from typing import Any
 
 import orjson
 
-from bot.conversation import access, calling, cards, reports
-from bot.conversation.access import Viewer
-from bot.conversation.gate import Gate
-from bot.conversation.incoming import Written
-from bot.conversation.messages import UserMessage
-from bot.conversation.outgoing import File
-from bot.conversation.proposal import Proposal
-from bot.conversation.setup import Person
-from bot.conversation.visit import Change, Context, Visit
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import File
+from bot.confirmations import cards
+from bot.conversation import reports, tool_step
+from bot.gate.gate import Gate
+from bot.gate.proposal import Proposal
+from bot.models.messages import UserMessage
+from bot.runtime import access
+from bot.runtime.access import Viewer
+from bot.runtime.config import Person
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation
 from storage import confirmations, conversations, exports, history, inbox, marks
 from storage.confirmations import Confirmation
 from storage.database import Row
 from storage.json_text import dump, load
 from tools.values import to_json
 
-ERRAND = "export"
+TASK = "export"
 _EVERY_SECONDS = 60
 _PART_BYTES = 3_000_000  # a part ends with the item that passes this
 
 
 @dataclass(slots=True)
 class Position:
-    """Where the next part begins. It is the errand's body, so a restart goes on from there."""
+    """Where the next part begins. It is the task's body, so a restart goes on from there."""
 
     part: int = 1
     cards: int = 0
@@ -40,87 +42,89 @@ class Position:
     has_checked_account: bool = False
 
 
-async def command(visit: Visit, _message: Written) -> None:
-    if await marks.place(visit.tx, f"export:{visit.person.id}", _EVERY_SECONDS):
-        await _go_on(visit, Position())
+async def command(chat: LockedConversation, _message: IncomingMessage) -> None:
+    if await marks.place(chat.tx, f"export:{chat.person.id}", _EVERY_SECONDS):
+        await _go_on(chat, Position())
     else:
-        await visit.say("You have just had an export. Please wait a minute.")
+        await chat.say("You have just had an export. Please wait a minute.")
 
 
-async def _go_on(visit: Visit, position: Position) -> None:
-    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.ERRAND, asdict(position), errand=ERRAND)
+async def _go_on(chat: LockedConversation, position: Position) -> None:
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, asdict(position), task=TASK)
 
 
-async def send_part(context: Context, item: inbox.Item) -> Change:
+async def send_part(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
     start = Position(**item.body)
-    if access.is_account_overdue(context.setup, context.person) and not start.has_checked_account:
-        return partial(_account_checked, gate=await calling.check_account(context), start=start)
-    while start.part > 1 and await exports.has_unsent(context.services.database, context.address.chat_id):
+    if access.is_account_overdue(snapshot.config, snapshot.person) and not start.has_checked_account:
+        return partial(_account_checked, gate=await tool_step.check_account(snapshot), start=start)
+    while start.part > 1 and await exports.has_unsent(snapshot.services.database, snapshot.address.chat_id):
         await asyncio.sleep(0.05)  # delivery may be another process's, and gives no signal
-    part = _Part(context, replace(start))
+    part = _Part(snapshot, replace(start))
     is_last = await part.add_cards() and await part.add_messages()
-    data = (await _about(context) if start.part == 1 else {}) | part.data
+    data = (await _about(snapshot) if start.part == 1 else {}) | part.data
     data |= {} if is_last else {"continued_in": _name(start.part + 1)}
     file = File(_name(start.part), to_json(data, orjson.OPT_INDENT_2).encode())
     following = None if is_last else replace(part.position, part=start.part + 1, has_checked_account=False)
-    return partial(_send, made_for=context.person, file=file, start=start, following=following)
+    return partial(_send, made_for=snapshot.person, file=file, start=start, following=following)
 
 
 def _name(part: int) -> str:
     return "my-data.json" if part == 1 else f"my-data-{part}.json"
 
 
-async def _account_checked(visit: Visit, *, gate: Gate, start: Position) -> None:
-    await calling.record_gate(visit, gate)
-    await _go_on(visit, replace(start, has_checked_account=True))
+async def _account_checked(chat: LockedConversation, *, gate: Gate, start: Position) -> None:
+    await tool_step.record_gate(chat, gate)
+    await _go_on(chat, replace(start, has_checked_account=True))
 
 
-async def _send(visit: Visit, *, made_for: Person, file: File, start: Position, following: Position | None) -> None:
-    if not visit.setup.admits(visit.person):
+async def _send(
+    chat: LockedConversation, *, made_for: Person, file: File, start: Position, following: Position | None
+) -> None:
+    if not chat.config.admits(chat.person):
         return
-    if visit.person.facts != made_for.facts:
-        await _go_on(visit, start)
+    if chat.person.facts != made_for.facts:
+        await _go_on(chat, start)
         return
-    await visit.send(file)
+    await chat.send(file)
     if following:
-        await _go_on(visit, following)
+        await _go_on(chat, following)
 
 
-async def _about(context: Context) -> dict[str, Any]:
-    person, user = context.person, context.person.user
+async def _about(snapshot: ConversationSnapshot) -> dict[str, Any]:
+    person, user = snapshot.person, snapshot.person.user
     data: dict[str, Any] = {
         "profile": person.identity | {"name": user.name, "language": user.language, "timezone": user.timezone},
         "roles": sorted(person.roles),
     }
-    for contribute in context.services.features.exports:
-        data |= await contribute(context.services.database, person.id)
+    for contribute in snapshot.services.features.exports:
+        data |= await contribute(snapshot.services.database, person.id)
     return data
 
 
 class _Part:
     """Each `add_` method returns False when the part filled up before it had finished."""
 
-    def __init__(self, context: Context, position: Position) -> None:
+    def __init__(self, snapshot: ConversationSnapshot, position: Position) -> None:
         self.position = position
         self.data: dict[str, list[Any]] = {"conversations": [], "writes": []}
-        self._context, self._database = context, context.services.database
-        self._viewer = context.viewer.without_overdue_account()
+        self._snapshot, self._database = snapshot, snapshot.services.database
+        self._viewer = snapshot.viewer.without_overdue_account()
         self._room = _PART_BYTES
 
     async def add_cards(self) -> bool:
-        ids = await exports.confirmation_ids(self._database, self._context.person.id)
+        ids = await exports.confirmation_ids(self._database, self._snapshot.person.id)
         for confirmation_id in ids[self.position.cards :]:
             if self._room <= 0:
                 return False
             if card := await confirmations.get(self._database, confirmation_id):
                 audiences, _ = await reports.card_audiences(self._database, self._viewer, card)
-                self._add(self.data["writes"], _card(self._context, card, whole=self._viewer.may_see(audiences)))
+                self._add(self.data["writes"], _card(self._snapshot, card, whole=self._viewer.may_see(audiences)))
             self.position.cards += 1
         return True
 
     async def add_messages(self) -> bool:
         position = self.position
-        for conversation_id in await conversations.ids_of_user(self._database, self._context.person.id):
+        for conversation_id in await conversations.ids_of_user(self._database, self._snapshot.person.id):
             if conversation_id < position.conversation_id:
                 continue
             if conversation_id > position.conversation_id:
@@ -157,7 +161,7 @@ def _message(viewer: Viewer, row: Row) -> dict[str, Any]:
     return {"time": _iso(row["at"]), "role": row["role"], **body}
 
 
-def _card(context: Context, confirmation: Confirmation, *, whole: bool) -> dict[str, Any]:
+def _card(snapshot: ConversationSnapshot, confirmation: Confirmation, *, whole: bool) -> dict[str, Any]:
     """As it was shown, so without the values that only the operator sees."""
     proposal = Proposal(**confirmation.proposal)
     if not whole:  # a bound value, a receipt and a reason may all come from the record
@@ -168,7 +172,7 @@ def _card(context: Context, confirmation: Confirmation, *, whole: bool) -> dict[
         "tool": confirmation.tool,
         "arguments": proposal.arguments,
         "preview": proposal.preview,
-        "card": "".join(span.text for span in cards.describe(proposal, context.words)),
+        "card": "".join(span.text for span in cards.describe(proposal, snapshot.words)),
         "state": reports.status(confirmation),
-        "outcome": "".join(span.text for span in cards.outcome_of(confirmation, context.words)),
+        "outcome": "".join(span.text for span in cards.outcome_of(confirmation, snapshot.words)),
     }

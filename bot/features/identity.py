@@ -8,12 +8,12 @@ import secrets
 import time
 from typing import Any
 
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import Notice, Span
 from bot.config.identity import mailer_of
-from bot.conversation.alerts import alert_admins
-from bot.conversation.incoming import Written
-from bot.conversation.outgoing import Notice, Span
-from bot.conversation.visit import Change, Context, Feature, Visit
 from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation
 from storage import conversations, counters, inbox, marks, users
 from storage.json_text import dump, load
 from tools.errors import ToolError
@@ -33,119 +33,119 @@ def code_mark(user_id: int) -> str:
     return f"code:{user_id}"
 
 
-async def _ask_for_phone(visit: Visit) -> None:
-    text = visit.words("To go on, I need your phone number. Please share it with the button below.")
-    await visit.send(Notice([Span(text)], contact_button=visit.words("Share my number")))
+async def _ask_for_phone(chat: LockedConversation) -> None:
+    text = chat.words("To go on, I need your phone number. Please share it with the button below.")
+    await chat.send(Notice([Span(text)], contact_button=chat.words("Share my number")))
 
 
-async def _ask_for_email(visit: Visit) -> None:
-    await conversations.save_prompt(visit.tx, visit.conversation, _EMAIL_PROMPT)
-    text = visit.words("To go on, I need your email address. Please send it, and I will mail you a code.")
-    await visit.send(Notice([Span(text)], reply="ask"))
+async def _ask_for_email(chat: LockedConversation) -> None:
+    await conversations.save_prompt(chat.tx, chat.conversation, _EMAIL_PROMPT)
+    text = chat.words("To go on, I need your email address. Please send it, and I will mail you a code.")
+    await chat.send(Notice([Span(text)], reply="ask"))
 
 
-async def _verified(visit: Visit, identity: users.Detail, value: str) -> None:
-    lookup, user = visit.setup.settings.identity.account, visit.person.user
+async def _verified(chat: LockedConversation, identity: users.Detail, value: str) -> None:
+    lookup, user = chat.config.settings.identity.account, chat.person.user
     if lookup and lookup.by == identity and user.account_found_at is not None:
         if getattr(user, identity) == value:
-            await users.expire_lookup(visit.tx, user.id)
+            await users.expire_lookup(chat.tx, user.id)
         else:
-            await users.set_detail(visit.tx, user.id, "account", None)  # it was found from the old one
-    await users.set_detail(visit.tx, user.id, identity, value)
-    for conversation_id in await conversations.ids_of_user(visit.tx, user.id):
-        await conversations.wake(visit.tx, conversation_id)  # the waiting question goes on
+            await users.set_detail(chat.tx, user.id, "account", None)  # it was found from the old one
+    await users.set_detail(chat.tx, user.id, identity, value)
+    for conversation_id in await conversations.ids_of_user(chat.tx, user.id):
+        await conversations.wake(chat.tx, conversation_id)  # the waiting question goes on
 
 
-async def _hear_contact(visit: Visit, message: Written) -> bool:
+async def _hear_contact(chat: LockedConversation, message: IncomingMessage) -> bool:
     if not (contact := message.contact):
         return False
     digits = re.sub(r"[^0-9]", "", contact.phone)
-    is_own = contact.user_id == visit.person.id and not message.is_forwarded  # an old one may hold a former number
+    is_own = contact.user_id == chat.person.id and not message.is_forwarded  # an old one may hold a former number
     # Telegram gives an account's own number in international form, with or without the plus.
-    if is_own and visit.address.is_private and re.fullmatch(r"[1-9][0-9]{6,14}", digits):
-        await _verified(visit, "phone", f"+{digits}")
-        await visit.send(Notice([Span(visit.words("Thank you. Your number is verified."))], reply="done"))
+    if is_own and chat.address.is_private and re.fullmatch(r"[1-9][0-9]{6,14}", digits):
+        await _verified(chat, "phone", f"+{digits}")
+        await chat.send(Notice([Span(chat.words("Thank you. Your number is verified."))], reply="done"))
     else:
-        await visit.say("I can only accept your own number, shared with the button in our private chat.")
+        await chat.say("I can only accept your own number, shared with the button in our private chat.")
     return True
 
 
-async def _hear_address(visit: Visit, message: Written) -> bool:
-    found = _ADDRESS.findall(message.text[:300]) if visit.conversation.prompt == _EMAIL_PROMPT else []
+async def _hear_address(chat: LockedConversation, message: IncomingMessage) -> bool:
+    found = _ADDRESS.findall(message.text[:300]) if chat.conversation.prompt == _EMAIL_PROMPT else []
     if len(found) != 1:
         return False
-    address, day = found[0].lower(), visit.setup.today()
+    address, day = found[0].lower(), chat.config.today()
     hashed = hashlib.sha256(address.encode()).hexdigest()[:16]  # counters outlive /forget
-    for counter in (f"codes:{visit.person.id}", f"codes to:{hashed}"):
-        if await counters.add(visit.tx, day, counter, 1) > CODES_PER_DAY:
-            await visit.say("Too many codes have been sent today. Please try again tomorrow.")
+    for counter in (f"codes:{chat.person.id}", f"codes to:{hashed}"):
+        if await counters.add(chat.tx, day, counter, 1) > CODES_PER_DAY:
+            await chat.say("Too many codes have been sent today. Please try again tomorrow.")
             return True
     code = f"{secrets.randbelow(10**6):06}"
-    await _store(visit, {"code": code, "address": address, "tries": 0, "until": time.time() + CODE_SECONDS})
-    await inbox.add(visit.tx, visit.conversation.id, inbox.Kind.ERRAND, {"code": code, "to": address}, errand=_MAIL)
+    await _store(chat, {"code": code, "address": address, "tries": 0, "until": time.time() + CODE_SECONDS})
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, {"code": code, "to": address}, task=_MAIL)
     return True
 
 
-async def _store(visit: Visit, sent: dict[str, Any]) -> None:
+async def _store(chat: LockedConversation, sent: dict[str, Any]) -> None:
     """Kept past its expiry, so that a code typed late is still known for one."""
-    await marks.take(visit.tx, code_mark(visit.person.id))
-    await marks.place(visit.tx, code_mark(visit.person.id), 7 * 86_400, dump(sent))
+    await marks.take(chat.tx, code_mark(chat.person.id))
+    await marks.place(chat.tx, code_mark(chat.person.id), 7 * 86_400, dump(sent))
 
 
-async def _mail_code(context: Context, item: inbox.Item) -> Change:
-    words, code, address = context.words, item.body["code"], item.body["to"]
+async def _mail_code(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
+    words, code, address = snapshot.words, item.body["code"], item.body["to"]
     body = words(
         "Your code is {code}. Send it to @{bot} in Telegram within 10 minutes, and to nobody else.\n"
         "If you did not ask for it, ignore this mail.",
         code=code,
-        bot=context.services.username,
+        bot=snapshot.services.username,
     )
     problem = None
     try:
-        if not context.setup.simulate_writes:
-            await mailer_of(context.setup.settings).send([address], words("Your verification code"), body)
+        if not snapshot.config.simulate_writes:
+            await mailer_of(snapshot.config.settings).send([address], words("Your verification code"), body)
     except ToolError as error:
         problem = f"{error.message} {error.detail}"
 
-    async def tell(visit: Visit) -> None:
+    async def tell(chat: LockedConversation) -> None:
         if problem:
             log.error("a verification code could not be mailed")
             alert = phrase("⚠️ A verification code could not be mailed: {cause}")
-            await alert_admins(visit.services, visit.tx, "mail", 1800, alert, cause=problem)
-            await visit.say("I could not mail a code to that address. Check it and send it again.")
-        elif visit.setup.simulate_writes:
-            await visit.say("Simulated: nothing was mailed. The code is {code}.", code=code)
+            await alert_admins(chat.services, chat.tx, "mail", 1800, alert, cause=problem)
+            await chat.say("I could not mail a code to that address. Check it and send it again.")
+        elif chat.config.simulate_writes:
+            await chat.say("Simulated: nothing was mailed. The code is {code}.", code=code)
         else:
             text = words("I have mailed a code to {address}. Please send it here.", address=address)
-            await visit.send(Notice([Span(text)], reply="ask"))
+            await chat.send(Notice([Span(text)], reply="ask"))
 
     return tell
 
 
-async def _hear_code(visit: Visit, message: Written) -> bool:
+async def _hear_code(chat: LockedConversation, message: IncomingMessage) -> bool:
     typed = ["".join(halves) for halves in _CODE.findall(message.text)]
-    if not typed or not (sent := load(await marks.read(visit.tx, code_mark(visit.person.id)))):
+    if not typed or not (sent := load(await marks.read(chat.tx, code_mark(chat.person.id)))):
         return False
     if sent["tries"] >= TRIES_PER_CODE or time.time() > sent["until"]:
         if sent["code"] not in typed:
             return False
-        await visit.say("That code is no longer valid. Send your email address again for a new one.")
+        await chat.say("That code is no longer valid. Send your email address again for a new one.")
     elif hmac.compare_digest(typed[0], sent["code"]):
-        await _store(visit, sent | {"until": 0})
-        await conversations.save_prompt(visit.tx, visit.conversation, None)
-        await _verified(visit, "email", sent["address"])
-        await visit.say("Thank you. Your email address is verified.")
+        await _store(chat, sent | {"until": 0})
+        await conversations.save_prompt(chat.tx, chat.conversation, None)
+        await _verified(chat, "email", sent["address"])
+        await chat.say("Thank you. Your email address is verified.")
     else:
-        await _store(visit, sent | {"tries": sent["tries"] + 1})
+        await _store(chat, sent | {"tries": sent["tries"] + 1})
         if sent["tries"] + 1 < TRIES_PER_CODE:
-            await visit.say("That is not the code. Please try again.")
+            await chat.say("That is not the code. Please try again.")
         else:
-            await visit.say("That code is no longer valid. Send your email address again for a new one.")
+            await chat.say("That code is no longer valid. Send your email address again for a new one.")
     return True
 
 
 FEATURE = Feature(
-    listeners=[_hear_contact, _hear_code, _hear_address],
-    errands={_MAIL: _mail_code},
+    interceptors=[_hear_contact, _hear_code, _hear_address],
+    tasks={_MAIL: _mail_code},
     questions={"phone": _ask_for_phone, "email": _ask_for_email},
 )

@@ -5,13 +5,13 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from bot.chat.incoming import IncomingMessage, Tap
+from bot.chat.outgoing import Button, Card, Span
 from bot.conversation import backfill, confirming
-from bot.conversation.incoming import Tap, Written
-from bot.conversation.outgoing import Button, Card, Span
-from bot.conversation.visit import Change, Command, Context, Feature, Services, Visit
 from bot.features import export
 from bot.features.identity import code_mark
 from bot.locales.words import Words, phrase
+from bot.runtime.transactions import Change, Command, ConversationSnapshot, Feature, LockedConversation, Services
 from storage import audit, confirmations, conversations, counters, erasing, history, inbox, marks, outbox, users
 
 _FORGET = "forget"
@@ -19,11 +19,11 @@ _BATCH = 500  # rows deleted in one transaction, so that chats are never held up
 _DAY_SECONDS = 86_400
 
 
-async def _ask_to_forget(visit: Visit, _message: Written) -> None:
-    await confirming.withdraw_pending(visit)
+async def _ask_to_forget(chat: LockedConversation, _message: IncomingMessage) -> None:
+    await confirming.withdraw_pending(chat)
     token = secrets.token_urlsafe(12)
-    await marks.place(visit.tx, f"forget:{visit.person.id}:{token}", visit.setup.limits.confirmation_seconds)
-    await visit.send(_question(visit.words, token))
+    await marks.place(chat.tx, f"forget:{chat.person.id}:{token}", chat.config.limits.confirmation_seconds)
+    await chat.send(_question(chat.words, token))
 
 
 def _question(words: Words, token: str) -> Card:
@@ -38,33 +38,33 @@ def _question(words: Words, token: str) -> Card:
     return Card(f"forget:{token}", [Span(question)], [], [buttons])
 
 
-async def _on_tap(visit: Visit, tap: Tap) -> str:
+async def _on_tap(chat: LockedConversation, tap: Tap) -> str:
     decision, _, token = tap.data.removeprefix(f"{_FORGET}:").partition(":")
-    if await marks.take(visit.tx, f"forget:{visit.person.id}:{token}") is None:
-        return visit.words("This button no longer works.")
+    if await marks.take(chat.tx, f"forget:{chat.person.id}:{token}") is None:
+        return chat.words("This button no longer works.")
     if decision == "y":
-        await _forget(visit)
+        await _forget(chat)
     else:
-        await visit.say("Nothing was erased.")
-    answered = replace(_question(visit.words, token), buttons=[])
+        await chat.say("Nothing was erased.")
+    answered = replace(_question(chat.words, token), buttons=[])
     if tap.message_id:  # it may be the first copy of a send that was repeated
-        await outbox.note_card_message(visit.tx, visit.address.chat_id, tap.message_id, answered.key)
-    await visit.services.outbox.update(visit.tx, visit.address, answered)
+        await outbox.note_card_message(chat.tx, chat.address.chat_id, tap.message_id, answered.key)
+    await chat.services.outbox.update(chat.tx, chat.address, answered)
     return ""
 
 
-async def _forget(asker: Visit) -> None:
+async def _forget(asker: LockedConversation) -> None:
     services, tx, user_id = asker.services, asker.tx, asker.person.id
     last_ids = []
     for conversation_id in await conversations.ids_of_user(tx, user_id):
-        visit = await Visit.to(services, tx, conversation_id)
-        await confirming.withdraw_pending(visit)
-        await conversations.interrupt(tx, visit.conversation)
-        await conversations.save_prompt(tx, visit.conversation, None)
+        chat = await LockedConversation.lock(services, tx, conversation_id)
+        await confirming.withdraw_pending(chat)
+        await conversations.interrupt(tx, chat.conversation)
+        await conversations.save_prompt(tx, chat.conversation, None)
         await inbox.erase(tx, conversation_id)
         await history.erase_turns(tx, conversation_id)
         last_id = await history.last_id(tx, conversation_id)
-        await conversations.start_history_after(tx, visit.conversation, last_id, None, afresh=True)
+        await conversations.start_history_after(tx, chat.conversation, last_id, None, afresh=True)
         last_ids.append((conversation_id, last_id))
         services.windows.drop(conversation_id)
     await outbox.erase(tx, user_id)
@@ -74,26 +74,26 @@ async def _forget(asker: Visit) -> None:
         await erase(tx, user_id)
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
     rest = {"messages": last_ids, "audit": await erasing.last_audit_id(tx)}
-    await inbox.add(tx, asker.conversation.id, inbox.Kind.ERRAND, rest, errand=_FORGET)
+    await inbox.add(tx, asker.conversation.id, inbox.Kind.TASK, rest, task=_FORGET)
 
 
-async def _erase_the_rest(context: Context, item: inbox.Item) -> Change:
+async def _erase_the_rest(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
     """What is too large for the tap's own transaction. Nothing uses it any more."""
-    database = context.services.database
+    database = snapshot.services.database
     for conversation_id, last_id in item.body["messages"]:
         await erasing.erase_messages(database, conversation_id, last_id)
     await erasing.erase_unused_pictures(database)
-    await erasing.erase_reads(database, context.person.id, item.body["audit"])
+    await erasing.erase_reads(database, snapshot.person.id, item.body["audit"])
     return _say_erased
 
 
-async def _say_erased(visit: Visit) -> None:
-    await visit.say("Done. I have erased our conversations and what I knew about you.")
-    visit.services.spawn(visit.services.database.scrub())
+async def _say_erased(chat: LockedConversation) -> None:
+    await chat.say("Done. I have erased our conversations and what I knew about you.")
+    chat.services.spawn(chat.services.database.scrub())
 
 
 async def apply_retention(services: Services) -> None:
-    database, retention, now = services.database, services.setup.settings.retention, time.time()
+    database, retention, now = services.database, services.config.settings.retention, time.time()
     async with database.transaction() as tx:
         await marks.purge(tx)
         await counters.purge(tx, (datetime.now(UTC) - timedelta(days=3)).date().isoformat())
@@ -120,7 +120,7 @@ async def _erase_old_turns(services: Services, conversation_id: int, turn_id: in
     async with database.transaction() as tx:
         conversation = await conversations.lock(tx, conversation_id)
         if conversation.turn and conversation.turn["id"] <= turn_id:  # still waiting for an identity
-            await confirming.withdraw_pending(await Visit.of(services, tx, conversation))
+            await confirming.withdraw_pending(await LockedConversation.of(services, tx, conversation))
             await conversations.interrupt(tx, conversation)
     last_id = await history.last_id_up_to(database, conversation_id, turn_id)
     async with database.transaction() as tx:
@@ -144,6 +144,6 @@ FEATURE = Feature(
         Command("forget", phrase("Erase your data"), _ask_to_forget),
     ],
     taps={_FORGET: _on_tap},
-    errands={export.ERRAND: export.send_part, _FORGET: _erase_the_rest},
+    tasks={export.TASK: export.send_part, _FORGET: _erase_the_rest},
     jobs=[(3600, apply_retention), (5, backfill.wake_some)],
 )

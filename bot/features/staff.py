@@ -4,15 +4,15 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable
 
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import Address, Notice, Span
+from bot.confirmations.cards import visible
 from bot.conversation import confirming
-from bot.conversation.alerts import alert_admins
-from bot.conversation.cards import visible
 from bot.conversation.commands import update_menu
-from bot.conversation.incoming import Written
-from bot.conversation.outgoing import Address, Notice, Span
-from bot.conversation.visit import Command, Feature, Visit
+from bot.features import console_login
 from bot.locales.words import phrase
-from bot.web import login
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Command, Feature, LockedConversation
 from storage import audit, marks, users
 from storage.json_text import dump, load
 
@@ -25,122 +25,122 @@ class _Wrong(Exception):
     """Carries words for the admin."""
 
 
-def _command(name: str, description: str, act: Callable[[Visit, str], Awaitable[None]]) -> Command:
-    async def run(visit: Visit, message: Written) -> None:
-        entry = audit.Entry(visit.person.id, f"/{name}", "admin", "ok", message.text[:200])
+def _command(name: str, description: str, act: Callable[[LockedConversation, str], Awaitable[None]]) -> Command:
+    async def run(chat: LockedConversation, message: IncomingMessage) -> None:
+        entry = audit.Entry(chat.person.id, f"/{name}", "admin", "ok", message.text[:200])
         try:
-            await act(visit, message.text)
+            await act(chat, message.text)
         except _Wrong as wrong:
             entry.outcome, entry.result = "refused", str(wrong)
-            await visit.send(Notice([Span(str(wrong))]))
-        await audit.record(visit.tx, entry)
+            await chat.send(Notice([Span(str(wrong))]))
+        await audit.record(chat.tx, entry)
 
     return Command(name, description, run, open_to="admins")
 
 
-def _user_id(visit: Visit, text: str, example: str) -> int:
+def _user_id(chat: LockedConversation, text: str, example: str) -> int:
     if not _USER_ID.fullmatch(text):
-        raise _Wrong(visit.words("Write it like this: {example}\nPeople see their id with /id.", example=example))
+        raise _Wrong(chat.words("Write it like this: {example}\nPeople see their id with /id.", example=example))
     return int(text)
 
 
-def _role(visit: Visit, text: str) -> str:
-    if text not in visit.setup.role_names:
-        raise _Wrong(visit.words("Name one of these roles: {roles}", roles=", ".join(sorted(visit.setup.role_names))))
+def _role(chat: LockedConversation, text: str) -> str:
+    if text not in chat.config.role_names:
+        raise _Wrong(chat.words("Name one of these roles: {roles}", roles=", ".join(sorted(chat.config.role_names))))
     return text
 
 
-def _user_and_role(visit: Visit, text: str, command: str) -> tuple[int, str]:
+def _user_and_role(chat: LockedConversation, text: str, command: str) -> tuple[int, str]:
     user, _, role = text.partition(" ")
-    return _user_id(visit, user, f"/{command} 12345 manager"), _role(visit, role.strip())
+    return _user_id(chat, user, f"/{command} 12345 manager"), _role(chat, role.strip())
 
 
-async def _change_role(visit: Visit, user_id: int, role: str, *, held: bool) -> None:
-    granted = set((await users.get(visit.tx, user_id)).granted_roles)
-    await users.set_roles(visit.tx, user_id, granted | {role} if held else granted - {role})
-    await update_menu(visit.services, visit.tx, visit.setup.person(await users.get(visit.tx, user_id)))
+async def _change_role(chat: LockedConversation, user_id: int, role: str, *, held: bool) -> None:
+    granted = set((await users.get(chat.tx, user_id)).granted_roles)
+    await users.set_roles(chat.tx, user_id, granted | {role} if held else granted - {role})
+    await update_menu(chat.services, chat.tx, chat.config.person(await users.get(chat.tx, user_id)))
 
 
-async def _grant(visit: Visit, text: str) -> None:
-    user_id, role = _user_and_role(visit, text, "grant")
-    await _change_role(visit, user_id, role, held=True)
-    await visit.say("User {user} now has the role {role}.", user=user_id, role=role)
+async def _grant(chat: LockedConversation, text: str) -> None:
+    user_id, role = _user_and_role(chat, text, "grant")
+    await _change_role(chat, user_id, role, held=True)
+    await chat.say("User {user} now has the role {role}.", user=user_id, role=role)
 
 
-async def _revoke(visit: Visit, text: str) -> None:
-    user_id, role = _user_and_role(visit, text, "revoke")
-    if user_id in visit.setup.config.roles.get(role, ()):
-        raise _Wrong(visit.words("That role is set in the config file. Remove it there, or /block the user."))
-    await _change_role(visit, user_id, role, held=False)
+async def _revoke(chat: LockedConversation, text: str) -> None:
+    user_id, role = _user_and_role(chat, text, "revoke")
+    if user_id in chat.config.roles.get(role, ()):
+        raise _Wrong(chat.words("That role is set in the config file. Remove it there, or /block the user."))
+    await _change_role(chat, user_id, role, held=False)
     if role == "admin":
-        await login.end_sessions(visit.tx, user_id)
-    await confirming.end_disallowed(visit.services, visit.tx, user_id)
-    await visit.say("User {user} no longer has the role {role}.", user=user_id, role=role)
+        await console_login.end_sessions(chat.tx, user_id)
+    await confirming.end_disallowed(chat.services, chat.tx, user_id)
+    await chat.say("User {user} no longer has the role {role}.", user=user_id, role=role)
 
 
-async def _block(visit: Visit, text: str) -> None:
-    user_id = _user_id(visit, text, "/block 12345")
-    if user_id == visit.person.id or user_id in visit.setup.config.roles.get("admin", ()):
-        raise _Wrong(visit.words("You cannot block yourself, or an admin who is named in the config file."))
-    await users.set_blocked(visit.tx, user_id, True)
-    await login.end_sessions(visit.tx, user_id)
-    await confirming.end_disallowed(visit.services, visit.tx, user_id)
-    await visit.say("User {user} is blocked.", user=user_id)
+async def _block(chat: LockedConversation, text: str) -> None:
+    user_id = _user_id(chat, text, "/block 12345")
+    if user_id == chat.person.id or user_id in chat.config.roles.get("admin", ()):
+        raise _Wrong(chat.words("You cannot block yourself, or an admin who is named in the config file."))
+    await users.set_blocked(chat.tx, user_id, True)
+    await console_login.end_sessions(chat.tx, user_id)
+    await confirming.end_disallowed(chat.services, chat.tx, user_id)
+    await chat.say("User {user} is blocked.", user=user_id)
 
 
-async def _unblock(visit: Visit, text: str) -> None:
-    user_id = _user_id(visit, text, "/unblock 12345")
-    await users.set_blocked(visit.tx, user_id, False)
-    await visit.say("User {user} is no longer blocked.", user=user_id)
+async def _unblock(chat: LockedConversation, text: str) -> None:
+    user_id = _user_id(chat, text, "/unblock 12345")
+    await users.set_blocked(chat.tx, user_id, False)
+    await chat.say("User {user} is no longer blocked.", user=user_id)
 
 
-async def _staff(visit: Visit, _text: str) -> None:
+async def _staff(chat: LockedConversation, _text: str) -> None:
     spans = []
-    for role in sorted(visit.setup.role_names):
+    for role in sorted(chat.config.role_names):
         spans.append(Span(f"\n{role}", "bold"))
-        for holder in await visit.setup.holders(visit.tx, role):
+        for holder in await chat.config.holders(chat.tx, role):
             spans += [Span("\n• "), Span(f"{holder.id} {visible(holder.user.name)}".strip(), "value")]
-    await visit.send(Notice([Span(visit.words("Who holds each role:")), *spans]))
+    await chat.send(Notice([Span(chat.words("Who holds each role:")), *spans]))
 
 
-async def _invite(visit: Visit, text: str) -> None:
-    role, token = _role(visit, text), INVITATION + secrets.token_urlsafe(18)
-    await marks.place(visit.tx, f"invitation:{token}", INVITATION_SECONDS, dump([role, visit.person.id]))
-    link = f"https://t.me/{visit.services.username}?start={token}"
-    await visit.say(
+async def _invite(chat: LockedConversation, text: str) -> None:
+    role, token = _role(chat, text), INVITATION + secrets.token_urlsafe(18)
+    await marks.place(chat.tx, f"invitation:{token}", INVITATION_SECONDS, dump([role, chat.person.id]))
+    link = f"https://t.me/{chat.services.username}?start={token}"
+    await chat.say(
         "Whoever opens this link first, within three days, gets the role {role}:\n{link}",
         role=role,
         link=link,
     )
 
 
-async def accept_invitation(visit: Visit, token: str) -> None:
-    role, inviter_id = load(await marks.take(visit.tx, f"invitation:{token}")) or ("", 0)
-    inviter = visit.setup.person(await users.get(visit.tx, inviter_id))
-    is_valid = inviter.is_admin and role in visit.setup.role_names
-    entry = audit.Entry(visit.person.id, "/start", "admin", "ok" if is_valid else "refused", f"invitation {role}")
+async def accept_invitation(chat: LockedConversation, token: str) -> None:
+    role, inviter_id = load(await marks.take(chat.tx, f"invitation:{token}")) or ("", 0)
+    inviter = chat.config.person(await users.get(chat.tx, inviter_id))
+    is_valid = inviter.is_admin and role in chat.config.role_names
+    entry = audit.Entry(chat.person.id, "/start", "admin", "ok" if is_valid else "refused", f"invitation {role}")
     entry.approved_by = inviter_id or None
-    await audit.record(visit.tx, entry)
+    await audit.record(chat.tx, entry)
     if not is_valid:
-        await visit.say("This link is not valid, has expired or has been used. Please get a new one.")
+        await chat.say("This link is not valid, has expired or has been used. Please get a new one.")
         return
-    await _change_role(visit, visit.person.id, role, held=True)
-    await visit.say("Welcome! You now have the role {role}. /help shows what I can do.", role=role)
+    await _change_role(chat, chat.person.id, role, held=True)
+    await chat.say("Welcome! You now have the role {role}. /help shows what I can do.", role=role)
     told = Span(inviter.words("Your invitation to the role {role} was used by:", role=role) + " ")
-    who = Span(f"{visit.person.id} {visible(visit.person.user.name)}", "value")
-    await visit.services.outbox.send(visit.tx, Address(inviter_id), Notice([told, who]))
+    who = Span(f"{chat.person.id} {visible(chat.person.user.name)}", "value")
+    await chat.services.outbox.send(chat.tx, Address(inviter_id), Notice([told, who]))
 
 
-async def _pause(visit: Visit, _text: str) -> None:
-    await marks.place(visit.tx, confirming.PAUSED, marks.FOR_EVER)
+async def _pause(chat: LockedConversation, _text: str) -> None:
+    await marks.place(chat.tx, confirming.PAUSED, marks.FOR_EVER)
     alert = phrase("⏸ User {user} has paused all writes. Lookups go on. /resume ends the pause.")
-    await alert_admins(visit.services, visit.tx, "pause", 0, alert, user=visit.person.id)
+    await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 
 
-async def _resume(visit: Visit, _text: str) -> None:
-    await marks.take(visit.tx, confirming.PAUSED)
+async def _resume(chat: LockedConversation, _text: str) -> None:
+    await marks.take(chat.tx, confirming.PAUSED)
     alert = phrase("▶️ User {user} has allowed writes again.")
-    await alert_admins(visit.services, visit.tx, "pause", 0, alert, user=visit.person.id)
+    await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 
 
 FEATURE = Feature(

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from bot.conversation import confirming
-from bot.conversation.alerts import alert_admins
-from bot.conversation.gate import Gate
 from bot.conversation.rechecking import requester_of
-from bot.conversation.visit import Change, Context, Feature, Services, Visit
 from bot.features import account_links
+from bot.gate.gate import Gate
 from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation, Services
 from storage import audit, backups, confirmations, inbox
 from storage.confirmations import State
 from tools.errors import ToolError
@@ -20,15 +20,15 @@ _READ_SECONDS = 5  # they are read one at a time
 _NO_ANSWER = phrase("There was no answer.")
 
 
-async def _read_again(context: Context, item: inbox.Item) -> Change:
-    services = context.services
+async def _read_again(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
+    services = snapshot.services
     async with services.database.transaction() as tx:
         found = await confirming.visit_requester(services, tx, item.body["id"])
-    tool = found and context.setup.config.toolbox.tools.get(found[1].tool)
+    tool = found and snapshot.config.toolbox.tools.get(found[1].tool)
     if not (found and tool and found[1].state is State.UNKNOWN):
         return _nothing
     requester, unknown = found
-    gate = Gate(context.setup, requester_of(requester, unknown), requester.address.is_private, unknown.turn_id)
+    gate = Gate(snapshot.config, requester_of(requester, unknown), requester.address.is_private, unknown.turn_id)
     now, problem = None, ""
     try:
         async with asyncio.timeout(_READ_SECONDS):
@@ -36,20 +36,20 @@ async def _read_again(context: Context, item: inbox.Item) -> Change:
     except TimeoutError:
         problem = _NO_ANSWER
     except ToolError as error:
-        problem = context.setup.config.secrets.hide(error.message)
+        problem = snapshot.config.secrets.hide(error.message)
     read = {
         "now": now,
         "read_error": problem,
-        "read_at": f"{datetime.now(context.setup.config.zone):%Y-%m-%d %H:%M %Z}",
+        "read_at": f"{datetime.now(snapshot.config.zone):%Y-%m-%d %H:%M %Z}",
     }
     return partial(_show, confirmation_id=unknown.id, gate=gate, read=read)
 
 
-async def _nothing(_visit: Visit) -> None:
+async def _nothing(_chat: LockedConversation) -> None:
     return None
 
 
-async def _show(own: Visit, *, confirmation_id: str, gate: Gate, read: dict[str, Any]) -> None:
+async def _show(own: LockedConversation, *, confirmation_id: str, gate: Gate, read: dict[str, Any]) -> None:
     for entry in gate.entries:
         await audit.record(own.tx, entry)
     found = await confirming.visit_requester(own.services, own.tx, confirmation_id)
@@ -79,4 +79,4 @@ async def _announce_restore(services: Services) -> None:
                 await confirming.announce(*found, State.PENDING)
 
 
-FEATURE = Feature(errands={confirming.READ_AGAIN: _read_again}, jobs=[(1, _announce_restore)])
+FEATURE = Feature(tasks={confirming.READ_AGAIN: _read_again}, jobs=[(1, _announce_restore)])

@@ -8,12 +8,12 @@ from hashlib import sha256
 
 import orjson
 
-from bot.conversation.messages import AssistantMessage, ToolResult, UserMessage
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
 from bot.models.encoding import to_json
+from bot.models.errors import AttemptError, error_event
 from bot.models.history import NO_USER_MESSAGE, CallIds, or_nothing, valid_arguments, valid_name
+from bot.models.messages import AssistantMessage, ToolResult, UserMessage
 from bot.models.protocol import Failure, Request, Usage
-from bot.models.setbacks import Setback, error_event
-from bot.models.wire import CallDraft, Ending, Json, Quirk, Reader, Wire, signs
 
 _MAX_TOKENS = 16_000  # required, and thinking counts towards it
 _CACHE = {"cache_control": {"type": "ephemeral"}}
@@ -55,7 +55,7 @@ class _Transcript:
         return self._hash.hexdigest()[:24]
 
 
-class AnthropicWire(Wire):
+class AnthropicAdapter(Adapter):
     path = "/v1/messages"
     signs = signs(
         ("tool_choice", Quirk.NO_TOOL_CHOICE),
@@ -181,7 +181,7 @@ class _AnthropicReader(Reader):
 
     def _finish(self, reason: str | None) -> None:
         if reason == "model_context_window_exceeded":
-            raise Setback("ran out of context while it answered", Failure.OVERFLOW)
+            raise AttemptError("ran out of context while it answered", Failure.OVERFLOW)
         if reason:
             self.ending = _ENDINGS.get(reason, Ending.BROKEN)
         self.calls = [

@@ -4,13 +4,13 @@ from collections.abc import Container
 from secrets import token_hex
 from typing import Any
 
-from bot.conversation.messages import AssistantMessage, ToolCall
 from bot.models import prose
+from bot.models.adapter import CallDraft, Ending, Reader
 from bot.models.encoding import mended
+from bot.models.errors import AttemptError
 from bot.models.history import plain_id
+from bot.models.messages import AssistantMessage, ToolCall
 from bot.models.protocol import Failure, Request
-from bot.models.setbacks import Setback
-from bot.models.wire import CallDraft, Ending, Reader
 
 MAX_CONTENT_CHARACTERS = 200_000  # with any reasoning that is written among it
 MAX_TEXT_CHARACTERS = 40_000  # ten Telegram messages
@@ -21,7 +21,7 @@ class Runaway(Exception):
     """Stops reading a reply that has passed its cap."""
 
 
-class UnwantedCalls(Setback):
+class UnwantedCalls(AttemptError):
     """The server ignored `tool_choice`."""
 
 
@@ -41,7 +41,7 @@ class Attempt:
                 reader.take(event)
                 self.has_begun = True
         except (LookupError, TypeError, AttributeError, ValueError) as error:
-            raise Setback(f"sent an event of an unknown shape ({error!r}); check the setting api") from None
+            raise AttemptError(f"sent an event of an unknown shape ({error!r}); check the setting api") from None
         if reader.text_length > MAX_CONTENT_CHARACTERS:
             reader.ending = Ending.LENGTH
             raise Runaway
@@ -65,9 +65,9 @@ class Attempt:
         text = mended(said.text[:MAX_TEXT_CHARACTERS])
         if not text and not drafts:
             if ending is Ending.FILTERED:
-                raise Setback("declined to answer", Failure.REQUEST)
+                raise AttemptError("declined to answer", Failure.REQUEST)
             spent = "used up its output limit before any answer; raise max_output_tokens"
-            raise Setback(spent if ending is Ending.LENGTH else "gave an empty reply")
+            raise AttemptError(spent if ending is Ending.LENGTH else "gave an empty reply")
         cut_short = not drafts and (ending is not Ending.WHOLE or len(said.text) > MAX_TEXT_CHARACTERS)
         whole = ending is Ending.WHOLE and len(drafts) == len(self._reader.calls)
         opaque = mended(self._reader.opaque()) if whole else None
@@ -83,19 +83,19 @@ class Attempt:
         ending = self._reader.ending
         drafts = self._reader.calls or (said.calls if self._request.tools else [])
         if ending is None:
-            raise Setback("ended its stream before the reply was finished")
+            raise AttemptError("ended its stream before the reply was finished")
         if ending is Ending.BROKEN:
-            raise Setback("could not finish its reply")
+            raise AttemptError("could not finish its reply")
         if ending is Ending.FILTERED:
             return []
         if ending is Ending.LENGTH and (drafts or said.garbled):
-            raise Setback("reached its output limit inside a tool call; raise max_output_tokens")
+            raise AttemptError("reached its output limit inside a tool call; raise max_output_tokens")
         if (drafts or said.garbled) and not self._request.allow_calls:
             if self._request.tools:
                 raise UnwantedCalls("called a tool when it was asked for words")
             return []
         if (said.garbled and not self._reader.calls) or not all(draft.name for draft in drafts):
-            raise Setback("wrote a tool call that cannot be read")
+            raise AttemptError("wrote a tool call that cannot be read")
         return drafts
 
 
@@ -106,5 +106,5 @@ def _calls(drafts: list[CallDraft]) -> tuple[ToolCall, ...]:
         call_id = draft.id if usable else plain_id(token_hex())
         calls[call_id] = ToolCall(call_id, mended(draft.name[:256]), mended("".join(draft.arguments).strip() or "{}"))
     if sum(len(call.arguments) + len(call.name) for call in calls.values()) > MAX_CALL_CHARACTERS:
-        raise Setback(f"wrote tool calls of over {MAX_CALL_CHARACTERS:,} characters")
+        raise AttemptError(f"wrote tool calls of over {MAX_CALL_CHARACTERS:,} characters")
     return tuple(calls.values())

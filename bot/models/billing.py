@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from bot.conversation.tokens import estimate_tokens, tokens_of
+from bot.models.adapter import Reader
 from bot.models.encoding import to_json
 from bot.models.protocol import Request, Usage
 from bot.models.settings import ModelSettings
-from bot.models.wire import Reader
+from bot.models.tokens import estimate_tokens, tokens_of
 
 _CACHED_WEIGHT = 0.1  # what OpenAI, Anthropic and DeepSeek charge for cached input
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from bot.conversation.messages import AssistantMessage, Message, ToolResult, UserMessage
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
 from bot.models.encoding import to_json
+from bot.models.errors import error_event
 from bot.models.history import CallIds, alternating, or_nothing, valid_arguments, valid_name
+from bot.models.messages import AssistantMessage, Message, ToolResult, UserMessage
 from bot.models.protocol import Request, Usage
-from bot.models.setbacks import error_event
-from bot.models.wire import CallDraft, Ending, Json, Quirk, Reader, Wire, signs
 
 _NO_REASONING = " "  # Kimi refuses ""
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}  # Gemini's, for others' calls
@@ -23,7 +23,7 @@ _ENDINGS = {
 }
 
 
-class ChatWire(Wire):
+class ChatAdapter(Adapter):
     path = "/chat/completions"
     signs = signs(
         ("stream_options|include_usage", Quirk.NO_STREAM_OPTIONS),

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bot.models.anthropic import AnthropicWire
-from bot.models.chat import ChatWire
+from bot.models.adapter import Adapter
+from bot.models.anthropic import AnthropicAdapter
+from bot.models.chat import ChatAdapter
 from bot.models.endpoint import Endpoint
 from bot.models.fallback import WithFallback
 from bot.models.local import LocalModel
 from bot.models.protocol import Model
 from bot.models.remote import RemoteModel
-from bot.models.responses import ResponsesWire
+from bot.models.responses import ResponsesAdapter
 from bot.models.settings import ModelSettings, address_problem
-from bot.models.wire import Wire
 from tools.mistakes import mistake
 
 
@@ -32,7 +32,11 @@ class _Vendor:
 
 _OPENAI = _Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 _ANTHROPIC = _Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
-_WIRES: dict[str, type[Wire]] = {"chat": ChatWire, "responses": ResponsesWire, "anthropic": AnthropicWire}
+_ADAPTERS: dict[str, type[Adapter]] = {
+    "chat": ChatAdapter,
+    "responses": ResponsesAdapter,
+    "anthropic": AnthropicAdapter,
+}
 
 
 def open_model(settings: ModelSettings, environment: Mapping[str, str], folder: Path) -> Model:
@@ -56,9 +60,9 @@ class _Opener:
         url = self._url(vendor, settings.base_url)
         key, key_source = self._key(vendor, url, settings, table)
         api = settings.api or ("responses" if vendor.serves(url) else "chat")
-        wire = _WIRES[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
+        adapter = _ADAPTERS[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
         endpoint = Endpoint(url, key, anthropic=vendor is _ANTHROPIC)
-        return RemoteModel(settings, wire, endpoint, table, key_source, may_truncate=not vendor.serves(url))
+        return RemoteModel(settings, adapter, endpoint, table, key_source, may_truncate=not vendor.serves(url))
 
     def _url(self, vendor: _Vendor, configured: str | None = None) -> str:
         url = (configured or self._environment.get(vendor.url_variable, "")).strip() or vendor.url

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bot.models.encoding import from_json
-from bot.models.setbacks import Setback, Silence, refusal
+from bot.models.errors import AttemptError, Silence, refusal
 
 if TYPE_CHECKING:
     import httpx2
@@ -38,7 +38,7 @@ class Endpoint:
         return _Connection(self.url, self.key, anthropic=self._anthropic)
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:
-        """Gives `take` the events as they come; it answers whether the reply is whole. Fails only by Setback."""
+        """Gives `take` the events as they come; it answers whether the reply is whole. Fails only by AttemptError."""
         connection, clock = self._connection, asyncio.get_running_loop().time
         whole, last_moment = False, clock() + MAX_STREAM_SECONDS
         try:
@@ -54,18 +54,18 @@ class Endpoint:
             if whole:
                 return
             if not limit.expired():
-                raise Setback(f"could not be reached, or hung up: {str(error) or type(error).__name__}") from None
+                raise AttemptError(f"could not be reached, or hung up: {str(error) or type(error).__name__}") from None
             if clock() >= last_moment:
                 raise Silence(f"was still writing after {MAX_STREAM_SECONDS} s") from None
             raise Silence(f"was silent for {silence:g} s, the limit set by silence_seconds") from None
 
-    async def list_models(self) -> Setback | None:
+    async def list_models(self) -> AttemptError | None:
         """The provider's refusal, if it gives one soon."""
         connection, path = self._connection, "/v1/models" if self._anthropic else "/models"
         try:
             async with asyncio.timeout(_CONNECT_SECONDS), connection.open("GET", path):
                 return None
-        except Setback as refused:
+        except AttemptError as refused:
             return refused
         except connection.errors:
             return None
@@ -145,7 +145,7 @@ class _Splitter:
     def feed(self, chunk: bytes) -> list[Any]:
         self._size += len(chunk)
         if self._size > MAX_STREAM_BYTES:
-            raise Setback(f"sent over {MAX_STREAM_BYTES // 1_000_000} MB in one reply")
+            raise AttemptError(f"sent over {MAX_STREAM_BYTES // 1_000_000} MB in one reply")
         self._pending.append(chunk)
         if self._document or b"\n" not in chunk:
             return []
@@ -162,5 +162,5 @@ class _Splitter:
         try:
             events = [from_json(line[5:]) for line in lines if line.startswith((b"data: {", b"data:{"))]
         except (ValueError, RecursionError):
-            raise Setback("sent an event that is not JSON") from None
+            raise AttemptError("sent an event that is not JSON") from None
         return [event for event in events if event.get("type") not in _KEEP_ALIVES]

@@ -8,8 +8,8 @@ from hashlib import blake2s
 
 import orjson
 
-from bot.conversation.messages import AssistantMessage, Message, ToolCall, UserMessage
 from bot.models.encoding import to_json
+from bot.models.messages import AssistantMessage, Message, ToolCall, UserMessage
 
 NOTHING = "(empty)"  # several providers refuse empty text
 IMAGE_NOTE = "[An image was attached, but it cannot be shown to you.]"

@@ -14,7 +14,7 @@ from subprocess import PIPE
 
 import orjson
 
-from bot.models.chat import ChatWire
+from bot.models.chat import ChatAdapter
 from bot.models.endpoint import Endpoint
 from bot.models.gguf_files import Unusable, find_weights
 from bot.models.protocol import Failure, ModelError, Reply, Request
@@ -72,8 +72,8 @@ class LocalModel:
             await self.close()
             key = secrets.token_hex()  # any web page that the operator visits can reach a loopback port
             endpoint = Endpoint(f"{await self._start(key)}/v1", key)
-            wire = ChatWire(self._settings, origin=f"local {Path(self._settings.name).name}")
-            self._model = RemoteModel(self._settings, wire, endpoint, self._table, key_source=f"{self._table}.api")
+            adapter = ChatAdapter(self._settings, origin=f"local {Path(self._settings.name).name}")
+            self._model = RemoteModel(self._settings, adapter, endpoint, self._table, key_source=f"{self._table}.api")
         return self._model
 
     async def _start(self, key: str) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from bot.models.adapter import CallDraft
 from bot.models.encoding import to_json
-from bot.models.wire import CallDraft
 
 # A tag straight after a backtick is being talked about, not used.
 _THINK = r"(?:think|thinking|thought)"

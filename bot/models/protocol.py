@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol
 
-from bot.conversation.messages import AssistantMessage, Message
+from bot.models.messages import AssistantMessage, Message
 
 
 @dataclass(frozen=True, slots=True)

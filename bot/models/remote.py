@@ -10,15 +10,15 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from bot.models import billing
+from bot.models.adapter import Adapter, Json, Quirk, Reader
 from bot.models.attempt import Attempt, Runaway, UnwantedCalls
 from bot.models.encoding import to_json
 from bot.models.endpoint import Endpoint
+from bot.models.errors import AttemptError, Silence
 from bot.models.history import images_in, opaque_in, without
 from bot.models.protocol import Failure, ModelError, Reply, Request
-from bot.models.setbacks import Setback, Silence
 from bot.models.settings import ModelSettings
 from bot.models.truncation import ContextGauge, Forecast, probe
-from bot.models.wire import Json, Quirk, Reader, Wire
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class RemoteModel:
     def __init__(
         self,
         settings: ModelSettings,
-        wire: Wire,
+        adapter: Adapter,
         endpoint: Endpoint,
         table: str,
         key_source: str,
@@ -43,7 +43,7 @@ class RemoteModel:
         may_truncate: bool = False,
     ) -> None:
         self._settings = settings
-        self._wire = wire
+        self._adapter = adapter
         self._endpoint = endpoint
         self._table = table
         self._key_source = key_source
@@ -58,24 +58,24 @@ class RemoteModel:
         while True:
             try:
                 reply = await self._attempt(request, quirks)
-            except Setback as setback:
-                if quirk := self._remedy(setback, request, quirks):
+            except AttemptError as attempt_error:
+                if quirk := self._remedy(attempt_error, request, quirks):
                     quirks |= {quirk}
-                elif (pause := patience.pause_after(setback)) is not None:
-                    log.info("%s Trying again in %.1f s.", self._explain(setback), pause)
+                elif (pause := patience.pause_after(attempt_error)) is not None:
+                    log.info("%s Trying again in %.1f s.", self._explain(attempt_error), pause)
                     await asyncio.sleep(pause)
                 else:
-                    raise ModelError(setback.failure, self._explain(setback)) from None
+                    raise ModelError(attempt_error.failure, self._explain(attempt_error)) from None
             else:
                 self._learn(request, quirks)
                 return reply
 
     async def check_key(self) -> None:
-        setback = await self._endpoint.list_models()
+        attempt_error = await self._endpoint.list_models()
         # A key that may chat but not list models is refused here too, with words about its scopes.
-        rejected = setback and setback.failure is Failure.KEY and setback.status in (400, 401)
-        if setback and rejected and not re.search("scope|permission", setback.body, re.IGNORECASE):
-            raise ModelError(Failure.KEY, self._explain(setback))
+        rejected = attempt_error and attempt_error.failure is Failure.KEY and attempt_error.status in (400, 401)
+        if attempt_error and rejected and not re.search("scope|permission", attempt_error.body, re.IGNORECASE):
+            raise ModelError(Failure.KEY, self._explain(attempt_error))
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -87,11 +87,11 @@ class RemoteModel:
         forecast = gauge and gauge.forecast(request)
         if gauge and forecast and gauge.is_too_long(forecast):
             raise self._overflow(gauge)
-        body, reader = self._wire.prepare(request, quirks)
+        body, reader = self._adapter.prepare(request, quirks)
         attempt = await self._send(request, body, reader)
         if gauge and forecast and reader.usage.input:
             await self._check_count(gauge, forecast, reader.usage.input, quirks)
-        message, cut_short = attempt.message(self._wire.origin, tools)
+        message, cut_short = attempt.message(self._adapter.origin, tools)
         self._starts_in_thought = attempt.starts_in_thought
         return Reply(message, reader.usage, self._settings.name, cut_short)
 
@@ -100,9 +100,9 @@ class RemoteModel:
         attempt, is_billed = Attempt(request, reader, starts_in_thought=self._starts_in_thought), True
         try:
             with suppress(Runaway):
-                await self._endpoint.stream(self._wire.path, content, attempt.take, self._settings.silence_seconds)
-        except Setback as setback:
-            is_billed = attempt.has_begun or isinstance(setback, Silence)  # a refusal or no connection is free
+                await self._endpoint.stream(self._adapter.path, content, attempt.take, self._settings.silence_seconds)
+        except AttemptError as attempt_error:
+            is_billed = attempt.has_begun or isinstance(attempt_error, Silence)  # a refusal or no connection is free
             raise
         finally:
             if is_billed:
@@ -124,8 +124,8 @@ class RemoteModel:
         words = int(min(forecast.expected * 2, max(forecast.expected, self._settings.context_tokens) * 1.25))
         settings = self._settings.model_copy(update={"max_output_tokens": _PROBE_OUTPUT_TOKENS})
         request = probe(words)
-        body, reader = type(self._wire)(settings, self._wire.origin).prepare(request, quirks)
-        with suppress(Setback):
+        body, reader = type(self._adapter)(settings, self._adapter.origin).prepare(request, quirks)
+        with suppress(AttemptError):
             await self._send(request, body, reader)
         gauge.note_probe(words, reader.usage.input)
         if gauge.window:
@@ -152,13 +152,13 @@ class RemoteModel:
             request = replace(request, history=list(history))
         return request
 
-    def _remedy(self, setback: Setback, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
+    def _remedy(self, attempt_error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
         """A rewriting that is worth a try. Each is tried once, so this ends."""
-        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(setback, UnwantedCalls) else []
+        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(attempt_error, UnwantedCalls) else []
         # llama.cpp answers 500 when its template refuses a request.
-        if setback.failure is Failure.REQUEST or setback.status == 500:
-            remedies += [quirk for sign, quirk in self._wire.signs if sign.search(setback.body)]
-        if _may_be_about_images(setback) and images_in(self._fitted(request, tried).history):
+        if attempt_error.failure is Failure.REQUEST or attempt_error.status == 500:
+            remedies += [quirk for sign, quirk in self._adapter.signs if sign.search(attempt_error.body)]
+        if _may_be_about_images(attempt_error) and images_in(self._fitted(request, tried).history):
             remedies.append(Quirk.NO_IMAGES)
         return next((quirk for quirk in remedies if quirk not in tried), None)
 
@@ -175,32 +175,34 @@ class RemoteModel:
             log.info("Requests to %s now use %s.", self._settings.name, ", ".join(sorted(q.name for q in learnt)))
             self._quirks |= learnt
 
-    def _explain(self, setback: Setback) -> str:
-        what = str(setback)
+    def _explain(self, attempt_error: AttemptError) -> str:
+        what = str(attempt_error)
         if len(self._endpoint.key) > 3:
             what = what.replace(self._endpoint.key, "[key]")
         what = _KEY_LIKE.sub("[key]", " ".join(what[:500].split())).rstrip(".")
         what = what.encode(errors="replace").decode()
-        return f"The model {self._settings.name} at {self._endpoint.host} {what}. {self._fix(setback)}".strip()
+        return f"The model {self._settings.name} at {self._endpoint.host} {what}. {self._fix(attempt_error)}".strip()
 
-    def _fix(self, setback: Setback) -> str:
+    def _fix(self, attempt_error: AttemptError) -> str:
         table = self._table
-        if setback.failure is Failure.KEY:
+        if attempt_error.failure is Failure.KEY:
             return f"Check {self._key_source}, and the account's credit."
-        if setback.failure is Failure.OVERFLOW:
+        if attempt_error.failure is Failure.OVERFLOW:
             return f"Set {table}.context_tokens below the model's context size."
-        if "/v1/responses" in setback.body and self._wire.path != "/responses":
+        if "/v1/responses" in attempt_error.body and self._adapter.path != "/responses":
             return f'Set {table}.api = "responses".'
-        if setback.status in (404, 405) or 300 <= setback.status < 400:
+        if attempt_error.status in (404, 405) or 300 <= attempt_error.status < 400:
             return f"Check {table}.name, {table}.api and the base URL, which for most servers ends in /v1."
         return ""
 
 
-def _may_be_about_images(setback: Setback) -> bool:
+def _may_be_about_images(attempt_error: AttemptError) -> bool:
     """Servers without vision refuse an image in many words, and often without that one."""
-    if setback.status == 413 or (setback.failure is Failure.REQUEST and setback.status in (400, 415, 422)):
+    if attempt_error.status == 413 or (
+        attempt_error.failure is Failure.REQUEST and attempt_error.status in (400, 415, 422)
+    ):
         return True
-    return setback.status in (404, 500) and bool(_ABOUT_IMAGES.search(setback.body))
+    return attempt_error.status in (404, 500) and bool(_ABOUT_IMAGES.search(attempt_error.body))
 
 
 class _Patience:
@@ -210,11 +212,11 @@ class _Patience:
         self._silences = 0
         self._paused = 0.0
 
-    def pause_after(self, setback: Setback) -> float | None:
+    def pause_after(self, attempt_error: AttemptError) -> float | None:
         """Seconds until the next attempt, or None when there should be none."""
-        pause = max(setback.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
+        pause = max(attempt_error.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
         self._failures += 1
-        self._silences += isinstance(setback, Silence)
+        self._silences += isinstance(attempt_error, Silence)
         self._paused += pause
         spent = self._failures > self._retries or self._silences >= _MAX_SILENCES or self._paused > MAX_PAUSES_SECONDS
-        return None if spent or setback.failure is not Failure.UNAVAILABLE else pause
+        return None if spent or attempt_error.failure is not Failure.UNAVAILABLE else pause

@@ -1,15 +1,15 @@
 """OpenAI's Responses, with nothing stored there: reasoning comes back encrypted and is replayed from history."""
 
-from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
+from bot.models.errors import error_event
 from bot.models.history import CallIds, or_nothing, valid_arguments, valid_name
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Request, Usage
-from bot.models.setbacks import error_event
-from bot.models.wire import CallDraft, Ending, Json, Quirk, Reader, Wire, signs
 
 _ENDINGS = {"max_output_tokens": Ending.LENGTH, "content_filter": Ending.FILTERED}
 
 
-class ResponsesWire(Wire):
+class ResponsesAdapter(Adapter):
     path = "/responses"
     signs = signs(
         ("tool_choice", Quirk.NO_TOOL_CHOICE),

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from cachetools import LRUCache
 
-from bot.conversation.messages import AssistantMessage, Message, UserMessage
-from bot.conversation.tokens import PER_IMAGE, text_of
 from bot.models.billing import estimate_input
 from bot.models.history import images_in
+from bot.models.messages import AssistantMessage, Message, UserMessage
 from bot.models.protocol import Request
+from bot.models.tokens import PER_IMAGE, text_of
 
 _SMALLEST_WINDOW = 1800  # Ollama's smallest default is 2,048; a lower count is not a window
 _FULL, _ROOM = 0.9, 0.75  # shares of the window: past the first no answer fits, and a history is cut to the second

@@ -13,7 +13,7 @@ from typing import Any, Self
 from cachetools import LRUCache
 from telegram.error import InvalidToken, RetryAfter, TelegramError
 
-from bot.conversation.outgoing import Address
+from bot.chat.outgoing import Address
 from bot.telegram.client import Client
 from bot.telegram.command_links import unlink
 from bot.telegram.pacing import Allowance, Tally

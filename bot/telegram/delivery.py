@@ -4,19 +4,19 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
+from bot.chat.outgoing import Address, Notice, Span
 from bot.conversation import confirming
-from bot.conversation.outgoing import Address, Notice, Span
-from bot.conversation.visit import Services
 from bot.locales.words import words_for
+from bot.runtime.transactions import Services
 from bot.telegram.activity import Signs
 from bot.telegram.client import Client
-from bot.telegram.courier import Courier, NoLongerLeading, Undeliverable
 from bot.telegram.joining import join_waiting
 from bot.telegram.outbox import EDIT_CARD, FINISH, RETRACT, SEND_AGAIN, SEND_FILE
 from bot.telegram.pacing import Pacer
+from bot.telegram.sender import NoLongerLeading, Sender, Undeliverable
 from storage import outbox, users
 from storage.database import StorageError, Transaction
-from storage.outbox import Parcel
+from storage.outbox import OutboxRow
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Delivery:
         self._services = services
         self._signs, self._on_delivered = signs, on_delivered
         self._pacer = Pacer()
-        self._courier = Courier(services, client, self._pacer)
+        self._sender = Sender(services, client, self._pacer)
         self._lanes: dict[int, asyncio.Task[None]] = {}
         self._woken: set[int] = set()
         self._stopping = False
@@ -59,27 +59,27 @@ class Delivery:
         try:
             while chat_id in self._woken:
                 self._woken.discard(chat_id)
-                parcel = await outbox.next_for(self._services.database, chat_id)
-                while parcel:
-                    if not parcel.round or self._pacer.take_relay(chat_id, self._services.setup.limits):
-                        parcel = await self._deliver(chat_id, parcel)
+                row = await outbox.next_for(self._services.database, chat_id)
+                while row:
+                    if not row.round or self._pacer.take_relay(chat_id, self._services.config.limits):
+                        row = await self._deliver(chat_id, row)
                     elif self._stopping:
                         return
                     else:  # something more urgent may come meanwhile
                         await asyncio.sleep(_LOOK_SECONDS)
-                        parcel = await outbox.next_for(self._services.database, chat_id)
+                        row = await outbox.next_for(self._services.database, chat_id)
         except (StorageError, NoLongerLeading):
             pass  # the next sweep comes back to it
         finally:
             del self._lanes[chat_id]
 
-    async def _deliver(self, chat_id: int, parcel: Parcel) -> Parcel | None:
+    async def _deliver(self, chat_id: int, row: OutboxRow) -> OutboxRow | None:
         """Returns the chat's next parcel."""
         card_message, refused, term = None, False, self._services.lease.term
-        parcel, joined = await join_waiting(self._services.database, chat_id, parcel)
+        row, joined = await join_waiting(self._services.database, chat_id, row)
         await self._signs.let_drafts_land(chat_id)
         try:
-            card_message = await self._courier.send(chat_id, parcel)
+            card_message = await self._sender.send(chat_id, row)
         except Undeliverable as error:
             log.warning("dropped a message to chat %s: %s", chat_id, error)
             refused = True
@@ -87,39 +87,39 @@ class Delivery:
             raise
         except Exception:  # left in the outbox, it would be sent again every second, and nothing after it ever
             log.exception("gave up on a message to chat %s", chat_id)
-            refused = parcel.method == SEND_FILE
+            refused = row.method == SEND_FILE
         finally:
-            if parcel.card and parcel.method == EDIT_CARD and not self._services.lease.has_led_since(term):
-                await self._show_again(parcel.card)
+            if row.card and row.method == EDIT_CARD and not self._services.lease.has_led_since(term):
+                await self._show_again(row.card)
         while True:  # it has been sent, so only the commit may be tried again
             try:
                 async with self._services.database.transaction() as tx:
                     if refused:
-                        await self._report_refusal(tx, chat_id, parcel)
-                    if parcel.card and parcel.method in (FINISH, RETRACT):
-                        await outbox.forget_messages(tx, parcel.card)
-                    elif parcel.card and card_message:
-                        await outbox.note_sent_message(tx, chat_id, card_message, parcel.card)
-                        await self._on_delivered(self._services, tx, parcel.card)
-                    for parcel_id in [parcel.id] if refused else [parcel.id, *joined]:
-                        await outbox.remove(tx, parcel_id)
-                    if parcel.method == SEND_FILE:
+                        await self._report_refusal(tx, chat_id, row)
+                    if row.card and row.method in (FINISH, RETRACT):
+                        await outbox.forget_messages(tx, row.card)
+                    elif row.card and card_message:
+                        await outbox.note_sent_message(tx, chat_id, card_message, row.card)
+                        await self._on_delivered(self._services, tx, row.card)
+                    for row_id in [row.id] if refused else [row.id, *joined]:
+                        await outbox.remove(tx, row_id)
+                    if row.method == SEND_FILE:
                         await outbox.remove_unused_chunks(tx)
                     return await outbox.next_for(tx, chat_id)
             except StorageError:
                 await asyncio.sleep(0.5)
 
-    async def _report_refusal(self, tx: Transaction, chat_id: int, parcel: Parcel) -> None:
+    async def _report_refusal(self, tx: Transaction, chat_id: int, row: OutboxRow) -> None:
         services = self._services
-        if parcel.method == SEND_FILE:
+        if row.method == SEND_FILE:
             words = words_for((await users.get(tx, chat_id)).language if chat_id > 0 else "")
-            spans = [Span(words("Sorry, Telegram did not accept this file:") + " "), Span(parcel.body["name"], "value")]
-            await services.outbox.send(tx, Address(chat_id, parcel.body.get("message_thread_id") or 0), Notice(spans))
-        elif parcel.card:
-            if parcel.method != SEND_AGAIN:
+            spans = [Span(words("Sorry, Telegram did not accept this file:") + " "), Span(row.body["name"], "value")]
+            await services.outbox.send(tx, Address(chat_id, row.body.get("message_thread_id") or 0), Notice(spans))
+        elif row.card:
+            if row.method != SEND_AGAIN:
                 for tell in services.features.undeliverable:
-                    await tell(services, tx, parcel.card, chat_id)
-            await outbox.remove_card(tx, chat_id, parcel.card)  # never a card without its first parts
+                    await tell(services, tx, row.card, chat_id)
+            await outbox.remove_card(tx, chat_id, row.card)  # never a card without its first parts
 
     async def _show_again(self, card: str) -> None:
         """After a freeze, this process's edit may have landed on top of the next leader's newer one."""

@@ -9,11 +9,11 @@ from contextlib import suppress
 from cachetools import TTLCache
 from telegram.error import TelegramError
 
-from bot.conversation.alerts import alert_admins
-from bot.conversation.incoming import Tap, Written
+from bot.chat.incoming import IncomingMessage, Tap
 from bot.conversation.reception import receive
-from bot.conversation.visit import Services
 from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Services
 from bot.telegram.client import Client
 from bot.telegram.updates import Json, Me, Update, read_update
 from storage import marks
@@ -37,22 +37,22 @@ class Intake:
 
     async def take(self, updates: list[Json]) -> None:
         """Raises StorageError unless all of them are safe. Each person's updates are taken in order."""
-        by_sender: defaultdict[int, list[Update]] = defaultdict(list)
+        by_author: defaultdict[int, list[Update]] = defaultdict(list)
         for update in updates:
             try:
                 if read := read_update(update, self._me):
-                    by_sender[read.event.sender.id] += self._with_earlier_pictures(read)
+                    by_author[read.event.author.id] += self._with_earlier_pictures(read)
             except Exception:
                 log.exception("update %s cannot be read", update["update_id"])
                 await self._set_aside(update["update_id"])
-        for outcome in await asyncio.gather(*map(self._commit, by_sender.values()), return_exceptions=True):
+        for outcome in await asyncio.gather(*map(self._commit, by_author.values()), return_exceptions=True):
             if outcome:
                 raise outcome
         self.last_taken_at = time.time()
 
     def _with_earlier_pictures(self, update: Update) -> list[Update]:
         event = update.event
-        if update.only_in and isinstance(event, Written) and event.attachment and event.more_within:
+        if update.only_in and isinstance(event, IncomingMessage) and event.attachment and event.more_within:
             self._albums.setdefault(update.only_in, {})[update.id] = update
         # One that has been taken already is skipped later, like any update that comes twice.
         return [*(one for series in update.opens for one in self._albums.get(series, {}).values()), update]

@@ -7,30 +7,30 @@ from bot.telegram.splitting import MAX_ENTITIES, MAX_UNITS
 from bot.telegram.styled import Part, concatenate, units
 from storage import outbox
 from storage.database import Queries
-from storage.outbox import Parcel
+from storage.outbox import OutboxRow
 
 _MOST_JOINED = 50
 
 
-async def join_waiting(db: Queries, chat_id: int, first: Parcel) -> tuple[Parcel, list[int]]:
+async def join_waiting(db: Queries, chat_id: int, first: OutboxRow) -> tuple[OutboxRow, list[int]]:
     """The parcel to send, and the ids of the later ones that it now includes."""
     if not (first.round and _is_plain_text(first)):
         return first, []
     whole, joined = _part(first), []
-    for parcel in await outbox.following(db, chat_id, first, _MOST_JOINED):
-        if not _is_plain_text(parcel) or parcel.body.get("message_thread_id") != first.body.get("message_thread_id"):
+    for row in await outbox.following(db, chat_id, first, _MOST_JOINED):
+        if not _is_plain_text(row) or row.body.get("message_thread_id") != first.body.get("message_thread_id"):
             break
-        longer = concatenate(whole, "\n\n", _part(parcel))
+        longer = concatenate(whole, "\n\n", _part(row))
         if units(longer.text) > MAX_UNITS or len(longer.entities) > MAX_ENTITIES:
             break
         whole = longer
-        joined.append(parcel.id)
+        joined.append(row.id)
     return replace(first, body=first.body | {"text": whole.text, "entities": whole.entities or None}), joined
 
 
-def _is_plain_text(parcel: Parcel) -> bool:
-    return parcel.method == SEND_KEYED and not parcel.body["reply_markup"]
+def _is_plain_text(row: OutboxRow) -> bool:
+    return row.method == SEND_KEYED and not row.body["reply_markup"]
 
 
-def _part(parcel: Parcel) -> Part:
-    return Part(parcel.body["text"], parcel.body["entities"] or [])
+def _part(row: OutboxRow) -> Part:
+    return Part(row.body["text"], row.body["entities"] or [])

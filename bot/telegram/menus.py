@@ -6,8 +6,8 @@ from telegram.error import TelegramError
 
 from bot.config.schema import ADMIN
 from bot.conversation.commands import update_menu
-from bot.conversation.visit import Services
 from bot.locales.words import languages, words_for
+from bot.runtime.transactions import Services
 from bot.telegram.client import Client
 
 log = logging.getLogger(__name__)
@@ -15,12 +15,12 @@ log = logging.getLogger(__name__)
 
 async def publish_menus(services: Services, client: Client) -> None:
     async with services.database.transaction() as tx:
-        for admin in await services.setup.holders(tx, ADMIN):
+        for admin in await services.config.holders(tx, ADMIN):
             await update_menu(services, tx, admin)
     commands = [
         command
         for command in services.features.commands
-        if command.open_to != "admins" and command.is_on(services.setup)
+        if command.open_to != "admins" and command.is_on(services.config)
     ]
     try:
         for language in sorted(languages()):

@@ -4,7 +4,7 @@ from typing import Any
 
 from telegram.error import TelegramError
 
-from bot.conversation.outgoing import (
+from bot.chat.outgoing import (
     Address,
     Answer,
     Card,

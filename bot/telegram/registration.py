@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 from telegram.error import BadRequest
 
+from bot.config.web import WebhookSettings
 from bot.telegram.client import TOKEN, Client
-from bot.telegram.hearing import Deaf
 from bot.telegram.intake import Intake
+from bot.telegram.receiver import ReceiveError
 from bot.telegram.updates import ALLOWED_UPDATES, Json
-from bot.web.settings import WebhookSettings
 
 _ERROR_COUNTS_SECONDS = 300  # Telegram tries again within two minutes, so an older error is over
 
@@ -37,20 +37,22 @@ class Registration:
         info = await self._client.call("getWebhookInfo")
         if not info.get("url"):
             self._is_set = False
-            raise Deaf("the webhook was removed, perhaps by another process that polls with this token")
+            raise ReceiveError("the webhook was removed, perhaps by another process that polls with this token")
         if info["url"] != self._url:
             # Taking it back would split the messages between two bots. Its path may hold a secret.
             host = urlsplit(info["url"]).hostname
-            raise Deaf(f"Telegram delivers to another webhook, at {host}; stop whatever set it, then restart this bot")
+            raise ReceiveError(
+                f"Telegram delivers to another webhook, at {host}; stop whatever set it, then restart this bot"
+            )
         if self._is_failing(info):
-            raise Deaf(f"Telegram cannot deliver to webhook.url ({info.get('last_error_message')})")
+            raise ReceiveError(f"Telegram cannot deliver to webhook.url ({info.get('last_error_message')})")
 
     async def _set(self) -> None:
         wanted = {"url": self._url, "secret_token": self._secret, "allowed_updates": ALLOWED_UPDATES}
         try:
             await self._client.call("setWebhook", wanted)  # what is pending stays, and is delivered
         except BadRequest as error:
-            raise Deaf(f"Telegram refuses webhook.url ({error.message})") from None
+            raise ReceiveError(f"Telegram refuses webhook.url ({error.message})") from None
         self._is_set = True
 
     def _is_failing(self, info: Json) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.conversation.outgoing import Answer, Evidence, Span
+from bot.chat.outgoing import Answer, Evidence, Span
 from bot.telegram.command_links import own_runs, unlink
 from bot.telegram.splitting import MAX_ENTITIES, MAX_UNITS, is_blank, shorten, split, split_off_tail
 from bot.telegram.styled import (

@@ -6,8 +6,8 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from bot.conversation.incoming import Attachment, Contact, Incoming, Replied, Sender, Tap, Upgraded, Written
-from bot.conversation.outgoing import Address
+from bot.chat.incoming import Attachment, Author, ChatMigrated, Contact, Incoming, IncomingMessage, Replied, Tap
+from bot.chat.outgoing import Address
 
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 _SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
@@ -46,11 +46,11 @@ def read_update(update: Json, me: Me) -> Update | None:
     if not (event := _event(update, me)):
         return None
     number, message = update["update_id"], update.get("message") or update.get("edited_message") or {}
-    if not isinstance(event, Written) or event.address.is_private or event.command:
+    if not isinstance(event, IncomingMessage) or event.address.is_private or event.command:
         return Update(number, event)
     # The parts of a paste have nothing in common but their time.
     parts = [message["media_group_id"]] if "media_group_id" in message else [event.sent_at, event.sent_at + 1]
-    series = tuple(f"series:{event.address.chat_id}:{event.sender.id}:{part}" for part in parts)
+    series = tuple(f"series:{event.address.chat_id}:{event.author.id}:{part}" for part in parts)
     if _addresses(message, event, me):
         return Update(number, event, opens=series if event.more_within and not event.is_edit else ())
     return None if event.is_edit else Update(number, event, only_in=series[0])
@@ -61,12 +61,14 @@ def _event(update: Json, me: Me) -> Incoming | None:
         return _tap(query)
     if stop := update.get("stopped_message_generation"):
         address = Address(stop["chat"]["id"], stop.get("message_thread_id", 0))  # a private chat is its user
-        return Written(_sender(stop["chat"]), address, 0, time.time(), "", "stop", stops_turn=int(stop["draft_id"]))
+        return IncomingMessage(
+            _author(stop["chat"]), address, 0, time.time(), "", "stop", stops_turn=int(stop["draft_id"])
+        )
     message = update.get("message") or update.get("edited_message")
     if message and ("migrate_to_chat_id" in message or "migrate_from_chat_id" in message):
         here = message["chat"]["id"]
         old_id, new_id = message.get("migrate_from_chat_id", here), message.get("migrate_to_chat_id", here)
-        return Upgraded(Sender(0, "", ""), old_id, new_id)
+        return ChatMigrated(Author(0, "", ""), old_id, new_id)
     is_edit = "message" not in update
     if not message or "from" not in message or _CONTENT.isdisjoint(message):
         return None
@@ -80,7 +82,7 @@ def _mention(me: Me) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE | re.ASCII)
 
 
-def _addresses(message: Json, written: Written, me: Me) -> bool:
+def _addresses(message: Json, written: IncomingMessage, me: Me) -> bool:
     entities = message.get("entities") or message.get("caption_entities") or ()
     return bool(
         _mention(me).search(message.get("text") or message.get("caption") or "")
@@ -89,11 +91,11 @@ def _addresses(message: Json, written: Written, me: Me) -> bool:
     )
 
 
-def _sender(user: Json, *, for_a_chat: bool = False) -> Sender:
+def _author(user: Json, *, for_a_chat: bool = False) -> Author:
     name = " ".join(filter(None, (user.get("first_name"), user.get("last_name"))))
     if username := user.get("username"):
         name += f" (@{username})"
-    return Sender(user["id"], name, user.get("language_code") or "", for_a_chat or user["id"] in _SHARED_USER_IDS)
+    return Author(user["id"], name, user.get("language_code") or "", for_a_chat or user["id"] in _SHARED_USER_IDS)
 
 
 def _address(message: Json) -> Address:
@@ -108,10 +110,10 @@ def _tap(query: Json) -> Tap:
     address = _address(message) if message else Address(query["from"]["id"])
     # Telegram may send a message's id without its buttons. Forging that could only spoil one's own private chat.
     is_its_own |= bool(message) and not buttons and address.is_private
-    return Tap(_sender(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
+    return Tap(_author(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
 
 
-def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
+def _written(message: Json, me: Me, *, is_edit: bool) -> IncomingMessage | None:
     address, text = _address(message), message.get("text") or message.get("caption") or ""
     replied = _replied(message, me)
     more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
@@ -124,8 +126,8 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> Written | None:
     elif not address.is_private:
         text = _mention(me).sub("", text).strip() or text
     contact = message.get("contact")
-    return Written(
-        sender=_sender(message["from"], for_a_chat="sender_chat" in message),
+    return IncomingMessage(
+        author=_author(message["from"], for_a_chat="sender_chat" in message),
         address=address,
         message_id=message["message_id"],
         sent_at=message.get("date") or time.time(),

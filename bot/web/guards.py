@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.web.settings import LOOPBACK_HOSTS
+from bot.config.web import LOOPBACK_HOSTS
 
 _HEADERS = {
     "Content-Security-Policy": (

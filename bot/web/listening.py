@@ -9,7 +9,7 @@ from errno import EADDRINUSE
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from bot.web.settings import Listener
+from bot.config.web import Listener
 from tools.mistakes import ConfigError, mistake
 
 log = logging.getLogger(__name__)

@@ -11,12 +11,12 @@ from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from bot.config.web import LOOPBACK_HOSTS, MonitoringSettings
 from bot.conversation.confirming import PAUSED
-from bot.conversation.visit import Services
+from bot.runtime.transactions import Services
 from bot.web.figures import Latency, Measure, Totals, by_subject, spend
 from bot.web.guards import guard
 from bot.web.health import Health
-from bot.web.settings import LOOPBACK_HOSTS, MonitoringSettings
 from bot.web.tallying import Tallier
 from storage import browsing, marks, tallies
 from storage.database import StorageError
@@ -69,7 +69,7 @@ async def _stored(services: Services) -> list[Metric]:
     return [
         *_counted(totals),
         GaugeMetricFamily(
-            "nodbot_spend", "All tokens, at today's prices.", spend(totals, services.setup.settings.model)
+            "nodbot_spend", "All tokens, at today's prices.", spend(totals, services.config.settings.model)
         ),
         writes,
         GaugeMetricFamily("nodbot_writes_paused", "Whether an admin has paused writes.", paused),

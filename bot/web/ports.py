@@ -3,12 +3,12 @@
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from bot.conversation.visit import Services
-from bot.schedule.jobs import Jobs
-from bot.telegram.hearing import Hearing
+from bot.config.web import Listener, WebhookSettings
+from bot.runtime.jobs import Jobs
+from bot.runtime.transactions import Services
 from bot.telegram.intake import Intake
+from bot.telegram.receiver import Receiver
 from bot.web.health import SHARE_SECONDS, Health
-from bot.web.settings import Listener, WebhookSettings
 from bot.web.tallying import TALLY_SECONDS, Tallier
 
 if TYPE_CHECKING:
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 
 class Ports:
-    def __init__(self, services: Services, hearing: Hearing) -> None:
+    def __init__(self, services: Services, receiver: Receiver) -> None:
         self._services = services
         self._intakes = AsyncExitStack()  # the webhook and the console, which bring work
         self._monitoring = AsyncExitStack()
-        self._settings = services.setup.settings
-        self._health = Health(services, hearing)
+        self._settings = services.config.settings
+        self._health = Health(services, receiver)
         self._tallier = Tallier(services)
 
     def add_jobs(self, jobs: Jobs) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from bot.conversation.visit import Services
+from bot.runtime.transactions import Services
 from bot.web.figures import BOUNDS, Measure
 from storage import tallies
 from storage.database import Row, StorageError
@@ -66,7 +66,7 @@ class Tallier:
         return len(rows)
 
     def _by_day(self, rows: Sequence[Row], amounts_of: Callable[[Row], Amounts]) -> dict[str, Counter[Key]]:
-        zone = self._services.setup.config.zone
+        zone = self._services.config.zone
         days: defaultdict[str, Counter[Key]] = defaultdict(Counter)
         for row in rows:
             day = days[datetime.fromtimestamp(row["at"], zone).date().isoformat()]

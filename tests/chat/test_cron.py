@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.schedule.cron import checked_cron, firings, next_firing, shortest_gap_minutes
-from bot.schedule.zone_lookup import zones_meant
+from bot.config.cron import checked_cron, firings, next_firing, shortest_gap_minutes
+from bot.features.schedule.zone_lookup import zones_meant
 
 NEW_YORK = ZoneInfo("America/New_York")
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from aiohttp import web
 
-from bot.conversation.proposal import Proposal
+from bot.gate.proposal import Proposal
 from storage.json_text import dump, load
 from tests.support.toolbox import opened, run
 from tests.support.web import serving

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from bot.conversation import groups
 from bot.features.handoff.ending import end_overdue
-from bot.schedule.polling import poll_due
+from bot.features.schedule.polling import poll_due
+from bot.runtime import groups
 from tests.support.due import called, exported, forget, make_due, run_due, said_to
 from tests.support.model_server import Stall
 from tests.support.world import CLERK, GROUP, OTHER_CUSTOMER

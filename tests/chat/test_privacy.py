@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from bot.conversation.incoming import Sender, Tap
-from bot.conversation.outgoing import Address
+from bot.chat.incoming import Author, Tap
+from bot.chat.outgoing import Address
 from bot.conversation.reception import receive
 from bot.features.privacy import apply_retention
 from storage import outbox
@@ -88,7 +88,7 @@ async def test_forget_drops_what_still_waits_to_be_sent(sqlite_world):
     await world.quiet()
     async with world.app.database.transaction() as tx:
         await outbox.add(tx, world.clerk.id, "sendMessage", {"text": "private-answer"})
-        sender, data = Sender(world.clerk.id, "", ""), question.buttons[0]["callback_data"]
+        sender, data = Author(world.clerk.id, "", ""), question.buttons[0]["callback_data"]
         await receive(world.app.services, tx, Tap(sender, Address(sender.id), data, None, ""))
     await world.quiet()
     assert [message.text.split(".")[0] for message in world.clerk.messages[1:]] == ["Done"]

@@ -3,7 +3,7 @@ import time
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from bot.schedule.reminders import fire_due
+from bot.features.schedule.reminders import fire_due
 from tests.support.due import called, change, exported, forget, make_due, run_due, said_to
 from tests.support.world import GROUP
 

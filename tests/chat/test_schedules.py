@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.config.load import load_config
-from bot.conversation import groups
-from bot.schedule.prompts import fire_due
+from bot.features.schedule.prompts import fire_due
+from bot.runtime import groups
 from tests.support.due import change, make_due, run_due, said_to
 from tests.support.world import CLERK, GROUP, MANAGER
 from tools.mistakes import ConfigError

@@ -5,8 +5,8 @@ import pytest
 from aiohttp import web
 
 from bot.config.load import load_config
-from bot.schedule.polling import poll_due
-from bot.schedule.watched import digest, meets_condition
+from bot.features.schedule.polling import poll_due
+from bot.features.schedule.watched import digest, meets_condition
 from storage.watches import Target
 from tests.support.due import called, change, exported, forget, make_due, said_to
 from tools.mistakes import ConfigError

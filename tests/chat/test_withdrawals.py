@@ -3,7 +3,7 @@
 import pytest
 
 from bot.config.load import load_config
-from bot.schedule.prompts import fire_due
+from bot.features.schedule.prompts import fire_due
 from tests.chat.test_schedules import planned, schedule
 from tests.support.due import make_due, run_due
 from tests.support.world import CLERK, CUSTOMER, GROUP, MANAGER, OTHER_MANAGER

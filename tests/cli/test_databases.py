@@ -7,8 +7,8 @@ from importlib.resources import files
 import pytest
 
 from bot.features.account_links import make_payload
+from storage.migrate import open_database
 from storage.moving import format_of
-from storage.opening import open_database
 
 
 async def execute(location, *statements):
@@ -74,7 +74,7 @@ async def test_a_card_that_was_open_in_a_backup_is_unknown_after_the_restore(nod
     await nodbot(world, "backup", backup)
     if made_by == "format 4":
         flagged = "state = 'pending', outcome = '{}', proposal = json_set(proposal, '$.restored', json('true'))"
-        script = (files("storage") / "migrations" / "005_restore.sql").read_text()
+        script = (files("storage") / "migrations" / "006_restore.sql").read_text()
         with closing(sqlite3.connect(backup)) as file:
             file.executescript(f"UPDATE confirmations SET {flagged}; DELETE FROM marks WHERE name = 'backup'; {script}")
     await world.decide(world.clerk, card)

@@ -3,8 +3,8 @@ import io
 import json
 from datetime import UTC, datetime
 
+from bot.bootstrap import database_of
 from bot.config.load import load_config
-from bot.preparing import database_of
 from storage import audit, requests
 
 AWKWARD = ["=1+1", " +cmd", "\t@x", "-2", "a;=b", '{"a":1;=b', "\x1b[2J\x9b\u202e\r\nnext", "token-of-the-shop 茶"]

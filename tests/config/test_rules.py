@@ -1,7 +1,7 @@
 import pytest
 
-from bot.conversation.arguments import checked_arguments
-from bot.conversation.proposal import approver_role
+from bot.gate.arguments import checked_arguments
+from bot.gate.proposal import approver_role
 from tests.support.toolbox import build
 from tools.errors import Refused
 from tools.rules import Expression

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bot.config.load import load_config
-from bot.conversation.arguments import checked_arguments
+from bot.gate.arguments import checked_arguments
 from tests.support.toolbox import build, run
 from tools.masking import masked
 from tools.mistakes import ConfigError

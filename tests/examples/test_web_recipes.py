@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl
 import pytest
 
 from bot.config.load import load_config
-from bot.conversation.gate import Gate, IdentityNeeded
-from bot.conversation.setup import Setup
+from bot.gate.gate import Gate, IdentityNeeded
+from bot.runtime.config import ActiveConfig
 from storage.users import User
 from tests.support.web import serving, status
 from tools.contract import Invocation
@@ -25,7 +25,7 @@ NO_SUCH_ORDER = {"error": "No such order."}
 
 class Recipe:
     def __init__(self, config, server):
-        self.setup, self.server, self.tools = Setup(config, model=None), server, config.toolbox.tools
+        self.setup, self.server, self.tools = ActiveConfig.of(config, model=None), server, config.toolbox.tools
 
     async def submit(self, user, tool, **arguments):
         return await Gate(self.setup, self.setup.person(user), private=True).submit(tool, json.dumps(arguments))

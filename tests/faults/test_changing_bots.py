@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from bot.conversation.outgoing import Address, Notice, Span
+from bot.chat.outgoing import Address, Notice, Span
 from bot.playground.server import CutConnection
 from tests.support.due import change, said_to
 from tests.support.world import CLERK, GROUP

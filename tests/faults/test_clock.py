@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.conversation.lease import Lease
-from bot.schedule import jobs
-from bot.schedule.clock import ClockWatch
+from bot.runtime import jobs
+from bot.runtime.clock_changes import ClockWatch
+from bot.runtime.lease import Lease
 from storage import marks
-from storage.opening import open_database
+from storage.migrate import open_database
 from tests.support.due import change, said_to
 from tests.support.world import GROUP
 
@@ -32,7 +32,7 @@ async def test_jobs_go_on(monkeypatch, jump):
     running.every(0.05, job)
     running.start()
     await runs.get()
-    for module in ("bot.schedule.jobs", "apscheduler.schedulers.base"):
+    for module in ("bot.runtime.jobs", "apscheduler.schedulers.base"):
         monkeypatch.setattr(f"{module}.datetime", Jumped)
     async with asyncio.timeout(20):
         for _ in range(3):

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.conversation import asking
+from bot.conversation import model_step
 from bot.conversation.reception import MAX_BACKLOG, MAX_MESSAGE_CHARACTERS
 from bot.playground.server import ApiError
 from bot.telegram import intake, polling
@@ -75,14 +75,14 @@ async def test_an_update_that_cannot_be_read_is_set_aside(sqlite_world):
 
 
 async def test_a_step_that_always_raises_is_set_aside_and_its_conversation_goes_on(world, monkeypatch):
-    answered = asking._answered
+    answered = model_step._answered
 
     async def fragile(visit, *, reply, **rest):
         await answered(visit, reply=reply, **rest)
         if "poison" in reply.message.text:
             raise RuntimeError("a bug")
 
-    monkeypatch.setattr(asking, "_answered", fragile)
+    monkeypatch.setattr(model_step, "_answered", fragile)
     await world.start()
     assert "could not handle that" in (await world.ask(world.customer, "poison")).text
     await world.told(world.admin, "set aside")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from storage.opening import open_database
+from storage.migrate import open_database
 from tests.support.world import a_world
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.conversation.messages import UserMessage
+from bot.models.messages import UserMessage
 from bot.models.protocol import Failure, Usage
 from tests.support.model_server import Call, Raw, Say
 from tests.support.model_talk import LOOKUP, TOOLS, ask, calls_of, failure_of, turn

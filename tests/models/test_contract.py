@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models import attempt
 from bot.models.history import IMAGE_NOTE
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, Usage
 from tests.support.model_server import Call, Cut, Fail, ModelServer, Raw, Say, Stall
 from tests.support.model_talk import HELLO, LOOKUP, NEWS, ask, calls_of, failure_of, turn

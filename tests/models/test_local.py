@@ -4,9 +4,9 @@ import huggingface_hub
 import psutil
 import pytest
 
-from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models import local
 from bot.models.gguf_files import HubFile, Unusable, find_weights
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, ToolOffer
 from bot.models.settings import ModelSettings
 from tests.support.model_talk import ask, calls_of, failure_of

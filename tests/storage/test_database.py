@@ -7,7 +7,7 @@ import pytest
 
 from storage import conversations, counters, marks, processes
 from storage.database import StorageError
-from storage.opening import migrate, migrations, open_database
+from storage.migrate import migrate, migrations, open_database
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ async def test_a_sqlite_file_is_durable_private_and_backed_up_before_a_migration
     assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
     await database.close()
     with closing(sqlite3.connect(tmp_path / f"bot.db.v{len(migrations())}.backup")) as backup:
-        assert backup.execute("SELECT name FROM marks").fetchall() == [("kept",)]
+        assert backup.execute("SELECT name FROM marks ORDER BY name").fetchall() == [("backup",), ("kept",)]
 
 
 async def test_another_programs_database_is_left_alone(tmp_path):

@@ -4,7 +4,7 @@ import time
 
 import orjson
 
-from storage.opening import open_database
+from storage.migrate import open_database
 
 
 async def change(world, sql, **parameters):

@@ -3,7 +3,7 @@
 import orjson
 import pytest
 
-from bot.conversation.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, message_from
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, message_from
 from bot.models.protocol import ModelError, Request, ToolOffer
 
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}}

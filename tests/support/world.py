@@ -17,7 +17,7 @@ import tomlkit
 from bot.app import running
 from bot.config.load import load_config
 from bot.playground.server import BotApiServer
-from storage.opening import open_database
+from storage.migrate import open_database
 from tests.support.model_server import ModelServer, Say
 from tests.support.shop import serving_shop
 
@@ -118,9 +118,9 @@ class World:
         await self.start(extra)
 
     async def reload(self, extra):
-        before = self.app.services.setup
+        before = self.app.services.config
         self.configure(extra)
-        await self.until(lambda: self.app.services.setup is not before)
+        await self.until(lambda: self.app.services.config is not before)
 
     async def _spawn(self, arguments, **streams):
         command = [NODBOT, *arguments, "--config", str(self.config)]

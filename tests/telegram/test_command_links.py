@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from bot.conversation.alerts import alert_admins
-from bot.conversation.outgoing import Answer, Evidence, Span
+from bot.chat.outgoing import Answer, Evidence, Span
 from bot.playground.server import ApiError
+from bot.runtime.alerts import alert_admins
 from bot.telegram.rendering import append_spans, render_answer, render_draft, render_spans
 from tests.support.due import said_to
 from tests.support.world import CLERK, GROUP

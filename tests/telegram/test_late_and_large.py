@@ -3,7 +3,7 @@
 import asyncio
 import random
 
-from bot.conversation.outgoing import Address, File
+from bot.chat.outgoing import Address, File
 from bot.playground.server import ApiError
 from bot.telegram.activity import Signs
 from tests.support.model_server import Stall

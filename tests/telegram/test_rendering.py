@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from bot.conversation.outgoing import Answer, Evidence, Span
+from bot.chat.outgoing import Answer, Evidence, Span
 from bot.telegram.rendering import Part, append_spans, render_answer, render_draft, render_spans
 
 FOOTER = "No tools used"

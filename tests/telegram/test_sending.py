@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.conversation.outgoing import Address, Copy, File, Notice, Span
+from bot.chat.outgoing import Address, Copy, File, Notice, Span
 from bot.playground.server import ApiError
 from bot.telegram import activity
 from bot.telegram.client import Client
@@ -73,7 +73,7 @@ async def test_a_groups_answer_neither_waits_for_its_growing_message_nor_is_over
     monkeypatch.setattr(activity, "_EDIT_SECONDS", 0.01)
     world.telegram.intercept = spoil
     await world.start()
-    person, model = world.telegram.person(world.clerk.id, chat=GROUP), world.app.services.setup.model
+    person, model = world.telegram.person(world.clerk.id, chat=GROUP), world.app.services.config.model
     whole = model.reply
     monkeypatch.setattr(model, "reply", reply)
     world.model.will(Say("All"))

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from bot.config.secrets import Secrets
-from bot.conversation.results import shape_apart
+from bot.gate.results import shape_apart
 from tests.support.toolbox import opened, run
 from tests.support.web import serving
 from tools.cutting import cut

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from bot.config.secrets import Secrets
-from bot.conversation.results import shape
+from bot.gate.results import shape
 from tests.support.toolbox import opened, run
 from tests.support.web import serving, status
 from tools.errors import Broke, Refused

@@ -1,7 +1,7 @@
 import aiohttp
 import pytest
 
-from bot.telegram import hearing
+from bot.telegram import receiver
 from bot.telegram.registration import Registration
 from tests.support.ports import Ports
 from tests.support.world import a_world
@@ -9,8 +9,8 @@ from tests.support.world import a_world
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(hearing, "_LOOK_SECONDS", 0.05)
-    monkeypatch.setattr(hearing, "_CONFLICT_LINGERS_SECONDS", 0.3)
+    monkeypatch.setattr(receiver, "_LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(receiver, "_CONFLICT_LINGERS_SECONDS", 0.3)
     monkeypatch.setattr(Registration, "rest_seconds", 0.1)
 
 

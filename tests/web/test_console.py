@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from bot.web import login
+from bot.features import console_login
 from storage import audit, browsing
 from tests.support.ports import Ports, login_token, replica
 from tests.support.world import ADMIN, CLERK, GROUP
@@ -43,7 +43,7 @@ async def test_a_link_survives_a_scanner_works_once_and_expires(sqlite_world, po
     assert cookie.partition(";")[0].partition("=")[2] not in stored
     assert "Logged out" in (await console.post("/logout")).text
     assert (await console.get("/", headers={"Cookie": cookie.partition(";")[0]})).status == 403
-    monkeypatch.setattr(login, "LINK_SECONDS", 0)
+    monkeypatch.setattr(console_login, "LINK_SECONDS", 0)
     assert (await console.post("/login", data={"token": await login_token(world)})).status == 403
 
 

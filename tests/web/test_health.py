@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from bot.conversation import lease
 from bot.playground.server import ApiError, CutConnection
-from bot.telegram import hearing
+from bot.runtime import lease
+from bot.telegram import receiver
 from bot.telegram.polling import Polling
 from bot.web import health
 from storage import sqlite
@@ -60,7 +60,7 @@ async def test_nothing_ends_polling_silently(sqlite_world, ports, monkeypatch, f
 
     with monkeypatch.context() as patch:
         patch.setattr(Polling, "listen", broken)
-        patch.setattr(hearing, "_STUCK_SECONDS", 0.1)
+        patch.setattr(receiver, "_STUCK_SECONDS", 0.1)
         await sqlite_world.start(ports.tables("monitoring"))
         await ports.health(sqlite_world, cause)
     assert "Heard: Hello" in (await sqlite_world.ask(sqlite_world.customer, "Hello")).text

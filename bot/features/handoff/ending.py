@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass
 
-from bot.conversation.alerts import alert_admins
-from bot.conversation.incoming import Tap, Written
-from bot.conversation.visit import Services, Visit
-from bot.features.handoff import post, starting
-from bot.features.handoff.post import HANDOFF, Reference, Sort
-from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, replied_to, visit_handed_off, visit_own
+from bot.chat.incoming import IncomingMessage, Tap
+from bot.features.handoff import messages, starting
+from bot.features.handoff.messages import HANDOFF, Reference, Sort
+from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, lock_handed_off, lock_own, replied_to
 from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import LockedConversation, Services
 from storage import handoffs, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, State
@@ -55,26 +55,26 @@ _NO_USER = _Ending(
 )
 
 
-async def _end(visit: Visit, handoff: Handoff, ending: _Ending) -> bool:
-    tx = visit.tx
+async def _end(chat: LockedConversation, handoff: Handoff, ending: _Ending) -> bool:
+    tx = chat.tx
     if handoff.state is State.LAPSED or not await handoffs.move(tx, handoff, State.LAPSED, None):
         return False
     if not ending.may_reopen:
         await handoffs.remove(tx, handoff.user_id)
-    news = {"handoff_ended": ending.for_model, "said_meanwhile": await _transcript(visit)}
-    await inbox.add(tx, visit.conversation.id, inbox.Kind.NEWS, {"text": to_json(news), "about": HANDOFF})
+    news = {"handoff_ended": ending.for_model, "said_meanwhile": await _transcript(chat)}
+    await inbox.add(tx, chat.conversation.id, inbox.Kind.NEWS, {"text": to_json(news), "about": HANDOFF})
     await handoffs.erase_lines(tx, handoff.user_id)
-    if ending.for_user and visit.setup.admits(visit.person):
-        await visit.say(ending.for_user)
+    if ending.for_user and chat.config.admits(chat.person):
+        await chat.say(ending.for_user)
     if ending.for_staff:
-        await post.note_to_staff(visit, handoff, ending.for_staff)
+        await messages.note_to_staff(chat, handoff, ending.for_staff)
     return True
 
 
-async def _transcript(visit: Visit) -> list[dict[str, str]]:
+async def _transcript(chat: LockedConversation) -> list[dict[str, str]]:
     """Its end, if it is long, and nothing from before a /new."""
-    generation, room = visit.conversation.generation, _TOLD_CHARACTERS
-    lines = await handoffs.last_lines(visit.tx, visit.person.id, since_generation=generation, limit=_TOLD_LINES + 1)
+    generation, room = chat.conversation.generation, _TOLD_CHARACTERS
+    lines = await handoffs.last_lines(chat.tx, chat.person.id, since_generation=generation, limit=_TOLD_LINES + 1)
     told: list[dict[str, str]] = []
     for line in reversed(lines):
         if (room := room - len(line.text)) < 0 or len(told) == _TOLD_LINES:
@@ -84,46 +84,46 @@ async def _transcript(visit: Visit) -> list[dict[str, str]]:
     return told[::-1]
 
 
-async def command(visit: Visit, message: Written) -> None:
-    if visit.address.is_private:
-        found = await visit_own(visit)
+async def command(chat: LockedConversation, message: IncomingMessage) -> None:
+    if chat.address.is_private:
+        found = await lock_own(chat)
         if not (found and await _end(*found, _USER_LEFT)):
-            await visit.say("You are already talking to the bot.")
-    elif not (reference := await replied_to(visit, message)):
-        await visit.say("Send /bot as a reply to one of the hand-off's messages.")
-    elif refusal := await _hand_back(visit, reference.user_id):
-        await visit.say(refusal)
+            await chat.say("You are already talking to the bot.")
+    elif not (reference := await replied_to(chat, message)):
+        await chat.say("Send /bot as a reply to one of the hand-off's messages.")
+    elif refusal := await _hand_back(chat, reference.user_id):
+        await chat.say(refusal)
 
 
-async def on_tap(visit: Visit, tap: Tap) -> str:
+async def on_tap(chat: LockedConversation, tap: Tap) -> str:
     if not (reference := Reference.read(tap.data)):
-        return visit.words(HAS_ENDED)
-    if not visit.address.is_private:
-        refusal = await _hand_back(visit, reference.user_id, reference.handoff_id)
-        return visit.words(refusal) if refusal else ""
-    found = await visit_own(visit)
+        return chat.words(HAS_ENDED)
+    if not chat.address.is_private:
+        refusal = await _hand_back(chat, reference.user_id, reference.handoff_id)
+        return chat.words(refusal) if refusal else ""
+    found = await lock_own(chat)
     ended = found and found[1].id == reference.handoff_id and await _end(*found, _USER_LEFT)
-    return "" if ended else visit.words(HAS_ENDED)
+    return "" if ended else chat.words(HAS_ENDED)
 
 
-async def _hand_back(staff: Visit, user_id: int, handoff_id: int | None = None) -> str | None:
+async def _hand_back(staff: LockedConversation, user_id: int, handoff_id: int | None = None) -> str | None:
     """Returns why not."""
     if not staff.person.roles:
         return STAFF_ONLY
-    found = await visit_handed_off(staff, user_id)
+    found = await lock_handed_off(staff, user_id)
     return None if found and handoff_id in (None, found[1].id) and await _end(*found, _HANDED_BACK) else HAS_ENDED
 
 
 async def end_overdue(services: Services) -> None:
-    is_on = services.setup.settings.handoff is not None
+    is_on = services.config.settings.handoff is not None
     for handoff in await handoffs.due(services.database, time.time() if is_on else marks.FOR_EVER):
         lapse = _NOBODY_CAME if handoff.state is State.WAITING else _IDLE
         async with services.database.transaction() as tx:
-            visit = await Visit.to(services, tx, handoff.conversation_id)
+            chat = await LockedConversation.lock(services, tx, handoff.conversation_id)
             if is_on and handoff.state in handoffs.UNANNOUNCED:
-                await starting.tell_of_delay(visit, handoff)
+                await starting.tell_of_delay(chat, handoff)
             else:
-                await _end(visit, handoff, lapse if is_on else _TURNED_OFF)
+                await _end(chat, handoff, lapse if is_on else _TURNED_OFF)
 
 
 async def on_undeliverable(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
@@ -131,18 +131,18 @@ async def on_undeliverable(services: Services, tx: Transaction, key: str, chat_i
     if (
         not reference
         or reference.sort == Sort.NOTE
-        or not (found := await post.visit_referred(services, tx, reference))
+        or not (found := await messages.lock_referred(services, tx, reference))
     ):
         return
-    visit, handoff = found
+    chat, handoff = found
     if chat_id == handoff.user_id:
         if reference.sort == Sort.COPY:
-            await post.note_to_staff(visit, handoff, phrase("A photo or file could not be passed on to them."))
+            await messages.note_to_staff(chat, handoff, phrase("A photo or file could not be passed on to them."))
         else:
-            await _end(visit, handoff, _NO_USER)
+            await _end(chat, handoff, _NO_USER)
     elif reference.sort == Sort.COPY:
-        await visit.say("That photo or file could not be passed on.")
+        await chat.say("That photo or file could not be passed on.")
     else:
-        await _end(visit, handoff, _NO_GROUP)
+        await _end(chat, handoff, _NO_GROUP)
         alert = phrase("⚠️ A user called for a person, but I cannot write to the staff group {group}. Am I a member?")
         await alert_admins(services, tx, "staff group", 1800, alert, group=chat_id)

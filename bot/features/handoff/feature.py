@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from bot.conversation.setup import Setup
-from bot.conversation.visit import Command, Feature
 from bot.features.handoff import ending, relaying, starting
-from bot.features.handoff.post import HANDOFF
+from bot.features.handoff.messages import HANDOFF
 from bot.locales.words import phrase
+from bot.runtime.config import ActiveConfig
+from bot.runtime.transactions import Command, Feature
 from storage import conversations, handoffs, inbox
 from storage.database import Queries, Transaction
 from storage.json_text import load
 
 
-def _is_on(setup: Setup) -> bool:
-    return setup.settings.handoff is not None
+def _is_on(config: ActiveConfig) -> bool:
+    return config.settings.handoff is not None
 
 
 async def _export(db: Queries, user_id: int) -> dict[str, Any]:
@@ -39,8 +39,8 @@ FEATURE = Feature(
         Command("bot", phrase("Go back to the bot"), ending.command, in_groups=True, is_on=_is_on),
     ],
     taps={HANDOFF: ending.on_tap},
-    listeners=[relaying.hear],
-    errands={starting.ANNOUNCE: starting.announce_again},
+    interceptors=[relaying.hear],
+    tasks={starting.ANNOUNCE: starting.announce_again},
     jobs=[(1, ending.end_overdue)],
     exports=[_export],
     erasers=[_erase],

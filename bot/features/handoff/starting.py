@@ -4,16 +4,17 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from bot.chat.incoming import IncomingMessage
+from bot.chat.outgoing import Notice, Span
 from bot.config.load import Config
-from bot.conversation import access, confirming, groups
-from bot.conversation.incoming import Written
-from bot.conversation.messages import AssistantMessage, UserMessage, message_from
-from bot.conversation.outgoing import Notice, Span
-from bot.conversation.own_tools import OwnAction, own_tool
-from bot.conversation.visit import Change, Context, Services, Visit
-from bot.features.handoff import post
-from bot.features.handoff.post import Reference, Sort
+from bot.conversation import confirming
+from bot.features.handoff import messages
+from bot.features.handoff.messages import Reference, Sort
+from bot.gate.builtin import BuiltinAction, builtin_tool
 from bot.locales.words import phrase
+from bot.models.messages import AssistantMessage, UserMessage, message_from
+from bot.runtime import access, groups
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Services
 from storage import conversations, counters, handoffs, history, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, Line, State
@@ -30,120 +31,124 @@ _SPEAKERS = {"user": phrase("User:"), "assistant": phrase("Bot:"), "staff": phra
 _DETAILS = {"phone": phrase("Phone:"), "email": phrase("Email:"), "account": phrase("Account:")}
 
 
-async def command(visit: Visit, message: Written) -> None:
-    if handoff := await handoffs.open_for(visit.tx, visit.person.id):
+async def command(chat: LockedConversation, message: IncomingMessage) -> None:
+    if handoff := await handoffs.open_for(chat.tx, chat.person.id):
         called = phrase("A person has already been called. What you write here goes to them.")
-        await tell_user(visit, handoff, _STILL_CALLING if handoff.state in handoffs.UNANNOUNCED else called)
-    elif not await _is_within_daily_cap(visit):
-        await visit.say("You have called for a person too often today. Please try again tomorrow.")
+        await tell_user(chat, handoff, _STILL_CALLING if handoff.state in handoffs.UNANNOUNCED else called)
+    elif not await _is_within_daily_cap(chat):
+        await chat.say("You have called for a person too often today. Please try again tomorrow.")
     else:
-        await interrupt_model(visit)
-        handoff = await _start(visit, phrase("The user asks for a person."), "")
+        await interrupt_model(chat)
+        handoff = await _start(chat, phrase("The user asks for a person."), "")
     if handoff and message.text:
-        await pass_to_staff(visit, handoff, message.text)
+        await pass_to_staff(chat, handoff, message.text)
 
 
 def handoff_tools(config: Config) -> Iterator[Tool]:
     if config.settings.handoff:
-        yield own_tool("call_human", phrase("Call a person"), _CallHuman(), config.toolbox.site)
+        yield builtin_tool("call_human", phrase("Call a person"), _CallHuman(), config.toolbox.site)
 
 
-class _CallHuman(OwnAction):
+class _CallHuman(BuiltinAction):
     description = "Hand the chat to staff, if the user asks for a person or you cannot help."
     schema = {"properties": {"reason": {"type": "string", "maxLength": 500}}}
 
-    async def apply(self, visit: Visit, arguments: dict[str, Any], prepared: None) -> Any:
-        assert visit.turn
-        if not await handoffs.open_for(visit.tx, visit.person.id):
-            if not await _is_within_daily_cap(visit):
+    async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: None) -> Any:
+        assert chat.turn
+        if not await handoffs.open_for(chat.tx, chat.person.id):
+            if not await _is_within_daily_cap(chat):
                 raise Refused("Staff have been called too often for this user today.")
-            may_give_reason = visit.viewer.may_pass_on(access.given_to_model(visit.conversation))
+            may_give_reason = chat.viewer.may_pass_on(access.given_to_model(chat.conversation))
             reason = arguments.get("reason", "") if may_give_reason else ""
-            await _start(visit, phrase("The bot asks for a person."), reason)
-        visit.turn.ends_quietly = True
+            await _start(chat, phrase("The bot asks for a person."), reason)
+        chat.turn.ends_quietly = True
         return {"note": "Staff are being called, and the user will be told. What is said meanwhile will come as news."}
 
 
-async def _is_within_daily_cap(visit: Visit) -> bool:
-    settings = visit.setup.settings.handoff
+async def _is_within_daily_cap(chat: LockedConversation) -> bool:
+    settings = chat.config.settings.handoff
     assert settings
-    calls = await counters.add(visit.tx, visit.setup.today(), f"handoffs:{visit.person.id}", 1)
+    calls = await counters.add(chat.tx, chat.config.today(), f"handoffs:{chat.person.id}", 1)
     return not 0 < settings.max_per_user_per_day < calls
 
 
-async def interrupt_model(visit: Visit) -> None:
-    await confirming.withdraw_pending(visit)
-    await conversations.interrupt(visit.tx, visit.conversation)
+async def interrupt_model(chat: LockedConversation) -> None:
+    await confirming.withdraw_pending(chat)
+    await conversations.interrupt(chat.tx, chat.conversation)
 
 
-async def _start(visit: Visit, heading: str, reason: str) -> Handoff:
-    settings, tx = visit.setup.settings.handoff, visit.tx
+async def _start(chat: LockedConversation, heading: str, reason: str) -> Handoff:
+    settings, tx = chat.config.settings.handoff, chat.tx
     assert settings
     group, due_at = await groups.current_id(tx, settings.group), time.time() + _PATIENCE_SECONDS
-    handoff = await handoffs.start(tx, visit.person.id, visit.conversation.id, group, settings.topic or 0, due_at)
-    await _announce(visit, handoff, heading, reason)
-    await divert_waiting(visit, handoff)
+    handoff = await handoffs.start(tx, chat.person.id, chat.conversation.id, group, settings.topic or 0, due_at)
+    await _announce(chat, handoff, heading, reason)
+    await divert_waiting(chat, handoff)
     return handoff
 
 
 async def on_delivered(services: Services, tx: Transaction, key: str) -> None:
     """Only once staff can see the call is the user told so, and does the wait begin."""
-    reference, settings = Reference.read(key), services.setup.settings.handoff
+    reference, settings = Reference.read(key), services.config.settings.handoff
     if not (settings and reference and reference.sort == Sort.CALL):
         return
-    found = await post.visit_referred(services, tx, reference)
+    found = await messages.lock_referred(services, tx, reference)
     if found and found[1].state in handoffs.UNANNOUNCED:
         await handoffs.move(tx, found[1], State.WAITING, time.time() + settings.wait_minutes * 60)
         await tell_user(*found, phrase("I have called for a person. What you write here now goes to them."))
 
 
-async def tell_of_delay(visit: Visit, handoff: Handoff) -> None:
-    if await handoffs.move(visit.tx, handoff, State.QUEUED, marks.FOR_EVER):
-        await tell_user(visit, handoff, _STILL_CALLING)
+async def tell_of_delay(chat: LockedConversation, handoff: Handoff) -> None:
+    if await handoffs.move(chat.tx, handoff, State.QUEUED, marks.FOR_EVER):
+        await tell_user(chat, handoff, _STILL_CALLING)
 
 
-async def tell_user(visit: Visit, handoff: Handoff, text: str) -> None:
-    await visit.send(Notice([Span(visit.words(text))], post.end_button(handoff, visit.words("Back to the bot"))))
+async def tell_user(chat: LockedConversation, handoff: Handoff, text: str) -> None:
+    await chat.send(Notice([Span(chat.words(text))], messages.end_button(handoff, chat.words("Back to the bot"))))
 
 
-async def divert_waiting(visit: Visit, handoff: Handoff) -> None:
+async def divert_waiting(chat: LockedConversation, handoff: Handoff) -> None:
     """Leaves nothing that could start a turn."""
-    await conversations.save_prompt(visit.tx, visit.conversation, None)  # such as Retry
-    for item in await inbox.waiting(visit.tx, visit.conversation.id):
+    await conversations.save_prompt(chat.tx, chat.conversation, None)  # such as Retry
+    for item in await inbox.waiting(chat.tx, chat.conversation.id):
         if item.kind not in (inbox.Kind.MESSAGE, inbox.Kind.RESUME):
             continue
-        await inbox.remove(visit.tx, item.id)
+        await inbox.remove(chat.tx, item.id)
         if item.body.get("text") and "schedule" not in item.body:
-            await pass_to_staff(visit, handoff, item.body["text"])
+            await pass_to_staff(chat, handoff, item.body["text"])
         if item.body.get("attachment"):
-            await post.copy_to_staff(visit, handoff, item.body["message_id"], item.body.get("text", ""))
+            await messages.copy_to_staff(chat, handoff, item.body["message_id"], item.body.get("text", ""))
 
 
-async def pass_to_staff(visit: Visit, handoff: Handoff, text: str) -> None:
-    await post.to_staff(visit, handoff, [Span("💬 "), *post.who(visit), Span("\n"), Span(text, "value")], Sort.TEXT)
-    await handoffs.add_line(visit.tx, visit.person.id, visit.conversation.generation, Line("user", text))
+async def pass_to_staff(chat: LockedConversation, handoff: Handoff, text: str) -> None:
+    await messages.to_staff(
+        chat, handoff, [Span("💬 "), *messages.who(chat), Span("\n"), Span(text, "value")], Sort.TEXT
+    )
+    await handoffs.add_line(chat.tx, chat.person.id, chat.conversation.generation, Line("user", text))
 
 
-async def _announce(visit: Visit, handoff: Handoff, heading: str, reason: str = "") -> None:
-    words = post.staff_words(visit)
-    spans = [Span(f"🙋 {words(heading)}\n", "bold"), *post.who(visit)]
-    facts = {label: getattr(visit.person.user, name) for name, label in _DETAILS.items()}
+async def _announce(chat: LockedConversation, handoff: Handoff, heading: str, reason: str = "") -> None:
+    words = messages.staff_words(chat)
+    spans = [Span(f"🙋 {words(heading)}\n", "bold"), *messages.who(chat)]
+    facts = {label: getattr(chat.person.user, name) for name, label in _DETAILS.items()}
     for label, value in (facts | {phrase("The bot's reason:"): reason}).items():
         spans += [Span(f"\n{words(label)} "), Span(value, "value")] if value else []
-    for index, line in enumerate(await _recent(visit)):
+    for index, line in enumerate(await _recent(chat)):
         # On one line, so that a user's text cannot pass for another speaker's.
         text = " ".join(line.text[:_LONGEST_LINE].split()) + "…" * (len(line.text) > _LONGEST_LINE)
         spans += [Span("\n" * (1 if index else 2) + f"{words(_SPEAKERS[line.speaker])} ", "bold"), Span(text, "value")]
     spans.append(Span("\n\n" + words("Reply to this message to answer them."), "italic"))
-    await post.to_staff(visit, handoff, spans, Sort.CALL, post.end_button(handoff, words("Hand back to the bot")))
+    await messages.to_staff(
+        chat, handoff, spans, Sort.CALL, messages.end_button(handoff, words("Hand back to the bot"))
+    )
 
 
-async def _last_spoken(visit: Visit) -> list[Line]:
+async def _last_spoken(chat: LockedConversation) -> list[Line]:
     """Without whatever may repeat a result that is not for the staff group."""
-    conversation, lines = visit.conversation, []
-    rows = await history.last_spoken(visit.tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
+    conversation, lines = chat.conversation, []
+    rows = await history.last_spoken(chat.tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
     for role, body, audiences in reversed(rows):
-        message, is_open = message_from(role, load(body)), visit.viewer.may_pass_on(access.decode(audiences))
+        message, is_open = message_from(role, load(body)), chat.viewer.may_pass_on(access.decode(audiences))
         if isinstance(message, UserMessage):
             lines.append(Line(role, message.text if is_open else message.own_words))
         elif isinstance(message, AssistantMessage) and is_open and not message.calls:
@@ -151,12 +156,12 @@ async def _last_spoken(visit: Visit) -> list[Line]:
     return [line for line in lines if line.text]
 
 
-async def _recent(visit: Visit) -> list[Line]:
+async def _recent(chat: LockedConversation) -> list[Line]:
     """Nothing from before a /new."""
-    tx, conversation = visit.tx, visit.conversation
+    tx, conversation = chat.tx, chat.conversation
     if await inbox.count(tx, conversation.id, inbox.Kind.RESET):
         return []
-    lines = await _last_spoken(visit)
+    lines = await _last_spoken(chat)
     lines += await handoffs.last_lines(
         tx, conversation.user_id, since_generation=conversation.generation, limit=_RECENT_MESSAGES
     )
@@ -167,19 +172,19 @@ async def follow_group(tx: Transaction, old_id: int, new_id: int) -> None:
     """The old group's messages can no longer be replied to, so each open hand-off is announced again."""
     for handoff in await handoffs.move_group(tx, old_id, new_id):
         if handoff.state is not State.LAPSED:
-            await inbox.add(tx, handoff.conversation_id, inbox.Kind.ERRAND, {}, errand=ANNOUNCE)
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, {}, task=ANNOUNCE)
 
 
 async def announce_all_again(tx: Transaction) -> None:
     """For a new bot, which does not hear replies to the old one's messages."""
     for handoff in await handoffs.due(tx, marks.FOR_EVER):
         if handoff.state not in handoffs.UNANNOUNCED:
-            await inbox.add(tx, handoff.conversation_id, inbox.Kind.ERRAND, {}, errand=ANNOUNCE)
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, {}, task=ANNOUNCE)
 
 
-async def announce_again(_context: Context, _item: inbox.Item) -> Change:
-    async def announce(visit: Visit) -> None:
-        if handoff := await handoffs.open_for(visit.tx, visit.person.id):
-            await _announce(visit, handoff, phrase("This hand-off goes on here."))
+async def announce_again(_snapshot: ConversationSnapshot, _item: inbox.Item) -> Change:
+    async def announce(chat: LockedConversation) -> None:
+        if handoff := await handoffs.open_for(chat.tx, chat.person.id):
+            await _announce(chat, handoff, phrase("This hand-off goes on here."))
 
     return announce

@@ -24,7 +24,7 @@ async def search(request: web.Request) -> web.Response:
         "audit",
         wanted=wanted,
         until=field(request, "until"),
-        tools=sorted(services.setup.config.toolbox.tools),
+        tools=sorted(services.config.toolbox.tools),
         outcomes=_OUTCOMES,
         found=found,
         is_newest=before == browsing.NEWEST,
@@ -40,6 +40,6 @@ def _end_of_day(request: web.Request) -> float | None:
         return None
     try:
         following = date.fromisoformat(day) + timedelta(days=1)
-        return datetime.combine(following, time.min, console_of(request).services.setup.config.zone).timestamp()
+        return datetime.combine(following, time.min, console_of(request).services.config.zone).timestamp()
     except (ValueError, OverflowError):
         raise web.HTTPBadRequest(text='"until" must be a date, such as 2027-01-31.') from None

@@ -40,7 +40,7 @@ async def show(request: web.Request) -> web.Response:
         request,
         "conversation",
         conversation=conversation,
-        person=services.setup.person(await users.get(database, conversation["user_id"])),
+        person=services.config.person(await users.get(database, conversation["user_id"])),
         turns=[(turn, render_turns([turn])) for turn in turns],
         is_newest=before == browsing.NEWEST,
         older=shown[-1] if len(found) > len(shown) else None,

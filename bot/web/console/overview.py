@@ -19,13 +19,13 @@ _whole = "{:,.0f}".format
 def _days(request: web.Request, periods: dict[int, str]) -> list[date]:
     if (count := number(request, "days") or 30) not in periods:
         raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, periods))}.')
-    today = date.fromisoformat(console_of(request).services.setup.today())
+    today = date.fromisoformat(console_of(request).services.config.today())
     return [today - timedelta(days=back) for back in reversed(range(count))]
 
 
 async def overview(request: web.Request) -> web.Response:
     console, days = console_of(request), _days(request, _CHART_PERIODS)
-    database, model = console.services.database, console.services.setup.settings.model
+    database, model = console.services.database, console.services.config.settings.model
     is_behind = await console.tallier.top_up()
     turns = await tallies.by_day(database, Measure.TURNS, str(days[0]), str(days[-1]))
     tokens = await tallies.by_day(database, Measure.TOKENS, str(days[0]), str(days[-1]))
@@ -56,7 +56,7 @@ async def tools(request: web.Request) -> web.Response:
     console, days = console_of(request), _days(request, _TOOL_PERIODS)
     is_behind = await console.tallier.top_up()
     used = figures.tool_figures(await tallies.totals(console.services.database, str(days[0]), str(days[-1])))
-    configured = console.services.setup.config.toolbox.tools
+    configured = console.services.config.toolbox.tools
     return render(
         request,
         "tools",

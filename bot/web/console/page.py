@@ -9,9 +9,9 @@ from urllib.parse import parse_qs, urlencode
 import jinja2
 from aiohttp import web
 
-from bot.conversation.cards import visible
-from bot.conversation.setup import Person
-from bot.conversation.visit import Services
+from bot.confirmations.cards import visible
+from bot.runtime.config import Person
+from bot.runtime.transactions import Services
 from bot.web.figures import BOUNDS
 from bot.web.health import Health
 from bot.web.tallying import Tallier
@@ -52,7 +52,7 @@ def templates() -> jinja2.Environment:
 
 def render(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
     console = console_of(request)
-    zone = console.services.setup.config.zone
+    zone = console.services.config.zone
     html = console.templates.get_template(f"{template}.html").render(
         bot=console.services.username,
         admin=request.get(ADMIN),

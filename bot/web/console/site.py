@@ -5,13 +5,13 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.conversation.visit import Services
-from bot.web import login
+from bot.config.web import ConsoleSettings
+from bot.features import console_login
+from bot.runtime.transactions import Services
 from bot.web.console import audit, conversations, overview, writes
 from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render, templates
 from bot.web.guards import guard
 from bot.web.health import Health
-from bot.web.settings import ConsoleSettings
 from bot.web.tallying import Tallier
 from storage.database import StorageError
 
@@ -62,7 +62,7 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
 async def _require_admin(request: web.Request, handler: Handler) -> web.StreamResponse:
     route = request.match_info.route
     if route.handler not in (_offer_login, _log_in) and not isinstance(route.resource, web.StaticResource):
-        admin = await login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, ""))
+        admin = await console_login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, ""))
         if not admin:
             raise _logged_out()
         request[ADMIN] = admin
@@ -81,25 +81,25 @@ def _spent_link() -> web.HTTPForbidden:
 async def _offer_login(request: web.Request) -> web.Response:
     """Whatever scans links in messages only gets this far, and leaves the link unused."""
     token = request.query.get("token", "")
-    if not (owner := await login.owner_of_link(console_of(request).services, token)):
+    if not (owner := await console_login.owner_of_link(console_of(request).services, token)):
         raise _spent_link() if token else _logged_out()
     return render(request, "login", owner=owner.user, token=token)
 
 
 async def _log_in(request: web.Request) -> web.Response:
     console = console_of(request)
-    if not (session := await login.log_in(console.services, await posted(request, "token"))):
+    if not (session := await console_login.log_in(console.services, await posted(request, "token"))):
         raise _spent_link()
     response = web.Response(status=303, headers={"Location": "/"})
     over_tls = request.headers["Origin"].startswith("https:")
     response.set_cookie(
-        _COOKIE, session, max_age=login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
+        _COOKIE, session, max_age=console_login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
     )
     return response
 
 
 async def _log_out(request: web.Request) -> web.Response:
-    await login.log_out(console_of(request).services, request.cookies[_COOKIE])
+    await console_login.log_out(console_of(request).services, request.cookies[_COOKIE])
     del request[ADMIN]
     response = render(request, "notice", title="Logged out", text="To come back, send /console to the bot.")
     response.del_cookie(_COOKIE)

@@ -7,13 +7,13 @@ import time
 
 from aiohttp import web
 
-from bot.conversation import cards
-from bot.conversation.cards import Decision
+from bot.chat.incoming import Author, IncomingMessage, Tap
+from bot.chat.outgoing import Address, Span
+from bot.confirmations import cards
+from bot.confirmations.cards import Decision
 from bot.conversation.confirming import PAUSED
-from bot.conversation.incoming import Sender, Tap, Written
-from bot.conversation.outgoing import Address, Span
-from bot.conversation.proposal import Proposal
 from bot.conversation.reception import receive
+from bot.gate.proposal import Proposal
 from bot.locales.words import words_for
 from bot.web.console.page import ADMIN, console_of, render
 from storage import browsing, confirmations, conversations, marks
@@ -72,14 +72,16 @@ async def settle(request: web.Request) -> web.Response:
 
 async def switch(request: web.Request) -> web.Response:
     services, command = console_of(request).services, request.match_info["command"]
-    sender, address = _from_admin(request)
+    author, address = _from_admin(request)
     async with services.database.transaction() as tx:
-        await conversations.enter(tx, sender.id, address.chat_id, 0)  # its lock orders the requests of a double click
+        await conversations.enter(tx, author.id, address.chat_id, 0)  # its lock orders the requests of a double click
         if (await marks.read(tx, PAUSED) is None) == (command == "pause"):
-            await receive(services, tx, Written(sender, address, 0, time.time(), "in the console", command=command))
+            await receive(
+                services, tx, IncomingMessage(author, address, 0, time.time(), "in the console", command=command)
+            )
     raise web.HTTPSeeOther("/writes")
 
 
-def _from_admin(request: web.Request) -> tuple[Sender, Address]:
+def _from_admin(request: web.Request) -> tuple[Author, Address]:
     user = request[ADMIN].user
-    return Sender(user.id, user.name, user.language, False), Address(user.id)
+    return Author(user.id, user.name, user.language, False), Address(user.id)

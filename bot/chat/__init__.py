@@ -1,0 +1,1 @@
+"""What people send and what the bot says, without Telegram's form."""

@@ -1,0 +1,195 @@
+"""Takes the calls of one reply through the gate, and keeps the reply open until each has its result."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from bot.chat.outgoing import Activity
+from bot.conversation import confirming, reports
+from bot.gate.builtin import Prepared
+from bot.gate.gate import Gate, IdentityNeeded, Verdict
+from bot.gate.proposal import Proposal
+from bot.gate.results import Result, failure
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult
+from bot.runtime import access
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Step
+from bot.runtime.turn import Slot, Source, Turn
+from storage import audit, confirmations, conversations, history, users
+from storage.confirmations import Confirmation, State
+from storage.database import StorageError
+from tools.errors import Refused, ToolError
+from tools.settings import Effect
+from tools.values import to_json
+
+MAX_CALLS_PER_REPLY = 16
+_ACCESS_CHANGED = "Not shown and not run: the user's access has changed. Call again if it is still needed."
+
+
+async def run_calls(snapshot: ConversationSnapshot, calls: dict[int, ToolCall], activity: Activity) -> Change:
+    """`calls` are by their place in the open reply. Reads run now, side by side."""
+    assert snapshot.turn
+    gate = Gate(snapshot.config, snapshot.person, snapshot.address.is_private, snapshot.turn.id)
+    tools = [gate.tools[call.name] for call in calls.values() if call.name in gate.tools]
+    if titles := dict.fromkeys(snapshot.words.known(tool.title) for tool in tools if tool.effect is Effect.READ):
+        activity.status(f"🔧 {' · '.join(titles)}…")
+    try:
+        verdicts = await _submit_all(gate, calls)
+    except asyncio.CancelledError:
+        snapshot.services.spawn(_record_interrupted(snapshot, gate))
+        raise
+
+    async def note(chat: LockedConversation) -> None:
+        await _record_lookup(chat, gate)  # first, since the results were read under that account
+        for (index, call), verdict in zip(calls.items(), verdicts, strict=True):
+            await _fill_slot(chat, gate, index, call, verdict)
+        await _record_calls(chat, gate)
+        assert chat.turn
+        # One question at a time, so a call that is not among these may still be waiting for its own.
+        if needed := next((slot.needs for slot in chat.turn.slots if slot.needs), None):
+            await chat.services.features.questions[needed](chat)
+
+    return note
+
+
+async def record_gate(chat: LockedConversation, gate: Gate) -> None:
+    """Also brings `visit.person` up to date with what a lookup of their account found."""
+    await _record_lookup(chat, gate)
+    await _record_calls(chat, gate)
+
+
+async def _record_lookup(chat: LockedConversation, gate: Gate) -> None:
+    if gate.lookup:
+        await users.record_lookup(chat.tx, chat.person.id, gate.lookup)
+        chat.person = chat.config.person(await users.get(chat.tx, chat.person.id))
+
+
+async def _record_calls(chat: LockedConversation, gate: Gate) -> None:
+    for entry in gate.entries:
+        await audit.record(chat.tx, entry)
+    if chat.turn and chat.turn.id == gate.turn_id:
+        for tool in gate.proposed:
+            audiences = map(access.encode, (gate.audiences_of(tool), access.given_to_model(chat.conversation)))
+            await history.add_card_audiences(chat.tx, chat.conversation.id, chat.turn.id, tool, *audiences)
+
+
+async def check_account(snapshot: ConversationSnapshot) -> Gate:
+    """Looks the account up again. The gate is still to be recorded."""
+    gate = Gate(
+        snapshot.config, snapshot.person, snapshot.address.is_private, snapshot.turn.id if snapshot.turn else None
+    )
+    with suppress(ToolError):
+        await gate.look_up_account()
+    return gate
+
+
+async def _record_interrupted(snapshot: ConversationSnapshot, gate: Gate) -> None:
+    """The step will never commit, but its calls were made."""
+    with suppress(StorageError):
+        async with snapshot.services.database.transaction() as tx:
+            await conversations.lock(tx, snapshot.conversation.id)
+            if await history.recent_turns(tx, user_id=None, turn_id=gate.turn_id, limit=1):
+                entries = gate.entries
+            else:  # it was /forget that interrupted
+                entries = [replace(entry, arguments="", result="", detail="") for entry in gate.entries]
+            for entry in entries:
+                await audit.record(tx, entry)
+
+
+async def _submit_all(gate: Gate, calls: dict[int, ToolCall]) -> list[Verdict]:
+    submitted = [_submit(gate, index, call) for index, call in calls.items()]
+    if len(submitted) == 1:
+        return [await submitted[0]]
+    async with asyncio.TaskGroup() as group:  # when cancelled, it waits until each call has left its entry
+        tasks = [group.create_task(one) for one in submitted]
+    return [task.result() for task in tasks]
+
+
+async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:
+    if index < MAX_CALLS_PER_REPLY:
+        return await gate.submit(call.name, call.arguments)
+    refusal = Refused(f"Not run: one reply may make at most {MAX_CALLS_PER_REPLY} calls.")
+    gate.note_refusal(call.name, call.arguments, refusal)
+    return failure(refusal.message)
+
+
+async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: ToolCall, verdict: Verdict) -> None:
+    turn = chat.turn
+    assert turn
+    if isinstance(verdict, Prepared):
+        verdict = await gate.apply(gate.tools[call.name], verdict, chat)
+    audiences = gate.audiences_of(call.name)
+    is_allowed = chat.viewer.may_see(audiences | access.given_to_model(chat.conversation))  # the calls took time
+    if isinstance(verdict, Proposal):
+        try:
+            if not is_allowed:
+                raise Refused(_ACCESS_CHANGED)
+            await confirming.open_card(chat, gate.tools[call.name], verdict, turn.id, turn.call_key(index))
+            turn.slots[index] = Slot(is_write=True)
+        except Refused as refusal:
+            gate.note_refusal(call.name, call.arguments, refusal)
+            turn.slots[index] = Slot(failure(refusal.message).content, is_error=True, is_write=True)
+            turn.sources.append(Source(gate.tools[call.name].title, "not run"))
+    elif isinstance(verdict, IdentityNeeded):
+        turn.slots[index] = Slot(needs=verdict.identity)
+    else:
+        turn.slots[index] = Slot(verdict.content, not verdict.ok, audiences=access.encode(audiences))
+        for file in verdict.files if is_allowed else ():
+            await chat.send(file)
+        if tool := gate.tools.get(call.name):
+            turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
+
+
+def open_reply(turn: Turn, reply: AssistantMessage) -> None:
+    turn.rounds += 1
+    turn.reply, turn.slots = reply, [Slot() for _ in reply.calls]
+
+
+def calls_to_resume(chat: LockedConversation, turn: Turn) -> Step | None:
+    """Those that waited for an identity which the user has now proved."""
+    assert turn.reply
+    user = chat.person.user
+    ready = {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and getattr(user, slot.needs)}
+    return Step(partial(_resume, chat, ready)) if ready else None
+
+
+async def _resume(snapshot: ConversationSnapshot, calls: dict[int, ToolCall]) -> Change:
+    with snapshot.activity() as activity:
+        return await run_calls(snapshot, calls, activity)
+
+
+async def close_reply(chat: LockedConversation, turn: Turn, untold: list[Confirmation], *, user_moved_on: bool) -> bool:
+    """Appends the reply with all of its results, or returns False while one is still awaited."""
+    assert turn.reply
+    cards = {one.call_key: one for one in untold}
+    open_slots = [(slot, cards.get(turn.call_key(i))) for i, slot in enumerate(turn.slots) if slot.content is None]
+    if any((slot.needs and not user_moved_on) or (card and card.state is State.PENDING) for slot, card in open_slots):
+        return False
+    for slot, card in open_slots:
+        result = await _tell(chat, turn, slot, card) if card else failure(_never_ran(slot))
+        slot.content, slot.is_error = result.content, not result.ok
+    given = access.given_to_model(chat.conversation)  # a result may echo its arguments
+    await chat.remember(turn.reply)
+    for call, slot in zip(turn.reply.calls, turn.slots, strict=True):
+        message = ToolResult(call.id, call.name, slot.content or "", slot.is_error)
+        await chat.append(message, given | access.decode(slot.audiences))
+    turn.reply, turn.slots = None, []
+    return True
+
+
+def _never_ran(slot: Slot) -> str:
+    return f"Not run: the user did not give their {slot.needs}." if slot.needs else "Not run."
+
+
+async def _tell(chat: LockedConversation, turn: Turn, slot: Slot, confirmation: Confirmation) -> Result:
+    await confirmations.mark_told(chat.tx, confirmation)
+    result = reports.report(confirmation)
+    audiences, _ = await reports.card_audiences(chat.tx, chat.viewer, confirmation)
+    slot.audiences = access.encode(audiences)
+    if tool := chat.config.toolbox.tools.get(confirmation.tool):
+        arguments = to_json(confirmation.proposal["arguments"])
+        source = reports.source(chat, tool, arguments, result, audiences, confirmation.state)
+        if confirmation.state is not State.DONE:  # the rest is advice to the model, not a tool's result
+            source.raw_result = None
+        turn.sources.append(source)
+    return result

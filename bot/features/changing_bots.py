@@ -1,0 +1,29 @@
+"""A new token for another bot on the same database: old message ids are dropped, and what waits is shown again."""
+
+import logging
+
+from bot.chat.outgoing import Address
+from bot.confirmations import cards
+from bot.features.handoff.starting import announce_all_again
+from bot.locales.words import words_for
+from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, send_again
+from storage import bots, confirmations, outbox
+from storage.database import Transaction
+
+log = logging.getLogger(__name__)
+
+
+async def take_over(bot_id: int, tx: Transaction) -> None:
+    """Runs in the transaction that makes this process the leader, so before it sends anything."""
+    if not await bots.replace(tx, bot_id):
+        return
+    log.info("the token is another bot's; open cards and hand-offs are sent again")
+    await outbox.change_method_of_shown(tx, EDIT_CARD, SEND_AGAIN)
+    await bots.forget_message_ids(tx)
+    for state in confirmations.MOVES:
+        for confirmation in await confirmations.in_state(tx, state):
+            for audience, chat_id, thread_id, language in await confirmations.copies(tx, confirmation.id):
+                card = cards.card(confirmation, cards.Audience(audience), words_for(language))
+                if not await outbox.has_card(tx, chat_id, card.key):
+                    await send_again(tx, Address(chat_id, thread_id), card)
+    await announce_all_again(tx)

@@ -1,0 +1,128 @@
+"""The user's time zone, which Telegram does not give: the bot's question, and /timezone."""
+
+import asyncio
+import time
+from zoneinfo import ZoneInfo
+
+from bot.chat.incoming import IncomingMessage, Tap
+from bot.chat.outgoing import Button, Notice, Span
+from bot.config.cron import next_firing
+from bot.config.fields import zone_label
+from bot.conversation import confirming
+from bot.conversation.reception import is_within_rate
+from bot.features.schedule.notifications import local_time, tell_model
+from bot.features.schedule.zone_lookup import load_places, places_are_loaded, zones_meant
+from bot.gate.gate import Gate, IdentityNeeded
+from bot.locales.words import phrase
+from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation
+from storage import confirmations, conversations, handoffs, inbox, reminders, users
+
+TIMEZONE = "timezone"
+_PROMPT = {"kind": TIMEZONE}
+_LONGEST_ANSWER = 60
+_MOST_CHOICES = 12
+_QUESTION = phrase("What is your time zone? Send a large city near you, such as Tokyo, or an offset: UTC+9.")
+_WHICH = phrase("That has more than one time zone. Choose yours, or send a large city near you.")
+
+
+async def require_zone(gate: Gate) -> None:
+    if not gate.person.user.timezone:
+        await asyncio.to_thread(load_places)
+        raise IdentityNeeded(TIMEZONE)
+
+
+async def ask(chat: LockedConversation) -> None:
+    await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
+    await chat.send(Notice([Span(chat.words(_QUESTION))], reply="ask"))
+
+
+async def command(chat: LockedConversation, message: IncomingMessage) -> None:
+    if message.text:
+        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, {"text": message.text}, task=TIMEZONE)
+        return
+    if chat.person.user.timezone:
+        await chat.say("Your time is now {time}.", time=local_time(chat, time.time()))
+    await ask(chat)
+
+
+async def hear(chat: LockedConversation, message: IncomingMessage) -> bool:
+    """What may be the answer waits as a message, and stays one if it names no place."""
+    if chat.conversation.prompt != _PROMPT or not _may_be_the_answer(chat, message):
+        return False
+    # A correction must withdraw a card before the next tap is read, so here the lookup cannot wait for a task.
+    if await _has_pending_card(chat) and not (places_are_loaded() and zones_meant(message.text)):
+        return False
+    if await is_within_rate(chat, message):
+        body = {"text": message.text, "sent_at": message.sent_at}
+        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=TIMEZONE)
+    return True
+
+
+def _may_be_the_answer(chat: LockedConversation, message: IncomingMessage) -> bool:
+    if message.replied and message.replied.text not in (chat.words(_QUESTION), chat.words(_WHICH)):
+        return False
+    is_plain = not (message.is_edit or message.attachment or message.is_forwarded)
+    return is_plain and 0 < len(message.text) <= _LONGEST_ANSWER
+
+
+async def _has_pending_card(chat: LockedConversation) -> bool:
+    untold = await confirmations.untold(chat.tx, chat.conversation.id)
+    return any(one.state is confirmations.State.PENDING for one in untold)
+
+
+async def look_up(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
+    is_command = item.kind != inbox.Kind.MESSAGE
+    is_asked = is_command or snapshot.conversation.prompt == _PROMPT  # an earlier message may have answered
+    zones = await asyncio.to_thread(zones_meant, item.body["text"]) if is_asked else []
+
+    async def conclude(chat: LockedConversation) -> None:
+        if len(zones) == 1:
+            await _set_zone(chat, zones[0])
+        elif zones:
+            choices = [[Button(zone.replace("_", " "), f"{TIMEZONE}:{zone}")] for zone in zones[:_MOST_CHOICES]]
+            await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
+            await chat.send(Notice([Span(chat.words(_WHICH))], choices))
+        elif is_command or await handoffs.open_for(chat.tx, chat.person.id):
+            await _stop_asking(chat)
+            await chat.say("I do not know that place. Try a larger city or an offset, as in /timezone UTC+9.")
+        else:
+            await _leave_to_model(chat, item, was_asked=is_asked)
+
+    return conclude
+
+
+async def _leave_to_model(chat: LockedConversation, item: inbox.Item, *, was_asked: bool) -> None:
+    await _stop_asking(chat)
+    await confirming.withdraw_pending(chat)
+    await inbox.complete_task(chat.tx, item.id, item.body)
+    if was_asked:
+        note = "The user was asked for it, but named no known place. /timezone takes a large city or a UTC offset."
+        await tell_model(chat, TIMEZONE, {"timezone": "not changed", "note": note})
+
+
+async def on_tap(chat: LockedConversation, tap: Tap) -> str:
+    if tap.message_id is None:
+        return chat.words("This button no longer works.")
+    await _set_zone(chat, tap.data.partition(":")[2])
+    return ""
+
+
+async def _stop_asking(chat: LockedConversation) -> None:
+    if chat.conversation.prompt == _PROMPT:
+        await conversations.save_prompt(chat.tx, chat.conversation, None)
+
+
+async def _set_zone(chat: LockedConversation, zone: str) -> None:
+    now = time.time()
+    await _stop_asking(chat)
+    await users.set_detail(chat.tx, chat.person.id, "timezone", zone)
+    chat.person.user.timezone = zone  # the waiting call goes on within this very visit
+    for reminder in await reminders.of_user(chat.tx, chat.person.id):
+        if reminder.cron and reminder.due_at > now:
+            await reminders.move(chat.tx, reminder, next_firing(reminder.cron, ZoneInfo(zone), now))
+    await chat.say(
+        "Your time zone is {zone}, where it is {time}. /timezone changes it.",
+        zone=zone_label(zone),
+        time=local_time(chat, now, with_zone=False),
+    )
+    await conversations.wake(chat.tx, chat.conversation.id)

@@ -1,0 +1,283 @@
+"""The one way to a tool. Every call passes here, as the person whom Telegram says it is for.
+
+A read is run. A write is only proposed: `writes` runs it after its tap, having passed it through here once more.
+"""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jmespath.exceptions import JMESPathError
+
+from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
+from bot.gate.builtin import BuiltinAction, Prepared
+from bot.gate.proposal import Proposal, approver_role
+from bot.gate.results import Result, as_if_anothers, enforce, failure, shape_apart
+from bot.runtime import access
+from bot.runtime.access import Audience, Audiences
+from bot.runtime.config import ActiveConfig, Person
+from bot.runtime.transactions import LockedConversation
+from storage import audit
+from storage.users import Lookup
+from tools.contract import Invocation, Partial, Tool, WithFiles
+from tools.errors import Broke, NotFound, Refused, ToolError
+from tools.settings import IDENTITIES, Effect
+from tools.template import Placeholder
+from tools.values import as_text, to_json
+
+log = logging.getLogger(__name__)
+
+PREVIEW, ACCOUNT_LOOKUP = "preview", "account lookup"
+
+
+class IdentityNeeded(Refused):
+    """The call can go on once the user has proved this."""
+
+    def __init__(self, identity: str) -> None:
+        super().__init__(f"The user's {identity} is not verified; they can do that in a private chat with the bot.")
+        self.identity = identity
+
+
+Verdict = Result | Proposal | Prepared | IdentityNeeded
+
+
+@dataclass
+class Gate:
+    config: ActiveConfig
+    person: Person
+    private: bool
+    turn_id: int | None = None
+
+    def __post_init__(self) -> None:
+        self.tools = self.config.tools_for(self.person.roles, private=self.private).tools
+        self.entries: list[audit.Entry] = []  # the caller commits these with its step
+        self.lookup: Lookup | None = None  # and this
+        self.proposed: set[str] = set()
+        self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
+        self._doubts_account = access.is_account_overdue(self.config, self.person)
+
+    def audiences_of(self, name: str) -> Audiences:
+        """Who may see what this gate's calls of a tool gave. One of the bot's own may have read any other."""
+        names = self.tools.keys() & self._audiences if name in self.config.builtin_tools else {name}
+        return frozenset(audience for one in names for audience in self._audiences[one])
+
+    def _note_audience(self, tool: Tool, facts: dict[str, Any]) -> None:
+        self._audiences[tool.name].add(access.audience_of(self.config, tool, facts))
+
+    async def submit(self, name: str, arguments: str) -> Verdict:
+        """A model's call. A refusal comes back as a result that the model can correct."""
+        try:
+            if name not in self.tools:
+                # A tool that is not theirs looks like one that does not exist.
+                raise Refused(f"There is no tool named {name[:64]}. The tools are: {', '.join(self.tools) or 'none'}.")
+            tool, given = self.tools[name], parse_arguments(arguments)
+        except Refused as refusal:
+            self.note_refusal(name, arguments, refusal)
+            return failure(refusal.message)
+        try:
+            if isinstance(action := tool.action, BuiltinAction):
+                self._note_audience(tool, self._facts(given))
+                with _Audited(self, tool, given):
+                    checked = checked_arguments(tool, given)
+                    return Prepared(action, checked, await action.prepare(self, checked))
+            return await (self.read(tool, given) if tool.effect is Effect.READ else self.propose(tool, given))
+        except IdentityNeeded as needed:
+            return needed if self.private else failure(needed.message)
+        except ToolError as error:
+            self._note_audience(tool, self._facts(given))  # an error may quote a record
+            return failure(self.config.secrets.hide(error.message))
+
+    async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
+        """`purpose` tells the record why the program, not the model, made the call."""
+        assert tool.effect is Effect.READ
+        with _Audited(self, tool, given) as entry:
+            arguments, bound, facts = await self._admit(tool, given)
+            entry.arguments = to_json(arguments | bound)
+            entry.detail = purpose
+            try:
+                async with asyncio.timeout(tool.settings.timeout_seconds):
+                    returned = await tool.action.run(Invocation(arguments | bound))
+                    result = await shape_apart(tool, returned, facts, self.config.secrets)
+            except NotFound as absent:
+                raise as_if_anothers(tool, absent, facts) from None
+            while isinstance(returned, WithFiles | Partial):
+                returned = returned.value
+            self._note_audience(tool, facts | {"result": returned})
+            entry.result = result.content
+            self.entries.append(entry)
+            return result
+
+    async def propose(self, tool: Tool, given: dict[str, Any]) -> Proposal:
+        """Its audit row is the card's, unless it is refused."""
+        with _Audited(self, tool, given):
+            # No earlier lookup is good enough for a write.
+            self._doubts_account = access.is_account_looked_up(self.config, self.person)
+            arguments, bound, facts = await self._admit(tool, given)
+            sentences = tool.settings.cards
+            for placeholder in (one for sentence in sentences.values() for one in sentence.placeholders):
+                if placeholder.name in arguments:
+                    placeholder.fill(arguments)  # refuses an amount that the card would have to round
+                elif placeholder.name.partition(".")[0] == PREVIEW and placeholder.find(facts) is None:
+                    raise Refused("The record lacks a value that the card must show.", f"card: no {placeholder.name}")
+            proposal = Proposal(
+                tool=tool.name,
+                title=tool.title,
+                sentences={language: sentence.source for language, sentence in sentences.items()},
+                fingerprint=tool.fingerprint,
+                arguments=arguments,
+                bound=bound,
+                preview=facts["preview"],
+                identity={name: value for name, value in facts["user"].items() if name in tool.identities},
+                requester=self.person.user.name,
+                approver_role=None,
+            )
+            proposal.approver_role = approver_role(tool, proposal.shown)
+            self._note_audience(tool, facts)
+            self.proposed.add(tool.name)
+            return proposal
+
+    async def apply(self, tool: Tool, call: Prepared, chat: LockedConversation) -> Result:
+        """The second half of a call to one of the bot's own tools."""
+        entry = audit.Entry(self.person.id, tool.name, tool.effect, "ok", to_json(call.arguments), turn_id=self.turn_id)
+        self._audiences[tool.name] |= await call.action.audiences(chat)
+        try:
+            result = Result(to_json(await call.action.apply(chat, call.arguments, call.prepared)))
+        except Refused as refusal:
+            result, entry.outcome = failure(refusal.message), "refused"
+        entry.result = result.content
+        self.entries.append(entry)
+        return result
+
+    def note_refusal(self, name: str, arguments: str, refusal: ToolError) -> None:
+        tool = self.config.toolbox.tools.get(name)
+        entry = audit.Entry(self.person.id, name[:64], tool.effect if tool else "", "refused", turn_id=self.turn_id)
+        entry.arguments, entry.result = arguments[:MAX_CHARACTERS], refusal.message
+        self.entries.append(entry)
+
+    async def _admit(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        """The checked arguments, the bound values, and the facts that rules may read."""
+        arguments = checked_arguments(tool, given)
+        if tool.identities:
+            await self._identify(tool, arguments)
+        facts = self._facts(arguments)
+        facts["preview"] = await self._preview(tool, arguments) if tool.settings.preview else None
+        bound = {name: Placeholder(source, "").find(facts) for name, source in tool.settings.bind.items()}
+        if absent := [tool.settings.bind[name] for name, value in bound.items() if value is None]:
+            raise Refused("The record lacks a value that this action needs.", f"bind: no {absent[0]}")
+        facts["args"] = arguments | bound
+        enforce(tool, facts, on_result=False)
+        tool.action.check(facts["args"])
+        return arguments, bound, facts
+
+    def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """An account that is in doubt counts as missing, so a call that needs it looks it up again."""
+        person = access.without_account(self.person) if self._doubts_account else self.person
+        return {"args": arguments, "user": person.facts}
+
+    async def _identify(self, tool: Tool, arguments: dict[str, Any]) -> None:
+        for identity in IDENTITIES:
+            if identity not in tool.identities or self._facts(arguments)["user"][identity] is not None:
+                continue
+            # A rule such as "a clerk, or the order's owner" asks nothing of a clerk.
+            rules = [rule for rule in tool.settings.require if ("user", identity) in rule.that.paths]
+            unmet = [rule.otherwise for rule in rules if not rule.that.holds(self._facts(arguments))]
+            if unmet or f"user.{identity}" in tool.settings.bind.values():
+                await self._obtain(identity, unmet[0] if unmet else "")
+
+    async def _obtain(self, identity: str, otherwise: str) -> None:
+        settings = self.config.settings.identity
+        if identity == "phone" or (identity == "email" and settings.smtp):
+            raise IdentityNeeded(identity)
+        if identity == "email" or not (lookup := settings.account):
+            raise Refused(f"{otherwise} The user's {identity} is not linked to this chat.".strip())
+        if self.person.identity[lookup.by] is None:
+            await self._obtain(lookup.by, otherwise)
+        await self.look_up_account()
+
+    async def look_up_account(self) -> None:
+        """Raises unless exactly one matches. `lookup` is set only when the shop has really answered."""
+        settings = self.config.settings.identity.account
+        assert settings
+        by, value = settings.by, self.person.identity[settings.by]
+        tool = self._helper(settings.tool)
+        try:
+            result = await self.read(tool, {}, ACCOUNT_LOOKUP)
+        except Refused as refusal:
+            broken_rules = [f"require: {rule.that.source}" for rule in tool.settings.require]
+            if isinstance(refusal, NotFound) or refusal.detail in broken_rules:
+                self.lookup = Lookup(by, value, None)
+            raise
+        try:
+            found = settings.id.search(result.value)
+        except JMESPathError as error:
+            raise Broke("The account could not be looked up.", f"identity.account.id: {type(error).__name__}") from None
+        ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
+        if len(ids) != 1 or result.is_partial:
+            self.lookup = Lookup(by, value, None)
+            raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {by}.")
+        self.lookup = Lookup(by, value, ids.pop())
+        user = replace(self.person.user, account=self.lookup.account, account_found_at=time.time())
+        self.person, self._doubts_account = replace(self.person, user=user), False
+
+    def _helper(self, name: str) -> Tool:
+        tool = self.config.toolbox.tools.get(name)
+        if not tool or tool.effect is not Effect.READ:
+            raise Refused("The records cannot be checked just now.", f"{name} is not a read tool that is available")
+        return tool
+
+    async def _preview(self, tool: Tool, arguments: dict[str, Any]) -> Any:
+        reader = self._helper(tool.settings.preview or "")
+        # `roles = []` marks a tool that only the program calls.
+        if reader.name not in self.tools and reader.settings.roles != []:
+            raise Refused("The user may not look at this record.", f"the preview {reader.name} is not offered to them")
+        given = {name: value for name, value in arguments.items() if name in reader.schema["properties"]}
+        result = await self.read(reader, given, PREVIEW)
+        for audience in access.inherited(self.audiences_of(reader.name)):
+            # A reader that is offered to nobody is for those who may make the write.
+            as_write = replace(audience, tool=tool.name, offered_to=access.offered_to(tool))
+            self._audiences[tool.name].add(audience if reader.name in self.tools else as_write)
+        record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
+        if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
+            raise Refused("Nothing was found to act on.")
+        if result.is_partial:
+            raise Refused("The record is too large to show on a card.", "narrow the preview with select")
+        return parse_arguments(self.config.secrets.hide(to_json({"record": record})))["record"]  # as stored
+
+
+class _Audited:
+    """Times a call, records its failure, and lets nothing but a ToolError or a cancellation out."""
+
+    def __init__(self, gate: Gate, tool: Tool, given: dict[str, Any]) -> None:
+        self._gate, self._tool, self._given = gate, tool, given
+        self._entry = audit.Entry(gate.person.id, tool.name, tool.effect, "ok", turn_id=gate.turn_id)
+
+    def __enter__(self) -> audit.Entry:
+        return self._entry
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        entry = self._entry
+        entry.milliseconds = int((time.time() - entry.at) * 1000)
+        if not isinstance(error, Exception | asyncio.CancelledError):
+            return
+        problem = as_tool_error(self._tool, error)
+        hide = self._gate.config.secrets.hide
+        entry.outcome = "refused" if isinstance(problem, Refused) else "error"
+        entry.arguments = entry.arguments or to_json(self._given)
+        entry.result, entry.detail = hide(problem.message), hide(problem.detail)
+        self._gate.entries.append(entry)
+        if problem is not error and isinstance(error, Exception):
+            raise problem from None
+
+
+def as_tool_error(tool: Tool, error: BaseException) -> ToolError:
+    if isinstance(error, ToolError):
+        return error
+    if isinstance(error, TimeoutError):
+        return Broke(f"The tool did not answer within {tool.settings.timeout_seconds:g} seconds.")
+    if isinstance(error, asyncio.CancelledError):
+        return Broke("The call was interrupted before the tool answered.")
+    log.error("the tool %s raised an exception", tool.name, exc_info=error)
+    return Broke("The tool failed.", f"{type(error).__name__}: {error}"[:500])

@@ -1,0 +1,150 @@
+"""From what an action returned to what anyone may see: `require`, `error`, `success`, `select`, then the size limit."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, NoReturn
+
+from jmespath.exceptions import JMESPathError
+
+from bot.chat.outgoing import File
+from bot.config.secrets import Secrets
+from tools.answers.judge import Guarded
+from tools.answers.large import SMALL_BYTES, Unread, size_of
+from tools.contract import MAX_FILE_BYTES, Partial, Tool, WithFiles
+from tools.cutting import cut
+from tools.errors import Broke, Refused, ToolError
+from tools.settings import Effect, ToolSettings
+from tools.values import as_text, to_json
+from tools.worker import Worker, expect_work
+
+_MOST_FILES = 10
+_UNREADABLE = "The tool's answer could not be read."
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    content: str  # what the model is given
+    ok: bool = True
+    value: Any = None  # after `select`; uncut where a watch or a receipt reads it
+    is_partial: bool = False
+    files: tuple[File, ...] = ()
+
+
+def failure(message: str) -> Result:
+    return Result(to_json({"error": message}), ok=False)
+
+
+def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
+    _enforce(tool.settings, facts, on_result=on_result)
+
+
+def as_if_anothers(tool: Tool, absent: Refused, facts: Mapping[str, Any]) -> Refused:
+    """Otherwise a stranger could learn which records exist."""
+    for rule in tool.settings.require:
+        is_about_owners = "result" in rule.that.roots and len(rule.that.roots) > 1
+        if is_about_owners and ("otherwise" in rule.model_fields_set or not rule.that.holds(facts)):
+            return Refused(rule.otherwise, absent.detail or absent.message)
+    return absent
+
+
+def shape(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets) -> Result:
+    return _Shaping(tool.settings, tool.effect, facts, secrets).result(returned)
+
+
+async def shape_apart(tool: Tool, returned: Any, facts: Mapping[str, Any], secrets: Secrets) -> Result:
+    """As `shape`, but a large result is handled away from the event loop."""
+    if (size := size_of(returned)) <= SMALL_BYTES:
+        return shape(tool, returned, facts, secrets)
+    # Only the common settings, since a kind's own may not be picklable.
+    common = ToolSettings.model_construct(**{key: getattr(tool.settings, key) for key in ToolSettings.model_fields})
+    work = partial(_Shaping(common, tool.effect, facts, secrets).in_worker, returned, size)
+    try:
+        outcome = await _worker(asyncio.get_running_loop()).run(work)
+    except Refused as lost:  # the call has run, so this is no refusal
+        raise Broke(_UNREADABLE, lost.detail) from None
+    if isinstance(outcome, ToolError):
+        raise outcome
+    return outcome
+
+
+@lru_cache(maxsize=1)
+def _worker(_loop: asyncio.AbstractEventLoop) -> "Worker[threading.Lock]":
+    return Worker(threading.Lock)
+
+
+def _enforce(settings: ToolSettings, facts: Mapping[str, Any], *, on_result: bool) -> None:
+    for rule in settings.require:
+        if ("result" in rule.that.roots) == on_result and not rule.that.holds(facts):
+            raise Refused(rule.otherwise, f"require: {rule.that.source}")
+
+
+@dataclass(frozen=True, slots=True)
+class _Shaping:
+    settings: ToolSettings
+    effect: Effect
+    facts: Mapping[str, Any]
+    secrets: Secrets
+
+    def in_worker(self, returned: Any, size: int, turn: threading.Lock, stop: threading.Event) -> Result | ToolError:
+        expect_work(size)
+        with turn:  # one at a time, since parsed JSON takes many times its size in memory
+            try:
+                return Broke(_UNREADABLE) if stop.is_set() else self.result(returned)
+            except ToolError as error:
+                return type(error)(error.message, error.detail)  # without the frames that hold the answer
+
+    def result(self, returned: Any) -> Result:
+        returned, files = (returned.value, returned.files) if isinstance(returned, WithFiles) else (returned, ())
+        returned = returned.read() if isinstance(returned, Unread) else returned
+        value, note = (returned.value, returned.note) if isinstance(returned, Partial) else (returned, "")
+        if isinstance(value, Guarded):
+            self._raise_guarded(value)
+        _enforce(self.settings, {**self.facts, "result": value}, on_result=True)
+        self._require_success(value)
+        value, content = self._selected(value)
+        if len(content) > self.settings.max_result_chars:
+            kept, what_is_cut = cut(value, self.settings.max_result_chars, self.secrets.hide)
+            content, note = self._content(kept), f"{note} {what_is_cut}".strip()
+            value = value if self.settings.watchable or self.settings.receipt else kept
+        sendable = tuple(File(*file) for file in files[:_MOST_FILES] if 0 < len(file[1]) <= MAX_FILE_BYTES)
+        sent = f"{len(sendable)} of {len(files)} files go to the user's chat." if files else ""
+        content += "".join(f"\n[{remark}]" for remark in (note, sent) if remark)
+        return Result(content, value=value, is_partial=bool(note), files=sendable)
+
+    def _raise_guarded(self, guarded: Guarded) -> NoReturn:
+        try:
+            _enforce(self.settings, {**self.facts, "result": guarded.value}, on_result=True)
+        except Refused as not_theirs:
+            if isinstance(guarded.error, Broke):  # "No such order" would be untrue of a service that is down
+                raise Broke("The service reported a problem.", guarded.error.detail) from None
+            raise Refused(not_theirs.message, f"{not_theirs.detail}; the service refused the request") from None
+        raise guarded.error
+
+    def _require_success(self, value: Any) -> None:
+        settings = self.settings
+        try:
+            error = settings.error and settings.error.search(value)
+        except JMESPathError as problem:
+            raise Broke(_UNREADABLE, f"error: {type(problem).__name__}") from None
+        if error:
+            said = "The request was turned down." if error is True else self.secrets.hide(as_text(error))
+            raise Refused(said[:500])
+        if settings.success and not settings.success.holds(value):
+            is_certain = settings.nothing_changed and settings.nothing_changed.holds(value)
+            detail = f"success: {settings.success.source}"
+            raise (Refused if is_certain else Broke)("The answer does not say that the request succeeded.", detail)
+
+    def _selected(self, value: Any) -> tuple[Any, str]:
+        try:
+            value = self.settings.select.search(value) if self.settings.select else value
+            return value, self._content(value)
+        except Exception as error:  # whatever goes wrong here, a write that is done stays done
+            if self.effect is Effect.READ:
+                raise Broke(_UNREADABLE, f"select: {type(error).__name__}") from None
+            return None, to_json({"note": "It was done, but the answer could not be read."})
+
+    def _content(self, value: Any) -> str:
+        return self.secrets.hide(value if isinstance(value, str) and value.strip() else to_json(value))

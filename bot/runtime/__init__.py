@@ -1,0 +1,1 @@
+"""What everything above runs on: services, locked conversations, workers, leadership and the Feature type."""

@@ -1,0 +1,32 @@
+"""Which groups the bot works in. A group that becomes a supergroup gets a new id, and the bot follows it."""
+
+from bot.chat.outgoing import Address
+from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.transactions import Services
+from storage import conversations, marks
+from storage.database import Queries, Transaction
+
+
+async def current_id(db: Queries, configured_id: int) -> int:
+    return int(await marks.read(db, f"group now:{configured_id}") or configured_id)
+
+
+async def is_served(services: Services, db: Queries, address: Address) -> bool:
+    groups = services.config.settings.bot.groups
+    if address.is_private or address.chat_id in groups:
+        return True
+    return int(await marks.read(db, f"group was:{address.chat_id}") or 0) in groups
+
+
+async def follow(services: Services, tx: Transaction, old_id: int, new_id: int) -> None:
+    """Telegram tells of one upgrade several times."""
+    if old_id not in services.config.settings.bot.groups:
+        return
+    if await marks.place(tx, f"group now:{old_id}", marks.FOR_EVER, str(new_id)):
+        await marks.place(tx, f"group was:{new_id}", marks.FOR_EVER, str(old_id))
+        await conversations.move_chat(tx, old_id, new_id)
+        for move in services.features.movers:
+            await move(tx, old_id, new_id)
+        alert = phrase("The group {old} is now the supergroup {new}. I have followed it; use the new id in the config.")
+        await alert_admins(services, tx, f"group {old_id}", 0, alert, old=old_id, new=new_id)

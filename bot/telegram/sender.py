@@ -1,0 +1,145 @@
+"""Makes the calls for one row of the outbox, within Telegram's rates, until Telegram takes it or refuses for good."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any
+
+from telegram import InputFile
+from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, RetryAfter, TelegramError
+
+from bot.runtime import groups
+from bot.runtime.transactions import Services
+from bot.telegram.client import Client
+from bot.telegram.command_links import without_entities
+from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_AGAIN, SEND_FILE, SEND_KEYED
+from bot.telegram.pacing import Pacer, backoff, seconds_of
+from bot.telegram.streaming import StreamingMessage, for_edit
+from bot.telegram.styled import Part
+from storage import outbox
+from storage.outbox import OutboxRow
+
+log = logging.getLogger(__name__)
+
+Body = dict[str, Any]
+_NO_PREVIEW = {"link_preview_options": '{"is_disabled":true}'}
+_PICTURES = (".jpg", ".jpeg", ".png", ".webp")
+_MENU_SECONDS, _UPLOAD_SECONDS = 3.0, 120.0
+
+
+class Undeliverable(Exception):
+    pass
+
+
+class NoLongerLeading(Exception):
+    pass
+
+
+class Sender:
+    def __init__(self, services: Services, client: Client, pacer: Pacer) -> None:
+        self._services = services
+        self._client = client
+        self._pacer = pacer
+        self._streaming = StreamingMessage(services, client, self._pacer)
+
+    async def send(self, chat_id: int, row: OutboxRow) -> int | None:
+        """Returns the id of a new message that is to be kept under the parcel's key."""
+        method, body = row.method, row.body | {"chat_id": chat_id}
+        if method == SEND:
+            await self._call(SEND, body | _NO_PREVIEW)
+        elif method in (SEND_KEYED, SEND_AGAIN):
+            return _id_of(await self._call(SEND, body | _NO_PREVIEW))
+        elif method == COPY:
+            return _id_of(await self._call(COPY, body))
+        elif method == SEND_FILE:
+            await self._send_file(row, body)
+        elif method == DELETE:
+            await self._call(DELETE, body)
+        elif method in (EDIT_CARD, GROW, FINISH, RETRACT):
+            shown = await outbox.card_messages(self._services.database, chat_id, row.card or "")
+            return await self._change(row, shown, body | _NO_PREVIEW)
+        else:
+            try:
+                await self._client.call(method, row.body, _MENU_SECONDS)
+            except TelegramError as error:  # a menu is not worth holding up the chat's messages
+                log.debug("%s for chat %s failed: %s", method, chat_id, error)
+        return None
+
+    async def _change(self, row: OutboxRow, shown: list[int], body: Body) -> int | None:
+        method, chat_id = row.method, body["chat_id"]
+        if method == GROW:
+            return await self._streaming.show(row, shown, body)
+        if method == EDIT_CARD or (method == FINISH and not self._pacer.group(chat_id).is_paused):
+            edited = [await self._edit(message_id, body) for message_id in shown]
+            if any(edited) or (method == EDIT_CARD and not shown):
+                return None
+        if shown and method != EDIT_CARD:
+            await self._streaming.discard(chat_id, shown, row.card)
+        # It was deleted or cannot be edited just now, or there never was one.
+        return None if method == RETRACT else _id_of(await self._call(SEND, body))
+
+    async def _edit(self, message_id: int, body: Body) -> bool:
+        try:
+            await self._call("editMessageText", for_edit(body, message_id))
+        except Undeliverable as error:
+            return "not modified" in str(error).lower()
+        return True
+
+    async def _send_file(self, row: OutboxRow, body: Body) -> None:
+        if (content := await outbox.attached(self._services.database, row)) is None:
+            return
+        body.pop("content", None)
+        name = " ".join(body.pop("name").split())  # a line break cannot go into a header
+        file = InputFile(content, filename=name)
+        if name.lower().endswith(_PICTURES):
+            with suppress(Undeliverable):  # too large or too narrow for a photo
+                await self._call("sendPhoto", body | {"photo": file}, _UPLOAD_SECONDS)
+                return
+        await self._call(SEND_FILE, body | {"document": file}, _UPLOAD_SECONDS)
+
+    async def _call(self, method: str, body: Body, *seconds: float) -> Any:
+        failures, term = 0, self._services.lease.term
+        while True:
+            await self._pacer.wait(body["chat_id"], self._services.config.limits)
+            if not self._services.lease.has_led_since(term):  # else another may have sent this already
+                raise NoLongerLeading
+            try:
+                return await self._client.call(method, body, *seconds)
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_of(error))
+            except ChatMigrated as error:
+                async with self._services.database.transaction() as tx:
+                    await groups.follow(self._services, tx, body["chat_id"], error.new_chat_id)
+                if "message_id" in body and method != COPY:  # the old group's ids mean nothing in the new one
+                    raise Undeliverable(error.message) from None
+                body = body | {"chat_id": error.new_chat_id}
+            except Forbidden as error:
+                raise Undeliverable(error.message) from None
+            except BadRequest as error:
+                body = _plainer(body, error.message)
+            except TelegramError as error:
+                if _is_final(error, method):
+                    raise Undeliverable(error.message) from None
+                failures += 1
+                log.warning("a message to chat %s waits: %s", body["chat_id"], error)
+                await asyncio.sleep(backoff(failures))
+
+
+def _id_of(message: Any) -> int:
+    return int(message["message_id"])
+
+
+def _is_final(error: TelegramError, method: str) -> bool:
+    """A 413, or a 404 from a server without the method. All can send text, so that 404 is a proxy's, and passes."""
+    said = error.message.lower()
+    return "too large" in said or (isinstance(error, InvalidToken) and "unauthorized" not in said and method != SEND)
+
+
+def _plainer(body: Body, complaint: str) -> Body:
+    """The same words without what Telegram objects to."""
+    said = complaint.lower()
+    if body.get("message_thread_id") and ("thread not found" in said or "topic_" in said):
+        return body | {"message_thread_id": None}
+    if body.get("entities") and "entit" in said:
+        return body | {"text": without_entities(Part(body["text"], body["entities"])), "entities": None}
+    raise Undeliverable(complaint)
