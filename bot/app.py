@@ -13,15 +13,15 @@ from threading import current_thread, main_thread
 
 from bot.bootstrap import activate, database_of, sole_runner
 from bot.config.load import Config
+from bot.conversation.loop import TurnLoop
 from bot.features.all import FEATURES
 from bot.features.changing_bots import take_over
-from bot.features.handoff.starting import on_delivered
 from bot.logs import hide_in_logs
 from bot.reloading import Reloader
 from bot.runtime.clock_changes import ClockWatch
 from bot.runtime.jobs import Jobs
 from bot.runtime.lease import RENEW_SECONDS, Lease
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.runtime.workers import Workers
 from bot.telegram.client import Client, Unreachable
 from bot.telegram.delivery import Delivery
@@ -85,15 +85,15 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     await ports.open_console()
     await services.lease.start(partial(take_over, me.id))
     stack.push_async_callback(_leave, services)
-    workers, delivery = Workers(services), Delivery(services, client, outbox.signs, on_delivered)
+    workers, delivery = Workers(services, TurnLoop(services)), Delivery(services, client, outbox.signs)
     jobs = Jobs()
     jobs.every(RENEW_SECONDS, services.lease.renew)
     jobs.every(1, workers.sweep)
     jobs.every(1, delivery.sweep)
     jobs.every(0.5, reloader.look)
     jobs.every(1, partial(ClockWatch().look, services))
-    for seconds, job in FEATURES.jobs:
-        jobs.every(seconds, partial(_as_leader, services, job))
+    for job in FEATURES.jobs:
+        jobs.every(job.every_seconds, partial(_as_leader, services, job.run))
     ports.add_jobs(jobs)
     jobs.start()
     stack.push_async_callback(jobs.stop)
@@ -193,7 +193,7 @@ async def _finish_work(lease: Lease, workers: Workers, delivery: Delivery) -> No
 
 
 async def _leave(services: Services) -> None:
-    await _cancel(*services.tasks)
+    await _cancel(*services.background)
     with suppress(StorageError):
         await services.lease.end()
 

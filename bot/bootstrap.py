@@ -55,7 +55,7 @@ def sole_runner(config: Config) -> Iterator[None]:
 
 async def activate(config: Config, *, simulate_writes: bool = False) -> ActiveConfig:
     model = open_model(config.settings.model, config.environment, config.path.parent)
-    builtin_tools = [tool for tools_for in FEATURES.tools for tool in tools_for(config)]
+    builtin_tools = FEATURES.tools(config)
     config = ActiveConfig.of(config, model, builtin_tools, simulate_writes=simulate_writes)
     try:
         await model.check_key()

@@ -16,7 +16,7 @@ from bot.locales.words import phrase
 from bot.logs import hide_in_logs
 from bot.runtime.alerts import alert_admins
 from bot.runtime.config import ActiveConfig
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from storage import marks
 from tools.mistakes import ConfigError, Mistake
 
@@ -65,7 +65,7 @@ class Reloader:
         old = self._services.config
         if config := await asyncio.to_thread(with_withdrawals, old):
             # It shares the old one's model and tools, so there is nothing to open or to retire.
-            builtin_tools = [tool for tools_for in self._services.features.tools for tool in tools_for(config)]
+            builtin_tools = self._services.features.tools(config)
             self._services.config = ActiveConfig.of(
                 config, old.model, builtin_tools, simulate_writes=old.simulate_writes
             )
@@ -84,8 +84,8 @@ class Reloader:
 
     async def _retire(self, config: ActiveConfig) -> None:
         for _ in range(2):  # twice: a step may leave a slow write behind
-            if self._services.tasks:
-                await asyncio.wait(self._services.tasks)
+            if self._services.background:
+                await asyncio.wait(self._services.background)
         await deactivate(config)
         del self._retiring[asyncio.current_task()]  # type: ignore[arg-type]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from storage.confirmations import MOVES
+from storage.confirmation_records import MOVES
 from storage.database import Queries, Row
 
 NEWEST = 2**62

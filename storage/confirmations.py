@@ -1,107 +1,71 @@
-"""Confirmations and their states. Every change of state is one conditional UPDATE, so the database settles races."""
+"""Confirmations and the copies of their cards. Each change of state is one conditional UPDATE, which settles races."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from enum import StrEnum
-from typing import Any
+from dataclasses import fields
 
+from storage.confirmation_records import (
+    MOVES,
+    NOTHING_CHANGED,
+    UNSTARTED,
+    Audience,
+    CardCopy,
+    Confirmation,
+    Outcome,
+    Proposal,
+    State,
+)
 from storage.database import Queries, Row, Transaction
-from storage.json_text import dump, load
+from storage.json_text import as_record, dump, load
 
-
-class State(StrEnum):
-    PENDING = "pending"
-    CONFIRMED = "confirmed"  # tapped, and not yet checked again
-    AWAITING_APPROVAL = "awaiting approval"
-    APPROVED = "approved"  # likewise
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    UNKNOWN = "unknown"
-    CANCELLED = "cancelled"
-    REJECTED = "rejected"
-    EXPIRED = "expired"
-    WITHDRAWN = "withdrawn"
-
-
-# Each state that can be left, and where to. The rest are final.
-MOVES = {
-    State.PENDING: {State.CONFIRMED, State.CANCELLED, State.EXPIRED, State.WITHDRAWN},
-    State.CONFIRMED: {State.RUNNING, State.AWAITING_APPROVAL, State.FAILED, State.WITHDRAWN},
-    State.AWAITING_APPROVAL: {State.APPROVED, State.REJECTED, State.CANCELLED, State.EXPIRED, State.FAILED},
-    State.APPROVED: {State.RUNNING, State.FAILED, State.WITHDRAWN},
-    State.RUNNING: {State.DONE, State.FAILED, State.UNKNOWN},
-    State.UNKNOWN: {State.DONE, State.FAILED},
-}
-UNDER_WAY = (State.CONFIRMED, State.APPROVED, State.RUNNING)
-
-
-@dataclass(slots=True)
-class Confirmation:
-    id: str
-    conversation_id: int
-    generation: int
-    turn_id: int
-    call_key: str
-    user_id: int
-    chat_id: int
-    thread_id: int
-    tool: str
-    digest: str
-    proposal: dict[str, Any]
-    state: State
-    created_at: float
-    changed_at: float
-    expires_at: float | None
-    decided_by: int | None = None
-    reserved: list[tuple[str, str, int]] = field(default_factory=list)  # (day, counter, amount)
-    outcome: dict[str, Any] = field(default_factory=dict)
-    told: str = ""
-
-
-_NAMES = [column.name for column in fields(Confirmation)]
+_NAMES = [column.name for column in fields(Confirmation) if column.name != "is_unreadable"]
 _COLUMNS = ", ".join(_NAMES)
 _JSON = ("proposal", "reserved", "outcome")
+_CHANGEABLE = ("state", "changed_at", "expires_at", "decided_by", "reserved", "outcome")
+
+
+def _listed(states: tuple[State, ...]) -> str:
+    return ", ".join(f"'{state}'" for state in states)
 
 
 def _confirmation(row: Row) -> Confirmation:
-    values = {name: load(value) if name in _JSON else value for name, value in zip(_NAMES, row, strict=True)}
-    values["state"] = State(values["state"])
-    return Confirmation(**values)
+    """Never raises: one damaged row must not stop its conversation, or the jobs that read everyone's rows."""
+    values = dict(zip(_NAMES, row, strict=True))
+    try:
+        return as_record(Confirmation, values | {name: load(values[name]) for name in _JSON})
+    except (ValueError, TypeError, RecursionError):
+        state = State(values["state"]) if values["state"] in list(State) else State.UNKNOWN
+        values |= {"proposal": Proposal.empty(values["tool"]), "reserved": [], "outcome": Outcome()}
+        values |= {"state": state, "expires_at": None}
+        return Confirmation(**values, is_unreadable=True)
 
 
-def _stored(values: dict[str, Any]) -> dict[str, Any]:
+def _stored(confirmation: Confirmation, names: tuple[str, ...]) -> dict[str, object]:
+    values = {name: getattr(confirmation, name) for name in names}
     return {name: dump(value) if name in _JSON else value for name, value in values.items()}
 
 
-async def _where(db: Queries, condition: str, **parameters: Any) -> list[Confirmation]:
-    rows = await db.all(f"SELECT {_COLUMNS} FROM confirmations WHERE {condition}", **parameters)
-    return sorted(map(_confirmation, rows), key=lambda one: one.created_at)
+async def _where(db: Queries, condition: str, **parameters: object) -> list[Confirmation]:
+    rows = await db.all(f"SELECT {_COLUMNS} FROM confirmations WHERE {condition} ORDER BY created_at", **parameters)
+    return [_confirmation(row) for row in rows]
 
 
 async def add(tx: Transaction, confirmation: Confirmation) -> None:
-    values = _stored({name: getattr(confirmation, name) for name in _NAMES})
+    values = _stored(confirmation, tuple(_NAMES))
     await tx.run(f"INSERT INTO confirmations ({_COLUMNS}) VALUES (:{', :'.join(_NAMES)})", **values)
 
 
-async def move(tx: Transaction, confirmation: Confirmation, state: State, **changes: Any) -> Confirmation | None:
-    """None when it is no longer in the state that the caller saw."""
-    assert state in MOVES[confirmation.state], f"{confirmation.state} cannot become {state}"
-    values = _stored({"expires_at": None, **changes, "state": state.value, "changed_at": time.time()})
-    row = await tx.one(
-        f"UPDATE confirmations SET {', '.join(f'{name} = :{name}' for name in values)}"
-        f" WHERE id = :id AND state = :seen RETURNING {_COLUMNS}",
-        id=confirmation.id,
-        seen=confirmation.state.value,
-        **values,
-    )
-    return _confirmation(row) if row else None
+async def save(tx: Transaction, changed: Confirmation, *, if_state: State) -> bool:
+    """False when the stored row is no longer in the state that the caller saw."""
+    assert changed.state is if_state or changed.state in MOVES[if_state], f"{if_state} cannot become {changed.state}"
+    assignments = ", ".join(f"{name} = :{name}" for name in _CHANGEABLE)
+    update = f"UPDATE confirmations SET {assignments} WHERE id = :id AND state = :seen"
+    return bool(await tx.run(update, id=changed.id, seen=if_state.value, **_stored(changed, _CHANGEABLE)))
 
 
-async def save_outcome(tx: Transaction, confirmation: Confirmation) -> None:
-    outcome = dump(confirmation.outcome)
-    await tx.run("UPDATE confirmations SET outcome = :outcome WHERE id = :id", id=confirmation.id, outcome=outcome)
+async def repair_state(tx: Transaction, confirmation_id: str) -> bool:
+    """Makes a row unknown if its state is not one at all."""
+    update = "UPDATE confirmations SET state = 'unknown', expires_at = NULL WHERE id = :id"
+    return bool(await tx.run(f"{update} AND state NOT IN ({_listed(tuple(State))})", id=confirmation_id))
 
 
 async def mark_told(tx: Transaction, confirmation: Confirmation) -> None:
@@ -118,8 +82,7 @@ async def untold(db: Queries, conversation_id: int) -> list[Confirmation]:
 
 
 async def unstarted(db: Queries, conversation_id: int) -> list[Confirmation]:
-    states = "state IN ('pending', 'confirmed', 'awaiting approval', 'approved')"
-    return await _where(db, f"{states} AND conversation_id = :id", id=conversation_id)
+    return await _where(db, f"state IN ({_listed(UNSTARTED)}) AND conversation_id = :id", id=conversation_id)
 
 
 async def identical(db: Queries, digest: str, changed_since: float) -> list[Confirmation]:
@@ -128,7 +91,7 @@ async def identical(db: Queries, digest: str, changed_since: float) -> list[Conf
 
 
 async def lock_identical(tx: Transaction, digest: str) -> None:
-    """Puts two people's taps on identical calls in an order."""
+    """Puts two people's taps on identical writes in an order."""
     await tx.run(
         "INSERT INTO marks (name, value, expires_at) VALUES (:name, '', 0) ON CONFLICT (name) DO UPDATE SET value = ''",
         name=f"call:{digest}",
@@ -154,67 +117,52 @@ async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) ->
     """
     unrun = (
         "SELECT id FROM confirmations WHERE user_id = :user_id AND id = COALESCE(:only, id)"
-        " AND state IN ('failed', 'cancelled', 'rejected', 'expired', 'withdrawn') AND id NOT IN ("
+        f" AND state IN ({_listed(NOTHING_CHANGED)}) AND id NOT IN ("
         "SELECT confirmation_id FROM audit WHERE user_id = :user_id AND outcome = 'unknown' AND confirmation_id <> '')"
     )
-    nothing: dict[str, Any] = dict.fromkeys(("tool", "title", "fingerprint", "requester"), "")
-    nothing |= {name: {} for name in ("sentences", "arguments", "bound", "identity")}
-    nothing |= {"preview": None, "approver_role": None}
-    await tx.run(
-        "UPDATE audit SET arguments = '', result = '', detail = ''"
-        f" WHERE user_id = :user_id AND confirmation_id IN ({unrun})",
-        user_id=user_id,
-        only=only,
-    )
-    await tx.run(
-        f"UPDATE confirmations SET proposal = :nothing, digest = '', outcome = '{{}}', told = state"
-        f" WHERE id IN ({unrun})",
-        user_id=user_id,
-        only=only,
-        nothing=dump(nothing),
-    )
+    which = {"user_id": user_id, "only": only}
+    blank_audit = "UPDATE audit SET arguments = '', result = '', detail = '' WHERE user_id = :user_id"
+    await tx.run(f"{blank_audit} AND confirmation_id IN ({unrun})", **which)
+    blank = "UPDATE confirmations SET proposal = :empty, digest = '', outcome = '{}', told = state"
+    await tx.run(f"{blank} WHERE id IN ({unrun})", empty=dump(Proposal.empty()), **which)
 
 
 async def purge(tx: Transaction, before: float, limit: int) -> int:
     """Old confirmations that have ended. An unknown one stays until an admin settles it."""
-    ended = ", ".join(f"'{state}'" for state in State if state not in MOVES)
     rows = await tx.all(
-        f"SELECT id FROM confirmations WHERE state IN ({ended}) AND changed_at < :before LIMIT :limit",
+        f"SELECT id, card_id FROM confirmations WHERE state IN ({_listed((State.DONE, *NOTHING_CHANGED))})"
+        " AND changed_at < :before LIMIT :limit",
         before=before,
         limit=limit,
     )
-    for (confirmation_id,) in rows:
-        for copy in await copies(tx, confirmation_id):
-            await tx.run("DELETE FROM card_messages WHERE card = :card", card=f"{confirmation_id}:{copy['audience']}")
-        await tx.run("DELETE FROM card_copies WHERE confirmation_id = :id", id=confirmation_id)
+    for confirmation_id, card_id in rows:
+        for copy in await copies(tx, card_id):
+            await tx.run("DELETE FROM card_messages WHERE card = :card", card=f"{card_id}:{copy.audience}")
+        await tx.run("DELETE FROM card_copies WHERE card_id = :id", id=card_id)
         await tx.run("DELETE FROM confirmations WHERE id = :id", id=confirmation_id)
     return len(rows)
 
 
-async def add_copy(
-    tx: Transaction, confirmation_id: str, audience: str, chat_id: int, thread_id: int, language: str
-) -> None:
+async def add_copy(tx: Transaction, card_id: str, copy: CardCopy) -> None:
     await tx.run(
-        "INSERT INTO card_copies (confirmation_id, audience, chat_id, thread_id, language)"
+        "INSERT INTO card_copies (card_id, audience, chat_id, thread_id, language)"
         " VALUES (:id, :audience, :chat_id, :thread_id, :language) ON CONFLICT DO NOTHING",
-        id=confirmation_id,
-        audience=audience,
-        chat_id=chat_id,
-        thread_id=thread_id,
-        language=language,
+        id=card_id,
+        **copy._asdict(),
     )
 
 
-async def remove_copy(tx: Transaction, confirmation_id: str, audience: str, chat_id: int) -> None:
+async def remove_copy(tx: Transaction, card_id: str, audience: Audience, chat_id: int) -> None:
     await tx.run(
-        "DELETE FROM card_copies WHERE confirmation_id = :id AND audience = :audience AND chat_id = :chat_id",
-        id=confirmation_id,
+        "DELETE FROM card_copies WHERE card_id = :id AND audience = :audience AND chat_id = :chat_id",
+        id=card_id,
         audience=audience,
         chat_id=chat_id,
     )
 
 
-async def copies(db: Queries, confirmation_id: str) -> Sequence[Row]:
-    return await db.all(
-        "SELECT audience, chat_id, thread_id, language FROM card_copies WHERE confirmation_id = :id", id=confirmation_id
+async def copies(db: Queries, card_id: str) -> list[CardCopy]:
+    rows = await db.all(
+        "SELECT audience, chat_id, thread_id, language FROM card_copies WHERE card_id = :id", id=card_id
     )
+    return [CardCopy(Audience(row[0]), row[1], row[2], row[3]) for row in rows]

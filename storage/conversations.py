@@ -6,10 +6,9 @@ the owner's steps in one order.
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from storage.database import Queries, Row, Transaction
-from storage.json_text import dump, load
+from storage.json_text import dump, load_record
 
 WORK = "conversation"  # the signal that one has work
 INTERRUPTED = "interrupted"  # and that its current step is no longer wanted
@@ -18,6 +17,16 @@ _COLUMNS = (
     " audiences, withdrawn, summary_audiences, pictures_after, turn, prompt"
 )
 _OWNER_IS_GONE = "NOT EXISTS (SELECT 1 FROM processes WHERE processes.id = conversations.owner AND alive_until > :now)"
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """The program's own open question, whose answer the model does not get."""
+
+    kind: str
+    id: str = ""  # of the confirmation that it is about
+    name: str = ""  # of the argument that is being edited
+    token: str = ""  # of the button that answers it
 
 
 @dataclass(slots=True)
@@ -34,13 +43,21 @@ class Conversation:
     withdrawn: str
     summary_audiences: str
     pictures_after: int
-    turn: dict[str, Any] | None
-    prompt: dict[str, Any] | None
+    turn: str | None  # JSON: see bot.runtime.turn
+    prompt: Prompt | None
 
 
 def _conversation(row: Row) -> Conversation:
-    *plain, turn, prompt = row
-    return Conversation(*plain, load(turn), load(prompt))  # type: ignore[call-arg]
+    *plain, prompt = row
+    return Conversation(*plain, _prompt(prompt))  # type: ignore[call-arg]
+
+
+def _prompt(stored: str | None) -> Prompt | None:
+    """A damaged one is dropped, or its conversation could never be locked again."""
+    try:
+        return load_record(Prompt, stored) if stored else None
+    except ValueError:
+        return None
 
 
 async def enter(tx: Transaction, user_id: int, chat_id: int, thread_id: int) -> Conversation:
@@ -120,7 +137,7 @@ async def save_turn(tx: Transaction, conversation_id: int, turn: object) -> None
     )
 
 
-async def save_prompt(tx: Transaction, conversation: Conversation, prompt: dict[str, Any] | None) -> None:
+async def save_prompt(tx: Transaction, conversation: Conversation, prompt: Prompt | None) -> None:
     conversation.prompt = prompt
     await tx.run(
         "UPDATE conversations SET prompt = :prompt WHERE id = :id", id=conversation.id, prompt=prompt and dump(prompt)

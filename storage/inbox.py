@@ -3,11 +3,10 @@
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
-from storage import conversations, pictures
+from storage import conversations
 from storage.database import Queries, Transaction
-from storage.json_text import dump, load
+from storage.json_text import Record, dump, load_record
 
 
 class Kind(StrEnum):
@@ -24,14 +23,17 @@ class Item:
     kind: str
     task: str | None
     ready_at: float
-    body: dict[str, Any]
+    body: str  # JSON, of the record that its kind or its task names
+
+    def read(self, record: type[Record]) -> Record:
+        return load_record(record, self.body)
 
 
 async def add(
     tx: Transaction,
     conversation_id: int,
     kind: Kind,
-    body: dict[str, Any],
+    body: object = None,
     *,
     task: str | None = None,
     ready_at: float | None = None,
@@ -43,7 +45,7 @@ async def add(
         kind=kind.value,
         task=task,
         ready_at=ready_at or time.time(),
-        body=dump(body),
+        body=dump(body or {}),
     )
     await conversations.wake(tx, conversation_id)
 
@@ -52,7 +54,7 @@ async def waiting(db: Queries, conversation_id: int) -> list[Item]:
     rows = await db.all(
         "SELECT id, kind, task, ready_at, body FROM inbox WHERE conversation_id = :id ORDER BY id", id=conversation_id
     )
-    return [Item(row[0], row[1], row[2], row[3], load(row[4])) for row in rows]
+    return [Item(*row) for row in rows]
 
 
 async def count(db: Queries, conversation_id: int, *kinds: Kind) -> int:
@@ -60,19 +62,13 @@ async def count(db: Queries, conversation_id: int, *kinds: Kind) -> int:
     return sum(row[0] in kinds for row in rows)
 
 
-async def complete_task(tx: Transaction, item_id: int, body: dict[str, Any]) -> None:
-    """Keep the item in its place, with the body that its task has produced. Its `image` is stored apart."""
-    if body.get("image"):
-        body = body | {"image": None, "picture_id": await pictures.add(tx, body["image"], item_id)}
+async def complete_task(tx: Transaction, item_id: int, body: object) -> None:
+    """Keeps the item in its place, with the body that its task has produced."""
     await tx.run("UPDATE inbox SET task = NULL, body = :body WHERE id = :id", id=item_id, body=dump(body))
 
 
 async def remove(tx: Transaction, item_id: int) -> None:
     await tx.run("DELETE FROM inbox WHERE id = :id", id=item_id)
-
-
-async def remove_if_task(tx: Transaction, item_id: int) -> None:
-    await tx.run("DELETE FROM inbox WHERE id = :id AND task IS NOT NULL", id=item_id)
 
 
 async def purge_news(tx: Transaction, before: float) -> None:

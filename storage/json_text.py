@@ -3,9 +3,13 @@
 import json
 from dataclasses import asdict
 from decimal import Decimal
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import orjson
+from pydantic import TypeAdapter
+
+Record = TypeVar("Record")
 
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
 _LONG_NUMBER = b"0" * 16  # a float holds any 15 digits
@@ -41,3 +45,18 @@ def load(text: str | None) -> Any:
 
 def _fraction(digits: str) -> float | Decimal:
     return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
+
+
+def load_record(kind: type[Record], text: str) -> Record:
+    return as_record(kind, load(text))
+
+
+def as_record(kind: type[Record], values: object) -> Record:
+    """Raises ValueError if they do not fit. A field that is missing takes its default."""
+    record: Record = _adapter(kind).validate_python(values)  # type: ignore[arg-type]
+    return record
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

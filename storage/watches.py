@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from storage.database import Queries, Row, Transaction
-from storage.json_text import dump, load
+from storage.json_text import dump, load_record
 
 _COLUMNS = "id, user_id, tool, target, seen, changes, failures, due_at, expires_at, audiences"
 
@@ -37,7 +37,7 @@ class Watch:
 
 
 def _watch(row: Row) -> Watch:
-    return Watch(row[0], row[1], row[2], Target(**load(row[3])), *row[4:])
+    return Watch(row[0], row[1], row[2], load_record(Target, row[3]), *row[4:])
 
 
 async def add(

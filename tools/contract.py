@@ -2,7 +2,7 @@
 
 A kind is a module of `tools.kinds` with a `Settings` class, which extends ToolSettings, and a function
 `build(settings, site) -> Action`. A source of many tools has `Settings` and `build(name, settings, site) -> Source`.
-Building reads local files at most, and raises ConfigError with keys relative to the tool's own table.
+Building reaches no network, and raises ConfigError with keys relative to the tool's own table.
 """
 
 from abc import ABC, abstractmethod
@@ -61,6 +61,10 @@ class Action(ABC):
 
     def check(self, values: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise Refused for values that `run` would refuse, so that no card is shown for them. No I/O."""
+
+    async def precheck(self, values: Mapping[str, Any]) -> None:
+        """What the gate calls. A kind overrides it when its check has to wait for something."""
+        self.check(values)
 
     @abstractmethod
     async def run(self, invocation: Invocation) -> Any:
@@ -121,6 +125,7 @@ class Site:
     connections: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     timezone: str = "UTC"
     roles: frozenset[str] = frozenset()
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # with the variables of .env
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)  # unwound when this config is retired
     _shared: dict[object, Any] = field(default_factory=dict)
 

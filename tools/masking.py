@@ -62,9 +62,9 @@ def spellings(secrets: Iterable[str]) -> list[str]:
     return sorted((one for one in found if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
 
 
-def masked(text: str, secrets: Iterable[str | None] = ()) -> str:
+def masked(text: str, secrets: Iterable[str | None] = (), environment: Mapping[str, str] = os.environ) -> str:
     """Another program's words, without `secrets`, the environment's keys and passwords, or a URL's login and query."""
-    known = {*secrets, *(value for name, value in os.environ.items() if _SUSPECT_NAME.search(name))}
+    known = {*secrets, *(value for name, value in environment.items() if _SUSPECT_NAME.search(name))}
     for secret in sorted(filter(None, known), key=len, reverse=True):
         if len(secret) >= _SHORTEST_SUSPECT:
             text = text.replace(secret, "***")

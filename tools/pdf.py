@@ -40,7 +40,3 @@ def pdf_pages(content: bytes, *, most_pages: int = 2000, most_seconds: float = 1
 def main() -> None:
     """A filter, for callers that must be able to end it."""
     sys.stdout.buffer.write("\n\n".join(pdf_pages(sys.stdin.buffer.read(), most_pages=200)).encode())
-
-
-if __name__ == "__main__":
-    main()

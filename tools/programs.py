@@ -16,6 +16,7 @@ def find_program(name: str, site: Site) -> str | None:
     return found and str(Path(found).absolute())
 
 
-def own_program(module: str, function: str = "main") -> list[str]:
-    """The command that runs a function of the bot's. It imports from where the bot does, whatever PYTHONPATH says."""
-    return [sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!a}; import {module}; {module}.{function}()"]
+def own_program(module: str) -> list[str]:
+    """The command that runs `main` of a module of the bot's. It imports as the bot does, whatever PYTHONPATH says."""
+    code = f"import sys; sys.path[:] = {sys.path!a}; from {module} import main; main()"
+    return [sys.executable, "-c", code, module]  # the last is for `ps`

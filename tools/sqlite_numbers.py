@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from tools.child.plain import float_if_exact
 from tools.errors import Refused
-from tools.values import float_if_exact
 
 _ORDERING = re.compile(r"<(?!>)|(?<![<>-])>|\b(?:BETWEEN|MIN|MAX)\b", re.IGNORECASE)
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import orjson
 
+from tools.child.plain import float_if_exact
+
 _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _LONGEST_EXPONENT = 1000
 
@@ -28,10 +30,6 @@ def _fraction(digits: str) -> float | Decimal:
     if number is None or abs(number.adjusted()) > _LONGEST_EXPONENT:
         raise json.JSONDecodeError("a number is out of range", digits, 0)
     return float_if_exact(number)
-
-
-def float_if_exact(number: Decimal) -> float | Decimal:
-    return float(number) if Decimal(repr(float(number))) == number else number
 
 
 def to_json(value: Any, option: int = 0) -> str:

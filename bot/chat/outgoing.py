@@ -5,17 +5,18 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from bot.chat.buttons import ButtonData
 from storage.database import Database, Transaction
 
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    chat_id: int
+    chat_id: int  # 0 for the terminal and the program's own conversation, where nothing is sent
     thread_id: int = 0
 
     @property
     def is_private(self) -> bool:
-        return self.chat_id > 0
+        return self.chat_id >= 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ def sentence(words: Callable[..., str], text: str, /, **values: object) -> list[
 @dataclass(frozen=True, slots=True)
 class Button:
     label: str
-    data: str
+    data: ButtonData
     style: Literal["success", "danger", "primary"] | None = None
 
 

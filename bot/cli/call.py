@@ -3,17 +3,18 @@
 from argparse import Namespace
 
 from bot.bootstrap import database_of
-from bot.cli.call_write import CHANNEL, FILES_UNSENT, TerminalWrite
 from bot.cli.loading import config_without_key
 from bot.cli.operator import OPERATOR, config_without_model, person_for
 from bot.cli.terminal import CommandError, show, tell
 from bot.gate.gate import Gate
-from bot.gate.proposal import Proposal
 from bot.gate.results import Result
 from storage import audit, users
+from storage.confirmation_records import TERMINAL, Proposal
 from storage.database import Database
 from tools.errors import Refused, ToolError
 from tools.settings import Effect
+
+_FILES_UNSENT = "The result came with files, which only a chat receives. They were neither sent nor saved."
 
 
 async def call(arguments: Namespace) -> int:
@@ -40,11 +41,17 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
         verdict = await gate.submit(name, given)
         if isinstance(verdict, Result) and verdict.ok:
             if verdict.files:
-                tell(FILES_UNSENT)
+                tell(_FILES_UNSENT)
             return verdict.content
         if isinstance(verdict, Proposal):
             await _record(database, gate)  # the preview, before a question that may never be answered
-            return await TerminalWrite(database, gate, verdict, arguments.user).run()
+            from bot.cli.call_write import TerminalWrite  # it loads Telegram's library
+
+            done = await TerminalWrite(database, gate, arguments.user).run(verdict)
+            if done.files:
+                tell(_FILES_UNSENT)
+            tell(f"Done. {done.outcome.text}".strip())
+            return done.outcome.result or ""
         if isinstance(verdict, Result | ToolError):
             raise _explained(gate, name)
         gate.note_refusal(name, given, refusal := Refused(f"{name} works only in a chat."))
@@ -73,7 +80,7 @@ def _explained(gate: Gate, name: str) -> ToolError:
 async def _record(database: Database, gate: Gate) -> None:
     async with database.transaction() as tx:
         for entry in gate.entries:
-            entry.detail = f"{CHANNEL}: {entry.detail}" if entry.detail else CHANNEL
+            entry.detail = f"{TERMINAL}: {entry.detail}" if entry.detail else TERMINAL
             await audit.record(tx, entry)
         if gate.lookup:
             await users.record_lookup(tx, gate.person.id, gate.lookup)

@@ -37,7 +37,7 @@ class _NoModel:
 
 
 def config_without_model(config: Config) -> ActiveConfig:
-    return ActiveConfig.of(config, _NoModel(), [tool for tools_for in FEATURES.tools for tool in tools_for(config)])
+    return ActiveConfig.of(config, _NoModel(), FEATURES.tools(config))
 
 
 @asynccontextmanager

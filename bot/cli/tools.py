@@ -28,7 +28,8 @@ async def tools(arguments: Namespace) -> int:
             [_definition(tool) for tool in tool_set.tools.values()], option=orjson.OPT_INDENT_2
         ).decode()
     else:
-        cost = f"{counted(len(tool_set.tools), 'tool')}; with the instructions, about {tool_set.tokens:,} tokens a request."
+        count = counted(len(tool_set.tools), "tool")
+        cost = f"{count}; with the instructions, about {tool_set.tokens:,} tokens a request."
         text = "\n\n".join([*map(_described, tool_set.tools.values()), cost])
     show(config.secrets.hide(text))
     for key, source in config.toolbox.sources.items():

@@ -161,6 +161,6 @@ def _build_tools(tables: Mapping[str, Any], folder: Path, variables: Mapping[str
         connections={name: one for name, one in table("connections").items() if isinstance(one, dict)},
         timezone=str(table("bot").get("timezone", "UTC")),
         roles=frozenset({ADMIN, *table("roles")}),
+        environment=variables,
     )
-    site.shared("environment", lambda: variables)
     return Toolbox({name: table(name) for name in _TOOL_TABLES}, site)

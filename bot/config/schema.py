@@ -8,7 +8,7 @@ from bot.config.fields import GroupId, ZoneName
 from bot.config.handoff import HandoffSettings, why_handoff_stops
 from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
-from bot.models.settings import ModelSettings
+from bot.models.settings import ModelSettings, VoiceSettings
 from tools.mistakes import Mistake, Strict
 from tools.rules import Expression
 from tools.settings import EVERYONE
@@ -55,13 +55,6 @@ class IdentitySettings(Strict):
     sender: str | None = None
     account: AccountLookup | None = None
     link_secret: str | None = Field(default=None, min_length=32)
-
-
-class VoiceSettings(Strict):
-    enabled: bool = True
-    name: str = "gpt-transcribe"
-    base_url: str | None = None
-    api_key: str | None = None
 
 
 class Retention(Strict):

@@ -1,47 +1,16 @@
 """The words and buttons of a card. All of it is the program's, made from what is stored."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
-from enum import StrEnum
 from typing import Any
 
-from bot.chat.outgoing import Button, Card, Keyboard, Span
-from bot.gate.proposal import Proposal
+from bot.chat.buttons import CardButton, Decision
+from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
+from bot.chat.text import visible
 from bot.locales.words import Words, phrase
-from storage.confirmations import Confirmation, State
+from storage.confirmation_records import Audience, Confirmation, Proposal, State
 from tools.errors import Refused
 from tools.template import Placeholder, Template
 from tools.values import as_text
-
-PREFIX = "c"
-_UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
-# Letters and marks by category, yet they draw nothing.
-_UNSEEN = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]"
-    # These Telegram itself removes.
-    "|[\u030a\u0333\u033f]"
-)
-
-
-class Audience(StrEnum):
-    REQUESTER = "requester"
-    FOLLOWER = "follower"  # the requester again, following a request through /pending
-    APPROVER = "approver"
-    ADMIN = "admin"  # asked to settle an unknown write
-
-
-class Decision(StrEnum):
-    CONFIRM = "y"
-    CANCEL = "n"
-    EDIT = "e"
-    APPROVE = "a"
-    REJECT = "r"
-    REJECT_WITH_REASON = "w"
-    WAS_DONE = "d"
-    WAS_NOT_DONE = "x"
-    READ_AGAIN = "l"
-
 
 STATE_WORDS = {
     State.PENDING: phrase("Waiting for a tap."),
@@ -53,7 +22,7 @@ STATE_WORDS = {
     State.FAILED: phrase("❌ Failed. Nothing was changed."),
     State.UNKNOWN: phrase("⚠️ Outcome unknown: it may or may not have taken effect. The admins have been told."),
     # Never "cancel" in any language: the action itself may be a cancellation.
-    State.CANCELLED: phrase("🚫 Declined. Nothing was changed."),
+    State.DECLINED: phrase("🚫 Declined. Nothing was changed."),
     State.REJECTED: phrase("🚫 Rejected. Nothing was changed."),
     State.EXPIRED: phrase("⌛ This card has expired. Nothing was changed."),
     State.WITHDRAWN: phrase("↩️ This card was withdrawn. Nothing was changed."),
@@ -70,35 +39,19 @@ _REPEATS = {
 _RESTORED = phrase("⚠️ I have lost my record of some recent actions. Make sure that this was not done already.")
 
 
-def pack(confirmation_id: str, decision: Decision, argument: int | None = None) -> str:
-    return f"{PREFIX}:{confirmation_id}:{decision}" + ("" if argument is None else f":{argument}")
+def card_key(card_id: str, audience: Audience) -> str:
+    """Names the messages that show a card to one audience."""
+    return f"{card_id}:{audience}"
 
 
-def unpack(data: str) -> tuple[str, Decision, int | None] | None:
-    match = re.fullmatch(rf"{PREFIX}:([\w-]+):([{''.join(Decision)}])(?::(\d{{1,3}}))?", data, re.ASCII)
-    return (match[1], Decision(match[2]), int(match[3]) if match[3] else None) if match else None
-
-
-def card_key(confirmation_id: str, audience: Audience) -> str:
-    return f"{confirmation_id}:{audience}"
-
-
-def visible(text: str, *, keep_lines: bool = False) -> str:
-    """Characters that draw nothing, or turn the text around, are spelled out."""
-    if text.isascii() and text.isprintable():
-        return text
-    return "".join(
-        character
-        if character == " "
-        or (character == "\n" and keep_lines)
-        or not (unicodedata.category(character) in _UNSEEN_CATEGORIES or _UNSEEN.match(character))
-        else f"[U+{ord(character):04X}]"
-        for character in text
-    )
+def read_key(key: str) -> tuple[str, str]:
+    """The card's id and the audience, if the key is a card's."""
+    card_id, _, audience = key.partition(":")
+    return card_id, audience
 
 
 def card(confirmation: Confirmation, audience: Audience, words: Words) -> Card:
-    proposal = Proposal(**confirmation.proposal)
+    proposal = confirmation.proposal
     body = [*_heading(confirmation, proposal, audience, words), *describe(proposal, words)]
     if proposal.approver_role and audience is Audience.REQUESTER:
         body.append(
@@ -109,7 +62,7 @@ def card(confirmation: Confirmation, audience: Audience, words: Words) -> Card:
     outcome = [] if waits_for_reader else [Span("\n\n"), *outcome_of(confirmation, words, audience)]
     if audience is Audience.ADMIN:
         outcome[:0] = record_now(confirmation, words)
-    return Card(card_key(confirmation.id, audience), body, outcome, buttons)
+    return Card(card_key(confirmation.card_id, audience), body, outcome, buttons)
 
 
 def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Audience.REQUESTER) -> list[Span]:
@@ -117,23 +70,29 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
     spans = [Span(words(STATE_WORDS[confirmation.state]), "bold")]
     if confirmation.state is State.AWAITING_APPROVAL and audience is Audience.REQUESTER:
         spans.append(Span(" " + words("You can keep chatting; /pending lets you take it back.")))
-    if outcome.get("why"):
-        spans.append(Span(f" {words(outcome['why'])}"))
-    if outcome.get("text"):
-        spans += [Span("\n"), remark(outcome["text"], words)]
-    if outcome.get("by") and audience in (Audience.APPROVER, Audience.ADMIN):
-        spans += [Span("\n" + words("Decided by:") + " "), Span(visible(outcome["by"]), "value")]
+    if outcome.why:
+        spans.append(Span(f" {words(outcome.why)}"))
+    if outcome.text:
+        spans += [Span("\n"), remark(outcome.text, words)]
+    if outcome.by and audience in (Audience.APPROVER, Audience.ADMIN):
+        spans += [Span("\n" + words("Decided by:") + " "), Span(visible(outcome.by), "value")]
     return spans
+
+
+def contradiction(real: Confirmation, words: Words) -> Notice:
+    heading = Span(words("⚠️ A late result contradicts how this action was settled. Its real outcome:") + "\n")
+    reference = [Span("\n\n" + words("Reference:") + " "), Span(real.id, "value"), Span("\n")]
+    return Notice([heading, *outcome_of(real, words), *reference, *describe(real.proposal, words)])
 
 
 def record_now(confirmation: Confirmation, words: Words) -> Iterator[Span]:
     """The preview as it was read after the write became unknown."""
-    if not (at := confirmation.outcome.get("read_at")):
+    if not (at := confirmation.outcome.read_at):
         return
-    now = confirmation.outcome["now"]
+    now = confirmation.outcome.now
     if now is None:
         yield Span("\n\n" + words("The record could not be read at {time}:", time=at) + "\n", "italic")
-        yield remark(confirmation.outcome["read_error"], words)
+        yield remark(confirmation.outcome.read_error, words)
         return
     yield Span("\n\n" + words("The record now (read at {time}):", time=at), "italic")
     yield from _record(now)
@@ -215,22 +174,22 @@ def _heading(confirmation: Confirmation, proposal: Proposal, audience: Audience,
     elif proposal.replaces:
         yield Span(words(_REPLACES[proposal.replaces]) + "\n\n")
     if proposal.repeats:
-        yield Span(words(_REPEATS[State(proposal.repeats)]) + "\n\n")
+        yield Span(words(_REPEATS[proposal.repeats]) + "\n\n")
     elif proposal.restored:
         yield Span(words(_RESTORED) + "\n\n")
 
 
 def _buttons(confirmation: Confirmation, proposal: Proposal, audience: Audience, words: Words) -> Keyboard:
     def button(label: str, decision: Decision, style: Any = None) -> Button:
-        return Button(label, pack(confirmation.id, decision), style)
+        return Button(label, CardButton(confirmation.card_id, decision), style)
 
     match confirmation.state, audience:
         case State.PENDING, Audience.REQUESTER:
             edit = [[button(words("Edit"), Decision.EDIT)]] if proposal.arguments else []
-            decline = button(words("Decline"), Decision.CANCEL, "danger")
+            decline = button(words("Decline"), Decision.DECLINE, "danger")
             return [[button(words("Confirm"), Decision.CONFIRM, "success"), decline], *edit]
         case State.AWAITING_APPROVAL, Audience.FOLLOWER:
-            return [[button(words("Take the request back"), Decision.CANCEL, "danger")]]
+            return [[button(words("Take the request back"), Decision.DECLINE, "danger")]]
         case State.AWAITING_APPROVAL, Audience.APPROVER:
             approve = button(words("Approve"), Decision.APPROVE, "success")
             reject = button(words("Reject"), Decision.REJECT, "danger")

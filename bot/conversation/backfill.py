@@ -1,12 +1,13 @@
 """Brings a history of format 4 up to date: its rows get their audiences, and its pictures move to their own table."""
 
 import re
-from functools import partial
 
 from bot.conversation.pictures import drop_old_pictures
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences, Viewer
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Services
+from bot.runtime.feature import NoBody, Task
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations, history, pictures
 from storage.json_text import dump, load
 
@@ -29,7 +30,7 @@ async def wake_some(services: Services) -> None:
             await conversations.wake(tx, conversation_id)
 
 
-async def backfill(snapshot: ConversationSnapshot) -> Change:
+async def _backfill(snapshot: ConversationSnapshot, _body: object) -> tuple[Audiences, Audiences]:
     database, conversation = snapshot.services.database, snapshot.conversation
     seen = of_summary = ANYONE
     is_past_start = False
@@ -50,10 +51,11 @@ async def backfill(snapshot: ConversationSnapshot) -> Change:
                 seen |= access.inherited(own)
     if not is_past_start:
         seen = of_summary = seen if conversation.summary else ANYONE
-    return partial(_finish, seen=seen, of_summary=of_summary)
+    return seen, of_summary
 
 
-async def _finish(chat: LockedConversation, *, seen: Audiences, of_summary: Audiences) -> None:
+async def _finish(chat: LockedConversation, found: tuple[Audiences, Audiences]) -> None:
+    seen, of_summary = found
     await conversations.save_audiences(chat.tx, chat.conversation, access.encode(seen))
     await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(of_summary))
     await drop_old_pictures(chat)
@@ -63,3 +65,6 @@ async def _finish(chat: LockedConversation, *, seen: Audiences, of_summary: Audi
         slot.audiences = access.encode(guess_result(chat.viewer, call.name, slot.content or ""))
     for source in turn.sources:
         source.audiences = access.encode(guess_result(chat.viewer, source.heading.partition(" ")[0], ""))
+
+
+BACKFILL = Task("backfill", NoBody, _backfill, _finish)

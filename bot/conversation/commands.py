@@ -3,14 +3,18 @@
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Address, Menu, Notice, Span
 from bot.runtime.config import Person
-from bot.runtime.transactions import Command, LockedConversation, Services
+from bot.runtime.feature import Command
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage.database import Transaction
 
 
 def commands_of(services: Services, person: Person) -> list[Command]:
     allowed = {"anyone": True, "users": services.config.admits(person), "admins": person.is_admin}
     return [
-        command for command in services.features.commands if allowed[command.open_to] and command.is_on(services.config)
+        command
+        for command in services.features.commands.values()
+        if allowed[command.open_to] and command.is_on(services.config)
     ]
 
 

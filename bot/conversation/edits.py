@@ -4,7 +4,8 @@ import re
 import time
 
 from bot.chat.incoming import IncomingMessage
-from bot.runtime.transactions import Feature, LockedConversation, Services
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import checksums
 
 _EDITABLE_SECONDS = 2 * 86_400  # Telegram's limit
@@ -31,9 +32,6 @@ async def _is_unchanged(chat: LockedConversation, edit: IncomingMessage) -> bool
     return any(edit.text in (text, _NOTES.sub("", text)) for text in stored)
 
 
-async def _purge(services: Services) -> None:
+async def purge(services: Services) -> None:
     async with services.database.transaction() as tx:
         await checksums.purge(tx, time.time() - _KEPT_SECONDS)
-
-
-FEATURE = Feature(jobs=[(3600, _purge)], erasers=[checksums.erase])

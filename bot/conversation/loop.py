@@ -1,33 +1,103 @@
-"""The turn loop. A message, a tap, an expiry and a restart all enter here, and nothing else advances a conversation."""
+"""The turn loop. A message, a tap, an expiry and a restart all enter here, and nothing else advances a conversation.
 
-from collections.abc import Awaitable, Callable
+Each step does its slow work outside any transaction. What it found then commits together with the choice of the next
+step, so after a crash the step is simply taken again. The exception is a write: see `confirmations.service`.
+"""
 
-from bot.conversation.steps import next_step
-from bot.logs import current_turn
-from bot.runtime.transactions import Change, LockedConversation, Services, Step
-from storage import conversations
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
-Performer = Callable[[Step], Awaitable[Change]]
-
-
-async def advance(services: Services, conversation_id: int, perform: Performer) -> None:
-    """Take steps until the conversation waits. Each step commits together with the choice of the next."""
-    async with services.database.transaction() as tx:
-        claimed = await conversations.claim(tx, conversation_id, services.lease.process)
-        if not claimed:
-            return
-        step = await _commit(await LockedConversation.of(services, tx, claimed), None)
-    while step:
-        change = await perform(step)
-        async with services.database.transaction() as tx:
-            chat = await LockedConversation.lock(services, tx, conversation_id)
-            if chat.conversation.epoch != claimed.epoch:
-                return  # another process has taken over, or the turn was ended from outside
-            step = await _commit(chat, change)
+from bot.confirmations import endings, service
+from bot.confirmations.execute import execute
+from bot.confirmations.recheck import recheck
+from bot.conversation import model_step, tool_step, turns
+from bot.conversation.steps import CallModel, ExecuteWrite, Recheck, RunTask, RunTools, Step, Wait, next_step
+from bot.conversation.window import Windows
+from bot.locales.words import phrase
+from bot.runtime.alerts import alert_admins
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
+from bot.runtime.workers import Interruptible
+from storage import conversations, inbox
 
 
-async def _commit(chat: LockedConversation, change: Change | None) -> Step | None:
-    step = (await change(chat) if change else None) or await next_step(chat)
-    await conversations.save_turn(chat.tx, chat.conversation.id, chat.turn)
-    current_turn.set(chat.turn.id if chat.turn else None)
-    return step
+class _TakenOver(Exception):
+    """Another process owns the conversation now, or its turn was ended from outside."""
+
+
+class TurnLoop:
+    def __init__(self, services: Services) -> None:
+        self._services, self._windows = services, Windows()
+        services.database.listeners.add(conversations.INTERRUPTED, self._windows.drop)  # it may have been /forget
+
+    async def advance(self, conversation_id: int, interruptible: Interruptible) -> None:
+        async with self._services.database.transaction() as tx:
+            if not (claimed := await conversations.claim(tx, conversation_id, self._services.lease.process)):
+                return
+            chat = await LockedConversation.of(self._services, tx, claimed)
+            step = await next_step(chat, self._windows)
+        with suppress(_TakenOver):
+            await self._take_steps(chat, step, interruptible)
+
+    async def _take_steps(self, chat: LockedConversation, step: Step, interruptible: Interruptible) -> None:
+        while True:
+            match step:
+                case CallModel():
+                    async with interruptible():
+                        with chat.activity() as activity, step.meter.running():
+                            found = await model_step.call(chat, step, self._windows, activity)
+                            ran = await tool_step.run(chat, model_step.calls_in(found), activity)
+                    async with self._commit(chat) as chat:
+                        await model_step.commit(chat, step.meter, found)
+                        await tool_step.commit(chat, ran)  # here a write gets its card
+                        step = await next_step(chat, self._windows)
+                case RunTools(calls):
+                    async with interruptible():
+                        with chat.activity() as activity:
+                            ran = await tool_step.run(chat, calls, activity)
+                    async with self._commit(chat) as chat:
+                        await tool_step.commit(chat, ran)
+                        step = await next_step(chat, self._windows)
+                case Recheck(confirmation):
+                    async with interruptible():
+                        checked = await recheck(chat, confirmation)
+                    async with self._commit(chat) as chat:
+                        started = await service.start(chat, checked)
+                        step = ExecuteWrite(started) if started else await next_step(chat, self._windows)
+                case ExecuteWrite(write):  # never interrupted
+                    await service.finish(self._services, write, await execute(chat, write))
+                    async with self._commit(chat) as chat:
+                        step = await next_step(chat, self._windows)
+                case RunTask(task, body, item_id):
+                    async with interruptible():
+                        result = await task.run(chat, body)
+                    async with self._commit(chat) as chat:
+                        await turns.finish_task(chat, item_id, await task.commit(chat, result))
+                        step = await next_step(chat, self._windows)
+                case Wait():
+                    return
+
+    @asynccontextmanager
+    async def _commit(self, before: LockedConversation) -> AsyncIterator[LockedConversation]:
+        """The conversation as it is now, if it is still this worker's."""
+        async with self._services.database.transaction() as tx:
+            chat = await LockedConversation.lock(self._services, tx, before.conversation.id)
+            if chat.conversation.epoch != before.conversation.epoch:
+                raise _TakenOver
+            yield chat
+
+    async def set_aside(self, conversation_id: int) -> None:
+        """Drops a task, or else the open turn or the oldest thing waiting, so that the conversation can go on."""
+        async with self._services.database.transaction() as tx:
+            chat = await LockedConversation.lock(self._services, tx, conversation_id)
+            waiting = await inbox.waiting(tx, conversation_id)
+            with_task = [item for item in waiting if item.task]
+            for item in with_task[:1] or ([] if chat.turn else waiting[:1]):
+                await inbox.remove(tx, item.id)
+            if not with_task:
+                await endings.withdraw_pending(chat)
+                await endings.fail_confirmed(chat)
+                await conversations.save_turn(tx, conversation_id, None)
+            await chat.say("Sorry, something went wrong and I could not handle that. Please try again.")
+            alert = phrase("⚠️ Work for user {user} kept failing and was set aside. The log has the details.")
+            await alert_admins(self._services, tx, "set aside", 600, alert, user=chat.person.id)

@@ -4,14 +4,17 @@ Withdrawals and taps are settled here, in update order, so a correction cannot l
 """
 
 import time
-from dataclasses import asdict
 
+from bot.chat import buttons
 from bot.chat.incoming import ChatMigrated, Incoming, IncomingMessage, Tap
-from bot.conversation import budgets, confirming, edits
+from bot.confirmations import endings
+from bot.conversation import budgets, edits
 from bot.conversation.commands import run_command, tell_stranger
 from bot.locales.words import phrase, words_for
 from bot.runtime import groups
-from bot.runtime.transactions import LockedConversation, Services
+from bot.runtime.queued import QueuedMessage
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import conversations, counters, inbox, marks, users
 from storage.database import Transaction
 from tools.values import to_json
@@ -36,13 +39,18 @@ async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
     conversation = await conversations.enter(tx, author.id, address.chat_id, address.thread_id)
     chat = LockedConversation(services, tx, conversation, person)
     if isinstance(event, Tap):
-        handler = services.features.taps.get(event.data.partition(":")[0])
-        if author.is_anonymous or not config.admits(person):
-            return chat.words("This is not for you to decide.")
-        return await handler(chat, event) if handler else chat.words("This button no longer works.")
+        return await _receive_tap(chat, event)
     if not person.user.blocked and await edits.is_news(chat, event):
         await _receive_message(chat, event)
     return ""
+
+
+async def _receive_tap(chat: LockedConversation, tap: Tap) -> str:
+    if tap.author.is_anonymous or not chat.config.admits(chat.person):
+        return chat.words("This is not for you to decide.")
+    if not (button := buttons.parse(tap.data)):
+        return chat.words("This button no longer works.")
+    return await chat.services.features.taps[type(button).__name__].run(chat, tap, button)
 
 
 async def _receive_message(chat: LockedConversation, message: IncomingMessage) -> None:
@@ -54,17 +62,15 @@ async def _receive_message(chat: LockedConversation, message: IncomingMessage) -
         else:
             await (run_command(chat, message) if message.command else tell_stranger(chat))
         return
-    for listener in chat.services.features.interceptors:
-        if await listener(chat, message):
+    for interceptor in chat.services.features.interceptors:
+        if await interceptor(chat, message):
             return
-    await confirming.withdraw_pending(chat, phrase("You wrote again before deciding."))
+    await endings.withdraw_pending(chat, phrase("You wrote again before deciding."))
     if chat.conversation.prompt:
         await conversations.save_prompt(chat.tx, chat.conversation, None)
     if await is_within_rate(chat, message) and await _is_acceptable(chat, message):
-        attachment = message.attachment and asdict(message.attachment)
-        body: dict[str, object] = {"text": _in_context(message), "sent_at": message.sent_at, "attachment": attachment}
-        body["message_id"] = message.message_id
-        task = ATTACHMENT if attachment else None
+        body = QueuedMessage(_in_context(message), message.sent_at, message.message_id, message.attachment)
+        task = ATTACHMENT if message.attachment else None
         ready_at = time.time() + message.more_within if message.more_within else None
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=task, ready_at=ready_at)
 

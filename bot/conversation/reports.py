@@ -12,7 +12,7 @@ from bot.runtime.access import ANYONE, Audiences, Viewer
 from bot.runtime.transactions import ConversationSnapshot
 from bot.runtime.turn import Source
 from storage import history
-from storage.confirmations import Confirmation, State
+from storage.confirmation_records import Confirmation, State
 from storage.database import Queries
 from tools.contract import Tool
 from tools.values import to_json
@@ -23,7 +23,7 @@ _FOR_THE_MODEL = {
     State.DONE: "It took effect.",
     State.FAILED: "It failed, and nothing was changed.",
     State.UNKNOWN: "It may or may not have taken effect. Do not repeat it; the admins have been told.",
-    State.CANCELLED: "The user declined it, so it did not run and nothing was changed.",
+    State.DECLINED: "The user declined it, so it did not run and nothing was changed.",
     State.REJECTED: "The approver rejected it, so it did not run.",
     State.EXPIRED: "Nobody decided in time, so it did not run.",
     State.WITHDRAWN: "It did not run: its card was withdrawn. Only a tap confirms; call again if it is still wanted.",
@@ -37,7 +37,7 @@ _OUTCOMES = {
     State.DONE: phrase("done"),
     State.FAILED: phrase("failed"),
     State.UNKNOWN: phrase("outcome unknown"),
-    State.CANCELLED: phrase("declined"),
+    State.DECLINED: phrase("declined"),
     State.REJECTED: phrase("rejected"),
     State.EXPIRED: phrase("expired"),
     State.WITHDRAWN: phrase("withdrawn"),
@@ -46,20 +46,20 @@ _OUTCOMES = {
 
 def status(confirmation: Confirmation) -> str:
     """Never "cancelled": the write itself may be a cancellation."""
-    return "declined" if confirmation.state is State.CANCELLED else confirmation.state
+    return "declined" if confirmation.state is State.DECLINED else confirmation.state
 
 
 def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
     state, outcome = confirmation.state, confirmation.outcome
-    told = {"status": status(confirmation), "note": _FOR_THE_MODEL[state]}
+    told: dict[str, object] = {"status": status(confirmation), "note": _FOR_THE_MODEL[state]}
     # The model's own call no longer says what this is about, or the user may have edited an earlier card.
-    if as_news or confirmation.proposal["replaces"]:
-        told |= {"tool": confirmation.tool, "arguments": confirmation.proposal["arguments"]}
-    elif state is State.DONE and "result" in outcome:
-        return Result(outcome["result"])
-    if reason := " ".join(filter(None, (outcome.get("why"), outcome.get("text")))):
+    if as_news or confirmation.proposal.replaces:
+        told |= {"tool": confirmation.tool, "arguments": confirmation.proposal.arguments}
+    elif state is State.DONE and outcome.result is not None:
+        return Result(outcome.result)
+    if reason := " ".join(filter(None, (outcome.why, outcome.text))):
         told["reason" if state is not State.DONE else "receipt"] = reason
-    content = to_json(told) + (f"\n{outcome['result']}" if "result" in outcome else "")
+    content = to_json(told) + ("" if outcome.result is None else f"\n{outcome.result}")
     return Result(content, ok=state in (State.DONE, State.AWAITING_APPROVAL))
 
 
@@ -74,7 +74,7 @@ async def card_audiences(db: Queries, viewer: Viewer, confirmation: Confirmation
     """Those of its preview and result, and those of its arguments."""
     rows = await history.card_audiences(db, confirmation.conversation_id, confirmation.turn_id, confirmation.tool)
     if not rows:  # from before they were recorded, or erased with its turn
-        used = confirmation.proposal["identity"]
+        used = confirmation.proposal.identity
         identity = tuple((name, used[name]) for name in sorted(used) if used[name] and name != "telegram_id")
         return frozenset({replace(viewer.guess(confirmation.tool), identity=identity)}), ANYONE
     of_record, of_arguments = (ANYONE.union(*map(access.decode, column)) for column in zip(*rows, strict=True))

@@ -1,190 +1,168 @@
-"""Decides a conversation's next step, from nothing but what is stored."""
+"""The steps of a conversation, and which comes next. That is decided from nothing but what is stored."""
 
 import asyncio
 import time
-from datetime import datetime
-from functools import partial
-from itertools import takewhile
-from zoneinfo import ZoneInfo
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from bot.chat.outgoing import Retraction
-from bot.config.fields import zone_label
-from bot.conversation import budgets, reports, tool_step
-from bot.conversation.backfill import backfill, guess_result
-from bot.conversation.model_step import ask_step
-from bot.conversation.pictures import drop_old_pictures
-from bot.conversation.rechecking import recheck
-from bot.conversation.window import told_by_program
-from bot.conversation.writing import recover
-from bot.gate.gate import Gate
-from bot.models.messages import UserMessage
+from bot.confirmations import endings
+from bot.confirmations.execute import Write
+from bot.conversation import budgets, tool_step, turns
+from bot.conversation.backfill import BACKFILL
+from bot.conversation.window import Window, Windows
+from bot.gate.gate import Gate, check_account
+from bot.logs import current_turn
+from bot.models.messages import ToolCall
 from bot.runtime import access
-from bot.runtime.access import ANYONE, Audiences
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Step
-from bot.runtime.turn import Source, Turn
-from storage import confirmations, conversations, history, inbox, pictures
-from storage.confirmations import UNDER_WAY, Confirmation, State
-from storage.inbox import Item, Kind
-
-_LONGEST_WAIT_SECONDS = 5  # for the rest of a message; a longer one means that the clock was set back
-_LATE_SECONDS = 120
+from bot.runtime.feature import NoBody, Task
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from bot.runtime.turn import Source
+from storage import conversations, history, inbox
+from storage.confirmation_records import UNDER_WAY, Confirmation, State
+from storage.database import Row
+from storage.inbox import Kind
 
 
-async def next_step(chat: LockedConversation) -> Step | None:
-    """None when the conversation waits; its lease is then released."""
+@dataclass(frozen=True, slots=True)
+class CallModel:
+    """Send the history, and run the reads that the reply asks for."""
+
+    window: Window
+    new_rows: Sequence[Row]  # join the window once they are committed
+    meter: budgets.Meter
+
+
+@dataclass(frozen=True, slots=True)
+class RunTools:
+    """Run the calls that waited for the user's phone, email or time zone."""
+
+    calls: dict[int, ToolCall]  # by their place in the open reply
+
+
+@dataclass(frozen=True, slots=True)
+class Recheck:
+    """Check a confirmed or approved write again."""
+
+    confirmation: Confirmation
+
+
+@dataclass(frozen=True, slots=True)
+class ExecuteWrite:
+    write: Write
+
+
+@dataclass(frozen=True, slots=True)
+class RunTask:
+    task: Task[Any, Any]
+    body: object = None
+    item_id: int | None = None  # in the inbox
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """For a message, a tap or a time. Nothing runs meanwhile."""
+
+    until: float | None = None
+
+
+Step = CallModel | RunTools | Recheck | ExecuteWrite | RunTask | Wait
+
+
+async def next_step(chat: LockedConversation, windows: Windows) -> Step:
+    """Also stores the turn, and gives up the conversation if it has to wait."""
+    while not (step := await _choose(chat, windows)):
+        pass
+    await conversations.save_turn(chat.tx, chat.conversation.id, chat.turn)
+    current_turn.set(chat.turn.id if chat.turn else None)
+    if isinstance(step, Wait):
+        await _release(chat, step.until)
+    return step
+
+
+async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
+    """In order of urgency. None when it has changed something, and must look again."""
     if chat.conversation.audiences is None:
-        return Step(partial(backfill, chat))
-    untold = await confirmations.untold(chat.tx, chat.conversation.id)
+        return RunTask(BACKFILL)
+
+    # A write that has had its tap.
+    untold = await endings.untold(chat)
     if write := next((one for one in untold if one.state in UNDER_WAY), None):
-        if write.state is State.RUNNING:
-            return await recover(chat, write) or await next_step(chat)
-        return Step(partial(recheck, chat, write))
+        if write.state is not State.RUNNING:
+            return Recheck(write)
+        resumed = await endings.recover(chat, write)  # whoever was running it has gone
+        return ExecuteWrite(resumed) if resumed else None
+
     waiting = await inbox.waiting(chat.tx, chat.conversation.id)
-    if task := next((item for item in waiting if item.task), None):
-        return Step(partial(_run_task, chat, task))
+    if item := next((item for item in waiting if item.task), None):
+        task = chat.services.features.tasks[item.task or ""]
+        return RunTask(task, item.read(task.body), item.id)
+
+    # A reply of the model whose calls are not all answered.
     sources: list[Source] = []
-    if (turn := chat.turn) and turn.reply:
+    if chat.turn and chat.turn.reply:
         user_moved_on = any(item.kind in (Kind.MESSAGE, Kind.RESET) for item in waiting)
-        if not user_moved_on and (resume := tool_step.calls_to_resume(chat, turn)):
-            return resume
-        cards = [one for i in range(len(turn.slots)) for one in untold if one.call_key == turn.call_key(i)]
-        needed_the_user = any(slot.is_write or slot.needs for slot in turn.slots)
-        if not await tool_step.close_reply(chat, turn, cards, user_moved_on=user_moved_on):
-            return await _rest(chat)
-        untold = [one for one in untold if one not in cards]
-        if user_moved_on and needed_the_user:
-            chat.turn, sources = None, turn.sources  # the model gets the results and the new message together
-        elif turn.ends_quietly or any(card.state in (State.EXPIRED, State.WITHDRAWN) for card in cards):
-            chat.turn = None  # nobody is waiting for an answer
+        if not user_moved_on and (calls := tool_step.calls_to_resume(chat, chat.turn)):
+            return RunTools(calls)
+        if tool_step.waits_for_user(chat.turn, untold, user_moved_on=user_moved_on):
+            return Wait()
+        sources = await tool_step.close_reply(chat, chat.turn, untold, user_moved_on=user_moved_on)
+        untold = untold and await endings.untold(chat)
+
     if not chat.config.admits(chat.person):
         chat.turn = None
-    if chat.turn:
-        return await _model_step(chat, chat.turn)
-    return await _next_turn(chat, waiting, untold, sources)
+    if not chat.turn:
+        batch = turns.Batch.first_of(waiting)
+        if batch.reset and not batch.starters:
+            await turns.start_afresh(chat, batch)
+            return None
+        if not batch.starters:
+            return Wait()
+        if until := batch.incomplete_until:
+            return Wait(until)
+        await turns.start_turn(chat, batch, untold, sources)
+    return await _call_model(chat, windows) if chat.turn else None
 
 
-async def _model_step(chat: LockedConversation, turn: Turn) -> Step:
-    """First settles what the model may be given."""
-    held = access.decode(chat.conversation.audiences)
-    is_overdue = access.is_account_overdue(chat.config, chat.person)
-    if is_overdue and not turn.has_checked_account and access.relies_on_account(held):
-        return Step(partial(_check_account, chat))
+async def _call_model(chat: LockedConversation, windows: Windows) -> Step | None:
+    """First settles what the model may be given, and reserves its cost."""
+    assert chat.turn
+    config, held = chat.config, access.decode(chat.conversation.audiences)
+    is_overdue = access.is_account_overdue(config, chat.person)
+    if is_overdue and not chat.turn.has_checked_account and access.relies_on_account(held):
+        return RunTask(_CHECK_ACCOUNT)
     withdrawn = access.encode(chat.viewer.without_overdue_account().withdrawn(held))
     if withdrawn != chat.conversation.withdrawn:
         await conversations.save_withdrawn(chat.tx, chat.conversation, withdrawn)
-    return await ask_step(chat)
+    window = windows.known(chat.conversation)
+    rows = await history.after(chat.tx, chat.conversation.id, window.last_id)
+    size = config.tools_for(chat.person.roles, private=chat.address.is_private).tokens + window.tokens
+    size += sum(len(row["body"]) for row in rows) // 4
+    if meter := await budgets.reserve(chat, min(size, config.settings.model.context_tokens)):
+        return CallModel(window, rows, meter)
+    chat.turn = None
+    return None
 
 
-async def _check_account(snapshot: ConversationSnapshot) -> Change:
-    with snapshot.activity():
-        return partial(_account_checked, gate=await tool_step.check_account(snapshot))
-
-
-async def _account_checked(chat: LockedConversation, gate: Gate) -> None:
-    assert chat.turn
-    chat.turn.has_checked_account = True
-    await tool_step.record_gate(chat, gate)
-
-
-async def _rest(chat: LockedConversation, until: float | None = None) -> Step | None:
+async def _release(chat: LockedConversation, until: float | None) -> None:
     if not chat.address.is_private:
         await chat.send(Retraction(chat.live_key))
     await conversations.release(chat.tx, chat.conversation.id, until)
     if until:  # sooner than the next sweep would
         tell = chat.services.database.listeners.tell
         asyncio.get_running_loop().call_later(until - time.time(), tell, conversations.WORK, chat.conversation.id)
-    return None
 
 
-async def _run_task(snapshot: ConversationSnapshot, item: Item) -> Change:
-    """A task's item goes when its change commits, unless the change has completed it into a message."""
-    change = await snapshot.services.features.tasks[item.task or ""](snapshot, item)
-
-    async def finish(chat: LockedConversation) -> Step | None:
-        step = await change(chat)
-        await inbox.remove_if_task(chat.tx, item.id)
-        return step
-
-    return finish
+async def _check_account(snapshot: ConversationSnapshot, _body: object) -> Gate:
+    with snapshot.activity():
+        return await check_account(snapshot)
 
 
-async def _next_turn(
-    chat: LockedConversation, waiting: list[Item], untold: list[Confirmation], sources: list[Source]
-) -> Step | None:
-    """Everything that has arrived, up to a /new, becomes one turn."""
-    batch = list(takewhile(lambda item: item.kind != Kind.RESET, waiting))
-    rest = waiting[len(batch) :]
-    starters = [item for item in batch if item.kind != Kind.NEWS]
-    if not starters:
-        if not rest:
-            return await _rest(chat)
-        await _remove(chat, [*batch, rest[0]])
-        last_id = await history.last_id(chat.tx, chat.conversation.id)
-        await conversations.start_history_after(chat.tx, chat.conversation, last_id, None, afresh=True)
-        return await _next_turn(chat, rest[1:], untold, [])
-    if not rest and 0 < starters[-1].ready_at - time.time() < _LONGEST_WAIT_SECONDS:
-        return await _rest(chat, until=starters[-1].ready_at)
-    await _remove(chat, starters)
-    news = [item for item in batch if item.kind == Kind.NEWS]
-    if not chat.config.admits(chat.person) or await budgets.refuse_if_spent(chat):
-        return await _next_turn(chat, news + rest, untold, [])
-    chat.turn = Turn(await history.open_turn(chat.tx, chat.conversation.id), sources=sources)
-    await _append_news(chat, chat.turn, news, untold)
-    await _append_messages(chat, chat.turn, [item for item in starters if item.kind == Kind.MESSAGE])
-    return await _model_step(chat, chat.turn)
+async def _account_checked(chat: LockedConversation, gate: Gate) -> None:
+    assert chat.turn
+    chat.turn.has_checked_account = True
+    await gate.commit(chat)
 
 
-async def _remove(chat: LockedConversation, items: list[Item]) -> None:
-    for item in items:
-        await inbox.remove(chat.tx, item.id)
-
-
-async def _append_data(chat: LockedConversation, name: str, call_id: str, content: str, audiences: Audiences) -> None:
-    call, result = told_by_program(name, call_id, content)
-    await chat.append(call, ANYONE)
-    await chat.append(result, audiences)
-
-
-async def _append_news(chat: LockedConversation, turn: Turn, items: list[Item], untold: list[Confirmation]) -> None:
-    """What happened since the last turn without the model's asking."""
-    await _remove(chat, items)
-    viewer, told = chat.viewer, []
-    for item in items:
-        text, stored = item.body["text"], item.body.get("audiences")
-        audiences = access.decode(stored) if stored else guess_result(viewer, "news", text)
-        if viewer.may_see(audiences):
-            told.append((text, audiences))
-    for confirmation in untold:
-        if confirmation.state is not State.PENDING:
-            await confirmations.mark_told(chat.tx, confirmation)
-            if confirmation.generation == chat.conversation.generation:  # never into a history begun afresh
-                audiences = ANYONE.union(*await reports.card_audiences(chat.tx, viewer, confirmation))
-                whole = reports.report(confirmation, as_news=True).content, audiences
-                told.append(whole if viewer.may_see(audiences) else (reports.bare_report(confirmation), ANYONE))
-    if told:
-        texts, of_each = zip(*told, strict=True)
-        await _append_data(chat, "news", f"news{turn.id}", "\n".join(texts), ANYONE.union(*of_each))
-
-
-async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Item]) -> None:
-    if files := [item.body["data"] for item in items if item.body.get("data")]:
-        await _append_data(chat, "attached_files", f"files{turn.id}", "\n\n".join(files), ANYONE)
-    has_pictures = False
-    for item in items:
-        message = UserMessage(item.body["text"], _sent_at(chat, item.body["sent_at"]))
-        quoted = ANYONE if message.own_words == message.text else access.given_to_model(chat.conversation)
-        image = item.body.get("image")  # format 4 kept it in the item
-        picture_id = await pictures.add(chat.tx, image) if image else item.body.get("picture_id")
-        has_pictures |= picture_id is not None
-        await chat.append(message, quoted, picture_id)
-    if has_pictures:
-        await drop_old_pictures(chat)
-
-
-def _sent_at(chat: LockedConversation, at: float) -> str:
-    own_zone, now = chat.person.user.timezone, time.time()
-    zone = ZoneInfo(own_zone) if own_zone else chat.config.zone
-    sent = f"{datetime.fromtimestamp(at, zone):%a %Y-%m-%d %H:%M} {zone_label(str(zone))}"
-    if now - at < _LATE_SECONDS:
-        return sent
-    return f"{sent}; it reached you late, and it is now {datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"
+_CHECK_ACCOUNT = Task("check account", NoBody, _check_account, _account_checked)

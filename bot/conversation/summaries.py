@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import dataclass
 from itertools import groupby
 
 from bot.conversation import budgets
@@ -11,8 +12,9 @@ from bot.models.messages import UserMessage
 from bot.models.protocol import Failure, ModelError, Request
 from bot.models.tokens import cut_to_tokens, estimate_tokens, text_of
 from bot.runtime import access
+from bot.runtime.access import Audiences
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations
 from tools.values import to_json
 
@@ -29,7 +31,16 @@ _LOST = "(Part of the conversation could not be summarised and is left out.)"
 _ALERT_SECONDS = 1800
 
 
-async def summarise(snapshot: ConversationSnapshot, window: Window, limit: int, fixed_tokens: int) -> Change:
+@dataclass(frozen=True, slots=True)
+class Summary:
+    text: str
+    is_lost: bool  # the model gave none, and `text` says so
+    up_to_id: int
+    audiences: Audiences
+    spent: budgets.Spending
+
+
+async def summarise(snapshot: ConversationSnapshot, window: Window, limit: int, fixed_tokens: int) -> Summary:
     """Raises ModelError when the model is out of reach."""
     assert snapshot.turn
     old = _oldest_turns(window, snapshot.turn.id, keep=(limit - fixed_tokens) * _KEPT, most=limit * _READ_AT_ONCE)
@@ -37,16 +48,15 @@ async def summarise(snapshot: ConversationSnapshot, window: Window, limit: int, 
     size = min(int(limit * _SUMMARY), _LONGEST_SUMMARY_TOKENS)
     summary, spent = await _summary_of(snapshot, transcript.strip(), int(limit * _READ_AT_ONCE), size)
     audiences = window.summary_audiences.union(*(line.audiences for line in old))
+    text = cut_to_tokens(summary or f"{_LOST} {window.summary or ''}", max(size, 100))
+    return Summary(text, not summary, old[-1].id, audiences, spent)
 
-    async def store(chat: LockedConversation) -> None:
-        await budgets.record(chat, spent)
-        if not summary:
-            await _tell_failure(chat, spent.error or "its answer was empty")
-        text = cut_to_tokens(summary or f"{_LOST} {window.summary or ''}", max(size, 100))
-        await conversations.start_history_after(chat.tx, chat.conversation, old[-1].id, text)
-        await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(audiences))
 
-    return store
+async def commit(chat: LockedConversation, summary: Summary) -> None:
+    if summary.is_lost:
+        await _tell_failure(chat, summary.spent.error or "its answer was empty")
+    await conversations.start_history_after(chat.tx, chat.conversation, summary.up_to_id, summary.text)
+    await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(summary.audiences))
 
 
 async def _tell_failure(chat: LockedConversation, cause: str) -> None:

@@ -2,23 +2,24 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
-from bot.conversation import confirming, reports
+from bot.confirmations import service
+from bot.conversation import reports
 from bot.gate.builtin import Prepared
-from bot.gate.gate import Gate, IdentityNeeded, Verdict
-from bot.gate.proposal import Proposal
+from bot.gate.errors import IdentityNeeded
+from bot.gate.gate import Gate, Verdict
 from bot.gate.results import Result, failure
-from bot.models.messages import AssistantMessage, ToolCall, ToolResult
+from bot.models.messages import ToolCall, ToolResult
 from bot.runtime import access
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Step
+from bot.runtime.events import DetailNeeded
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Slot, Source, Turn
-from storage import audit, confirmations, conversations, history, users
-from storage.confirmations import Confirmation, State
+from storage import audit, confirmations, conversations, history
+from storage.confirmation_records import Call, Confirmation, Proposal, State
 from storage.database import StorageError
-from tools.errors import Refused, ToolError
+from tools.errors import Refused
 from tools.settings import Effect
 from tools.values import to_json
 
@@ -26,61 +27,39 @@ MAX_CALLS_PER_REPLY = 16
 _ACCESS_CHANGED = "Not shown and not run: the user's access has changed. Call again if it is still needed."
 
 
-async def run_calls(snapshot: ConversationSnapshot, calls: dict[int, ToolCall], activity: Activity) -> Change:
-    """`calls` are by their place in the open reply. Reads run now, side by side."""
-    assert snapshot.turn
-    gate = Gate(snapshot.config, snapshot.person, snapshot.address.is_private, snapshot.turn.id)
+@dataclass(frozen=True, slots=True)
+class Ran:
+    gate: Gate
+    calls: dict[int, ToolCall]
+    verdicts: list[Verdict]
+
+
+async def run(snapshot: ConversationSnapshot, calls: dict[int, ToolCall], activity: Activity) -> Ran | None:
+    """`calls` are by their place in the open reply. Reads run now, side by side. A write is only proposed."""
+    if not calls:
+        return None
+    gate = Gate.of(snapshot)
     tools = [gate.tools[call.name] for call in calls.values() if call.name in gate.tools]
-    if titles := dict.fromkeys(snapshot.words.known(tool.title) for tool in tools if tool.effect is Effect.READ):
+    if titles := dict.fromkeys(snapshot.words.known(tool.title) for tool in tools if tool.effect is not Effect.WRITE):
         activity.status(f"🔧 {' · '.join(titles)}…")
     try:
-        verdicts = await _submit_all(gate, calls)
+        return Ran(gate, calls, await _submit_all(gate, calls))
     except asyncio.CancelledError:
         snapshot.services.spawn(_record_interrupted(snapshot, gate))
         raise
 
-    async def note(chat: LockedConversation) -> None:
-        await _record_lookup(chat, gate)  # first, since the results were read under that account
-        for (index, call), verdict in zip(calls.items(), verdicts, strict=True):
-            await _fill_slot(chat, gate, index, call, verdict)
-        await _record_calls(chat, gate)
-        assert chat.turn
-        # One question at a time, so a call that is not among these may still be waiting for its own.
-        if needed := next((slot.needs for slot in chat.turn.slots if slot.needs), None):
-            await chat.services.features.questions[needed](chat)
 
-    return note
-
-
-async def record_gate(chat: LockedConversation, gate: Gate) -> None:
-    """Also brings `visit.person` up to date with what a lookup of their account found."""
-    await _record_lookup(chat, gate)
-    await _record_calls(chat, gate)
-
-
-async def _record_lookup(chat: LockedConversation, gate: Gate) -> None:
-    if gate.lookup:
-        await users.record_lookup(chat.tx, chat.person.id, gate.lookup)
-        chat.person = chat.config.person(await users.get(chat.tx, chat.person.id))
-
-
-async def _record_calls(chat: LockedConversation, gate: Gate) -> None:
-    for entry in gate.entries:
-        await audit.record(chat.tx, entry)
-    if chat.turn and chat.turn.id == gate.turn_id:
-        for tool in gate.proposed:
-            audiences = map(access.encode, (gate.audiences_of(tool), access.given_to_model(chat.conversation)))
-            await history.add_card_audiences(chat.tx, chat.conversation.id, chat.turn.id, tool, *audiences)
-
-
-async def check_account(snapshot: ConversationSnapshot) -> Gate:
-    """Looks the account up again. The gate is still to be recorded."""
-    gate = Gate(
-        snapshot.config, snapshot.person, snapshot.address.is_private, snapshot.turn.id if snapshot.turn else None
-    )
-    with suppress(ToolError):
-        await gate.look_up_account()
-    return gate
+async def commit(chat: LockedConversation, ran: Ran | None) -> None:
+    if not ran:
+        return
+    assert chat.turn
+    await ran.gate.commit_lookup(chat)  # first, since the results were read under that account
+    for (index, call), verdict in zip(ran.calls.items(), ran.verdicts, strict=True):
+        await _fill_slot(chat, ran.gate, index, call, verdict)
+    await ran.gate.commit_calls(chat)
+    # One question at a time, so a call that is not among these may still be waiting for its own.
+    if needed := next((slot.needs for slot in chat.turn.slots if slot.needs), None):
+        await chat.services.features.publish(chat.services, chat.tx, DetailNeeded(chat, needed))
 
 
 async def _record_interrupted(snapshot: ConversationSnapshot, gate: Gate) -> None:
@@ -124,7 +103,7 @@ async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: Too
         try:
             if not is_allowed:
                 raise Refused(_ACCESS_CHANGED)
-            await confirming.open_card(chat, gate.tools[call.name], verdict, turn.id, turn.call_key(index))
+            await service.propose(chat, gate.tools[call.name], verdict, Call(turn.id, turn.call_key(index)))
             turn.slots[index] = Slot(is_write=True)
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)
@@ -140,31 +119,32 @@ async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: Too
             turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
 
 
-def open_reply(turn: Turn, reply: AssistantMessage) -> None:
-    turn.rounds += 1
-    turn.reply, turn.slots = reply, [Slot() for _ in reply.calls]
-
-
-def calls_to_resume(chat: LockedConversation, turn: Turn) -> Step | None:
-    """Those that waited for an identity which the user has now proved."""
+def calls_to_resume(chat: LockedConversation, turn: Turn) -> dict[int, ToolCall]:
+    """Those that waited for a detail which the user has now given."""
     assert turn.reply
     user = chat.person.user
-    ready = {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and getattr(user, slot.needs)}
-    return Step(partial(_resume, chat, ready)) if ready else None
+    return {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and getattr(user, slot.needs)}
 
 
-async def _resume(snapshot: ConversationSnapshot, calls: dict[int, ToolCall]) -> Change:
-    with snapshot.activity() as activity:
-        return await run_calls(snapshot, calls, activity)
-
-
-async def close_reply(chat: LockedConversation, turn: Turn, untold: list[Confirmation], *, user_moved_on: bool) -> bool:
-    """Appends the reply with all of its results, or returns False while one is still awaited."""
-    assert turn.reply
+def _open_slots(turn: Turn, untold: list[Confirmation]) -> list[tuple[Slot, Confirmation | None]]:
     cards = {one.call_key: one for one in untold}
-    open_slots = [(slot, cards.get(turn.call_key(i))) for i, slot in enumerate(turn.slots) if slot.content is None]
-    if any((slot.needs and not user_moved_on) or (card and card.state is State.PENDING) for slot, card in open_slots):
-        return False
+    return [(slot, cards.get(turn.call_key(i))) for i, slot in enumerate(turn.slots) if slot.content is None]
+
+
+def waits_for_user(turn: Turn, untold: list[Confirmation], *, user_moved_on: bool) -> bool:
+    return any(
+        (slot.needs and not user_moved_on) or (card and card.state is State.PENDING)
+        for slot, card in _open_slots(turn, untold)
+    )
+
+
+async def close_reply(
+    chat: LockedConversation, turn: Turn, untold: list[Confirmation], *, user_moved_on: bool
+) -> list[Source]:
+    """Appends the reply with all of its results. If that ends the turn, returns the sources that the next inherits."""
+    assert turn.reply
+    open_slots = _open_slots(turn, untold)
+    needed_the_user = any(slot.is_write or slot.needs for slot in turn.slots)
     for slot, card in open_slots:
         result = await _tell(chat, turn, slot, card) if card else failure(_never_ran(slot))
         slot.content, slot.is_error = result.content, not result.ok
@@ -174,7 +154,12 @@ async def close_reply(chat: LockedConversation, turn: Turn, untold: list[Confirm
         message = ToolResult(call.id, call.name, slot.content or "", slot.is_error)
         await chat.append(message, given | access.decode(slot.audiences))
     turn.reply, turn.slots = None, []
-    return True
+    if user_moved_on and needed_the_user:
+        chat.turn = None  # the model gets the results and the new message together
+        return turn.sources
+    if turn.ends_quietly or any(card and card.state in (State.EXPIRED, State.WITHDRAWN) for _, card in open_slots):
+        chat.turn = None  # nobody is waiting for an answer
+    return []
 
 
 def _never_ran(slot: Slot) -> str:
@@ -187,7 +172,7 @@ async def _tell(chat: LockedConversation, turn: Turn, slot: Slot, confirmation: 
     audiences, _ = await reports.card_audiences(chat.tx, chat.viewer, confirmation)
     slot.audiences = access.encode(audiences)
     if tool := chat.config.toolbox.tools.get(confirmation.tool):
-        arguments = to_json(confirmation.proposal["arguments"])
+        arguments = to_json(confirmation.proposal.arguments)
         source = reports.source(chat, tool, arguments, result, audiences, confirmation.state)
         if confirmation.state is not State.DONE:  # the rest is advice to the model, not a tool's result
             source.raw_result = None

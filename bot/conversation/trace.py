@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.gate.gate import ACCOUNT_LOOKUP, PREVIEW
-from bot.models.messages import AssistantMessage, UserMessage, message_from
+from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
 from storage import audit, history, requests
 from storage.database import Queries, Row
-from storage.json_text import load
 
 StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
 _NOT_CALLED = {"news": "News", "attached_files": "Attached files"}
@@ -48,7 +47,7 @@ async def recent_turns(
 async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
     timed: list[Timed] = []
     for at, role, body in await history.of_turn(db, turn["conversation_id"], turn["id"]):
-        message = message_from(role, load(body))
+        message = load_message(role, body)
         if isinstance(message, UserMessage):
             timed.append((at, TraceStep("message", "Message", message.text)))
         elif isinstance(message, AssistantMessage) and not message.calls:

@@ -6,13 +6,12 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, message_from
+from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
 from bot.models.tokens import estimate_tokens, tokens_of
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences
 from storage.conversations import Conversation
 from storage.database import Row
-from storage.json_text import load
 
 _CACHE_BYTES = 24_000_000
 _BYTES_PER_MESSAGE = 300
@@ -90,7 +89,7 @@ class Windows:
     def top_up(self, conversation: Conversation, window: Window, rows: Sequence[Row]) -> None:
         withdrawn = access.decode(conversation.withdrawn)
         for message_id, turn_id, role, body, stored_audiences, picture_id, picture in rows:
-            message, audiences = message_from(role, load(body)), access.inherited(access.decode(stored_audiences))
+            message, audiences = load_message(role, body), access.inherited(access.decode(stored_audiences))
             if picture_id and isinstance(message, UserMessage):
                 message = _with_picture(message, picture)
             if audiences & withdrawn:

@@ -12,13 +12,13 @@ from bot.conversation.tool_step import MAX_CALLS_PER_REPLY
 from bot.evaluation.cases import Case
 from bot.evaluation.judging import MadeCall, fault
 from bot.gate.arguments import checked_arguments, parse_arguments
-from bot.gate.gate import Gate, IdentityNeeded
-from bot.gate.proposal import Proposal
+from bot.gate.errors import IdentityNeeded
+from bot.gate.gate import Gate
 from bot.gate.results import Result, failure
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, Request
 from bot.runtime.config import ActiveConfig, Person
-from storage.confirmations import State
+from storage.confirmation_records import Proposal, State
 from tools.contract import Action, Invocation, Tool
 from tools.errors import Refused
 from tools.values import to_json

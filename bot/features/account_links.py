@@ -11,7 +11,8 @@ import time
 from bot.chat.outgoing import Notice, Span
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import LockedConversation, Services
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import audit, backups, marks, users
 from storage.database import Transaction
 

@@ -1,28 +1,28 @@
-"""Every feature, in the order of the command menu, and in which listeners hear a message."""
+"""Every feature, in the order of the command menu, and in which interceptors see a message."""
 
-from bot.conversation import edits, model_step
 from bot.features import (
     attachments,
     basics,
+    card_taps,
     console_login,
-    decisions,
     editing,
     identity,
     privacy,
+    retry,
     staff,
     stopping,
     unknown_writes,
 )
 from bot.features.handoff import feature as handoff
 from bot.features.schedule import feature as schedule
-from bot.runtime.transactions import Feature
+from bot.runtime.feature import Features
 
 _MODULES = (
     basics,
     stopping,
     attachments,
     editing,
-    decisions,
+    card_taps,
     unknown_writes,
     identity,
     schedule,
@@ -30,7 +30,6 @@ _MODULES = (
     privacy,
     staff,
     console_login,
-    model_step,
-    edits,
+    retry,
 )
-FEATURES = Feature.joined([module.FEATURE for module in _MODULES])
+FEATURES = Features(*(module.FEATURE for module in _MODULES))

@@ -4,22 +4,22 @@ import asyncio
 import base64
 import logging
 import mimetypes
-import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from bot.chat.incoming import Attachment
 from bot.chat.outgoing import Notice, Span, Undownloadable
-from bot.confirmations.cards import visible
+from bot.chat.text import visible
 from bot.conversation import budgets
 from bot.conversation.reception import ATTACHMENT
 from bot.locales.words import phrase
 from bot.models.protocol import ModelError
 from bot.models.transcription import transcribe
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation
-from storage import inbox
+from bot.runtime.feature import Feature, Task
+from bot.runtime.queued import QueuedMessage
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from tools.programs import own_program
 
 log = logging.getLogger(__name__)
 
@@ -43,36 +43,46 @@ class _Declined(Exception):
     alert: str = ""
 
 
-Fields = dict[str, Any]  # what is added to the message's body
+@dataclass(frozen=True, slots=True)
+class _Content:
+    note: str = ""  # stands before the caption
+    heard: str = ""
+    image: str | None = None
+    data: str | None = None
 
 
-async def _prepare(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
-    attachment = Attachment(**item.body["attachment"])
+@dataclass(frozen=True, slots=True)
+class _Read:
+    message: QueuedMessage
+    meter: budgets.Meter
+    found: _Content | _Declined
+
+
+async def _read_attachment(snapshot: ConversationSnapshot, message: QueuedMessage) -> _Read:
+    assert message.attachment
     meter = budgets.Meter(snapshot)
     with snapshot.activity(), meter.running():
         try:
-            found: Fields | _Declined = await _reader_for(attachment)(snapshot, attachment)
+            return _Read(message, meter, await _reader_for(message.attachment)(snapshot, message.attachment))
         except _Declined as declined:
-            found = declined
-
-    async def note(chat: LockedConversation) -> None:
-        await meter.settle(chat)
-        if isinstance(found, _Declined):
-            await chat.send(Notice([Span(chat.words(found.sentence, limit=found.limit))]))
-            if found.alert:
-                alert = phrase("⚠️ Voice notes cannot be transcribed: {cause}")
-                await alert_admins(chat.services, chat.tx, "voice", 86_400, alert, cause=found.alert)
-            return
-        if heard := found.get("heard"):
-            await chat.send(Notice([Span(chat.words("🎤 I heard:") + " "), Span(heard, "italic")]))
-        text = "\n".join(filter(None, (found.get("note"), item.body["text"], heard)))
-        body = item.body | {"text": text, "image": found.get("image"), "data": found.get("data")}
-        await inbox.complete_task(chat.tx, item.id, body)
-
-    return note
+            return _Read(message, meter, declined)
 
 
-def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment], Awaitable[Fields]]:
+async def _as_message(chat: LockedConversation, read: _Read) -> QueuedMessage | None:
+    await read.meter.settle(chat)
+    if isinstance(found := read.found, _Declined):
+        await chat.send(Notice([Span(chat.words(found.sentence, limit=found.limit))]))
+        if found.alert:
+            alert = phrase("⚠️ Voice notes cannot be transcribed: {cause}")
+            await alert_admins(chat.services, chat.tx, "voice", 86_400, alert, cause=found.alert)
+        return None
+    if found.heard:
+        await chat.send(Notice([Span(chat.words("🎤 I heard:") + " "), Span(found.heard, "italic")]))
+    text = "\n".join(filter(None, (found.note, read.message.text, found.heard)))
+    return replace(read.message, text=text, image=found.image, data=found.data)
+
+
+def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment], Awaitable[_Content]]:
     name, mime_type = attachment.name.lower(), attachment.mime_type
     if attachment.kind in ("voice", "audio", "video_note"):
         return _listen
@@ -101,7 +111,7 @@ async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most
     return content
 
 
-async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
     config = snapshot.config
     cannot = phrase("I cannot listen to voice messages just now. Please type it.")
     if not config.settings.voice.enabled:
@@ -118,23 +128,25 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> Fie
         raise _Declined(quota.sentence)
     audio = await _download(snapshot, attachment)
     try:
-        heard = await transcribe(config.settings, config.environment, name, audio, attachment.seconds)
+        heard = await transcribe(
+            config.settings.voice, config.settings.model, config.environment, name, audio, attachment.seconds
+        )
     except ModelError as error:
         log.error("a voice note could not be transcribed: %s", error)
         raise _Declined(cannot, alert=str(error)) from None
     if not heard:
         raise _Declined(phrase("I heard no words in that. Please try again, or type it."))
-    return {"heard": heard}
+    return _Content(heard=heard)
 
 
-async def _look(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+async def _look(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
     if not snapshot.config.settings.model.vision:
         raise _Declined(phrase("I cannot see pictures. Please describe it in words."))
     encoded = base64.b64encode(await _download(snapshot, attachment, MAX_PICTURE_BYTES)).decode()
-    return {"note": "[a picture]", "image": f"data:{attachment.mime_type or 'image/jpeg'};base64,{encoded}"}
+    return _Content("[a picture]", image=f"data:{attachment.mime_type or 'image/jpeg'};base64,{encoded}")
 
 
-async def _read(snapshot: ConversationSnapshot, attachment: Attachment) -> Fields:
+async def _read(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
     content = await _download(snapshot, attachment)
     text = await (_pdf_text(content) if _is_pdf(attachment) else asyncio.to_thread(_plain_text, content))
     if not text.strip():
@@ -142,7 +154,7 @@ async def _read(snapshot: ConversationSnapshot, attachment: Attachment) -> Field
     name = visible(attachment.name[:100])
     cut = f"\n[Cut: the first {MAX_FILE_CHARACTERS} of {len(text)} characters. Tell the user.]"
     data = f"File {name}:\n{text[:MAX_FILE_CHARACTERS]}{cut if len(text) > MAX_FILE_CHARACTERS else ''}"
-    return {"note": f"[the file {name}; its text is in the tool result above]", "data": data}
+    return _Content(f"[the file {name}; its text is in the tool result above]", data=data)
 
 
 def _plain_text(content: bytes) -> str:
@@ -156,7 +168,7 @@ async def _pdf_text(content: bytes) -> str:
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     async with _pdf_readers:
         reader = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", "tools.pdf", stdin=pipe, stdout=pipe, stderr=nowhere
+            *own_program("tools.pdf"), stdin=pipe, stdout=pipe, stderr=nowhere
         )
         try:
             async with asyncio.timeout(_PDF_SECONDS):
@@ -169,4 +181,4 @@ async def _pdf_text(content: bytes) -> str:
     return text.decode()
 
 
-FEATURE = Feature(tasks={ATTACHMENT: _prepare})
+FEATURE = Feature(tasks=[Task(ATTACHMENT, QueuedMessage, _read_attachment, _as_message)])

@@ -2,11 +2,12 @@
 
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Notice, Span
-from bot.conversation import confirming
+from bot.confirmations import endings
 from bot.conversation.commands import commands_of, tell_stranger, update_menu
 from bot.features import account_links, staff
 from bot.locales.words import phrase
-from bot.runtime.transactions import Command, Feature, LockedConversation
+from bot.runtime.feature import Command, Feature
+from bot.runtime.transactions import LockedConversation
 from storage import conversations, inbox
 from tools.settings import Effect
 
@@ -48,9 +49,9 @@ def _abilities(chat: LockedConversation) -> list[Span]:
 
 
 async def _new(chat: LockedConversation, _message: IncomingMessage) -> None:
-    await confirming.withdraw_pending(chat)
+    await endings.withdraw_pending(chat)
     await conversations.save_prompt(chat.tx, chat.conversation, None)
-    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.RESET, {})
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.RESET)
     await chat.say("We are starting a new conversation.")
 
 

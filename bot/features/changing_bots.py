@@ -8,6 +8,7 @@ from bot.features.handoff.starting import announce_all_again
 from bot.locales.words import words_for
 from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, send_again
 from storage import bots, confirmations, outbox
+from storage.confirmation_records import MOVES
 from storage.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -20,10 +21,10 @@ async def take_over(bot_id: int, tx: Transaction) -> None:
     log.info("the token is another bot's; open cards and hand-offs are sent again")
     await outbox.change_method_of_shown(tx, EDIT_CARD, SEND_AGAIN)
     await bots.forget_message_ids(tx)
-    for state in confirmations.MOVES:
+    for state in MOVES:
         for confirmation in await confirmations.in_state(tx, state):
-            for audience, chat_id, thread_id, language in await confirmations.copies(tx, confirmation.id):
-                card = cards.card(confirmation, cards.Audience(audience), words_for(language))
-                if not await outbox.has_card(tx, chat_id, card.key):
-                    await send_again(tx, Address(chat_id, thread_id), card)
+            for copy in await confirmations.copies(tx, confirmation.card_id):
+                card = cards.card(confirmation, copy.audience, words_for(copy.language))
+                if not await outbox.has_card(tx, copy.chat_id, card.key):
+                    await send_again(tx, Address(copy.chat_id, copy.thread_id), card)
     await announce_all_again(tx)

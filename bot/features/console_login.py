@@ -6,7 +6,9 @@ import secrets
 from bot.chat.incoming import IncomingMessage
 from bot.locales.words import phrase
 from bot.runtime.config import Person
-from bot.runtime.transactions import Command, Feature, LockedConversation, Services
+from bot.runtime.feature import Command, Feature
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import audit, marks, sessions, users
 from storage.database import Queries, Transaction
 

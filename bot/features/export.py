@@ -2,9 +2,8 @@
 
 import asyncio
 from contextlib import aclosing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 import orjson
@@ -12,21 +11,20 @@ import orjson
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import File
 from bot.confirmations import cards
-from bot.conversation import reports, tool_step
-from bot.gate.gate import Gate
-from bot.gate.proposal import Proposal
+from bot.conversation import reports
+from bot.gate.gate import Gate, check_account
 from bot.models.messages import UserMessage
 from bot.runtime import access
 from bot.runtime.access import Viewer
 from bot.runtime.config import Person
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation
+from bot.runtime.feature import Task
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import confirmations, conversations, exports, history, inbox, marks
-from storage.confirmations import Confirmation
+from storage.confirmation_records import Confirmation, Outcome
 from storage.database import Row
 from storage.json_text import dump, load
 from tools.values import to_json
 
-TASK = "export"
 _EVERY_SECONDS = 60
 _PART_BYTES = 3_000_000  # a part ends with the item that passes this
 
@@ -50,13 +48,26 @@ async def command(chat: LockedConversation, _message: IncomingMessage) -> None:
 
 
 async def _go_on(chat: LockedConversation, position: Position) -> None:
-    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, asdict(position), task=TASK)
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, position, task=TASK.name)
 
 
-async def send_part(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
-    start = Position(**item.body)
+@dataclass(frozen=True, slots=True)
+class _Made:
+    start: Position
+    made_for: Person
+    file: File
+    following: Position | None
+
+
+@dataclass(frozen=True, slots=True)
+class _AccountChecked:
+    start: Position
+    gate: Gate
+
+
+async def _make_part(snapshot: ConversationSnapshot, start: Position) -> _Made | _AccountChecked:
     if access.is_account_overdue(snapshot.config, snapshot.person) and not start.has_checked_account:
-        return partial(_account_checked, gate=await tool_step.check_account(snapshot), start=start)
+        return _AccountChecked(start, await check_account(snapshot))
     while start.part > 1 and await exports.has_unsent(snapshot.services.database, snapshot.address.chat_id):
         await asyncio.sleep(0.05)  # delivery may be another process's, and gives no signal
     part = _Part(snapshot, replace(start))
@@ -65,29 +76,28 @@ async def send_part(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
     data |= {} if is_last else {"continued_in": _name(start.part + 1)}
     file = File(_name(start.part), to_json(data, orjson.OPT_INDENT_2).encode())
     following = None if is_last else replace(part.position, part=start.part + 1, has_checked_account=False)
-    return partial(_send, made_for=snapshot.person, file=file, start=start, following=following)
+    return _Made(start, snapshot.person, file, following)
 
 
 def _name(part: int) -> str:
     return "my-data.json" if part == 1 else f"my-data-{part}.json"
 
 
-async def _account_checked(chat: LockedConversation, *, gate: Gate, start: Position) -> None:
-    await tool_step.record_gate(chat, gate)
-    await _go_on(chat, replace(start, has_checked_account=True))
+async def _send(chat: LockedConversation, made: _Made | _AccountChecked) -> None:
+    if isinstance(made, _AccountChecked):
+        await made.gate.commit(chat)
+        await _go_on(chat, replace(made.start, has_checked_account=True))
+    elif not chat.config.admits(chat.person):
+        return
+    elif chat.person.facts != made.made_for.facts:
+        await _go_on(chat, made.start)
+    else:
+        await chat.send(made.file)
+        if made.following:
+            await _go_on(chat, made.following)
 
 
-async def _send(
-    chat: LockedConversation, *, made_for: Person, file: File, start: Position, following: Position | None
-) -> None:
-    if not chat.config.admits(chat.person):
-        return
-    if chat.person.facts != made_for.facts:
-        await _go_on(chat, start)
-        return
-    await chat.send(file)
-    if following:
-        await _go_on(chat, following)
+TASK = Task("export", Position, _make_part, _send)
 
 
 async def _about(snapshot: ConversationSnapshot) -> dict[str, Any]:
@@ -96,8 +106,8 @@ async def _about(snapshot: ConversationSnapshot) -> dict[str, Any]:
         "profile": person.identity | {"name": user.name, "language": user.language, "timezone": user.timezone},
         "roles": sorted(person.roles),
     }
-    for contribute in snapshot.services.features.exports:
-        data |= await contribute(snapshot.services.database, person.id)
+    for kept in snapshot.services.features.personal_data:
+        data |= await kept.export(snapshot.services.database, person.id) if kept.export else {}
     return data
 
 
@@ -163,10 +173,10 @@ def _message(viewer: Viewer, row: Row) -> dict[str, Any]:
 
 def _card(snapshot: ConversationSnapshot, confirmation: Confirmation, *, whole: bool) -> dict[str, Any]:
     """As it was shown, so without the values that only the operator sees."""
-    proposal = Proposal(**confirmation.proposal)
+    proposal = confirmation.proposal
     if not whole:  # a bound value, a receipt and a reason may all come from the record
         proposal = replace(proposal, preview=None, bound={})
-        confirmation = replace(confirmation, outcome={})
+        confirmation = replace(confirmation, outcome=Outcome())
     return {
         "time": _iso(confirmation.created_at),
         "tool": confirmation.tool,

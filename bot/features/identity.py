@@ -6,16 +6,21 @@ import logging
 import re
 import secrets
 import time
-from typing import Any
+from dataclasses import dataclass, replace
 
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Notice, Span
 from bot.config.identity import mailer_of
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Change, ConversationSnapshot, Feature, LockedConversation
+from bot.runtime.events import DetailNeeded
+from bot.runtime.feature import Feature, OnEvent, Task
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations, counters, inbox, marks, users
-from storage.json_text import dump, load
+from storage.conversations import Prompt
+from storage.database import Transaction
+from storage.json_text import dump, load_record
 from tools.errors import ToolError
 
 log = logging.getLogger(__name__)
@@ -24,24 +29,38 @@ CODE_SECONDS = 600
 TRIES_PER_CODE = 5
 CODES_PER_DAY = 5  # for each user, and for each address
 _MAIL = "mail code"
-_EMAIL_PROMPT = {"kind": "email"}
+_EMAIL_PROMPT = Prompt("email")
 _CODE = re.compile(r"(?<![A-Za-z0-9])([0-9]{3})[ -]?([0-9]{3})(?![A-Za-z0-9])")
 _ADDRESS = re.compile(r"[\w.+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class SentCode:
+    code: str
+    address: str
+    tries: int
+    until: float
+
+
+@dataclass(frozen=True, slots=True)
+class CodeMail:
+    code: str
+    to: str
 
 
 def code_mark(user_id: int) -> str:
     return f"code:{user_id}"
 
 
-async def _ask_for_phone(chat: LockedConversation) -> None:
-    text = chat.words("To go on, I need your phone number. Please share it with the button below.")
-    await chat.send(Notice([Span(text)], contact_button=chat.words("Share my number")))
-
-
-async def _ask_for_email(chat: LockedConversation) -> None:
-    await conversations.save_prompt(chat.tx, chat.conversation, _EMAIL_PROMPT)
-    text = chat.words("To go on, I need your email address. Please send it, and I will mail you a code.")
-    await chat.send(Notice([Span(text)], reply="ask"))
+async def _ask(_services: Services, tx: Transaction, needed: DetailNeeded) -> None:
+    chat = needed.chat
+    if needed.detail == "phone":
+        text = chat.words("To go on, I need your phone number. Please share it with the button below.")
+        await chat.send(Notice([Span(text)], contact_button=chat.words("Share my number")))
+    elif needed.detail == "email":
+        await conversations.save_prompt(tx, chat.conversation, _EMAIL_PROMPT)
+        text = chat.words("To go on, I need your email address. Please send it, and I will mail you a code.")
+        await chat.send(Notice([Span(text)], reply="ask"))
 
 
 async def _verified(chat: LockedConversation, identity: users.Detail, value: str) -> None:
@@ -56,7 +75,7 @@ async def _verified(chat: LockedConversation, identity: users.Detail, value: str
         await conversations.wake(chat.tx, conversation_id)  # the waiting question goes on
 
 
-async def _hear_contact(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def _take_contact(chat: LockedConversation, message: IncomingMessage) -> bool:
     if not (contact := message.contact):
         return False
     digits = re.sub(r"[^0-9]", "", contact.phone)
@@ -70,7 +89,7 @@ async def _hear_contact(chat: LockedConversation, message: IncomingMessage) -> b
     return True
 
 
-async def _hear_address(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def _take_address(chat: LockedConversation, message: IncomingMessage) -> bool:
     found = _ADDRESS.findall(message.text[:300]) if chat.conversation.prompt == _EMAIL_PROMPT else []
     if len(found) != 1:
         return False
@@ -81,63 +100,65 @@ async def _hear_address(chat: LockedConversation, message: IncomingMessage) -> b
             await chat.say("Too many codes have been sent today. Please try again tomorrow.")
             return True
     code = f"{secrets.randbelow(10**6):06}"
-    await _store(chat, {"code": code, "address": address, "tries": 0, "until": time.time() + CODE_SECONDS})
-    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, {"code": code, "to": address}, task=_MAIL)
+    await _store(chat, SentCode(code, address, 0, time.time() + CODE_SECONDS))
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, CodeMail(code, address), task=_MAIL)
     return True
 
 
-async def _store(chat: LockedConversation, sent: dict[str, Any]) -> None:
+async def _store(chat: LockedConversation, sent: SentCode) -> None:
     """Kept past its expiry, so that a code typed late is still known for one."""
     await marks.take(chat.tx, code_mark(chat.person.id))
     await marks.place(chat.tx, code_mark(chat.person.id), 7 * 86_400, dump(sent))
 
 
-async def _mail_code(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
-    words, code, address = snapshot.words, item.body["code"], item.body["to"]
+async def _mail_code(snapshot: ConversationSnapshot, mail: CodeMail) -> tuple[CodeMail, str]:
+    """Returns the mail, and why it could not be sent."""
+    words = snapshot.words
     body = words(
         "Your code is {code}. Send it to @{bot} in Telegram within 10 minutes, and to nobody else.\n"
         "If you did not ask for it, ignore this mail.",
-        code=code,
+        code=mail.code,
         bot=snapshot.services.username,
     )
-    problem = None
     try:
         if not snapshot.config.simulate_writes:
-            await mailer_of(snapshot.config.settings).send([address], words("Your verification code"), body)
+            await mailer_of(snapshot.config.settings).send([mail.to], words("Your verification code"), body)
     except ToolError as error:
-        problem = f"{error.message} {error.detail}"
-
-    async def tell(chat: LockedConversation) -> None:
-        if problem:
-            log.error("a verification code could not be mailed")
-            alert = phrase("⚠️ A verification code could not be mailed: {cause}")
-            await alert_admins(chat.services, chat.tx, "mail", 1800, alert, cause=problem)
-            await chat.say("I could not mail a code to that address. Check it and send it again.")
-        elif chat.config.simulate_writes:
-            await chat.say("Simulated: nothing was mailed. The code is {code}.", code=code)
-        else:
-            text = words("I have mailed a code to {address}. Please send it here.", address=address)
-            await chat.send(Notice([Span(text)], reply="ask"))
-
-    return tell
+        return mail, f"{error.message} {error.detail}"
+    return mail, ""
 
 
-async def _hear_code(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def _tell_mailed(chat: LockedConversation, mailed: tuple[CodeMail, str]) -> None:
+    mail, problem = mailed
+    if problem:
+        log.error("a verification code could not be mailed")
+        alert = phrase("⚠️ A verification code could not be mailed: {cause}")
+        await alert_admins(chat.services, chat.tx, "mail", 1800, alert, cause=problem)
+        await chat.say("I could not mail a code to that address. Check it and send it again.")
+    elif chat.config.simulate_writes:
+        await chat.say("Simulated: nothing was mailed. The code is {code}.", code=mail.code)
+    else:
+        text = chat.words("I have mailed a code to {address}. Please send it here.", address=mail.to)
+        await chat.send(Notice([Span(text)], reply="ask"))
+
+
+async def _take_code(chat: LockedConversation, message: IncomingMessage) -> bool:
     typed = ["".join(halves) for halves in _CODE.findall(message.text)]
-    if not typed or not (sent := load(await marks.read(chat.tx, code_mark(chat.person.id)))):
+    if not typed or not (stored := await marks.read(chat.tx, code_mark(chat.person.id))):
         return False
-    if sent["tries"] >= TRIES_PER_CODE or time.time() > sent["until"]:
-        if sent["code"] not in typed:
+    sent = load_record(SentCode, stored)
+    if sent.tries >= TRIES_PER_CODE or time.time() > sent.until:
+        if sent.code not in typed:
             return False
         await chat.say("That code is no longer valid. Send your email address again for a new one.")
-    elif hmac.compare_digest(typed[0], sent["code"]):
-        await _store(chat, sent | {"until": 0})
+    elif hmac.compare_digest(typed[0], sent.code):
+        await _store(chat, replace(sent, until=0))
         await conversations.save_prompt(chat.tx, chat.conversation, None)
-        await _verified(chat, "email", sent["address"])
+        await _verified(chat, "email", sent.address)
         await chat.say("Thank you. Your email address is verified.")
     else:
-        await _store(chat, sent | {"tries": sent["tries"] + 1})
-        if sent["tries"] + 1 < TRIES_PER_CODE:
+        await _store(chat, replace(sent, tries=sent.tries + 1))
+        if sent.tries + 1 < TRIES_PER_CODE:
             await chat.say("That is not the code. Please try again.")
         else:
             await chat.say("That code is no longer valid. Send your email address again for a new one.")
@@ -145,7 +166,7 @@ async def _hear_code(chat: LockedConversation, message: IncomingMessage) -> bool
 
 
 FEATURE = Feature(
-    interceptors=[_hear_contact, _hear_code, _hear_address],
-    tasks={_MAIL: _mail_code},
-    questions={"phone": _ask_for_phone, "email": _ask_for_email},
+    interceptors=[_take_contact, _take_code, _take_address],
+    tasks=[Task(_MAIL, CodeMail, _mail_code, _tell_mailed)],
+    handlers=[OnEvent(DetailNeeded, _ask)],
 )

@@ -2,25 +2,49 @@
 
 import secrets
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
+from bot.chat.buttons import ForgetButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Card, Span
-from bot.conversation import backfill, confirming
+from bot.confirmations import endings
+from bot.conversation import backfill, edits
 from bot.features import export
 from bot.features.identity import code_mark
 from bot.locales.words import Words, phrase
-from bot.runtime.transactions import Change, Command, ConversationSnapshot, Feature, LockedConversation, Services
-from storage import audit, confirmations, conversations, counters, erasing, history, inbox, marks, outbox, users
+from bot.runtime.feature import Command, Feature, Job, OnTap, PersonalData, Task
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from storage import (
+    audit,
+    checksums,
+    confirmations,
+    conversations,
+    counters,
+    erasing,
+    history,
+    inbox,
+    marks,
+    outbox,
+    users,
+)
 
 _FORGET = "forget"
 _BATCH = 500  # rows deleted in one transaction, so that chats are never held up
 _DAY_SECONDS = 86_400
 
 
+@dataclass(frozen=True, slots=True)
+class Leftovers:
+    """What is too large to erase in the tap's own transaction. Nothing uses it any more."""
+
+    messages: list[tuple[int, int]]  # each conversation, and its last message
+    audit: int  # the last row
+
+
 async def _ask_to_forget(chat: LockedConversation, _message: IncomingMessage) -> None:
-    await confirming.withdraw_pending(chat)
+    await endings.withdraw_pending(chat)
     token = secrets.token_urlsafe(12)
     await marks.place(chat.tx, f"forget:{chat.person.id}:{token}", chat.config.limits.confirmation_seconds)
     await chat.send(_question(chat.words, token))
@@ -32,17 +56,17 @@ def _question(words: Words, token: str) -> Card:
         "The record of changes that you asked for, such as refunds, is kept."
     )
     buttons = [
-        Button(words("Confirm"), f"{_FORGET}:y:{token}", "danger"),
-        Button(words("Cancel"), f"{_FORGET}:n:{token}"),
+        Button(words("Confirm"), ForgetButton("y", token), "danger"),
+        Button(words("Cancel"), ForgetButton("n", token)),
     ]
     return Card(f"forget:{token}", [Span(question)], [], [buttons])
 
 
-async def _on_tap(chat: LockedConversation, tap: Tap) -> str:
-    decision, _, token = tap.data.removeprefix(f"{_FORGET}:").partition(":")
+async def _on_tap(chat: LockedConversation, tap: Tap, button: ForgetButton) -> str:
+    token = button.token
     if await marks.take(chat.tx, f"forget:{chat.person.id}:{token}") is None:
         return chat.words("This button no longer works.")
-    if decision == "y":
+    if button.answer == "y":
         await _forget(chat)
     else:
         await chat.say("Nothing was erased.")
@@ -58,7 +82,7 @@ async def _forget(asker: LockedConversation) -> None:
     last_ids = []
     for conversation_id in await conversations.ids_of_user(tx, user_id):
         chat = await LockedConversation.lock(services, tx, conversation_id)
-        await confirming.withdraw_pending(chat)
+        await endings.withdraw_pending(chat)
         await conversations.interrupt(tx, chat.conversation)
         await conversations.save_prompt(tx, chat.conversation, None)
         await inbox.erase(tx, conversation_id)
@@ -66,28 +90,25 @@ async def _forget(asker: LockedConversation) -> None:
         last_id = await history.last_id(tx, conversation_id)
         await conversations.start_history_after(tx, chat.conversation, last_id, None, afresh=True)
         last_ids.append((conversation_id, last_id))
-        services.windows.drop(conversation_id)
     await outbox.erase(tx, user_id)
     await users.erase_identity(tx, user_id)
     await marks.take(tx, code_mark(user_id))
-    for erase in services.features.erasers:
-        await erase(tx, user_id)
+    for data in services.features.personal_data:
+        await data.erase(tx, user_id)
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
-    rest = {"messages": last_ids, "audit": await erasing.last_audit_id(tx)}
+    rest = Leftovers(last_ids, await erasing.last_audit_id(tx))
     await inbox.add(tx, asker.conversation.id, inbox.Kind.TASK, rest, task=_FORGET)
 
 
-async def _erase_the_rest(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
-    """What is too large for the tap's own transaction. Nothing uses it any more."""
+async def _erase_the_rest(snapshot: ConversationSnapshot, rest: Leftovers) -> None:
     database = snapshot.services.database
-    for conversation_id, last_id in item.body["messages"]:
+    for conversation_id, last_id in rest.messages:
         await erasing.erase_messages(database, conversation_id, last_id)
     await erasing.erase_unused_pictures(database)
-    await erasing.erase_reads(database, snapshot.person.id, item.body["audit"])
-    return _say_erased
+    await erasing.erase_reads(database, snapshot.person.id, rest.audit)
 
 
-async def _say_erased(chat: LockedConversation) -> None:
+async def _say_erased(chat: LockedConversation, _erased: None) -> None:
     await chat.say("Done. I have erased our conversations and what I knew about you.")
     chat.services.spawn(chat.services.database.scrub())
 
@@ -118,10 +139,10 @@ async def apply_retention(services: Services) -> None:
 async def _erase_old_turns(services: Services, conversation_id: int, turn_id: int) -> None:
     database = services.database
     async with database.transaction() as tx:
-        conversation = await conversations.lock(tx, conversation_id)
-        if conversation.turn and conversation.turn["id"] <= turn_id:  # still waiting for an identity
-            await confirming.withdraw_pending(await LockedConversation.of(services, tx, conversation))
-            await conversations.interrupt(tx, conversation)
+        chat = await LockedConversation.lock(services, tx, conversation_id)
+        if chat.turn and chat.turn.id <= turn_id:  # still waiting for an identity
+            await endings.withdraw_pending(chat)
+            await conversations.interrupt(tx, chat.conversation)
     last_id = await history.last_id_up_to(database, conversation_id, turn_id)
     async with database.transaction() as tx:
         conversation = await conversations.lock(tx, conversation_id)
@@ -143,7 +164,8 @@ FEATURE = Feature(
         Command("export", phrase("Get a copy of your data"), export.command),
         Command("forget", phrase("Erase your data"), _ask_to_forget),
     ],
-    taps={_FORGET: _on_tap},
-    tasks={export.TASK: export.send_part, _FORGET: _erase_the_rest},
-    jobs=[(3600, apply_retention), (5, backfill.wake_some)],
+    handlers=[OnTap(ForgetButton, _on_tap)],
+    tasks=[export.TASK, Task(_FORGET, Leftovers, _erase_the_rest, _say_erased)],
+    jobs=[Job(3600, apply_retention), Job(3600, edits.purge), Job(5, backfill.wake_some)],
+    personal_data=PersonalData(checksums.erase),
 )

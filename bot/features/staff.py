@@ -6,13 +6,15 @@ from collections.abc import Awaitable, Callable
 
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Address, Notice, Span
-from bot.confirmations.cards import visible
-from bot.conversation import confirming
+from bot.chat.text import visible
+from bot.confirmations import endings
+from bot.confirmations.recheck import PAUSED
 from bot.conversation.commands import update_menu
 from bot.features import console_login
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Command, Feature, LockedConversation
+from bot.runtime.feature import Command, Feature
+from bot.runtime.transactions import LockedConversation
 from storage import audit, marks, users
 from storage.json_text import dump, load
 
@@ -74,7 +76,7 @@ async def _revoke(chat: LockedConversation, text: str) -> None:
     await _change_role(chat, user_id, role, held=False)
     if role == "admin":
         await console_login.end_sessions(chat.tx, user_id)
-    await confirming.end_disallowed(chat.services, chat.tx, user_id)
+    await endings.end_disallowed(chat.services, chat.tx, user_id)
     await chat.say("User {user} no longer has the role {role}.", user=user_id, role=role)
 
 
@@ -84,7 +86,7 @@ async def _block(chat: LockedConversation, text: str) -> None:
         raise _Wrong(chat.words("You cannot block yourself, or an admin who is named in the config file."))
     await users.set_blocked(chat.tx, user_id, True)
     await console_login.end_sessions(chat.tx, user_id)
-    await confirming.end_disallowed(chat.services, chat.tx, user_id)
+    await endings.end_disallowed(chat.services, chat.tx, user_id)
     await chat.say("User {user} is blocked.", user=user_id)
 
 
@@ -132,13 +134,13 @@ async def accept_invitation(chat: LockedConversation, token: str) -> None:
 
 
 async def _pause(chat: LockedConversation, _text: str) -> None:
-    await marks.place(chat.tx, confirming.PAUSED, marks.FOR_EVER)
+    await marks.place(chat.tx, PAUSED, marks.FOR_EVER)
     alert = phrase("⏸ User {user} has paused all writes. Lookups go on. /resume ends the pause.")
     await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 
 
 async def _resume(chat: LockedConversation, _text: str) -> None:
-    await marks.take(chat.tx, confirming.PAUSED)
+    await marks.take(chat.tx, PAUSED)
     alert = phrase("▶️ User {user} has allowed writes again.")
     await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 

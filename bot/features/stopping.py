@@ -1,11 +1,13 @@
 """/stop, and the stop button of a draft. It ends a turn, and never a write that has been confirmed."""
 
 from bot.chat.incoming import IncomingMessage
-from bot.conversation import confirming
+from bot.confirmations import endings
 from bot.locales.words import phrase
-from bot.runtime.transactions import Command, Feature, LockedConversation
+from bot.runtime.feature import Command, Feature
+from bot.runtime.queued import News
+from bot.runtime.transactions import LockedConversation
 from storage import confirmations, conversations, inbox
-from storage.confirmations import UNDER_WAY
+from storage.confirmation_records import UNDER_WAY
 
 
 async def _stop(chat: LockedConversation, message: IncomingMessage) -> None:
@@ -16,12 +18,12 @@ async def _stop(chat: LockedConversation, message: IncomingMessage) -> None:
     if not (chat.turn or unstarted):
         await chat.say("There is nothing to stop.")
         return
-    await confirming.withdraw_pending(chat)
+    await endings.withdraw_pending(chat)
     for item in [] if chat.turn else unstarted:
         await inbox.remove(tx, item.id)
     await conversations.interrupt(tx, conversation)
     if chat.turn:
-        await inbox.add(tx, conversation.id, inbox.Kind.NEWS, {"text": "The user stopped the last answer."})
+        await inbox.add(tx, conversation.id, inbox.Kind.NEWS, News("The user stopped the last answer."))
     if any(one.state in UNDER_WAY for one in await confirmations.untold(tx, conversation.id)):
         await chat.say("Stopped. What you had confirmed still runs, and its card will show the outcome.")
     else:

@@ -1,12 +1,12 @@
 """The one way to a tool. Every call passes here, as the person whom Telegram says it is for.
 
-A read is run. A write is only proposed: `writes` runs it after its tap, having passed it through here once more.
+A read is run. A write is only proposed: after its tap it passes here once more, and `confirmations` runs it.
 """
 
 import asyncio
-import logging
 import time
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,13 +14,15 @@ from jmespath.exceptions import JMESPathError
 
 from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
-from bot.gate.proposal import Proposal, approver_role
+from bot.gate.errors import IdentityNeeded, as_tool_error
+from bot.gate.proposal import approver_role
 from bot.gate.results import Result, as_if_anothers, enforce, failure, shape_apart
 from bot.runtime import access
 from bot.runtime.access import Audience, Audiences
 from bot.runtime.config import ActiveConfig, Person
-from bot.runtime.transactions import LockedConversation
-from storage import audit
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from storage import audit, history, users
+from storage.confirmation_records import Proposal
 from storage.users import Lookup
 from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
@@ -28,17 +30,7 @@ from tools.settings import IDENTITIES, Effect
 from tools.template import Placeholder
 from tools.values import as_text, to_json
 
-log = logging.getLogger(__name__)
-
 PREVIEW, ACCOUNT_LOOKUP = "preview", "account lookup"
-
-
-class IdentityNeeded(Refused):
-    """The call can go on once the user has proved this."""
-
-    def __init__(self, identity: str) -> None:
-        super().__init__(f"The user's {identity} is not verified; they can do that in a private chat with the bot.")
-        self.identity = identity
 
 
 Verdict = Result | Proposal | Prepared | IdentityNeeded
@@ -53,11 +45,35 @@ class Gate:
 
     def __post_init__(self) -> None:
         self.tools = self.config.tools_for(self.person.roles, private=self.private).tools
-        self.entries: list[audit.Entry] = []  # the caller commits these with its step
-        self.lookup: Lookup | None = None  # and this
-        self.proposed: set[str] = set()
+        self.entries: list[audit.Entry] = []  # for `commit`
+        self.lookup: Lookup | None = None
+        self._proposed: set[str] = set()
         self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
         self._doubts_account = access.is_account_overdue(self.config, self.person)
+
+    @classmethod
+    def of(cls, snapshot: ConversationSnapshot, turn_id: int | None = None) -> "Gate":
+        turn_id = turn_id or (snapshot.turn.id if snapshot.turn else None)
+        return cls(snapshot.config, snapshot.person, snapshot.address.is_private, turn_id)
+
+    async def commit(self, chat: LockedConversation) -> None:
+        """Stores what its calls left behind."""
+        await self.commit_lookup(chat)
+        await self.commit_calls(chat)
+
+    async def commit_lookup(self, chat: LockedConversation) -> None:
+        """Also brings `chat.person` up to date with the account that was found."""
+        if self.lookup:
+            await users.record_lookup(chat.tx, chat.person.id, self.lookup)
+            chat.person = replace(chat.person, user=await users.get(chat.tx, chat.person.id))
+
+    async def commit_calls(self, chat: LockedConversation) -> None:
+        for entry in self.entries:
+            await audit.record(chat.tx, entry)
+        if chat.turn and chat.turn.id == self.turn_id:
+            for tool in self._proposed:
+                audiences = map(access.encode, (self.audiences_of(tool), access.given_to_model(chat.conversation)))
+                await history.add_card_audiences(chat.tx, chat.conversation.id, chat.turn.id, tool, *audiences)
 
     def audiences_of(self, name: str) -> Audiences:
         """Who may see what this gate's calls of a tool gave. One of the bot's own may have read any other."""
@@ -88,7 +104,7 @@ class Gate:
             return needed if self.private else failure(needed.message)
         except ToolError as error:
             self._note_audience(tool, self._facts(given))  # an error may quote a record
-            return failure(self.config.secrets.hide(error.message))
+            return failure(error.message)
 
     async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
         """`purpose` tells the record why the program, not the model, made the call."""
@@ -134,10 +150,9 @@ class Gate:
                 requester=self.person.user.name,
                 approver_role=None,
             )
-            proposal.approver_role = approver_role(tool, proposal.shown)
             self._note_audience(tool, facts)
-            self.proposed.add(tool.name)
-            return proposal
+            self._proposed.add(tool.name)
+            return replace(proposal, approver_role=approver_role(tool, proposal.shown))
 
     async def apply(self, tool: Tool, call: Prepared, chat: LockedConversation) -> Result:
         """The second half of a call to one of the bot's own tools."""
@@ -154,7 +169,7 @@ class Gate:
     def note_refusal(self, name: str, arguments: str, refusal: ToolError) -> None:
         tool = self.config.toolbox.tools.get(name)
         entry = audit.Entry(self.person.id, name[:64], tool.effect if tool else "", "refused", turn_id=self.turn_id)
-        entry.arguments, entry.result = arguments[:MAX_CHARACTERS], refusal.message
+        entry.arguments, entry.result, entry.detail = arguments[:MAX_CHARACTERS], refusal.message, refusal.detail
         self.entries.append(entry)
 
     async def _admit(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -163,13 +178,13 @@ class Gate:
         if tool.identities:
             await self._identify(tool, arguments)
         facts = self._facts(arguments)
-        facts["preview"] = await self._preview(tool, arguments) if tool.settings.preview else None
+        facts["preview"] = await self.preview(tool, arguments) if tool.settings.preview else None
         bound = {name: Placeholder(source, "").find(facts) for name, source in tool.settings.bind.items()}
         if absent := [tool.settings.bind[name] for name, value in bound.items() if value is None]:
             raise Refused("The record lacks a value that this action needs.", f"bind: no {absent[0]}")
         facts["args"] = arguments | bound
         enforce(tool, facts, on_result=False)
-        tool.action.check(facts["args"])
+        await tool.action.precheck(facts["args"])
         return arguments, bound, facts
 
     def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -228,7 +243,7 @@ class Gate:
             raise Refused("The records cannot be checked just now.", f"{name} is not a read tool that is available")
         return tool
 
-    async def _preview(self, tool: Tool, arguments: dict[str, Any]) -> Any:
+    async def preview(self, tool: Tool, arguments: dict[str, Any]) -> Any:
         reader = self._helper(tool.settings.preview or "")
         # `roles = []` marks a tool that only the program calls.
         if reader.name not in self.tools and reader.settings.roles != []:
@@ -247,6 +262,14 @@ class Gate:
         return parse_arguments(self.config.secrets.hide(to_json({"record": record})))["record"]  # as stored
 
 
+async def check_account(snapshot: ConversationSnapshot) -> Gate:
+    """Looks the person's account up again. The gate is still to be committed."""
+    gate = Gate.of(snapshot)
+    with suppress(ToolError):
+        await gate.look_up_account()
+    return gate
+
+
 class _Audited:
     """Times a call, records its failure, and lets nothing but a ToolError or a cancellation out."""
 
@@ -262,22 +285,10 @@ class _Audited:
         entry.milliseconds = int((time.time() - entry.at) * 1000)
         if not isinstance(error, Exception | asyncio.CancelledError):
             return
-        problem = as_tool_error(self._tool, error)
-        hide = self._gate.config.secrets.hide
+        problem = as_tool_error(self._gate.config, self._tool, error)
         entry.outcome = "refused" if isinstance(problem, Refused) else "error"
         entry.arguments = entry.arguments or to_json(self._given)
-        entry.result, entry.detail = hide(problem.message), hide(problem.detail)
+        entry.result, entry.detail = problem.message, problem.detail
         self._gate.entries.append(entry)
         if problem is not error and isinstance(error, Exception):
             raise problem from None
-
-
-def as_tool_error(tool: Tool, error: BaseException) -> ToolError:
-    if isinstance(error, ToolError):
-        return error
-    if isinstance(error, TimeoutError):
-        return Broke(f"The tool did not answer within {tool.settings.timeout_seconds:g} seconds.")
-    if isinstance(error, asyncio.CancelledError):
-        return Broke("The call was interrupted before the tool answered.")
-    log.error("the tool %s raised an exception", tool.name, exc_info=error)
-    return Broke("The tool failed.", f"{type(error).__name__}: {error}"[:500])

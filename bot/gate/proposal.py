@@ -1,13 +1,13 @@
-"""A write that has passed the gate: exactly what its card shows, and what a tap would run."""
+"""What follows from a proposed write: its digest, who must approve it, and what it adds to a cap."""
 
 import hashlib
 import re
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import orjson
 
+from storage.confirmation_records import Proposal
 from tools.contract import Tool
 from tools.errors import Refused
 from tools.template import Placeholder
@@ -18,35 +18,10 @@ MILLIONTHS = 10**6  # caps are kept as whole numbers
 _ABOUT_NUMBERS = re.compile(r'"(minimum|maximum|exclusiveMinimum|exclusiveMaximum)":')
 
 
-@dataclass(slots=True)
-class Proposal:
-    tool: str
-    title: str
-    sentences: dict[str, str]  # the tool's `card`, by language
-    fingerprint: str
-    arguments: dict[str, Any]
-    bound: dict[str, Any]
-    preview: Any
-    identity: dict[str, Any]  # what the tool needed to know about the requester
-    requester: str
-    approver_role: str | None
-    repeats: str | None = None  # how an identical write ended lately
-    replaces: str | None = None  # why this card stands in for another: edited, changed, repeated
-    restored: bool = False  # made within a day of a restore, when an identical write may be forgotten
-
-    @property
-    def values(self) -> dict[str, Any]:
-        return self.arguments | self.bound
-
-    @property
-    def shown(self) -> dict[str, Any]:
-        """What `card`, `receipt`, `approval` and caps can name."""
-        return self.values if self.preview is None else self.values | {"preview": self.preview}
-
-    @property
-    def digest(self) -> str:
-        call = orjson.dumps([self.tool, _canonical(self.values)], option=orjson.OPT_SORT_KEYS)
-        return hashlib.sha256(call).hexdigest()[:32]
+def digest_of(proposal: Proposal) -> str:
+    """Equal for identical writes."""
+    call = orjson.dumps([proposal.tool, _canonical(proposal.values)], option=orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(call).hexdigest()[:32]
 
 
 def _canonical(value: Any) -> Any:

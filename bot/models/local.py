@@ -6,7 +6,6 @@ write down with it.
 
 import asyncio
 import secrets
-import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +20,7 @@ from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.remote import RemoteModel
 from bot.models.settings import LOCAL_OUTPUT_TOKENS, ModelSettings
 from tools.mistakes import mistake
+from tools.programs import own_program
 
 _DIED = "stopped llama.cpp as it loaded. If memory is short, choose a smaller model or lower context_tokens."
 
@@ -77,8 +77,7 @@ class LocalModel:
         return self._model
 
     async def _start(self, key: str) -> str:
-        # -P: a bot.py in the operator's folder must not stand in for this package.
-        command = (sys.executable, "-P", "-m", "bot.models.local_server")
+        command = own_program("bot.models.local_server")
         self._process = process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
         assert process.stdin and process.stdout
         process.stdin.write(orjson.dumps(self._job | {"key": key}) + b"\n")

@@ -52,7 +52,3 @@ def _serve(job: dict[str, Any]) -> Any:
     except RuntimeError:
         fix = "Check that the file is whole, or lower context_tokens if memory is short."
         raise Unusable(f"could not be loaded by llama.cpp. {fix}") from None
-
-
-if __name__ == "__main__":
-    main()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from storage.json_text import load_record
+
 _QUOTES_THE_BOT = "[in reply to your message: "
 
 
@@ -51,14 +53,8 @@ class ToolResult:
 Message = UserMessage | AssistantMessage | ToolResult
 
 
-def message_from(role: str, fields: dict[str, Any]) -> Message:
-    if role == UserMessage.role:
-        return UserMessage(**{**fields, "images": tuple(fields.get("images", ()))})
-    if role == ToolResult.role:
-        return ToolResult(**fields)
-    return reply_from(fields)
+_BY_ROLE: dict[str, type[Message]] = {"user": UserMessage, "assistant": AssistantMessage, "tool": ToolResult}
 
 
-def reply_from(fields: dict[str, Any]) -> AssistantMessage:
-    calls = tuple(ToolCall(**call) for call in fields["calls"])
-    return AssistantMessage(fields["text"], calls, fields["origin"], fields["opaque"])
+def load_message(role: str, body: str) -> Message:
+    return load_record(_BY_ROLE[role], body)

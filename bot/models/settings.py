@@ -90,3 +90,10 @@ def address_problem(url: str) -> str | None:
     if parts.query or parts.fragment or "@" in parts.netloc:
         return 'has a part with "?", "#" or "@"; remove it, and give any key as api_key.'
     return None
+
+
+class VoiceSettings(Strict):
+    enabled: bool = True
+    name: str = "gpt-transcribe"
+    base_url: str | None = None
+    api_key: str | None = None

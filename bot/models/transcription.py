@@ -1,23 +1,19 @@
 """Speech to text, through an OpenAI-compatible endpoint."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from bot.models import billing
 from bot.models.endpoint import certificates
 from bot.models.protocol import Failure, ModelError
-
-if TYPE_CHECKING:
-    from bot.config.schema import Settings
+from bot.models.settings import ModelSettings, VoiceSettings
 
 _SECONDS = 60
 _TOKENS_PER_SECOND = 10  # what speech counts for, where the provider gives no tokens
 _MOST_BYTES_PER_SECOND = 40_000  # 320 kbit/s
 
 
-def _endpoint(settings: "Settings", environment: Mapping[str, str]) -> tuple[str, str]:
+def _endpoint(voice: VoiceSettings, model: ModelSettings, environment: Mapping[str, str]) -> tuple[str, str]:
     """Unless [voice] names a server, speech goes only where the conversation already goes, with that server's key."""
-    voice, model = settings.voice, settings.model
     if voice.base_url:
         return voice.base_url, voice.api_key or ""
     if model.api in ("anthropic", "local"):
@@ -27,17 +23,17 @@ def _endpoint(settings: "Settings", environment: Mapping[str, str]) -> tuple[str
 
 
 async def transcribe(
-    settings: "Settings", environment: Mapping[str, str], name: str, audio: bytes, seconds: int
+    voice: VoiceSettings, model: ModelSettings, environment: Mapping[str, str], name: str, audio: bytes, seconds: int
 ) -> str:
     """`seconds` is the sender's own word for the length."""
     import openai
 
-    url, key = _endpoint(settings, environment)
+    url, key = _endpoint(voice, model, environment)
     http = openai.DefaultAsyncHttpxClient(verify=certificates(), timeout=_SECONDS)
     tokens = max(seconds, len(audio) // _MOST_BYTES_PER_SECOND, 1) * _TOKENS_PER_SECOND
     try:
         async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", http_client=http) as client:
-            heard = await client.audio.transcriptions.create(model=settings.voice.name, file=(name, audio))
+            heard = await client.audio.transcriptions.create(model=voice.name, file=(name, audio))
         tokens = _reported_tokens(getattr(heard, "usage", None)) or tokens
     except openai.OpenAIError as error:
         if not isinstance(error, openai.APITimeoutError):

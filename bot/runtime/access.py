@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from bot.runtime.config import ActiveConfig, Person, is_open_to
 from storage.conversations import Conversation
-from storage.json_text import dump, load
+from storage.json_text import as_record, dump, load
 from tools.answers.large import SMALL_BYTES, size_of
 from tools.contract import Tool
 
@@ -42,11 +42,7 @@ def decode(stored: str | None) -> Audiences:
     """Nobody may see what has no record."""
     if stored is None:
         return frozenset({Audience("", ())})
-    return frozenset(Audience(**{name: _as_tuples(value) for name, value in one.items()}) for one in load(stored))
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+    return frozenset(as_record(Audience, one) for one in load(stored))
 
 
 @lru_cache(maxsize=2048)

@@ -2,7 +2,7 @@
 
 from bot.chat.outgoing import Address, Notice, Span, sentence
 from bot.config.schema import ADMIN
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from storage import marks
 from storage.database import Transaction
 

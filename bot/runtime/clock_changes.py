@@ -2,7 +2,7 @@
 
 import time
 
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from storage import clock
 
 _LEAST_STEP_SECONDS = 1

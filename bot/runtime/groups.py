@@ -3,7 +3,8 @@
 from bot.chat.outgoing import Address
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Services
+from bot.runtime.events import GroupMoved
+from bot.runtime.services import Services
 from storage import conversations, marks
 from storage.database import Queries, Transaction
 
@@ -26,7 +27,6 @@ async def follow(services: Services, tx: Transaction, old_id: int, new_id: int) 
     if await marks.place(tx, f"group now:{old_id}", marks.FOR_EVER, str(new_id)):
         await marks.place(tx, f"group was:{new_id}", marks.FOR_EVER, str(old_id))
         await conversations.move_chat(tx, old_id, new_id)
-        for move in services.features.movers:
-            await move(tx, old_id, new_id)
+        await services.features.publish(services, tx, GroupMoved(old_id, new_id))
         alert = phrase("The group {old} is now the supergroup {new}. I have followed it; use the new id in the config.")
         await alert_admins(services, tx, f"group {old_id}", 0, alert, old=old_id, new=new_id)

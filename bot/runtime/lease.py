@@ -13,18 +13,19 @@ _MARGIN_SECONDS = 1  # stop acting a little before others may take over
 
 
 class Lease:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, *, may_lead: bool = True) -> None:
+        """A command at the terminal may own a conversation beside a running bot, but never leads."""
         self.process = secrets.token_hex(8)
         self._database = database
         self._alive_until = self._fresh_until = 0.0  # by the wall clock, and by the monotonic one
         self._on_lead: Callable[[Transaction], Awaitable[None]] | None = None
-        self._leads = self._has_stepped_down = False
+        self._leads, self._may_lead = False, may_lead
         self.term = 0  # changes when another process may have led in between
 
     async def start(self, on_lead: Callable[[Transaction], Awaitable[None]] | None = None) -> None:
         """`on_lead` runs in each transaction that makes this process the leader."""
         self._on_lead = on_lead
-        if not self._database.is_shared:  # the only process there is: whoever held a lease has gone
+        if self._may_lead and not self._database.is_shared:  # the only process there is: whoever held a lease has gone
             async with self._database.transaction() as tx:
                 await processes.retire_all(tx)
         await self.renew()
@@ -33,19 +34,19 @@ class Lease:
         alive_until, fresh_until = time.time() + _LASTS_SECONDS, time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS
         async with self._database.transaction() as tx:
             await processes.renew(tx, self.process, alive_until)
-            leads = not self._has_stepped_down and await processes.take_duty(tx, "leader", self.process)
+            leads = self._may_lead and await processes.take_duty(tx, "leader", self.process)
             if leads and not self.leads and self._on_lead:
                 await self._on_lead(tx)
         self.term += not self.leads
         self._fresh_until = fresh_until
-        self._alive_until, self._leads = alive_until, leads and not self._has_stepped_down
+        self._alive_until, self._leads = alive_until, leads and self._may_lead
 
     async def has_successor(self) -> bool:
         return self._database.is_shared and await processes.others_are_alive(self._database, self.process)
 
     async def step_down(self) -> None:
         """Gives up the lead for good, and keeps its conversations."""
-        self._leads, self._has_stepped_down = False, True
+        self._leads, self._may_lead = False, False
         async with self._database.transaction() as tx:
             await processes.give_up_duties(tx, self.process)
 

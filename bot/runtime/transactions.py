@@ -1,50 +1,23 @@
-"""What the parts of a conversation work with: the running bot's services, and one conversation under its lock."""
+"""One conversation, as the code sees it: locked inside a transaction, or as a snapshot during slow work."""
 
-import asyncio
-from collections import ChainMap
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, fields
-from itertools import chain
-from typing import Any, Literal
 
-from bot.chat.incoming import IncomingMessage, Tap
-from bot.chat.outgoing import Activity, Address, Notice, Outbox, Outgoing, sentence
-from bot.config.load import Config
-from bot.conversation.window import Windows
+from bot.chat.outgoing import Activity, Address, Notice, Outgoing, sentence
 from bot.models.messages import Message
 from bot.runtime import access
 from bot.runtime.access import Audiences, Viewer
-from bot.runtime.config import ActiveConfig, Person
-from bot.runtime.lease import Lease
-from bot.runtime.turn import Turn
-from storage import conversations, history, users
+from bot.runtime.config import Person
+from bot.runtime.services import Services
+from bot.runtime.turn import load_turn
+from storage import conversations, history, inbox, users
 from storage.conversations import Conversation
-from storage.database import Database, Queries, Transaction
-from storage.inbox import Item
+from storage.database import Transaction
 from tools.contract import Tool
 
 
-@dataclass
-class Services:
-    database: Database
-    outbox: Outbox
-    lease: Lease
-    config: ActiveConfig
-    features: "Feature"
-    username: str = ""  # the bot's own, for links
-    windows: Windows = field(default_factory=Windows)
-    tasks: set[asyncio.Task[Any]] = field(default_factory=set)  # all work that may be using `setup`
-
-    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        task = asyncio.create_task(work)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
-        return task
-
-
 class ConversationSnapshot:
-    """A conversation as a transaction left it. Slow work gets this, and returns a Change."""
+    """A conversation as a transaction left it. Slow work gets this, so it cannot store anything."""
 
     def __init__(self, services: Services, conversation: Conversation, person: Person) -> None:
         self.services = services
@@ -53,11 +26,17 @@ class ConversationSnapshot:
         self.address = Address(conversation.chat_id, conversation.thread_id)
         self.person = person
         self.words = person.words
-        self.turn = Turn.load(conversation.turn) if conversation.turn else None
+        self.turn = load_turn(conversation.turn)
 
     @property
     def viewer(self) -> Viewer:
         return Viewer(self.config, self.person, self.address.is_private)
+
+    @property
+    def usable_tools(self) -> Mapping[str, Tool]:
+        if not self.config.admits(self.person):
+            return {}
+        return self.config.tools_for(self.person.roles, private=self.address.is_private).tools
 
     @property
     def live_key(self) -> str:
@@ -84,8 +63,13 @@ class LockedConversation(ConversationSnapshot):
     async def lock(cls, services: Services, tx: Transaction, conversation_id: int) -> "LockedConversation":
         return await cls.of(services, tx, await conversations.lock(tx, conversation_id))
 
-    async def send(self, what: Outgoing) -> None:
-        await self.services.outbox.send(self.tx, self.address, what)
+    async def has_new_message(self) -> bool:
+        """Whether the user has written since the open turn began."""
+        return bool(await inbox.count(self.tx, self.conversation.id, inbox.Kind.MESSAGE, inbox.Kind.RESET))
+
+    async def send(self, what: Outgoing, *, to: Address | None = None) -> None:
+        if (to := to or self.address).chat_id:
+            await self.services.outbox.send(self.tx, to, what)
 
     async def say(self, text: str, /, **values: object) -> None:
         await self.send(Notice(sentence(self.words, text, **values)))
@@ -102,57 +86,3 @@ class LockedConversation(ConversationSnapshot):
         held, added = access.decode(conversation.audiences), access.inherited(audiences)
         if not added <= held:
             await conversations.save_audiences(self.tx, conversation, access.encode(held | added))
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """Slow work, done outside any transaction. A crash or an interruption simply has it done again."""
-
-    run: "Callable[[], Awaitable[Change]]"
-    must_finish: bool = False  # a write
-
-
-# What a step found, to be committed. It may name the step that has to follow.
-Change = Callable[[LockedConversation], Awaitable[Step | None]]
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    description: str
-    run: Callable[[LockedConversation, IncomingMessage], Awaitable[None]]
-    open_to: Literal["anyone", "users", "admins"] = "users"  # "anyone" includes strangers of a private bot
-    in_groups: bool = False
-    is_on: Callable[[ActiveConfig], bool] = lambda _config: True
-
-
-@dataclass(frozen=True)
-class Feature:
-    """How a module beside the turn loop joins in. All but tasks and jobs run at intake, and must be quick."""
-
-    commands: Sequence[Command] = ()
-    taps: dict[str, Callable[[LockedConversation, Tap], Awaitable[str]]] = field(
-        default_factory=dict
-    )  # by prefix; returns a toast
-    interceptors: Sequence[
-        Callable[[LockedConversation, IncomingMessage], Awaitable[bool]]
-    ] = ()  # True keeps a message from the model
-    tasks: dict[str, Callable[[ConversationSnapshot, Item], Awaitable[Change]]] = field(default_factory=dict)
-    jobs: Sequence[tuple[float, Callable[[Services], Awaitable[None]]]] = ()  # (seconds between runs, job)
-    exports: Sequence[Callable[[Queries, int], Awaitable[dict[str, Any]]]] = ()  # a user's data, for /export
-    erasers: Sequence[Callable[[Transaction, int], Awaitable[None]]] = ()  # and its removal, for /forget
-
-    tools: Sequence[Callable[[Config], Iterable[Tool]]] = ()  # see own_tools
-    # By the name of a detail of the user: asks for it when a call raises IdentityNeeded. Waking resumes that call.
-    questions: dict[str, Callable[[LockedConversation], Awaitable[None]]] = field(default_factory=dict)
-    # Told the key and the chat of a card or a keyed message that Telegram will not deliver.
-    undeliverable: Sequence[Callable[[Services, Transaction, str, int], Awaitable[None]]] = ()
-    # Told a group's old and new id when it becomes a supergroup.
-    movers: Sequence[Callable[[Transaction, int, int], Awaitable[None]]] = ()
-
-    @classmethod
-    def joined(cls, features: Sequence["Feature"]) -> "Feature":
-        def join(parts: list[Any]) -> Any:
-            return dict(ChainMap(*parts)) if isinstance(parts[0], dict) else [*chain(*parts)]
-
-        return cls(**{hook.name: join([getattr(one, hook.name) for one in features]) for hook in fields(cls)})

@@ -1,9 +1,12 @@
 """The turn in progress. It is stored with its conversation, so waiting for a tap holds no task."""
 
+import logging
 from dataclasses import dataclass, field
-from typing import Any
 
-from bot.models.messages import AssistantMessage, reply_from
+from bot.models.messages import AssistantMessage
+from storage.json_text import load_record
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -44,9 +47,11 @@ class Turn:
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"
 
-    @classmethod
-    def load(cls, stored: dict[str, Any]) -> "Turn":
-        reply = reply_from(stored["reply"]) if stored["reply"] else None
-        sources, slots = [Source(**one) for one in stored["sources"]], [Slot(**one) for one in stored["slots"]]
-        parsed: dict[str, Any] = {"reply": reply, "sources": sources, "slots": slots}
-        return cls(**stored | parsed)
+
+def load_turn(stored: str | None) -> Turn | None:
+    """A damaged turn is dropped, or its conversation could never be locked again."""
+    try:
+        return load_record(Turn, stored) if stored else None
+    except ValueError:
+        log.exception("an open turn cannot be read")
+        return None

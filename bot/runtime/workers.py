@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
+from typing import Protocol
 
-from bot.conversation import confirming
-from bot.conversation.loop import advance
-from bot.locales.words import phrase
-from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Change, LockedConversation, Services, Step
-from storage import conversations, inbox
+from bot.runtime.services import Services
+from storage import conversations
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)
@@ -21,9 +20,20 @@ class _Interrupted(Exception):
     pass
 
 
+Interruptible = Callable[[], AbstractAsyncContextManager[None]]
+
+
+class Loop(Protocol):
+    async def advance(self, conversation_id: int, interruptible: Interruptible) -> None:
+        """Works until the conversation waits. /stop and a shutdown cancel only what is inside `interruptible`."""
+
+    async def set_aside(self, conversation_id: int) -> None:
+        """Drops the work that keeps raising."""
+
+
 class Workers:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, loop: Loop) -> None:
+        self._services, self._loop = services, loop
         self._running: dict[int, asyncio.Task[None]] = {}
         self._woken: set[int] = set()
         self._interruptible: dict[int, asyncio.Timeout] = {}
@@ -55,14 +65,13 @@ class Workers:
         if (scope := self._interruptible.get(conversation_id)) and not scope.expired():
             scope.reschedule(0)
 
-    async def _perform(self, conversation_id: int, step: Step) -> Change:
-        if step.must_finish:
-            return await step.run()
+    @asynccontextmanager
+    async def _allowing_interruption(self, conversation_id: int) -> AsyncIterator[None]:
         if self._stopping:
             raise _Interrupted
         try:
             async with asyncio.timeout(None) as self._interruptible[conversation_id]:
-                return await step.run()
+                yield
         except TimeoutError:
             if self._interruptible[conversation_id].expired():
                 raise _Interrupted from None
@@ -77,9 +86,9 @@ class Workers:
                 self._woken.discard(conversation_id)
                 try:
                     if failures >= _TRIES:
-                        await self._set_aside(conversation_id)
+                        await self._loop.set_aside(conversation_id)
                         failures = 0
-                    await advance(self._services, conversation_id, partial(self._perform, conversation_id))
+                    await self._loop.advance(conversation_id, partial(self._allowing_interruption, conversation_id))
                     failures = 0
                     continue
                 except _Interrupted:
@@ -94,19 +103,3 @@ class Workers:
                 self._woken.add(conversation_id)
         finally:
             del self._running[conversation_id]
-
-    async def _set_aside(self, conversation_id: int) -> None:
-        """Drops the open turn, or else the oldest thing waiting, so that the conversation can go on."""
-        async with self._services.database.transaction() as tx:
-            chat = await LockedConversation.lock(self._services, tx, conversation_id)
-            waiting = await inbox.waiting(tx, conversation_id)
-            tasks = [item for item in waiting if item.task]
-            for item in tasks[:1] or ([] if chat.turn else waiting[:1]):
-                await inbox.remove(tx, item.id)
-            if not tasks:
-                await confirming.withdraw_pending(chat)
-                await confirming.fail_unstarted(chat)
-                await conversations.save_turn(tx, conversation_id, None)
-            await chat.say("Sorry, something went wrong and I could not handle that. Please try again.")
-            alert = phrase("⚠️ Work for user {user} kept failing and was set aside. The log has the details.")
-            await alert_admins(self._services, tx, "set aside", 600, alert, user=chat.person.id)

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 
 from bot.chat.outgoing import Address, Notice, Span
-from bot.conversation import confirming
+from bot.confirmations import cards, transitions
 from bot.locales.words import words_for
-from bot.runtime.transactions import Services
+from bot.runtime.events import Delivered, NotDelivered
+from bot.runtime.services import Services
 from bot.telegram.activity import Signs
 from bot.telegram.client import Client
 from bot.telegram.joining import join_waiting
@@ -21,13 +21,12 @@ from storage.outbox import OutboxRow
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
-OnDelivered = Callable[[Services, Transaction, str], Awaitable[None]]  # told the key of a keyed message
 
 
 class Delivery:
-    def __init__(self, services: Services, client: Client, signs: Signs, on_delivered: OnDelivered) -> None:
+    def __init__(self, services: Services, client: Client, signs: Signs) -> None:
         self._services = services
-        self._signs, self._on_delivered = signs, on_delivered
+        self._signs = signs
         self._pacer = Pacer()
         self._sender = Sender(services, client, self._pacer)
         self._lanes: dict[int, asyncio.Task[None]] = {}
@@ -100,7 +99,7 @@ class Delivery:
                         await outbox.forget_messages(tx, row.card)
                     elif row.card and card_message:
                         await outbox.note_sent_message(tx, chat_id, card_message, row.card)
-                        await self._on_delivered(self._services, tx, row.card)
+                        await self._services.features.publish(self._services, tx, Delivered(row.card))
                     for row_id in [row.id] if refused else [row.id, *joined]:
                         await outbox.remove(tx, row_id)
                     if row.method == SEND_FILE:
@@ -117,12 +116,11 @@ class Delivery:
             await services.outbox.send(tx, Address(chat_id, row.body.get("message_thread_id") or 0), Notice(spans))
         elif row.card:
             if row.method != SEND_AGAIN:
-                for tell in services.features.undeliverable:
-                    await tell(services, tx, row.card, chat_id)
+                await services.features.publish(services, tx, NotDelivered(row.card, chat_id))
             await outbox.remove_card(tx, chat_id, row.card)  # never a card without its first parts
 
     async def _show_again(self, card: str) -> None:
         """After a freeze, this process's edit may have landed on top of the next leader's newer one."""
         async with self._services.database.transaction() as tx:
-            if found := await confirming.visit_requester(self._services, tx, card.partition(":")[0]):
-                await confirming.refresh(*found)
+            if found := await transitions.lock(self._services, tx, cards.read_key(card)[0]):
+                await transitions.refresh(*found)

@@ -13,7 +13,7 @@ from bot.chat.incoming import IncomingMessage, Tap
 from bot.conversation.reception import receive
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.updates import Json, Me, Update, read_update
 from storage import marks

@@ -7,7 +7,7 @@ from telegram.error import TelegramError
 from bot.config.schema import ADMIN
 from bot.conversation.commands import update_menu
 from bot.locales.words import languages, words_for
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.client import Client
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ async def publish_menus(services: Services, client: Client) -> None:
             await update_menu(services, tx, admin)
     commands = [
         command
-        for command in services.features.commands
+        for command in services.features.commands.values()
         if command.open_to != "admins" and command.is_on(services.config)
     ]
     try:

@@ -1,10 +1,13 @@
 """Gives what the conversation says its Telegram form, and stores it: one row for each call that will be made."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from telegram.error import TelegramError
 
+from bot.chat.buttons import pack
 from bot.chat.outgoing import (
+    Activity,
     Address,
     Answer,
     Card,
@@ -33,10 +36,8 @@ GROW, FINISH, RETRACT = "grow", "finish", "retract"  # the life of a message tha
 _OUTCOME_UNITS, _CAPTION_UNITS = 900, 1024
 
 
-class TelegramOutbox:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self.signs = Signs(client)
+class StoredOutbox:
+    """Needs no connection, so a command at the terminal can leave messages for the running bot to send."""
 
     async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None:
         key = what.replaces if isinstance(what, Answer) else getattr(what, "key", None)
@@ -55,6 +56,24 @@ class TelegramOutbox:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
         _, body = _calls(card, to)[-1]
         await outbox.add(tx, to.chat_id, EDIT_CARD, body | {"message_thread_id": to.thread_id or None}, card.key)
+
+    def activity(self, database: Database, to: Address, turn_id: int, key: str) -> AbstractContextManager[Activity]:
+        return nullcontext(_NoActivity())
+
+    async def download(self, file_id: str, most_bytes: int) -> bytes:
+        raise Undownloadable
+
+
+class _NoActivity:
+    def status(self, text: str) -> None: ...
+
+    def stream(self, markdown: str) -> None: ...
+
+
+class TelegramOutbox(StoredOutbox):
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.signs = Signs(client)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> ChatActivity:
         async def grow(part: Part) -> None:
@@ -112,7 +131,10 @@ def _text(part: Part, markup: dict[str, Any] | None = None) -> dict[str, Any]:
 
 def _inline(buttons: Keyboard) -> dict[str, Any] | None:
     rows = [
-        [{"text": one.label, "callback_data": one.data} | ({"style": one.style} if one.style else {}) for one in row]
+        [
+            {"text": one.label, "callback_data": pack(one.data)} | ({"style": one.style} if one.style else {})
+            for one in row
+        ]
         for row in buttons
     ]
     return {"inline_keyboard": rows} if rows else None

@@ -9,7 +9,7 @@ from telegram import InputFile
 from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, RetryAfter, TelegramError
 
 from bot.runtime import groups
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
 from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_AGAIN, SEND_FILE, SEND_KEYED

@@ -7,7 +7,7 @@ from typing import Any
 
 from telegram.error import RetryAfter, TelegramError
 
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.outbox import DELETE, SEND
 from bot.telegram.pacing import Pacer

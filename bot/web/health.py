@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.receiver import Receiver
 from storage import browsing, marks
 from storage.database import StorageError

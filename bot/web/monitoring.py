@@ -12,8 +12,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from bot.config.web import LOOPBACK_HOSTS, MonitoringSettings
-from bot.conversation.confirming import PAUSED
-from bot.runtime.transactions import Services
+from bot.confirmations.recheck import PAUSED
+from bot.runtime.services import Services
 from bot.web.figures import Latency, Measure, Totals, by_subject, spend
 from bot.web.guards import guard
 from bot.web.health import Health

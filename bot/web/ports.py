@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from bot.config.web import Listener, WebhookSettings
 from bot.runtime.jobs import Jobs
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.telegram.intake import Intake
 from bot.telegram.receiver import Receiver
 from bot.web.health import SHARE_SECONDS, Health

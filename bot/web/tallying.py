@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.web.figures import BOUNDS, Measure
 from storage import tallies
 from storage.database import Row, StorageError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.cli.main import main
 from bot.conversation import confirming
-from storage.confirmations import MOVES, State
+from storage.confirmation_records import MOVES, State
 
 
 def remove_the_commit():

@@ -296,7 +296,7 @@ async def test_a_late_result_that_contradicts_an_admin_is_not_lost(sqlite_world,
         await release.wait()
 
     await world.start("tools.refund.timeout_seconds = 0.01")
-    monkeypatch.setattr("bot.conversation.writing._OWN_LIMIT_SECONDS", 0)
+    monkeypatch.setattr("bot.confirmations.execute._GRACE_SECONDS", 0)
     monkeypatch.setattr(type(world.app.services.config.toolbox.tools["refund"].action), "run", outlasts_its_limit)
     await world.decide(world.clerk, await refund(world, 10))
     await world.decide(world.admin, world.admin.messages[-1], "not done")

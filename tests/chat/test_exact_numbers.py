@@ -7,7 +7,8 @@ from decimal import Decimal
 import pytest
 from aiohttp import web
 
-from bot.gate.proposal import Proposal
+from bot.gate.proposal import digest_of
+from storage.confirmation_records import Proposal
 from storage.json_text import dump, load
 from tests.support.toolbox import opened, run
 from tests.support.web import serving
@@ -111,6 +112,6 @@ async def test_an_mcp_server_is_sent_and_gives_numbers_with_all_their_digits(tmp
 
 def test_writes_that_differ_in_the_last_digit_are_not_the_same_write():
     def digest(digits):
-        return Proposal("t", "", {}, "", from_json(f'{{"a":{digits}}}'), {}, None, {}, "", None).digest
+        return digest_of(Proposal("t", "", {}, "", from_json(f'{{"a":{digits}}}'), {}, None, {}, "", None))
 
     assert digest(RATE) == digest(RATE + "0") != digest(RATE + "1")

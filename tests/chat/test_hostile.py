@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from bot.confirmations.cards import Decision
+from bot.chat.buttons import Decision
 from tests.support.model_server import Call, Say
 from tests.support.world import CLERK, CUSTOMER, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER, a_world
 

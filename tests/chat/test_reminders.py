@@ -140,8 +140,9 @@ async def test_only_its_owner_lists_and_cancels_a_reminder(world):
         await called(world, world.customer, "set_reminder", text=text, in_minutes=5000)
     ids = [row[0] for row in await world.rows("SELECT id FROM reminders ORDER BY id")]
     theirs = await world.ask(world.other_customer, "/reminders")
-    for data in (f"reminder:{ids[0]}", "reminder:" + "9" * 30, "reminder:x"):
-        assert "already ended" in await world.other_customer.tap_data(theirs, data).answered()
+    assert "already ended" in await world.other_customer.tap_data(theirs, f"reminder:{ids[0]}").answered()
+    for data in ("reminder:" + "9" * 30, "reminder:x"):
+        assert "no longer works" in await world.other_customer.tap_data(theirs, data).answered()
     await called(world, world.other_customer, "cancel_reminder", id=ids[0])
     assert "no reminders" in theirs.text and len(await due_times(world)) == 3
 

@@ -94,3 +94,36 @@ async def test_forget_keeps_only_the_writes_that_ran_or_may_have(world):
     assert [name for name in world.shop.orders if f"{name}-record" in stored] == ["done", "unknown"]
     assert '"declined"' not in stored and '"rejected"' not in stored
     assert "Rejected" in world.clerk.messages[-1].text
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["proposal = '{'", "proposal = '{\"tool\": 5}'", "outcome = '[]'", "reserved = 'null'", "state = 'pendng'"],
+)
+async def test_a_stored_card_that_cannot_be_read_is_set_aside_and_stops_nobody(world, damage):
+    await world.start()
+    damaged, other = await world.card(world.clerk), await world.card(world.manager, order_id="B2")
+    confirm = damaged.buttons[0]["callback_data"]
+    await world.quiet()
+    async with world.app.database.transaction() as tx:
+        await tx.run(f"UPDATE confirmations SET {damage} WHERE user_id = {world.clerk.id}")
+        await tx.run("UPDATE confirmations SET expires_at = 1")
+    await world.until(lambda: "expired" in other.text)
+    world.clerk.send("Hello")
+    await world.told(world.clerk, "Heard: Hello")
+    await world.clerk.tap_data(damaged, confirm).answered()
+    await world.quiet()
+    assert len([one for one in world.admin.messages if "cannot be read, and was set aside" in one.text]) == 1
+    assert not (damaged.buttons or world.shop.writes)
+
+
+@pytest.mark.parametrize("column", ["turn", "prompt"])
+async def test_a_damaged_turn_or_question_does_not_wedge_its_conversation(sqlite_world, column):
+    world = sqlite_world
+    await world.start()
+    await world.card(world.clerk)
+    await world.quiet()
+    async with world.app.database.transaction() as tx:
+        await tx.run(f"UPDATE conversations SET {column} = '[1'")
+    world.clerk.send("Hello")
+    assert await world.told(world.clerk, "Heard: Hello") and not world.shop.writes

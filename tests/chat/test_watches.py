@@ -24,7 +24,7 @@ async def poll(world, person):
 
     async def is_done():
         due = await world.rows("SELECT 1 FROM watches WHERE due_at <= :now", now=time.time())
-        return not due and not any(task.get_name().startswith("watches") for task in services.tasks)
+        return not due and not any(task.get_name().startswith("watches") for task in services.background)
 
     await make_due(world, "watches")
     await asyncio.gather(poll_due(services), poll_due(services))

@@ -151,10 +151,11 @@ async def test_a_crash_during_the_write_leaves_it_for_an_admin_to_settle(sqlite_
         await world.until(lambda: world.shop.writes)
         await world.kill(signal.SIGKILL)
     released.set()
+    await world.told(world.admin, "Did it take effect?")  # once the terminal's lease has lapsed
     card = await world.ask(world.admin, "/pending")
     assert "Refund 20.00 on order A1" in card.text
     await world.decide(world.admin, card, "It was done")
-    assert await outcomes(world) == ["running", "done"] and len(world.shop.writes) == 1
+    assert await outcomes(world) == ["running", "unknown", "done"] and len(world.shop.writes) == 1
 
 
 async def test_a_write_that_returns_a_file_is_recorded_as_done(nodbot, types, sqlite_world):
@@ -166,3 +167,42 @@ async def test_a_write_that_returns_a_file_is_recorded_as_done(nodbot, types, sq
     ran = await nodbot(sqlite_world, "call", "issue")
     assert ran.code == 0 and "neither sent nor saved" in ran.err
     assert await outcomes(sqlite_world) == ["running", "done"]
+
+
+async def test_the_admins_are_asked_about_an_unknown_write_as_in_the_chat(nodbot, types, world):
+    await world.start()
+    world.shop.on_write = lambda _request: asyncio.sleep(0, web.Response(status=500))
+    types("y")
+    assert "Outcome unknown" in (await nodbot(world, *REFUND)).err
+    question = await world.told(world.admin, "Did it take effect?")
+    assert "Refund 20.00 on order A1" in question.text and "nodbot call" in question.text
+
+
+async def test_a_write_that_is_running_cannot_be_settled(nodbot, types, sqlite_world):
+    world = sqlite_world
+    await world.start()
+
+    async def try_to_settle(_request):
+        nothing = await world.ask(world.admin, "/pending")
+        assert "Nothing is waiting" in nothing.text
+        assert "Working" in await world.admin.tap_data(nothing, f"c:{world.shop.writes[0].key}:x").answered()
+
+    world.shop.on_write = try_to_settle
+    types("y")
+    assert (await nodbot(world, *REFUND)).code == 0 and await outcomes(world) == ["running", "done"]
+
+
+async def test_a_late_success_that_contradicts_an_admin_is_told(nodbot, types, sqlite_world, monkeypatch):
+    world = sqlite_world
+    await world.start("tools.refund.timeout_seconds = 0.05")
+
+    async def outlasts_its_limit(_action, _invocation):
+        await world.decide(world.admin, await world.told(world.admin, "Did it take effect?"), "It was not done")
+        return {"reference": "R1"}
+
+    monkeypatch.setattr("bot.confirmations.execute._GRACE_SECONDS", 0)
+    monkeypatch.setattr(type(world.app.services.config.toolbox.tools["refund"].action), "run", outlasts_its_limit)
+    monkeypatch.setattr(world, "quiet", lambda: world.until(lambda: not world.admin.messages[0].buttons))
+    types("y")
+    assert (await nodbot(world, *REFUND)).code == 0
+    assert "Done" in (await world.told(world.admin, "contradicts")).text

@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl
 import pytest
 
 from bot.config.load import load_config
-from bot.gate.gate import Gate, IdentityNeeded
+from bot.gate.errors import IdentityNeeded
+from bot.gate.gate import Gate
 from bot.runtime.config import ActiveConfig
 from storage.users import User
 from tests.support.web import serving, status

@@ -75,14 +75,14 @@ async def test_an_update_that_cannot_be_read_is_set_aside(sqlite_world):
 
 
 async def test_a_step_that_always_raises_is_set_aside_and_its_conversation_goes_on(world, monkeypatch):
-    answered = model_step._answered
+    answered = model_step._answer
 
-    async def fragile(visit, *, reply, **rest):
-        await answered(visit, reply=reply, **rest)
+    async def fragile(chat, turn, reply):
+        await answered(chat, turn, reply)
         if "poison" in reply.message.text:
             raise RuntimeError("a bug")
 
-    monkeypatch.setattr(model_step, "_answered", fragile)
+    monkeypatch.setattr(model_step, "_answer", fragile)
     await world.start()
     assert "could not handle that" in (await world.ask(world.customer, "poison")).text
     await world.told(world.admin, "set aside")
@@ -125,7 +125,7 @@ async def test_messages_past_the_rate_are_refused_once_and_for_that_person_only(
     assert "Heard" in (await world.ask(world.customer, "Later", date=minute + 70)).text
 
 
-async def test_no_retry_is_offered_when_a_waiting_message_will_be_answered_anyway(sqlite_world, gate):
+async def test_no_retry_is_offered_when_a_waiting_message_will_be_answer_anyway(sqlite_world, gate):
     world, model_call = sqlite_world, gate()
     echo = world.model.script
 

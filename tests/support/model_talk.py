@@ -3,7 +3,7 @@
 import orjson
 import pytest
 
-from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, message_from
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, load_message
 from bot.models.protocol import ModelError, Request, ToolOffer
 
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}}
@@ -29,7 +29,7 @@ async def turn(model, history, text="Where is my order?", **options):
     history = [*history, UserMessage(text)]
     while True:
         message = (await ask(model, history, **options)).message
-        history.append(message_from(message.role, orjson.loads(orjson.dumps(message))))
+        history.append(load_message(message.role, orjson.loads(orjson.dumps(message))))
         if not message.calls:
             return history
         history += [ToolResult(call.id, call.name, "shipped") for call in message.calls]

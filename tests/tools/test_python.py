@@ -11,11 +11,13 @@ import psutil
 import pytest
 
 from bot.config.load import load_config
+from tests.support.pdfs import pdf
 from tests.support.toolbox import build, opened, run
 from tools.errors import Broke, Refused
 from tools.kinds import python
 from tools.kinds.python import interpreter
 from tools.mistakes import ConfigError
+from tools.programs import own_program
 
 QUOTE = '''
 from __future__ import annotations
@@ -107,7 +109,7 @@ async def test_hints_and_docstring_define_the_tool_and_a_bound_value_stays_hidde
         result = await run(box, "quote", price=0.1, day="2027-01-02", customer=42)
         assert result == {"total": 0.3, "day": "2027-01-02", "customer": "42"}
         with pytest.raises(Refused, match="day"):
-            tool.action.check({"price": 1, "day": "Friday", "customer": 42})
+            await tool.action.precheck({"price": 1, "day": "Friday", "customer": 42})
 
 
 def test_editing_the_file_changes_the_fingerprint(tmp_path):
@@ -403,7 +405,21 @@ def pack(box: Box): return [type(box).__name__, box]
     async with opened(config(tmp_path, source, "pack"), tmp_path) as box:
         assert await run(box, "pack", box={"width": 2}) == ["Box", {"width": 2}]
         with pytest.raises(Refused, match="must be even"):
-            box.tools["pack"].action.check({"box": {"width": 3}})
+            await box.tools["pack"].action.precheck({"box": {"width": 3}})
+
+
+async def test_a_value_that_its_hint_refuses_gets_no_card(sqlite_world):
+    (sqlite_world.folder / "pay.py").write_text("from uuid import UUID\ndef pay(id: UUID): 'Pay.'")
+    await sqlite_world.start('tools.pay = { kind = "python", function = "pay.py:pay", bind.id = "user.telegram_id" }')
+    said = await sqlite_world.lookup(sqlite_world.clerk, "pay")
+    assert not said.buttons and "UUID" in said.text
+
+
+def test_a_pdf_is_read_whatever_the_operator_has_on_pythonpath(tmp_path):
+    (tmp_path / "tools.py").touch()
+    variables = os.environ | {"PYTHONPATH": "."}
+    said = subprocess.check_output(own_program("tools.pdf"), input=pdf("Terms"), cwd=tmp_path, env=variables)
+    assert said == b"Terms"
 
 
 async def test_dotenv_reaches_the_function_but_not_the_bots_own_environment(tmp_path):

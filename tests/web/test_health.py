@@ -82,7 +82,7 @@ async def test_a_bot_that_cannot_commit_is_unhealthy(sqlite_world, ports, monkey
 
 async def test_every_replica_knows_when_the_leader_is_deaf_or_missing(postgres_world, ports, monkeypatch):
     world, second = postgres_world, Ports(ports.monitoring.session)
-    monkeypatch.setattr(health, "_DEAF_LASTS_SECONDS", 1.2)
+    monkeypatch.setattr(health, "_PROBLEM_LASTS_SECONDS", 1.2)
     world.telegram.intercept = failing("getUpdates", CONFLICT)
     await world.start(ports.tables("monitoring"))
     async with replica(world, second.tables("monitoring")):

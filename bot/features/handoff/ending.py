@@ -3,13 +3,17 @@
 import time
 from dataclasses import dataclass
 
+from bot.chat.buttons import EndHandoffButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.features.handoff import messages, starting
 from bot.features.handoff.messages import HANDOFF, Reference, Sort
 from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, lock_handed_off, lock_own, replied_to
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import LockedConversation, Services
+from bot.runtime.events import NotDelivered
+from bot.runtime.queued import News
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import handoffs, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, State
@@ -62,7 +66,7 @@ async def _end(chat: LockedConversation, handoff: Handoff, ending: _Ending) -> b
     if not ending.may_reopen:
         await handoffs.remove(tx, handoff.user_id)
     news = {"handoff_ended": ending.for_model, "said_meanwhile": await _transcript(chat)}
-    await inbox.add(tx, chat.conversation.id, inbox.Kind.NEWS, {"text": to_json(news), "about": HANDOFF})
+    await inbox.add(tx, chat.conversation.id, inbox.Kind.NEWS, News(to_json(news), HANDOFF))
     await handoffs.erase_lines(tx, handoff.user_id)
     if ending.for_user and chat.config.admits(chat.person):
         await chat.say(ending.for_user)
@@ -95,14 +99,12 @@ async def command(chat: LockedConversation, message: IncomingMessage) -> None:
         await chat.say(refusal)
 
 
-async def on_tap(chat: LockedConversation, tap: Tap) -> str:
-    if not (reference := Reference.read(tap.data)):
-        return chat.words(HAS_ENDED)
+async def on_tap(chat: LockedConversation, _tap: Tap, button: EndHandoffButton) -> str:
     if not chat.address.is_private:
-        refusal = await _hand_back(chat, reference.user_id, reference.handoff_id)
+        refusal = await _hand_back(chat, button.user_id, button.handoff_id)
         return chat.words(refusal) if refusal else ""
     found = await lock_own(chat)
-    ended = found and found[1].id == reference.handoff_id and await _end(*found, _USER_LEFT)
+    ended = found and found[1].id == button.handoff_id and await _end(*found, _USER_LEFT)
     return "" if ended else chat.words(HAS_ENDED)
 
 
@@ -126,8 +128,8 @@ async def end_overdue(services: Services) -> None:
                 await _end(chat, handoff, lapse if is_on else _TURNED_OFF)
 
 
-async def on_undeliverable(services: Services, tx: Transaction, key: str, chat_id: int) -> None:
-    reference = Reference.read(key)
+async def on_undeliverable(services: Services, tx: Transaction, refused: NotDelivered) -> None:
+    reference, chat_id = Reference.read(refused.key), refused.chat_id
     if (
         not reference
         or reference.sort == Sort.NOTE

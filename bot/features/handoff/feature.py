@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from bot.chat.buttons import EndHandoffButton
 from bot.features.handoff import ending, relaying, starting
 from bot.features.handoff.messages import HANDOFF
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
-from bot.runtime.transactions import Command, Feature
+from bot.runtime.events import Delivered, GroupMoved, NotDelivered
+from bot.runtime.feature import Command, Feature, Job, OnEvent, OnTap, PersonalData
+from bot.runtime.queued import News
 from storage import conversations, handoffs, inbox
 from storage.database import Queries, Transaction
 from storage.json_text import load
@@ -21,8 +24,8 @@ async def _export(db: Queries, user_id: int) -> dict[str, Any]:
     said: list[Any] = []
     for conversation_id in await conversations.ids_of_user(db, user_id):
         for item in await inbox.waiting(db, conversation_id):
-            if item.body.get("about") == HANDOFF:
-                said += load(item.body["text"])["said_meanwhile"]
+            if item.kind == inbox.Kind.NEWS and (news := item.read(News)).about == HANDOFF:
+                said += load(news.text)["said_meanwhile"]
     return {"with_staff": said + [{line.speaker: line.text} for line in await handoffs.last_lines(db, user_id)]}
 
 
@@ -38,13 +41,15 @@ FEATURE = Feature(
         Command("human", phrase("Talk to a person"), starting.command, is_on=_is_on),
         Command("bot", phrase("Go back to the bot"), ending.command, in_groups=True, is_on=_is_on),
     ],
-    taps={HANDOFF: ending.on_tap},
-    interceptors=[relaying.hear],
-    tasks={starting.ANNOUNCE: starting.announce_again},
-    jobs=[(1, ending.end_overdue)],
-    exports=[_export],
-    erasers=[_erase],
+    handlers=[
+        OnTap(EndHandoffButton, ending.on_tap),
+        OnEvent(Delivered, starting.on_delivered),
+        OnEvent(NotDelivered, ending.on_undeliverable),
+        OnEvent(GroupMoved, starting.follow_group),
+    ],
+    interceptors=[relaying.intercept],
+    tasks=[starting.ANNOUNCE_AGAIN],
+    jobs=[Job(1, ending.end_overdue)],
     tools=[starting.handoff_tools],
-    undeliverable=[ending.on_undeliverable],
-    movers=[starting.follow_group],
+    personal_data=PersonalData(_erase, _export),
 )

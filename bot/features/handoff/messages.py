@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bot.chat.buttons import EndHandoffButton
 from bot.chat.outgoing import Address, Button, Copy, Keyboard, Notice, Share, Span
-from bot.confirmations.cards import visible
+from bot.chat.text import visible
 from bot.locales.words import Words, words_for
-from bot.runtime.transactions import ConversationSnapshot, LockedConversation, Services
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import handoffs
 from storage.database import Transaction
 from storage.handoffs import Handoff
@@ -25,7 +27,7 @@ class Sort(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """To a hand-off, in a message's key or a button's data."""
+    """To a hand-off, in a message's key."""
 
     user_id: int
     handoff_id: int
@@ -34,8 +36,8 @@ class Reference:
     @classmethod
     def read(cls, text: str) -> "Reference | None":
         match text.split(":"):
-            case [prefix, user_id, handoff_id, *rest] if prefix == HANDOFF and _is_id(user_id) and _is_id(handoff_id):
-                return cls(int(user_id), int(handoff_id), rest[0] if rest else "")
+            case [prefix, user_id, handoff_id, sort, _] if prefix == HANDOFF:
+                return cls(int(user_id), int(handoff_id), sort)
         return None
 
 
@@ -50,21 +52,13 @@ async def lock_referred(
     return (chat, handoff) if handoff and handoff.id == reference.handoff_id else None
 
 
-def _is_id(text: str) -> bool:
-    return text.isdecimal() and len(text) < 18
-
-
-def _reference(handoff: Handoff) -> str:
-    return f"{HANDOFF}:{handoff.user_id}:{handoff.id}"
-
-
 def key_for(handoff: Handoff, sort: Sort) -> str:
     # Unique, since the outbox drops everything that shares the key of a message that fails.
-    return f"{_reference(handoff)}:{sort}:{secrets.token_urlsafe(6)}"
+    return f"{HANDOFF}:{handoff.user_id}:{handoff.id}:{sort}:{secrets.token_urlsafe(6)}"
 
 
 def end_button(handoff: Handoff, label: str) -> Keyboard:
-    return [[Button(label, _reference(handoff))]]
+    return [[Button(label, EndHandoffButton(handoff.user_id, handoff.id))]]
 
 
 def staff_words(snapshot: ConversationSnapshot) -> Words:

@@ -4,7 +4,7 @@ import time
 
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Copy, Notice, Span
-from bot.conversation import confirming
+from bot.confirmations import endings
 from bot.conversation.reception import is_within_rate
 from bot.features.handoff import messages, starting
 from bot.features.handoff.messages import Reference, Sort
@@ -17,14 +17,14 @@ STAFF_ONLY = phrase("Only staff with a role can do that.")
 HAS_ENDED = phrase("This hand-off has ended.")
 
 
-async def hear(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def intercept(chat: LockedConversation, message: IncomingMessage) -> bool:
     if not chat.address.is_private:
         if reference := await replied_to(chat, message):
             await _from_staff(chat, reference, message)
         return reference is not None
     found = await lock_own(chat) if chat.config.settings.handoff else None
     if found:
-        await confirming.withdraw_pending(chat, phrase("You wrote again before deciding."))
+        await endings.withdraw_pending(chat, phrase("You wrote again before deciding."))
         if await is_within_rate(chat, message):
             await _from_user(*found, message)
     return found is not None

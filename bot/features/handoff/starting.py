@@ -7,22 +7,25 @@ from typing import Any
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Notice, Span
 from bot.config.load import Config
-from bot.conversation import confirming
+from bot.confirmations import endings
 from bot.features.handoff import messages
 from bot.features.handoff.messages import Reference, Sort
 from bot.gate.builtin import BuiltinAction, builtin_tool
 from bot.locales.words import phrase
-from bot.models.messages import AssistantMessage, UserMessage, message_from
+from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.runtime import access, groups
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation, Services
+from bot.runtime.events import Delivered, GroupMoved
+from bot.runtime.feature import NoBody, Task
+from bot.runtime.queued import QueuedMessage
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations, counters, handoffs, history, inbox, marks
 from storage.database import Transaction
 from storage.handoffs import Handoff, Line, State
-from storage.json_text import load
 from tools.contract import Tool
 from tools.errors import Refused
 
-ANNOUNCE = "announce hand-off"
+_ANNOUNCE = "announce hand-off"
 _STILL_CALLING = phrase("I am still trying to reach a person. What you write here will be passed on to them.")
 _PATIENCE_SECONDS = 3  # before the user is told that staff do not have the call yet
 _RECENT_MESSAGES = 10
@@ -73,7 +76,7 @@ async def _is_within_daily_cap(chat: LockedConversation) -> bool:
 
 
 async def interrupt_model(chat: LockedConversation) -> None:
-    await confirming.withdraw_pending(chat)
+    await endings.withdraw_pending(chat)
     await conversations.interrupt(chat.tx, chat.conversation)
 
 
@@ -87,9 +90,9 @@ async def _start(chat: LockedConversation, heading: str, reason: str) -> Handoff
     return handoff
 
 
-async def on_delivered(services: Services, tx: Transaction, key: str) -> None:
+async def on_delivered(services: Services, tx: Transaction, delivered: Delivered) -> None:
     """Only once staff can see the call is the user told so, and does the wait begin."""
-    reference, settings = Reference.read(key), services.config.settings.handoff
+    reference, settings = Reference.read(delivered.key), services.config.settings.handoff
     if not (settings and reference and reference.sort == Sort.CALL):
         return
     found = await messages.lock_referred(services, tx, reference)
@@ -114,10 +117,11 @@ async def divert_waiting(chat: LockedConversation, handoff: Handoff) -> None:
         if item.kind not in (inbox.Kind.MESSAGE, inbox.Kind.RESUME):
             continue
         await inbox.remove(chat.tx, item.id)
-        if item.body.get("text") and "schedule" not in item.body:
-            await pass_to_staff(chat, handoff, item.body["text"])
-        if item.body.get("attachment"):
-            await messages.copy_to_staff(chat, handoff, item.body["message_id"], item.body.get("text", ""))
+        message = item.read(QueuedMessage)
+        if message.text and not message.schedule:
+            await pass_to_staff(chat, handoff, message.text)
+        if message.attachment:
+            await messages.copy_to_staff(chat, handoff, message.message_id, message.text)
 
 
 async def pass_to_staff(chat: LockedConversation, handoff: Handoff, text: str) -> None:
@@ -148,7 +152,7 @@ async def _last_spoken(chat: LockedConversation) -> list[Line]:
     conversation, lines = chat.conversation, []
     rows = await history.last_spoken(chat.tx, conversation.id, conversation.history_after, 3 * _RECENT_MESSAGES)
     for role, body, audiences in reversed(rows):
-        message, is_open = message_from(role, load(body)), chat.viewer.may_pass_on(access.decode(audiences))
+        message, is_open = load_message(role, body), chat.viewer.may_pass_on(access.decode(audiences))
         if isinstance(message, UserMessage):
             lines.append(Line(role, message.text if is_open else message.own_words))
         elif isinstance(message, AssistantMessage) and is_open and not message.calls:
@@ -168,23 +172,27 @@ async def _recent(chat: LockedConversation) -> list[Line]:
     return lines[-_RECENT_MESSAGES:]
 
 
-async def follow_group(tx: Transaction, old_id: int, new_id: int) -> None:
+async def follow_group(_services: Services, tx: Transaction, moved: GroupMoved) -> None:
     """The old group's messages can no longer be replied to, so each open hand-off is announced again."""
-    for handoff in await handoffs.move_group(tx, old_id, new_id):
+    for handoff in await handoffs.move_group(tx, moved.old_id, moved.new_id):
         if handoff.state is not State.LAPSED:
-            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, {}, task=ANNOUNCE)
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, task=_ANNOUNCE)
 
 
 async def announce_all_again(tx: Transaction) -> None:
     """For a new bot, which does not hear replies to the old one's messages."""
     for handoff in await handoffs.due(tx, marks.FOR_EVER):
         if handoff.state not in handoffs.UNANNOUNCED:
-            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, {}, task=ANNOUNCE)
+            await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, task=_ANNOUNCE)
 
 
-async def announce_again(_snapshot: ConversationSnapshot, _item: inbox.Item) -> Change:
-    async def announce(chat: LockedConversation) -> None:
-        if handoff := await handoffs.open_for(chat.tx, chat.person.id):
-            await _announce(chat, handoff, phrase("This hand-off goes on here."))
+async def _nothing_to_wait_for(_snapshot: ConversationSnapshot, _body: NoBody) -> None:
+    """The task only moves the announcement into the user's conversation, whose lock it needs."""
 
-    return announce
+
+async def _announce_again(chat: LockedConversation, _found: None) -> None:
+    if handoff := await handoffs.open_for(chat.tx, chat.person.id):
+        await _announce(chat, handoff, phrase("This hand-off goes on here."))
+
+
+ANNOUNCE_AGAIN = Task(_ANNOUNCE, NoBody, _nothing_to_wait_for, _announce_again)

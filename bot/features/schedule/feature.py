@@ -5,14 +5,15 @@ from typing import Any
 
 import storage.reminders
 import storage.watches
+from bot.chat.buttons import CancelReminderButton, CancelWatchButton, TimezoneButton
 from bot.features.schedule import polling, prompts, reminders, timezones, watches
 from bot.features.schedule.reminder_tools import reminder_tools
-from bot.features.schedule.timezones import TIMEZONE
 from bot.features.schedule.watch_tools import watch_tools
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
-from bot.runtime.transactions import Command, Feature
-from storage.database import Queries
+from bot.runtime.events import DetailNeeded
+from bot.runtime.feature import Command, Feature, Job, OnEvent, OnTap, PersonalData
+from storage.database import Queries, Transaction
 
 
 def _has_reminders(config: ActiveConfig) -> bool:
@@ -40,18 +41,26 @@ async def _export(db: Queries, user_id: int) -> dict[str, Any]:
     }
 
 
+async def _erase(tx: Transaction, user_id: int) -> None:
+    await storage.reminders.erase(tx, user_id)
+    await storage.watches.erase(tx, user_id)
+
+
 FEATURE = Feature(
     commands=[
         Command("reminders", phrase("List or cancel your reminders"), reminders.show_all, is_on=_has_reminders),
         Command("watches", phrase("List or cancel your watches"), watches.show_all, is_on=_has_watches),
         Command("timezone", phrase("Change your time zone"), timezones.command, is_on=_has_either),
     ],
-    taps={reminders.REMINDER: reminders.on_tap, watches.WATCH: watches.on_tap, TIMEZONE: timezones.on_tap},
-    interceptors=[timezones.hear],
-    tasks={TIMEZONE: timezones.look_up},
-    questions={TIMEZONE: timezones.ask},
-    jobs=[(1, reminders.fire_due), (1, polling.poll_due), (1, prompts.fire_due)],
-    exports=[_export],
-    erasers=[storage.reminders.erase, storage.watches.erase],
+    handlers=[
+        OnTap(CancelReminderButton, reminders.on_tap),
+        OnTap(CancelWatchButton, watches.on_tap),
+        OnTap(TimezoneButton, timezones.on_tap),
+        OnEvent(DetailNeeded, timezones.ask_if_needed),
+    ],
+    interceptors=[timezones.intercept],
+    tasks=[timezones.LOOK_UP],
+    jobs=[Job(1, reminders.fire_due), Job(1, polling.poll_due), Job(1, prompts.fire_due)],
     tools=[reminder_tools, watch_tools],
+    personal_data=PersonalData(_erase, _export),
 )

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.chat.incoming import Tap
+from bot.chat.buttons import ButtonData
 from bot.chat.outgoing import Button, Notice, Span
 from bot.config.fields import zone_label
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences
-from bot.runtime.transactions import ConversationSnapshot, LockedConversation, Services
+from bot.runtime.queued import News
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations, inbox
 from storage.database import Transaction
 from tools.values import to_json
@@ -28,9 +30,9 @@ async def tell_model(
 ) -> None:
     """Replaces unread news about the same thing, which would otherwise pile up while the user stays away."""
     for item in await inbox.waiting(chat.tx, chat.conversation.id):
-        if item.body.get("about") == about:
+        if item.kind == inbox.Kind.NEWS and item.read(News).about == about:
             await inbox.remove(chat.tx, item.id)
-    body = {"text": to_json(news), "about": about, "audiences": access.encode(audiences)}
+    body = News(to_json(news), about, access.encode(audiences))
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.NEWS, body)
 
 
@@ -47,21 +49,11 @@ def local_time(snapshot: ConversationSnapshot, at: float, *, with_zone: bool = T
     return f"{weekday} {local:%Y-%m-%d %H:%M}" + (f" ({zone_label(zone.key)})" if with_zone else "")
 
 
-def cancel_button(label: str, prefix: str, item_id: int) -> Button:
-    return Button(label, f"{prefix}:{item_id}")
-
-
-def tapped_id(tap: Tap) -> int:
-    """0, which nothing has, for data that no button carries."""
-    digits = tap.data.partition(":")[2]
-    return int(digits) if digits.isdecimal() and len(digits) < 18 else 0
-
-
-def listing(snapshot: ConversationSnapshot, prefix: str, entries: Sequence[tuple[int, list[Span]]]) -> Notice:
+def listing(snapshot: ConversationSnapshot, entries: Sequence[tuple[ButtonData, list[Span]]]) -> Notice:
     """Numbered entries, each with a button that cancels it."""
     spans: list[Span] = []
     buttons = []
-    for number, (item_id, described) in enumerate(entries, 1):
+    for number, (cancel, described) in enumerate(entries, 1):
         spans += [Span("\n\n" * (number > 1) + f"{number}. "), *described]
-        buttons.append(cancel_button(snapshot.words("Cancel {number}", number=number), prefix, item_id))
+        buttons.append(Button(snapshot.words("Cancel {number}", number=number), cancel))
     return Notice(spans, [buttons[i : i + _BUTTONS_IN_A_ROW] for i in range(0, len(buttons), _BUTTONS_IN_A_ROW)])

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.chat.outgoing import Notice, Span
-from bot.confirmations.cards import visible
-from bot.conversation.tool_step import record_gate
+from bot.chat.text import visible
 from bot.features.schedule import watched
 from bot.features.schedule.notifications import lock_private_chat, tell_model
 from bot.features.schedule.watches import WATCH, audiences_of, buttons, subject, tell_model_of
@@ -16,7 +15,8 @@ from bot.gate.gate import Gate
 from bot.locales.words import phrase
 from bot.runtime import access
 from bot.runtime.access import Audiences
-from bot.runtime.transactions import LockedConversation, Services
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
 from storage import handoffs, inbox, users, watches
 from storage.database import StorageError
 from storage.watches import Watch
@@ -39,7 +39,7 @@ class _Reading:
 
 async def poll_due(services: Services) -> None:
     due = await watches.count_due_by_tool(services.database, time.time())
-    running = Counter(task.get_name() for task in services.tasks) if due else Counter()
+    running = Counter(task.get_name() for task in services.background) if due else Counter()
     for tool, count in due.items():
         lane = f"watches of {tool}"
         for _ in range(min(count, _LANES_PER_TOOL - running[lane])):
@@ -73,7 +73,7 @@ async def _poll(services: Services, watch: Watch) -> None:
     async with services.database.transaction() as tx:
         chat = await lock_private_chat(services, tx, watch.user_id)
         if gate.lookup:  # first, since it may take their account away
-            await record_gate(chat, gate)
+            await gate.commit(chat)
         if is_withdrawn := _is_withdrawn(chat, watch) or bool(reading and not chat.viewer.may_see(reading.audiences)):
             reading = None
         after = _after(chat, watch, reading)
@@ -81,7 +81,7 @@ async def _poll(services: Services, watch: Watch) -> None:
             return
         # A row for every poll that found the same, or failed again, would bury the rest of the audit.
         if not gate.lookup and (after.seen != watch.seen or after.failures == 1 or (reading and watch.failures)):
-            await record_gate(chat, gate)
+            await gate.commit(chat)
         if not chat.config.admits(chat.person):
             await watches.remove(tx, watch.user_id, watch.id)
         elif is_withdrawn:
@@ -163,4 +163,4 @@ async def _tell_change(chat: LockedConversation, watch: Watch, value: Any, *, is
     note = "The user has been shown this." if shown is not None else "It has changed. Tell the user what it is now."
     await tell_model_of(chat, watch, now=text, goes_on=not is_last, note=note)
     if shown is None and not await handoffs.open_for(chat.tx, watch.user_id):
-        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.RESUME, {})
+        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.RESUME)

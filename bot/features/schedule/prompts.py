@@ -8,7 +8,8 @@ from bot.config.schedules import ScheduledPrompt
 from bot.locales.words import phrase
 from bot.runtime import groups
 from bot.runtime.alerts import alert_admins
-from bot.runtime.transactions import Services
+from bot.runtime.queued import QueuedMessage
+from bot.runtime.services import Services
 from storage import conversations, handoffs, inbox, marks, schedules, users
 from storage.database import Queries
 from storage.schedules import Plan
@@ -49,9 +50,8 @@ async def _stop(services: Services, name: str, schedule: ScheduledPrompt, alert:
     async with services.database.transaction() as tx:
         chat_id = await groups.current_id(tx, schedule.chat)
         conversation = await conversations.enter(tx, schedule.user_id, chat_id, schedule.topic or 0)
-        for item in await inbox.waiting(tx, conversation.id):  # a prompt may be waiting behind an open card
-            if item.body.get("schedule") == name:
-                await inbox.remove(tx, item.id)
+        for item in await _waiting(tx, conversation.id, name):
+            await inbox.remove(tx, item.id)
         if await schedules.plan(tx, name, _STOPPED, marks.FOR_EVER):
             values = {"name": name, "user": schedule.user_id, "group": schedule.chat}
             await alert_admins(services, tx, f"schedule {name}", 0, alert, **values)
@@ -68,6 +68,12 @@ async def _fire(services: Services, schedule: ScheduledPrompt, plan: Plan, follo
             return
         if await _why_stopped(services, tx, schedule):
             return
-        if not any(item.body.get("schedule") == plan.name for item in await inbox.waiting(tx, conversation.id)):
-            body = {"text": schedule.prompt, "sent_at": time.time(), "schedule": plan.name}
+        if not await _waiting(tx, conversation.id, plan.name):
+            body = QueuedMessage(schedule.prompt, time.time(), schedule=plan.name)
             await inbox.add(tx, conversation.id, inbox.Kind.MESSAGE, body)
+
+
+async def _waiting(db: Queries, conversation_id: int, name: str) -> list[inbox.Item]:
+    """A prompt may still be waiting behind an open card."""
+    messages = (item for item in await inbox.waiting(db, conversation_id) if item.kind == inbox.Kind.MESSAGE)
+    return [item for item in messages if item.read(QueuedMessage).schedule == name]

@@ -6,19 +6,19 @@ import time
 from itertools import islice
 from typing import Any
 
+from bot.chat.buttons import CancelReminderButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Notice, Span
 from bot.config import cron
 from bot.features.schedule.notifications import (
-    cancel_button,
     listing,
     local_time,
     lock_private_chat,
-    tapped_id,
     tell_model,
     zone_of,
 )
-from bot.runtime.transactions import ConversationSnapshot, LockedConversation, Services
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import reminders
 from storage.database import StorageError
 from storage.reminders import Reminder
@@ -48,12 +48,12 @@ def for_the_model(snapshot: ConversationSnapshot, reminder: Reminder) -> dict[st
 
 
 def buttons(snapshot: ConversationSnapshot, reminder: Reminder) -> list[list[Button]]:
-    return [[cancel_button(snapshot.words("Cancel reminder"), REMINDER, reminder.id)]]
+    return [[Button(snapshot.words("Cancel reminder"), CancelReminderButton(reminder.id))]]
 
 
 async def show_all(chat: LockedConversation, _message: IncomingMessage) -> None:
     if found := await reminders.of_user(chat.tx, chat.person.id):
-        await chat.send(listing(chat, REMINDER, [(one.id, describe(chat, one)) for one in found]))
+        await chat.send(listing(chat, [(CancelReminderButton(one.id), describe(chat, one)) for one in found]))
     else:
         await chat.say("You have no reminders. To set one, tell me what and when.")
 
@@ -64,8 +64,8 @@ async def cancel(chat: LockedConversation, reminder_id: int) -> Reminder | None:
     return reminder
 
 
-async def on_tap(chat: LockedConversation, tap: Tap) -> str:
-    if not (chat.address.is_private and (reminder := await cancel(chat, tapped_id(tap)))):
+async def on_tap(chat: LockedConversation, _tap: Tap, button: CancelReminderButton) -> str:
+    if not (chat.address.is_private and (reminder := await cancel(chat, button.id))):
         return chat.words("This reminder has already ended.")
     await _tell_model(chat, reminder, "cancelled by the user")
     return ""

@@ -2,23 +2,33 @@
 
 import asyncio
 import time
+from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+from bot.chat.buttons import TimezoneButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Notice, Span
 from bot.config.cron import next_firing
 from bot.config.fields import zone_label
-from bot.conversation import confirming
+from bot.confirmations import endings
 from bot.conversation.reception import is_within_rate
 from bot.features.schedule.notifications import local_time, tell_model
 from bot.features.schedule.zone_lookup import load_places, places_are_loaded, zones_meant
-from bot.gate.gate import Gate, IdentityNeeded
+from bot.gate.errors import IdentityNeeded
+from bot.gate.gate import Gate
 from bot.locales.words import phrase
-from bot.runtime.transactions import Change, ConversationSnapshot, LockedConversation
+from bot.runtime.events import DetailNeeded
+from bot.runtime.feature import Task
+from bot.runtime.queued import QueuedMessage
+from bot.runtime.services import Services
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import confirmations, conversations, handoffs, inbox, reminders, users
+from storage.confirmation_records import State
+from storage.conversations import Prompt
+from storage.database import Transaction
 
 TIMEZONE = "timezone"
-_PROMPT = {"kind": TIMEZONE}
+_PROMPT = Prompt(TIMEZONE)
 _LONGEST_ANSWER = 60
 _MOST_CHOICES = 12
 _QUESTION = phrase("What is your time zone? Send a large city near you, such as Tokyo, or an offset: UTC+9.")
@@ -31,6 +41,11 @@ async def require_zone(gate: Gate) -> None:
         raise IdentityNeeded(TIMEZONE)
 
 
+async def ask_if_needed(_services: Services, _tx: Transaction, needed: DetailNeeded) -> None:
+    if needed.detail == TIMEZONE:
+        await ask(needed.chat)
+
+
 async def ask(chat: LockedConversation) -> None:
     await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
     await chat.send(Notice([Span(chat.words(_QUESTION))], reply="ask"))
@@ -38,14 +53,14 @@ async def ask(chat: LockedConversation) -> None:
 
 async def command(chat: LockedConversation, message: IncomingMessage) -> None:
     if message.text:
-        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, {"text": message.text}, task=TIMEZONE)
+        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, QueuedMessage(message.text), task=TIMEZONE)
         return
     if chat.person.user.timezone:
         await chat.say("Your time is now {time}.", time=local_time(chat, time.time()))
     await ask(chat)
 
 
-async def hear(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def intercept(chat: LockedConversation, message: IncomingMessage) -> bool:
     """What may be the answer waits as a message, and stays one if it names no place."""
     if chat.conversation.prompt != _PROMPT or not _may_be_the_answer(chat, message):
         return False
@@ -53,7 +68,7 @@ async def hear(chat: LockedConversation, message: IncomingMessage) -> bool:
     if await _has_pending_card(chat) and not (places_are_loaded() and zones_meant(message.text)):
         return False
     if await is_within_rate(chat, message):
-        body = {"text": message.text, "sent_at": message.sent_at}
+        body = QueuedMessage(message.text, message.sent_at)
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=TIMEZONE)
     return True
 
@@ -67,43 +82,49 @@ def _may_be_the_answer(chat: LockedConversation, message: IncomingMessage) -> bo
 
 async def _has_pending_card(chat: LockedConversation) -> bool:
     untold = await confirmations.untold(chat.tx, chat.conversation.id)
-    return any(one.state is confirmations.State.PENDING for one in untold)
+    return any(one.state is State.PENDING for one in untold)
 
 
-async def look_up(snapshot: ConversationSnapshot, item: inbox.Item) -> Change:
-    is_command = item.kind != inbox.Kind.MESSAGE
-    is_asked = is_command or snapshot.conversation.prompt == _PROMPT  # an earlier message may have answered
-    zones = await asyncio.to_thread(zones_meant, item.body["text"]) if is_asked else []
-
-    async def conclude(chat: LockedConversation) -> None:
-        if len(zones) == 1:
-            await _set_zone(chat, zones[0])
-        elif zones:
-            choices = [[Button(zone.replace("_", " "), f"{TIMEZONE}:{zone}")] for zone in zones[:_MOST_CHOICES]]
-            await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
-            await chat.send(Notice([Span(chat.words(_WHICH))], choices))
-        elif is_command or await handoffs.open_for(chat.tx, chat.person.id):
-            await _stop_asking(chat)
-            await chat.say("I do not know that place. Try a larger city or an offset, as in /timezone UTC+9.")
-        else:
-            await _leave_to_model(chat, item, was_asked=is_asked)
-
-    return conclude
+@dataclass(frozen=True, slots=True)
+class _LookedUp:
+    message: QueuedMessage
+    was_asked: bool
+    zones: list[str]
 
 
-async def _leave_to_model(chat: LockedConversation, item: inbox.Item, *, was_asked: bool) -> None:
-    await _stop_asking(chat)
-    await confirming.withdraw_pending(chat)
-    await inbox.complete_task(chat.tx, item.id, item.body)
-    if was_asked:
-        note = "The user was asked for it, but named no known place. /timezone takes a large city or a UTC offset."
-        await tell_model(chat, TIMEZONE, {"timezone": "not changed", "note": note})
+async def _look_up(snapshot: ConversationSnapshot, message: QueuedMessage) -> _LookedUp:
+    # An earlier message may have answered the question. What follows /timezone has no time, and is always a place.
+    is_asked = not message.sent_at or snapshot.conversation.prompt == _PROMPT
+    return _LookedUp(message, is_asked, await asyncio.to_thread(zones_meant, message.text) if is_asked else [])
 
 
-async def on_tap(chat: LockedConversation, tap: Tap) -> str:
+async def _conclude(chat: LockedConversation, found: _LookedUp) -> QueuedMessage | None:
+    if len(found.zones) == 1:
+        await _set_zone(chat, found.zones[0])
+    elif found.zones:
+        choices = [[Button(zone.replace("_", " "), TimezoneButton(zone))] for zone in found.zones[:_MOST_CHOICES]]
+        await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
+        await chat.send(Notice([Span(chat.words(_WHICH))], choices))
+    elif not found.message.sent_at or await handoffs.open_for(chat.tx, chat.person.id):
+        await _stop_asking(chat)
+        await chat.say("I do not know that place. Try a larger city or an offset, as in /timezone UTC+9.")
+    else:
+        await _stop_asking(chat)
+        await endings.withdraw_pending(chat)
+        if found.was_asked:
+            note = "The user was asked for it, but named no known place. /timezone takes a large city or a UTC offset."
+            await tell_model(chat, TIMEZONE, {"timezone": "not changed", "note": note})
+        return found.message  # it is left to the model
+    return None
+
+
+LOOK_UP = Task(TIMEZONE, QueuedMessage, _look_up, _conclude)
+
+
+async def on_tap(chat: LockedConversation, tap: Tap, button: TimezoneButton) -> str:
     if tap.message_id is None:
         return chat.words("This button no longer works.")
-    await _set_zone(chat, tap.data.partition(":")[2])
+    await _set_zone(chat, button.zone)
     return ""
 
 

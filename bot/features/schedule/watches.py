@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+from bot.chat.buttons import CancelWatchButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Notice, Span
+from bot.chat.text import visible
 from bot.config.load import Config
-from bot.confirmations.cards import visible
-from bot.features.schedule.notifications import cancel_button, listing, local_time, tapped_id, tell_model
+from bot.features.schedule.notifications import listing, local_time, tell_model
 from bot.locales.words import phrase
 from bot.runtime import access
 from bot.runtime.access import Audiences
@@ -74,7 +75,7 @@ def as_data(watch: Watch) -> dict[str, Any]:
 
 
 def buttons(snapshot: ConversationSnapshot, watch: Watch) -> list[list[Button]]:
-    return [[cancel_button(snapshot.words("Cancel watch"), WATCH, watch.id)]]
+    return [[Button(snapshot.words("Cancel watch"), CancelWatchButton(watch.id))]]
 
 
 async def tell_model_of(chat: LockedConversation, watch: Watch, **news: object) -> None:
@@ -85,7 +86,7 @@ async def tell_model_of(chat: LockedConversation, watch: Watch, **news: object) 
 
 async def show_all(chat: LockedConversation, _message: IncomingMessage) -> None:
     if found := await still_allowed(chat):
-        await chat.send(listing(chat, WATCH, [(one.id, describe(chat, one)) for one in found]))
+        await chat.send(listing(chat, [(CancelWatchButton(one.id), describe(chat, one)) for one in found]))
     else:
         await chat.say("I am watching nothing for you. To start, ask me to tell you when something changes.")
 
@@ -96,8 +97,8 @@ async def cancel(chat: LockedConversation, watch_id: int) -> Watch | None:
     return watch
 
 
-async def on_tap(chat: LockedConversation, tap: Tap) -> str:
-    if not (chat.address.is_private and (watch := await cancel(chat, tapped_id(tap)))):
+async def on_tap(chat: LockedConversation, _tap: Tap, button: CancelWatchButton) -> str:
+    if not (chat.address.is_private and (watch := await cancel(chat, button.id))):
         return chat.words("This watch has already ended.")
     await tell_model_of(chat, watch, ended="cancelled by the user")
     return ""

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from bot.web.console.page import console_of, field, number, render, same_page
 from storage import browsing
-from storage.confirmations import UNDER_WAY, State
+from storage.confirmation_records import UNDER_WAY, State
 
 _ROWS_A_PAGE = 50
 _OUTCOMES = ("ok", "error", "refused", *(state.value for state in State if state not in UNDER_WAY))

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from aiohttp import web
 
-from bot.conversation.confirming import PAUSED
+from bot.confirmations.recheck import PAUSED
 from bot.web import figures
 from bot.web.console.charts import chart
 from bot.web.console.page import console_of, money, number, render

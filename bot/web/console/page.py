@@ -9,9 +9,9 @@ from urllib.parse import parse_qs, urlencode
 import jinja2
 from aiohttp import web
 
-from bot.confirmations.cards import visible
+from bot.chat.text import visible
 from bot.runtime.config import Person
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.web.figures import BOUNDS
 from bot.web.health import Health
 from bot.web.tallying import Tallier

@@ -7,7 +7,7 @@ from aiohttp.typedefs import Handler
 
 from bot.config.web import ConsoleSettings
 from bot.features import console_login
-from bot.runtime.transactions import Services
+from bot.runtime.services import Services
 from bot.web.console import audit, conversations, overview, writes
 from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render, templates
 from bot.web.guards import guard

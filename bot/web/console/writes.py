@@ -1,23 +1,22 @@
 """Writes that wait or are unknown, and the pause.
 
-The console has no way of its own to act. It hands in the very tap or command that the admin could send in the chat.
+The console has no way of its own to act: it calls what the admin's tap or command in the chat would.
 """
 
 import time
 
 from aiohttp import web
 
-from bot.chat.incoming import Author, IncomingMessage, Tap
+from bot.chat.buttons import Decision
+from bot.chat.incoming import Author, IncomingMessage
 from bot.chat.outgoing import Address, Span
-from bot.confirmations import cards
-from bot.confirmations.cards import Decision
-from bot.conversation.confirming import PAUSED
+from bot.confirmations import cards, service, transitions
+from bot.confirmations.recheck import PAUSED
 from bot.conversation.reception import receive
-from bot.gate.proposal import Proposal
 from bot.locales.words import words_for
 from bot.web.console.page import ADMIN, console_of, render
 from storage import browsing, confirmations, conversations, marks
-from storage.confirmations import UNDER_WAY, Confirmation, State
+from storage.confirmation_records import UNDER_WAY, Confirmation, State
 
 _MOST_SHOWN = 50  # of each section
 _SECTIONS = {
@@ -47,7 +46,7 @@ async def index(request: web.Request) -> web.Response:
 
 def _describe(confirmation: Confirmation) -> list[Span]:
     words = words_for("en")
-    return [*cards.describe(Proposal(**confirmation.proposal), words), *cards.record_now(confirmation, words)]
+    return [*cards.describe(confirmation.proposal, words), *cards.record_now(confirmation, words)]
 
 
 async def show(request: web.Request) -> web.Response:
@@ -65,7 +64,8 @@ async def settle(request: web.Request) -> web.Response:
     decision = Decision.WAS_DONE if request.match_info["verdict"] == "done" else Decision.WAS_NOT_DONE
     services = console_of(request).services
     async with services.database.transaction() as tx:
-        await receive(services, tx, Tap(*_from_admin(request), cards.pack(confirmation_id, decision), None, ""))
+        if found := await transitions.lock(services, tx, confirmation_id):
+            await service.decide(*found, request[ADMIN], decision)
     # Not to the list, where a second click would land on another write.
     raise web.HTTPSeeOther(f"/writes/{confirmation_id}")
 

@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -43,12 +43,10 @@ class Function(Action):
             if documented.description and documented.arg_name in self.schema["properties"]:
                 self.schema["properties"][documented.arg_name].setdefault("description", documented.description)
 
-    def check(self, values: Mapping[str, Any]) -> None:
-        if self._judge.writes:
-            with suppress(Ended, TimeoutError):  # `run` checks again
-                word, content = self._interpreter._current().ask(("check", self._key, dict(values), None)).result(0.5)
-                if word == "unfit":
-                    raise Refused(content)
+    async def precheck(self, values: Mapping[str, Any]) -> None:
+        if self._judge.writes:  # a read has no card, and `run` checks
+            async with self._in_time():
+                await self._interpreter.checked(self._key, values, time.monotonic() + self._seconds)
 
     async def run(self, invocation: Invocation) -> Any:
         deadline = time.monotonic() + self._seconds
@@ -73,14 +71,19 @@ class Function(Action):
 
     async def _admitted(self, values: Mapping[str, Any], deadline: float) -> Process:
         """Takes one of the tool's places, which the caller must release."""
+        async with self._in_time():
+            await self._free.acquire()
+            try:
+                return await self._interpreter.checked(self._key, values, deadline)
+            except BaseException:
+                self._free.release()
+                raise
+
+    @asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(self._seconds):
-                await self._free.acquire()
-                try:
-                    return await self._interpreter.checked(self._key, values, deadline)
-                except BaseException:
-                    self._free.release()
-                    raise
+                yield
         except TimeoutError:
             raise Refused("The tool is busy; try again shortly.", "It could not start within its time limit.") from None
 
@@ -118,7 +121,7 @@ def _interpreter(settings: Settings, site: Site) -> Interpreter:
         raise mistake("python", f'is "{settings.python}", which is not a program; name one such as ".venv/bin/python".')
 
     def start() -> Interpreter:
-        interpreter = Interpreter(program, site.folder, site.shared("environment", dict))
+        interpreter = Interpreter(program, site.folder, site.environment)
         site.cleanup.push_async_callback(interpreter.close)
         return interpreter
 

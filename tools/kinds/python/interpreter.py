@@ -18,7 +18,7 @@ from typing import Any
 from tools import child
 from tools.contract import MAX_FILE_BYTES
 from tools.errors import Refused
-from tools.masking import _SUSPECT_NAME, masked
+from tools.masking import masked
 from tools.processes import Answer, Child, Ended
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class Interpreter:
     def __init__(self, program: str, folder: Path, variables: Mapping[str, str]) -> None:
         start = _START.format(package=list(child.__path__), folder=str(folder), most_file_bytes=MAX_FILE_BYTES)
         self._command, self._environment = [program, "-u", "-c", start], {**os.environ, **variables}
-        self.masked = partial(masked, secrets=[one for name, one in variables.items() if _SUSPECT_NAME.search(name)])
+        self.masked = partial(masked, environment=self._environment)
         self._loads: dict[int, tuple[Any, ...]] = {}
         self._processes: list[Process] = []
         weakref.finalize(self, _close_all, self._processes).atexit = False  # a config with a mistake is just dropped

@@ -1,0 +1,102 @@
+"""What each button carries. Anyone can send any data, so it names a thing and a choice, and proves nothing.
+
+Buttons stay in chats for years: change no prefix, and no order of fields.
+"""
+
+from dataclasses import astuple, dataclass, fields
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from storage.json_text import as_record
+
+Id = Annotated[int, Field(ge=0, lt=10**17)]
+Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+
+
+class Decision(StrEnum):
+    CONFIRM = "y"
+    DECLINE = "n"
+    EDIT = "e"
+    APPROVE = "a"
+    REJECT = "r"
+    REJECT_WITH_REASON = "w"
+    WAS_DONE = "d"
+    WAS_NOT_DONE = "x"
+    READ_AGAIN = "l"
+
+
+@dataclass(frozen=True, slots=True)
+class CardButton:
+    card_id: Token
+    decision: Decision
+    argument: Id | None = None  # which value to edit
+
+
+@dataclass(frozen=True, slots=True)
+class RetryButton:
+    token: Token
+
+
+@dataclass(frozen=True, slots=True)
+class ForgetButton:
+    answer: Literal["y", "n"]
+    token: Token
+
+
+@dataclass(frozen=True, slots=True)
+class CancelReminderButton:
+    id: Id
+
+
+@dataclass(frozen=True, slots=True)
+class CancelWatchButton:
+    id: Id
+
+
+@dataclass(frozen=True, slots=True)
+class TimezoneButton:
+    zone: str
+
+
+@dataclass(frozen=True, slots=True)
+class EndHandoffButton:
+    user_id: Id
+    handoff_id: Id
+
+
+ButtonData = (
+    CardButton
+    | RetryButton
+    | ForgetButton
+    | CancelReminderButton
+    | CancelWatchButton
+    | TimezoneButton
+    | EndHandoffButton
+)
+_BY_PREFIX: dict[str, type[ButtonData]] = {
+    "c": CardButton,
+    "retry": RetryButton,
+    "forget": ForgetButton,
+    "reminder": CancelReminderButton,
+    "watch": CancelWatchButton,
+    "timezone": TimezoneButton,
+    "handoff": EndHandoffButton,
+}
+_PREFIXES = {kind: prefix for prefix, kind in _BY_PREFIX.items()}
+
+
+def pack(data: ButtonData) -> str:
+    return ":".join([_PREFIXES[type(data)], *(str(value) for value in astuple(data) if value is not None)])
+
+
+def parse(text: str) -> ButtonData | None:
+    """None for what no button carries."""
+    prefix, *values = text.split(":")
+    if not (kind := _BY_PREFIX.get(prefix)) or len(values) > len(fields(kind)):
+        return None
+    try:
+        return as_record(kind, {field.name: value for field, value in zip(fields(kind), values, strict=False)})
+    except ValueError:
+        return None

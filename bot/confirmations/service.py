@@ -1,0 +1,222 @@
+"""A write's life, in order: `propose`, `decide`, `start`, `finish`. The chat, the terminal and the console call these.
+
+`chat` is always the requester's conversation. Its lock puts taps, messages and the steps below in one order.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from dataclasses import replace
+
+from bot.chat.buttons import Decision
+from bot.confirmations import caps, recheck, transitions
+from bot.confirmations.execute import Ending, Write
+from bot.confirmations.transitions import move
+from bot.gate.proposal import digest_of
+from bot.locales.words import phrase
+from bot.runtime.config import Person
+from bot.runtime.services import Services
+from bot.runtime.transactions import LockedConversation
+from storage import audit, backups, confirmations
+from storage.confirmation_records import MOVES, UNDER_WAY, Audience, Call, Confirmation, Outcome, Proposal, State
+from storage.database import StorageError
+from tools.contract import Tool
+from tools.errors import Refused, ToolError
+
+log = logging.getLogger(__name__)
+
+# Whose decision each is, the states in which it can be made, and the state that it leads to.
+_DECISIONS: dict[Decision, tuple[Audience, tuple[State, ...], State | None]] = {
+    Decision.CONFIRM: (Audience.REQUESTER, (State.PENDING,), State.CONFIRMED),
+    Decision.DECLINE: (Audience.REQUESTER, (State.PENDING, State.AWAITING_APPROVAL), State.DECLINED),
+    Decision.EDIT: (Audience.REQUESTER, (State.PENDING,), None),
+    Decision.APPROVE: (Audience.APPROVER, (State.AWAITING_APPROVAL,), State.APPROVED),
+    Decision.REJECT: (Audience.APPROVER, (State.AWAITING_APPROVAL,), State.REJECTED),
+    Decision.REJECT_WITH_REASON: (Audience.APPROVER, (State.AWAITING_APPROVAL,), None),
+    Decision.WAS_DONE: (Audience.ADMIN, (State.UNKNOWN,), State.DONE),
+    Decision.WAS_NOT_DONE: (Audience.ADMIN, (State.UNKNOWN,), State.FAILED),
+    Decision.READ_AGAIN: (Audience.ADMIN, (State.UNKNOWN,), None),
+}
+_LATE_SECONDS = 300  # how long a result is awaited after the time limit
+
+
+async def propose(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> None:
+    """Stores the write and sends its card. Raises Refused when there must be no card."""
+    confirmation = await draft(chat, tool, proposal, call)
+    await confirmations.add(chat.tx, confirmation)
+    await transitions.record(chat.tx, confirmation, None)
+    await transitions.show(chat, confirmation, Audience.REQUESTER, chat.person, chat.address)
+
+
+async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> Confirmation:
+    """The pending confirmation, not yet stored. Raises Refused if it could not be confirmed."""
+    if await chat.has_new_message():
+        raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
+    await recheck.refuse_if_paused(chat.tx)
+    now, digest, repeats = time.time(), digest_of(proposal), None
+    for other in await recheck.identical_writes(chat, digest):
+        is_own = other.user_id == chat.person.id
+        if other.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and other.state is State.PENDING):
+            raise Refused(f"An identical call is already {other.state}, so this one was not made. Do not repeat it.")
+        if other.state is State.DECLINED and other.turn_id == call.turn_id:
+            raise Refused("The user has just declined this very call. Do not repeat it unless they ask again.")
+        if other.state in (State.DONE, State.UNKNOWN):
+            repeats = other.state
+    await caps.check(chat, tool, proposal)
+    restored = await backups.restored_at(chat.tx) > now - recheck.IDENTICAL_SECONDS
+    return Confirmation(
+        id=(own_id := secrets.token_urlsafe(16)),
+        card_id=own_id,
+        conversation_id=chat.conversation.id,
+        generation=chat.conversation.generation,
+        turn_id=call.turn_id,
+        call_key=call.key,
+        user_id=chat.person.id,
+        chat_id=chat.address.chat_id,
+        thread_id=chat.address.thread_id,
+        tool=tool.name,
+        digest=digest,
+        proposal=replace(proposal, repeats=repeats, restored=restored),
+        state=State.PENDING,
+        created_at=now,
+        changed_at=now,
+        expires_at=now + chat.config.limits.confirmation_seconds,
+    )
+
+
+async def propose_instead(chat: LockedConversation, withdrawn: Confirmation, tool: Tool, proposal: Proposal) -> None:
+    """The new card answers the same call, so the model never hears of the old one. Raises Refused, as `propose`."""
+    await propose(chat, tool, proposal, withdrawn.call)
+    await confirmations.mark_told(chat.tx, withdrawn)
+
+
+async def confirm_draft(chat: LockedConversation, pending: Confirmation) -> Confirmation:
+    """For the terminal, where a typed yes stands for the tap, and no card is sent."""
+    await confirmations.add(chat.tx, pending)
+    confirmed = await decide(chat, pending, chat.person, Decision.CONFIRM)
+    assert confirmed
+    return confirmed
+
+
+def audience_of(decision: Decision) -> Audience:
+    return _DECISIONS[decision][0]
+
+
+def is_for(person: Person, audience: Audience, confirmation: Confirmation) -> bool:
+    """Who may decide is read from the database, never from a button."""
+    is_requester = person.id == confirmation.user_id
+    if audience is Audience.APPROVER:
+        return not is_requester and confirmation.proposal.approver_role in person.roles
+    return person.is_admin if audience is Audience.ADMIN else is_requester
+
+
+class NotTheirs(Exception):
+    """The decision is somebody else's to make."""
+
+
+async def decide(
+    chat: LockedConversation, confirmation: Confirmation, decider: Person, decision: Decision, reason: str = ""
+) -> Confirmation | None:
+    """The confirmation after the decision, or None if it comes too late. Raises NotTheirs, which is audited.
+
+    Edit and the like change no state: they only pass these checks here.
+    """
+    audience, from_states, state = _DECISIONS[decision]
+    if not is_for(decider, audience, confirmation):
+        entry = audit.Entry(decider.id, confirmation.tool, "write", "refused", confirmation_id=confirmation.id)
+        entry.result = f"Not this person's decision: {decision.name.lower()}."
+        await audit.record(chat.tx, entry)
+        raise NotTheirs
+    if confirmation.state not in from_states:
+        return None
+    if state is None:
+        return confirmation
+    outcome = Outcome()
+    if audience is Audience.APPROVER:
+        detail = f"rejected by {decider.id}" if state is State.REJECTED else ""
+        outcome = Outcome(text=reason, detail=detail, by=decider.user.name)
+        confirmation = replace(confirmation, decided_by=decider.id)
+    elif audience is Audience.ADMIN:
+        outcome = Outcome(phrase("An admin has checked this."), detail=f"settled by {decider.id}", by=decider.user.name)
+    elif confirmation.state is State.AWAITING_APPROVAL:
+        outcome = Outcome(phrase("The request was taken back."))
+    return await move(chat, confirmation, state, outcome)
+
+
+async def start(chat: LockedConversation, checked: recheck.Rechecked) -> Write | None:
+    """Commits `running`, if the confirmed or approved write may still go ahead. Only then may it be executed."""
+    confirmation = checked.confirmation
+    await checked.gate.commit(chat)
+    try:
+        tool, fresh = await recheck.verify(chat, checked)
+        if fresh:
+            await _ask_again(chat, confirmation, tool, fresh)
+            return None
+        if confirmation.state is State.CONFIRMED and confirmation.proposal.approver_role:
+            await _ask_approvers(chat, confirmation, tool)
+            return None
+        if confirmation.state is State.CONFIRMED:  # an approved write has its share already
+            confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
+    except ToolError as error:
+        await move(chat, confirmation, State.FAILED, Outcome(text=error.message, detail=error.detail))
+        return None
+    running = await move(chat, confirmation, State.RUNNING)
+    return Write.of(running, tool) if running else None
+
+
+async def _ask_again(chat: LockedConversation, old: Confirmation, tool: Tool, fresh: Proposal) -> None:
+    if withdrawn := await move(chat, old, State.WITHDRAWN, Outcome(phrase("The facts changed before it could run."))):
+        try:
+            await propose_instead(chat, withdrawn, tool, fresh)
+        except Refused:
+            return  # the model hears of the withdrawal instead
+
+
+async def _ask_approvers(chat: LockedConversation, confirmation: Confirmation, tool: Tool) -> None:
+    approval = tool.settings.approval
+    assert approval
+    approvers = [one for one in await chat.config.holders(chat.tx, approval.role) if one.id != chat.person.id]
+    if not approvers:
+        await move(chat, confirmation, State.FAILED, Outcome(transitions.NO_APPROVER))
+        return
+    confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
+    waiting = await move(chat, confirmation, State.AWAITING_APPROVAL, expires_at=time.time() + approval.seconds)
+    assert waiting, "only the conversation's owner moves a confirmed write"
+    for approver in approvers:
+        await transitions.show(chat, waiting, Audience.APPROVER, approver)
+
+
+async def finish(services: Services, write: Write, ending: Ending | None) -> None:
+    """Records how the write ended. It needs no lease: a real outcome counts, whoever owns the conversation by now."""
+    while ending:
+        try:
+            async with services.database.transaction() as tx:
+                if found := await transitions.lock(services, tx, write.key):
+                    await _record_ending(*found, ending)
+            break
+        except StorageError as error:
+            log.warning("the outcome of write %s cannot be stored yet: %s", write.key, error)
+            await asyncio.sleep(0.5)
+    if ending and ending.still_running:
+        services.spawn(_finish_late(services, write, ending.still_running))
+
+
+async def _record_ending(chat: LockedConversation, stored: Confirmation, ending: Ending) -> None:
+    if ending.state in MOVES.get(stored.state, ()):
+        if ending.state is State.FAILED and stored.outcome.resumes:
+            return  # this attempt was turned down, but that says nothing about the one made after the crash
+        await move(chat, stored, ending.state, ending.outcome)
+        for file in ending.files:
+            await chat.send(file)
+    elif {ending.state, stored.state} == {State.DONE, State.FAILED}:
+        await transitions.contradict(chat, stored, ending.state, ending.outcome)
+
+
+async def _finish_late(services: Services, write: Write, attempt: "asyncio.Task[Ending]") -> None:
+    try:
+        async with asyncio.timeout(_LATE_SECONDS):
+            ending = await attempt
+    except TimeoutError:
+        return
+    await finish(services, write, ending)

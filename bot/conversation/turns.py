@@ -1,0 +1,128 @@
+"""From the inbox to the history: everything that has arrived, up to a /new, becomes one turn."""
+
+import time
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+from bot.config.fields import zone_label
+from bot.conversation import budgets, reports
+from bot.conversation.backfill import guess_result
+from bot.conversation.pictures import drop_old_pictures
+from bot.conversation.window import told_by_program
+from bot.models.messages import UserMessage
+from bot.runtime import access
+from bot.runtime.access import ANYONE, Audiences
+from bot.runtime.queued import News, QueuedMessage
+from bot.runtime.transactions import LockedConversation
+from bot.runtime.turn import Source, Turn
+from storage import confirmations, conversations, history, inbox, pictures
+from storage.confirmation_records import Confirmation, State
+from storage.inbox import Item, Kind
+
+_LONGEST_WAIT_SECONDS = 5  # for the rest of a message; a longer one means that the clock was set back
+_LATE_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    starters: list[Item]  # messages, and whatever else wants an answer
+    news: list[Item]
+    reset: Item | None  # the /new that ends it
+
+    @classmethod
+    def first_of(cls, waiting: list[Item]) -> "Batch":
+        items = list(takewhile(lambda item: item.kind != Kind.RESET, waiting))
+        starters = [item for item in items if item.kind != Kind.NEWS]
+        news = [item for item in items if item.kind == Kind.NEWS]
+        return cls(starters, news, next(iter(waiting[len(items) :]), None))
+
+    @property
+    def incomplete_until(self) -> float | None:
+        """While the rest of an album or a long paste may still come."""
+        ready_at = self.starters[-1].ready_at
+        return ready_at if not self.reset and 0 < ready_at - time.time() < _LONGEST_WAIT_SECONDS else None
+
+
+async def start_afresh(chat: LockedConversation, batch: Batch) -> None:
+    assert batch.reset
+    await _remove(chat, [*batch.news, batch.reset])
+    last_id = await history.last_id(chat.tx, chat.conversation.id)
+    await conversations.start_history_after(chat.tx, chat.conversation, last_id, None, afresh=True)
+
+
+async def start_turn(chat: LockedConversation, batch: Batch, untold: list[Confirmation], sources: list[Source]) -> None:
+    """Takes the batch's messages from the inbox. No turn starts if the user is not admitted or a quota is spent."""
+    await _remove(chat, batch.starters)
+    if not chat.config.admits(chat.person) or await budgets.refuse_if_spent(chat):
+        return
+    chat.turn = Turn(await history.open_turn(chat.tx, chat.conversation.id), sources=sources)
+    await _append_news(chat, chat.turn, batch.news, untold)
+    messages = [item.read(QueuedMessage) for item in batch.starters if item.kind == Kind.MESSAGE]
+    await _append_messages(chat, chat.turn, messages)
+
+
+async def finish_task(chat: LockedConversation, item_id: int | None, message: QueuedMessage | None) -> None:
+    """A task leaves the inbox, unless it has made a message, which keeps its place there."""
+    if item_id and not message:
+        await inbox.remove(chat.tx, item_id)
+    elif item_id and message:
+        if message.image:
+            message = replace(message, image=None, picture_id=await pictures.add(chat.tx, message.image, item_id))
+        await inbox.complete_task(chat.tx, item_id, message)
+
+
+async def _remove(chat: LockedConversation, items: list[Item]) -> None:
+    for item in items:
+        await inbox.remove(chat.tx, item.id)
+
+
+async def _append_data(chat: LockedConversation, name: str, call_id: str, content: str, audiences: Audiences) -> None:
+    call, result = told_by_program(name, call_id, content)
+    await chat.append(call, ANYONE)
+    await chat.append(result, audiences)
+
+
+async def _append_news(chat: LockedConversation, turn: Turn, items: list[Item], untold: list[Confirmation]) -> None:
+    """What happened since the last turn without the model's asking."""
+    await _remove(chat, items)
+    viewer, told = chat.viewer, []
+    for item in items:
+        news = item.read(News)
+        audiences = access.decode(news.audiences) if news.audiences else guess_result(viewer, "news", news.text)
+        if viewer.may_see(audiences):
+            told.append((news.text, audiences))
+    for confirmation in untold:
+        if confirmation.state is not State.PENDING:
+            await confirmations.mark_told(chat.tx, confirmation)
+            if confirmation.generation == chat.conversation.generation:  # never into a history begun afresh
+                audiences = ANYONE.union(*await reports.card_audiences(chat.tx, viewer, confirmation))
+                whole = reports.report(confirmation, as_news=True).content, audiences
+                told.append(whole if viewer.may_see(audiences) else (reports.bare_report(confirmation), ANYONE))
+    if told:
+        texts, of_each = zip(*told, strict=True)
+        await _append_data(chat, "news", f"news{turn.id}", "\n".join(texts), ANYONE.union(*of_each))
+
+
+async def _append_messages(chat: LockedConversation, turn: Turn, items: list[QueuedMessage]) -> None:
+    if files := [item.data for item in items if item.data]:
+        await _append_data(chat, "attached_files", f"files{turn.id}", "\n\n".join(files), ANYONE)
+    has_pictures = False
+    for item in items:
+        message = UserMessage(item.text, _sent_at(chat, item.sent_at))
+        quoted = ANYONE if message.own_words == message.text else access.given_to_model(chat.conversation)
+        picture_id = await pictures.add(chat.tx, item.image) if item.image else item.picture_id  # format 4 has `image`
+        has_pictures |= picture_id is not None
+        await chat.append(message, quoted, picture_id)
+    if has_pictures:
+        await drop_old_pictures(chat)
+
+
+def _sent_at(chat: LockedConversation, at: float) -> str:
+    own_zone, now = chat.person.user.timezone, time.time()
+    zone = ZoneInfo(own_zone) if own_zone else chat.config.zone
+    sent = f"{datetime.fromtimestamp(at, zone):%a %Y-%m-%d %H:%M} {zone_label(str(zone))}"
+    if now - at < _LATE_SECONDS:
+        return sent
+    return f"{sent}; it reached you late, and it is now {datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"

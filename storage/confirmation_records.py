@@ -1,0 +1,158 @@
+"""The stored form of a write that someone is asked to confirm."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    CONFIRMED = "confirmed"  # tapped, and not yet checked again
+    AWAITING_APPROVAL = "awaiting approval"
+    APPROVED = "approved"  # by the approver, and not yet checked again
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    DECLINED = "cancelled"  # the audit's word for it since the first release
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+
+
+# Each state that can be left, and where to. The rest are final.
+MOVES = {
+    State.PENDING: {State.CONFIRMED, State.DECLINED, State.EXPIRED, State.WITHDRAWN},
+    State.CONFIRMED: {State.RUNNING, State.AWAITING_APPROVAL, State.FAILED, State.WITHDRAWN},
+    State.AWAITING_APPROVAL: {State.APPROVED, State.REJECTED, State.DECLINED, State.EXPIRED, State.FAILED},
+    State.APPROVED: {State.RUNNING, State.FAILED, State.WITHDRAWN},
+    State.RUNNING: {State.DONE, State.FAILED, State.UNKNOWN},
+    State.UNKNOWN: {State.DONE, State.FAILED},
+}
+UNSTARTED = (State.PENDING, State.CONFIRMED, State.AWAITING_APPROVAL, State.APPROVED)
+UNDER_WAY = (State.CONFIRMED, State.APPROVED, State.RUNNING)
+NOTHING_CHANGED = (State.FAILED, State.DECLINED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
+
+Replacement = Literal["edited", "changed", "repeated"]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A write that has passed the gate: exactly what its card shows, and what a tap would run."""
+
+    tool: str
+    title: str
+    sentences: dict[str, str]  # the tool's `card`, by language
+    fingerprint: str
+    arguments: dict[str, Any]
+    bound: dict[str, Any]
+    preview: Any
+    identity: dict[str, Any]  # what the tool needed to know about the requester
+    requester: str
+    approver_role: str | None
+    repeats: State | None = None  # how an identical write ended lately
+    replaces: Replacement | None = None  # why this card takes the place of another
+    restored: bool = False  # made within a day of a restore, when an identical write may be forgotten
+
+    @classmethod
+    def empty(cls, tool: str = "") -> "Proposal":
+        """Stands in for one that was erased or cannot be read. No tool has its fingerprint, so it can never run."""
+        return cls(tool, tool, {}, "", {}, {}, None, {}, "", None)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.arguments | self.bound
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """What `card`, `receipt`, `approval` and caps can name."""
+        return self.values if self.preview is None else self.values | {"preview": self.preview}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What is known about the present state."""
+
+    why: str = ""  # one of the bot's own phrases
+    text: str = ""  # a receipt, a refusal or an approver's reason
+    result: str | None = None  # for the model
+    detail: str = ""  # for the operator
+    milliseconds: int | None = None
+    restored: bool = False  # it became unknown in a backup, and nobody has been told yet
+    # While it is unknown: the preview as read again, or why it could not be read.
+    now: Any = None
+    read_error: str = ""
+    read_at: str = ""
+    # These carry over from one state to the next.
+    by: str = ""  # the name of the approver or admin who decided
+    is_late: bool = False  # the requester has moved on, so the outcome needs a message of its own
+    is_forgotten: bool = False  # /forget came while it was open
+    resumes: int = 0  # how often an idempotent write was started again after a crash
+
+
+class CapShare(NamedTuple):
+    day: str
+    counter: str
+    amount: int
+
+
+class Call(NamedTuple):
+    """The model's call that a confirmation answers. Cards that replace each other share it."""
+
+    turn_id: int
+    key: str
+
+
+NO_CALL = Call(0, "")  # for a write that no turn asked for
+TERMINAL = "nodbot call"  # begins the audit's detail for what the operator does there
+
+
+@dataclass(slots=True)
+class Confirmation:
+    """One write. Its id is also its idempotency key."""
+
+    id: str
+    card_id: str  # the card that shows it, which is named after the first write on it
+    conversation_id: int
+    generation: int
+    turn_id: int
+    call_key: str
+    user_id: int
+    chat_id: int
+    thread_id: int
+    tool: str
+    digest: str  # equal for identical writes
+    proposal: Proposal
+    state: State
+    created_at: float
+    changed_at: float
+    expires_at: float | None
+    decided_by: int | None = None
+    reserved: list[CapShare] = field(default_factory=list)
+    outcome: Outcome = field(default_factory=Outcome)
+    told: str = ""  # the last state that the model was told
+    is_unreadable: bool = False  # not a column: the row is damaged, and `proposal` is empty
+
+    @property
+    def call(self) -> Call:
+        return Call(self.turn_id, self.call_key)
+
+    @property
+    def is_from_terminal(self) -> bool:
+        return self.chat_id == 0
+
+
+class Audience(StrEnum):
+    """For whom a copy of a card is."""
+
+    REQUESTER = "requester"
+    FOLLOWER = "follower"  # the requester again, following a request through /pending
+    APPROVER = "approver"
+    ADMIN = "admin"  # asked to settle an unknown write
+
+
+class CardCopy(NamedTuple):
+    audience: Audience
+    chat_id: int
+    thread_id: int
+    language: str

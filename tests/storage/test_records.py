@@ -1,0 +1,97 @@
+"""Stored JSON and buttons outlive the code that made them, so their shapes change only on purpose."""
+
+from dataclasses import MISSING, fields
+
+import pytest
+
+from bot.chat import buttons
+from bot.chat.incoming import Attachment
+from bot.features.all import FEATURES
+from bot.features.identity import SentCode
+from bot.features.retry import FEATURE as RETRY
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from bot.runtime.access import Audience
+from bot.runtime.feature import Feature, Features
+from bot.runtime.queued import News, QueuedMessage
+from bot.runtime.turn import Slot, Source, Turn
+from storage.confirmation_records import Outcome, Proposal
+from storage.conversations import Prompt
+from storage.watches import Target
+
+# A field with ? has a default. Adding one of those is safe; any other change needs a migration.
+RECORDS = {
+    Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
+    " replaces? restored?",
+    Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? by? is_late? is_forgotten?"
+    " resumes?",
+    Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
+    Slot: "content? is_error? needs? is_write? audiences?",
+    Source: "title outcome heading? raw_result? credit? audiences? is_partial?",
+    Prompt: "kind id? name? token?",
+    UserMessage: "text sent_at? images?",
+    AssistantMessage: "text calls? origin? opaque?",
+    ToolCall: "id name arguments",
+    ToolResult: "call_id name content is_error?",
+    QueuedMessage: "text? sent_at? message_id? attachment? data? image? picture_id? schedule?",
+    Attachment: "kind file_id? name? mime_type? size? seconds?",
+    News: "text about? audiences?",
+    Audience: "tool offered_to role_sets? identity? show_results?",
+    Target: "arguments field? equals? above? below?",
+    SentCode: "code address tries until",
+}
+TASKS = {
+    "attachment": RECORDS[QueuedMessage],
+    "timezone": RECORDS[QueuedMessage],
+    "edit": "id arguments",
+    "read again": "id",
+    "mail code": "code to",
+    "announce hand-off": "",
+    "export": "part? cards? conversation_id? message_id? has_checked_account?",
+    "forget": "messages audit",
+}
+BUTTONS = {
+    "c:Ab-_1:y": buttons.CardButton("Ab-_1", buttons.Decision.CONFIRM),
+    "c:Ab:e:0": buttons.CardButton("Ab", buttons.Decision.EDIT, 0),
+    "retry:Ab": buttons.RetryButton("Ab"),
+    "forget:n:Ab": buttons.ForgetButton("n", "Ab"),
+    "reminder:7": buttons.CancelReminderButton(7),
+    "watch:7": buttons.CancelWatchButton(7),
+    "timezone:America/New_York": buttons.TimezoneButton("America/New_York"),
+    "handoff:1:2": buttons.EndHandoffButton(1, 2),
+}
+
+
+def shape(record):
+    return " ".join(
+        one.name + "?" * ((one.default, one.default_factory) != (MISSING, MISSING)) for one in fields(record)
+    )
+
+
+def test_stored_records_keep_their_shapes():
+    assert {record: shape(record) for record in RECORDS} == RECORDS
+    assert {name: shape(task.body) for name, task in FEATURES.tasks.items()} == TASKS
+
+
+@pytest.mark.parametrize(("text", "data"), BUTTONS.items())
+def test_buttons_that_are_already_in_chats_keep_their_meaning(text, data):
+    assert (buttons.parse(text), buttons.pack(data)) == (data, text)
+
+
+def test_every_button_has_its_handler():
+    assert {kind.__name__ for kind in buttons.ButtonData.__args__} == FEATURES.taps.keys()
+
+
+@pytest.mark.parametrize(
+    "text", ["", "c", "c:a", "c:a:?", "c:a\0:y", "c:a:e:-1", "c:a:e:1:2", "watch:" + "9" * 30, "x:1"]
+)
+def test_data_that_no_button_carries_is_nothing(text):
+    assert buttons.parse(text) is None
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [RETRY, Feature(commands=[FEATURES.commands["help"]]), Feature(tasks=[FEATURES.tasks["edit"]])],
+)
+def test_two_features_cannot_claim_one_name(twin):
+    with pytest.raises(ValueError, match="two features claim"):
+        Features(twin, twin)
