@@ -91,7 +91,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     jobs.every(1, workers.sweep)
     jobs.every(1, delivery.sweep)
     jobs.every(0.5, reloader.look)
-    jobs.every(1, partial(ClockWatch().look, services))
+    jobs.every(1, ClockWatch(services).look)
     for job in FEATURES.jobs:
         jobs.every(job.every_seconds, partial(_as_leader, services, job.run))
     ports.add_jobs(jobs)

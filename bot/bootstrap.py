@@ -25,7 +25,7 @@ async def database_of(config: Config, *, create: bool = True) -> AsyncIterator[D
     try:
         if isinstance(location, Path) and location.is_file() and was_moved(location):
             raise StorageError(MOVED)
-        database = await open_database(location)
+        database = await open_database(location, config.clock)
     except StorageError as error:
         name = location if isinstance(location, Path) else "the PostgreSQL database"
         raise mistake("bot.database", f"cannot be used: {name}: {config.secrets.hide(str(error))}.") from None

@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.bootstrap import activate, deactivate
 from bot.config.load import Config, load_config
@@ -17,12 +18,11 @@ from bot.logs import hide_in_logs
 from bot.runtime.alerts import alert_admins
 from bot.runtime.config import ActiveConfig
 from bot.runtime.services import Services
-from storage import marks
+from storage import flags
+from storage.flags import Flag
 from tools.mistakes import ConfigError, Mistake
 
 log = logging.getLogger(__name__)
-
-_HANDOFF_STOPPED = "hand-off stopped"
 
 
 class Reloader:
@@ -53,10 +53,10 @@ class Reloader:
         async with services.database.transaction() as tx:
             await console_login.end_sessions_of_former_admins(services, tx)
             if not (reason := config.settings.handoff_stopped):
-                await marks.take(tx, _HANDOFF_STOPPED)
-            elif await marks.place(tx, _HANDOFF_STOPPED, marks.FOR_EVER):
+                await flags.clear(tx, Flag.HANDOFF_STOPPED)
+            elif await flags.put_if_clear(tx, Flag.HANDOFF_STOPPED):
                 alert = phrase("⚠️ Users can no longer call for a person: {cause}")
-                await alert_admins(services, tx, _HANDOFF_STOPPED, 0, alert, cause=str(reason))
+                await alert_admins(services, tx, Flag.HANDOFF_STOPPED, 0, alert, cause=str(reason))
         for mistake in config.settings.stopped:
             log.warning("%s: %s", config.path.name, mistake)
         self._applied = config
@@ -76,7 +76,7 @@ class Reloader:
         if needs_restart := list(_needs_restart(old, new)):
             raise ConfigError(*needs_restart)
         services = self._services
-        config = await activate(new, simulate_writes=services.config.simulate_writes)
+        config = await activate(replace(new, clock=old.clock), simulate_writes=services.config.simulate_writes)
         hide_in_logs(lambda text: new.secrets.hide(old.secrets.hide(text)))
         retired, services.config = services.config, config
         self._retiring[asyncio.create_task(self._retire(retired))] = retired

@@ -1,8 +1,7 @@
 """The record of every call, every refusal, and every act of an admin."""
 
-import time
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 
 from storage.database import Queries, Row, Transaction
 
@@ -21,7 +20,7 @@ class Entry:
     confirmation_id: str | None = None
     confirmed_by: int | None = None
     approved_by: int | None = None
-    at: float = field(default_factory=time.time)
+    at: float = 0  # when the call began; without it, when it is recorded
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ _RANGES = {"since": "at >= :since", "until": "at < :until"}
 
 
 async def record(tx: Transaction, entry: Entry) -> None:
-    await tx.run(_INSERT, **{name: getattr(entry, name) for name in _NAMES})
+    await tx.run(_INSERT, **{name: getattr(entry, name) for name in _NAMES} | {"at": entry.at or tx.now()})
 
 
 async def find(db: Queries, wanted: Filter, *, after_id: int = 0, limit: int = 1000) -> Sequence[Row]:

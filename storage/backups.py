@@ -1,40 +1,48 @@
 """A backup knows that it is one: by the time it is restored, anything that was open in it may have happened."""
 
 import sqlite3
-import time
 
-from storage import marks
+from storage import flags
+from storage.clock import NEVER
 from storage.database import Queries, Transaction
-
-_UNANNOUNCED, _RESTORED = "backup", "restored at"
-_SINGLE_USE = ("invitation:", "console ", "code:", "forget:")
+from storage.flags import Flag
 
 
 def seal(copy: sqlite3.Connection) -> None:
     """Makes a copy safe to start from. It works on every format, since a copy is also made before a migration."""
-    if not copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'confirmations'").fetchall():
+    tables = {row[0] for row in copy.execute("SELECT name FROM sqlite_master")}
+    if "confirmations" not in tables:
         return
     copy.execute(
         """UPDATE confirmations SET state = 'unknown', expires_at = NULL, outcome = '{"restored":true}'"""
         " WHERE state IN ('pending', 'confirmed', 'awaiting approval', 'approved', 'running')"
     )
-    copy.executemany("DELETE FROM marks WHERE name LIKE ? || '%'", [(prefix,) for prefix in _SINGLE_USE])
-    copy.execute("INSERT OR REPLACE INTO marks VALUES (?, '', ?)", (_UNANNOUNCED, marks.FOR_EVER))
+    # What works only once may have been used since.
+    if "marks" in tables:  # format 4
+        for prefix in ("invitation:", "console ", "code:", "forget:"):
+            copy.execute("DELETE FROM marks WHERE name LIKE ? || '%'", (prefix,))
+        copy.execute("INSERT OR REPLACE INTO marks VALUES (?, '', ?)", (Flag.BACKUP, NEVER))
+    else:
+        for rows in ("invitations", "console_tokens", "email_codes", "expiring_keys WHERE name LIKE 'forget:%'"):
+            copy.execute(f"DELETE FROM {rows}")
+        copy.execute("INSERT OR REPLACE INTO flags VALUES (?, '', 0)", (Flag.BACKUP,))
     copy.execute("PRAGMA user_version = 0")  # a backup of a file that was moved may be run
 
 
 async def is_unannounced(db: Queries) -> bool:
-    return await marks.read(db, _UNANNOUNCED) is not None
+    return bool(await flags.get(db, Flag.BACKUP))
 
 
 async def note_restore(tx: Transaction) -> bool:
     """True once for each restore."""
-    if await marks.take(tx, _UNANNOUNCED) is None:
-        return False
-    await marks.take(tx, _RESTORED)
-    return await marks.place(tx, _RESTORED, marks.FOR_EVER, str(time.time()))
+    if is_first := await flags.clear(tx, Flag.BACKUP):
+        await flags.put(tx, Flag.RESTORED)
+    return is_first
 
 
 async def restored_at(db: Queries) -> float:
     """0 for a database that was never restored."""
-    return time.time() if await is_unannounced(db) else float(await marks.read(db, _RESTORED) or 0)
+    if await is_unannounced(db):
+        return db.now()
+    restored = await flags.get(db, Flag.RESTORED)
+    return restored.at if restored else 0

@@ -13,11 +13,11 @@ async def replace(tx: Transaction, bot_id: int) -> bool:
     await tx.run("INSERT INTO bot (id) VALUES (:id)", id=bot_id)
     if before:
         return True
-    # Format 4 named its bot only in the marks of the updates that it took.
-    mark = await tx.one(
-        "SELECT name FROM marks WHERE name LIKE :name ORDER BY expires_at DESC LIMIT 1", name="update:%"
+    # Format 4 named its bot only in the keys of the updates that it took.
+    key = await tx.one(
+        "SELECT name FROM expiring_keys WHERE name LIKE :name ORDER BY expires_at DESC LIMIT 1", name="update:%"
     )
-    return bool(mark and mark[0].split(":")[1] != str(bot_id))
+    return bool(key and key[0].split(":")[1] != str(bot_id))
 
 
 async def forget_message_ids(tx: Transaction) -> None:

@@ -136,7 +136,7 @@ async def backlog(db: Queries) -> Backlog:
     ((inbox, outbox, replicas),) = await db.all(
         "SELECT (SELECT COUNT(*) FROM inbox WHERE kind = 'message'), (SELECT COUNT(*) FROM outbox),"
         " (SELECT COUNT(*) FROM processes WHERE alive_until > :now)",
-        now=time.time(),
+        now=db.now(),
     )
     states = ", ".join(f"'{state}'" for state in MOVES)
     rows = await db.all(f"SELECT state, COUNT(*) FROM confirmations WHERE state IN ({states}) GROUP BY state")
@@ -145,4 +145,4 @@ async def backlog(db: Queries) -> Backlog:
 
 async def has_leader(db: Queries) -> bool:
     alive = "SELECT 1 FROM duties JOIN processes ON id = owner WHERE name = 'leader' AND alive_until > :now"
-    return bool(await db.all(alive, now=time.time()))
+    return bool(await db.all(alive, now=db.now()))

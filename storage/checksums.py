@@ -1,7 +1,5 @@
 """Checksums of the messages that people have sent lately."""
 
-import time
-
 from storage.database import Queries, Transaction
 from storage.json_text import load
 
@@ -17,7 +15,7 @@ async def save(tx: Transaction, chat_id: int, message_id: int, user_id: int, che
         message_id=message_id,
         user_id=user_id,
         checksum=checksum,
-        now=time.time(),
+        now=tx.now(),
     )
 
 

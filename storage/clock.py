@@ -1,31 +1,11 @@
-"""Repairs stored deadlines after the clock was set back."""
+"""The bot's one clock. It comes with the config, so a test can set it. Durations use `time.monotonic` instead."""
 
-from storage.database import Transaction
+import time
+from collections.abc import Callable
 
-_SKEW_SECONDS = 2.0  # between replicas' clocks
-_POLL_SECONDS = 900  # a watch that is being read is due later by as long as that may take
-# Quiet periods and passes. Marks that prevent a repeat, such as a used link's, are safer left to last longer.
-_TIMED_MARKS = ("alert:", "backlog:", "export:", "forget:", "invitation:", "console ", "leader is deaf")
-
-
-async def restart_waits(tx: Transaction, now: float, watch_seconds: float) -> None:
-    """A wait that began in what is now the future begins now. Times of day, such as a reminder's, stay as they are."""
-    for change in (
-        "confirmations SET expires_at = expires_at - (changed_at - :now), changed_at = :now"
-        " WHERE expires_at IS NOT NULL AND changed_at > :future",
-        "handoffs SET due_at = due_at - (changed_at - :now), changed_at = :now WHERE changed_at > :future",
-        "inbox SET ready_at = :now WHERE ready_at > :future",
-        "conversations SET due_at = :now WHERE due_at > :future",
-    ):
-        await tx.run(f"UPDATE {change}", now=now, future=now + _SKEW_SECONDS)
-    await tx.run(
-        "UPDATE watches SET due_at = :now WHERE due_at > :latest", now=now, latest=now + watch_seconds + _POLL_SECONDS
-    )
+Clock = Callable[[], float]  # seconds since the epoch
+NEVER = 1e12  # a time that does not come
 
 
-async def shorten_waits(tx: Transaction, seconds: float) -> None:
-    """Those that do not record when they began."""
-    await tx.run("UPDATE watches SET due_at = due_at - :seconds", seconds=seconds)
-    for prefix in _TIMED_MARKS:
-        shorten = "UPDATE marks SET expires_at = expires_at - :seconds WHERE name LIKE :names"
-        await tx.run(shorten, seconds=seconds, names=f"{prefix}%")
+def system_clock() -> float:
+    return time.time()  # noqa: TID251

@@ -1,8 +1,8 @@
 """Confirmations and the copies of their cards. Each change of state is one conditional UPDATE, which settles races."""
 
-import time
 from dataclasses import fields
 
+from storage import expiring_keys
 from storage.confirmation_records import (
     MOVES,
     NOTHING_CHANGED,
@@ -15,6 +15,7 @@ from storage.confirmation_records import (
     State,
 )
 from storage.database import Queries, Row, Transaction
+from storage.expiring_keys import Key
 from storage.json_text import as_record, dump, load
 
 _NAMES = [column.name for column in fields(Confirmation) if column.name != "is_unreadable"]
@@ -92,10 +93,7 @@ async def identical(db: Queries, digest: str, changed_since: float) -> list[Conf
 
 async def lock_identical(tx: Transaction, digest: str) -> None:
     """Puts two people's taps on identical writes in an order."""
-    await tx.run(
-        "INSERT INTO marks (name, value, expires_at) VALUES (:name, '', 0) ON CONFLICT (name) DO UPDATE SET value = ''",
-        name=f"call:{digest}",
-    )
+    await expiring_keys.add(tx, Key.CALL, digest, 0)
 
 
 async def of_user(db: Queries, user_id: int) -> list[Confirmation]:
@@ -107,7 +105,7 @@ async def in_state(db: Queries, state: State) -> list[Confirmation]:
 
 
 async def overdue(db: Queries) -> list[Confirmation]:
-    return await _where(db, "state IN ('pending', 'awaiting approval') AND expires_at <= :now", now=time.time())
+    return await _where(db, "state IN ('pending', 'awaiting approval') AND expires_at <= :now", now=db.now())
 
 
 async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) -> None:

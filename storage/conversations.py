@@ -4,7 +4,6 @@ Every function here that returns a conversation from a transaction also locks it
 the owner's steps in one order.
 """
 
-import time
 from dataclasses import dataclass
 
 from storage.database import Queries, Row, Transaction
@@ -85,7 +84,7 @@ async def claim(tx: Transaction, conversation_id: int, process: str) -> Conversa
         f" AND (owner IS NULL OR owner = :process OR {_OWNER_IS_GONE}) RETURNING {_COLUMNS}",
         id=conversation_id,
         process=process,
-        now=time.time(),
+        now=tx.now(),
     )
     return _conversation(row) if row else None
 
@@ -97,7 +96,7 @@ async def release(tx: Transaction, conversation_id: int, due_at: float | None) -
 
 
 async def wake(tx: Transaction, conversation_id: int) -> None:
-    await tx.run("UPDATE conversations SET due_at = :now WHERE id = :id", id=conversation_id, now=time.time())
+    await tx.run("UPDATE conversations SET due_at = :now WHERE id = :id", id=conversation_id, now=tx.now())
     await tx.signal(WORK, conversation_id)
 
 
@@ -106,7 +105,7 @@ async def unattended(db: Queries, process: str) -> list[int]:
     rows = await db.all(
         f"SELECT id FROM conversations WHERE due_at <= :now AND (owner = :process OR {_OWNER_IS_GONE}) ORDER BY due_at",
         process=process,
-        now=time.time(),
+        now=db.now(),
     )
     return [row[0] for row in rows]
 

@@ -6,6 +6,8 @@ from contextlib import AbstractAsyncContextManager
 from contextvars import Context
 from typing import Any, Protocol
 
+from storage.clock import Clock
+
 Row = Any  # indexed by column name or position
 
 
@@ -14,6 +16,8 @@ class StorageError(Exception):
 
 
 class Queries(Protocol):
+    now: Clock
+
     async def all(self, sql: str, /, **parameters: Any) -> Sequence[Row]: ...
 
 
@@ -32,7 +36,7 @@ class Transaction(Queries, Protocol):
 class Database(Queries, Protocol):
     """`all` reads what is committed, and may be slow without holding anyone up."""
 
-    column_types: dict[str, str]  # for migrations: the few types that the engines spell differently
+    spellings: dict[str, str]  # fills {serial} in a migration, and the {sqlite} or {postgres} before a line
     is_shared: bool  # whether several processes may run on it
     listeners: "Listeners"
 

@@ -1,6 +1,5 @@
 """Hand-offs, one at most for each user. Whoever changes one holds the lock of that user's conversation."""
 
-import time
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -54,7 +53,7 @@ async def start(
         chat_id=chat_id,
         thread_id=thread_id,
         state=State.CALLING.value,
-        now=time.time(),
+        now=tx.now(),
         due_at=due_at,
     )
     return _handoff(row)
@@ -81,7 +80,7 @@ async def move(tx: Transaction, handoff: Handoff, state: State, due_at: float | 
         await tx.run(
             "UPDATE handoffs SET state = :state, due_at = :due_at, changed_at = :now"
             " WHERE id = :id AND COALESCE(due_at, 0) = :was",
-            now=time.time(),
+            now=tx.now(),
             id=handoff.id,
             was=handoff.due_at or 0.0,
             state=state.value,

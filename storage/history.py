@@ -1,6 +1,5 @@
 """Turns and their messages. Rows are appended, and changed by nothing but erasure and upgrades."""
 
-import time
 from collections.abc import AsyncGenerator, Sequence
 
 from storage.database import Queries, Row, Transaction
@@ -11,7 +10,7 @@ _PAGE_ROWS, _PAGE_BYTES = 200, 1_000_000
 
 async def open_turn(tx: Transaction, conversation_id: int) -> int:
     ((turn_id,),) = await tx.all(
-        "INSERT INTO turns (conversation_id, at) VALUES (:id, :now) RETURNING id", id=conversation_id, now=time.time()
+        "INSERT INTO turns (conversation_id, at) VALUES (:id, :now) RETURNING id", id=conversation_id, now=tx.now()
     )
     return int(turn_id)
 
@@ -30,7 +29,7 @@ async def append(
         " VALUES (:id, :turn_id, :now, :role, :body, :audiences, :picture_id)",
         id=conversation_id,
         turn_id=turn_id,
-        now=time.time(),
+        now=tx.now(),
         role=role,
         body=dump(body),
         audiences=audiences,

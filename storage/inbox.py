@@ -1,6 +1,5 @@
 """What a conversation has been given and has not yet taken up."""
 
-import time
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -44,7 +43,7 @@ async def add(
         conversation_id=conversation_id,
         kind=kind.value,
         task=task,
-        ready_at=ready_at or time.time(),
+        ready_at=ready_at or tx.now(),
         body=dump(body or {}),
     )
     await conversations.wake(tx, conversation_id)

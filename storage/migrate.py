@@ -5,15 +5,16 @@ import sqlite3
 from importlib.resources import files
 from pathlib import Path
 
+from storage.clock import Clock, system_clock
 from storage.database import Database, StorageError
 from storage.sqlite import Sqlite
 
 NO_DRIVER = 'PostgreSQL\'s driver is not installed; in a clone of nodbot, run: pip install ".[postgres]"'
 
 
-async def open_database(location: Path | str) -> Database:
+async def open_database(location: Path | str, now: Clock = system_clock) -> Database:
     """`location` is a SQLite file or a PostgreSQL URL."""
-    database = await Sqlite.open(location) if isinstance(location, Path) else await _open_postgres(location)
+    database = await Sqlite.open(location, now) if isinstance(location, Path) else await _open_postgres(location, now)
     try:
         await migrate(database, migrations())
     except BaseException:
@@ -22,12 +23,12 @@ async def open_database(location: Path | str) -> Database:
     return database
 
 
-async def _open_postgres(url: str) -> Database:
+async def _open_postgres(url: str, now: Clock) -> Database:
     try:
         from storage.postgres import Postgres
     except ModuleNotFoundError:
         raise StorageError(NO_DRIVER) from None
-    return await Postgres.open(url)
+    return await Postgres.open(url, now)
 
 
 def migrations() -> list[str]:
@@ -55,13 +56,13 @@ async def migrate(database: Database, scripts: list[str]) -> None:
         await tx.run("INSERT INTO format (version) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM format)")
         ((found,),) = await tx.all("SELECT version FROM format")
         for script in scripts[found:]:
-            for statement in _statements(script, database.column_types):
+            for statement in _statements(script, database.spellings):
                 await tx.run(statement)
         await tx.run("UPDATE format SET version = :version", version=len(scripts))
 
 
-def _statements(script: str, column_types: dict[str, str]) -> list[str]:
-    for name, spelling in column_types.items():
+def _statements(script: str, spellings: dict[str, str]) -> list[str]:
+    for name, spelling in spellings.items():
         script = script.replace(f"{{{name}}}", spelling)
     statements = [""]
     for line in script.splitlines(keepends=True):

@@ -1,7 +1,5 @@
 """Which processes are alive, and which of them holds each duty."""
 
-import time
-
 from storage.database import Queries, Transaction
 
 
@@ -17,7 +15,7 @@ async def renew(tx: Transaction, process: str, alive_until: float) -> None:
 
 
 async def retire(tx: Transaction, process: str) -> None:
-    await tx.run("DELETE FROM processes WHERE id = :process OR alive_until < :now", process=process, now=time.time())
+    await tx.run("DELETE FROM processes WHERE id = :process OR alive_until < :now", process=process, now=tx.now())
 
 
 async def retire_all(tx: Transaction) -> None:
@@ -26,7 +24,7 @@ async def retire_all(tx: Transaction) -> None:
 
 async def others_are_alive(db: Queries, process: str) -> bool:
     others = "SELECT 1 FROM processes WHERE id <> :process AND alive_until > :now"
-    return bool(await db.all(others, process=process, now=time.time()))
+    return bool(await db.all(others, process=process, now=db.now()))
 
 
 async def give_up_duties(tx: Transaction, process: str) -> None:
@@ -43,6 +41,6 @@ async def take_duty(tx: Transaction, name: str, process: str) -> bool:
             " OR NOT EXISTS (SELECT 1 FROM processes WHERE id = duties.owner AND alive_until > :now)",
             name=name,
             process=process,
-            now=time.time(),
+            now=tx.now(),
         )
     )

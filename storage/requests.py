@@ -1,8 +1,7 @@
 """Every request to a model, with its tokens. No text is kept here."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 
 from storage.database import Queries, Row, Transaction
 
@@ -18,7 +17,7 @@ class ModelRequest:
     cached_tokens: int = 0
     output_tokens: int = 0
     error: str = ""
-    at: float = field(default_factory=time.time)
+    at: float = 0  # when it ended
 
 
 _NAMES = [column.name for column in fields(ModelRequest)]

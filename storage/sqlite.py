@@ -16,6 +16,7 @@ from typing import Any
 import aiosqlite
 
 from storage.backups import seal
+from storage.clock import Clock, system_clock
 from storage.database import Listeners, Row, StorageError
 
 _LOCK_WAIT_SECONDS = 5
@@ -46,11 +47,11 @@ def copy(source: Path, target: Path) -> None:
 
 
 class Sqlite:
-    column_types = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT"}
+    spellings = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "sqlite": "", "postgres": "--"}
     is_shared = False
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self.path = path
+    def __init__(self, path: Path, connection: sqlite3.Connection, now: Clock) -> None:
+        self.path, self.now = path, now
         self.listeners = Listeners()
         self._connection = connection
         self._writer = aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
@@ -60,13 +61,13 @@ class Sqlite:
         self._committer: asyncio.Task[None] | None = None
 
     @classmethod
-    async def open(cls, path: Path) -> "Sqlite":
+    async def open(cls, path: Path, now: Clock = system_clock) -> "Sqlite":
         try:
             if not path.exists():
                 path.touch(mode=0o600)
             pragmas = ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY")
             # Waiting for a lock would block the loop, so `_begin` does the waiting.
-            database = cls(path, _connect(path, *pragmas, "busy_timeout=0"))
+            database = cls(path, _connect(path, *pragmas, "busy_timeout=0"), now)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(getattr(error, "strerror", None) or str(error)) from error
         await database._writer
@@ -150,7 +151,7 @@ class _Transaction:
     """A savepoint inside the current batch."""
 
     def __init__(self, database: Sqlite) -> None:
-        self._database = database
+        self._database, self.now = database, database.now
         self._execute = database._execute
         self._signals: dict[tuple[str, int], None] = {}
 

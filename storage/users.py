@@ -1,6 +1,5 @@
 """What is known about each Telegram user."""
 
-import time
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -94,7 +93,7 @@ async def record_lookup(tx: Transaction, user_id: int, lookup: Lookup) -> None:
         id=user_id,
         account=lookup.account,
         value=lookup.value,
-        now=time.time(),
+        now=tx.now(),
     )
 
 

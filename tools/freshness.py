@@ -14,7 +14,7 @@ _CLOCK_STEP = 2  # seconds: some file systems give two saves this close the same
 
 def version_of(status: os.stat_result) -> Version | None:
     """Equal versions mean equal contents. None for a file saved too recently to tell."""
-    if abs(time.time() - status.st_mtime) <= _CLOCK_STEP:
+    if abs(time.time() - status.st_mtime) <= _CLOCK_STEP:  # noqa: TID251
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

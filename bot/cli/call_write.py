@@ -6,7 +6,6 @@ as it would a dead replica's, and the write becomes unknown.
 
 import asyncio
 import secrets
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -74,7 +73,7 @@ class TerminalWrite:
         terminal.tell(self._gate.config.secrets.hide(card) + "\n")
         if not terminal.agrees("Run this write?"):
             raise Refused("Declined. Nothing was changed.")
-        if time.time() > (pending.expires_at or 0):
+        if self._services.now() > (pending.expires_at or 0):
             raise Refused("The question has expired. Nothing was changed.")
         if self._gate.config.sources_now() != self._gate.config.sources:
             raise Refused("The config has changed since the question was asked, so nothing ran.")

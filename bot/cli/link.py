@@ -1,13 +1,13 @@
 """`nodbot link`."""
 
 import re
-import time
 from argparse import Namespace
 from collections.abc import Mapping
 
 from bot.cli.loading import config_without_key
 from bot.cli.terminal import CommandError, show
 from bot.features.account_links import LONGEST_ACCOUNT, make_payload
+from storage.clock import system_clock
 from tools.mistakes import mistake
 
 _LONGEST_MINUTES = 30 * 24 * 60
@@ -25,7 +25,7 @@ async def link(arguments: Namespace) -> int:
     username = (arguments.bot or await _username(config.environment)).removeprefix("@")
     if not re.fullmatch(r"\w{1,32}", username, re.ASCII):
         raise CommandError("--bot takes the bot's username, such as acme_tea_bot.")
-    show(f"https://t.me/{username}?start={make_payload(secret, account, int(time.time()) + arguments.minutes * 60)}")
+    show(f"https://t.me/{username}?start={make_payload(secret, account, int(system_clock()) + arguments.minutes * 60)}")
     return 0
 
 

@@ -1,12 +1,12 @@
 """What --since and --until mean."""
 
 import re
-import time
 from argparse import Namespace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.cli.terminal import CommandError
+from storage.clock import system_clock
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
@@ -23,7 +23,7 @@ def period(arguments: Namespace, zone: ZoneInfo) -> tuple[float | None, float | 
 
 def _moment(option: str, text: str, zone: ZoneInfo) -> float:
     if ago := re.fullmatch(r"(\d{1,4})([mhdw])", text):
-        return time.time() - int(ago[1]) * _SECONDS[ago[2]]
+        return system_clock() - int(ago[1]) * _SECONDS[ago[2]]
     try:
         moment = datetime.fromisoformat(text)
         if option == "--until" and len(text) <= len("2027-01-31"):

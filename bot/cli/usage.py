@@ -1,6 +1,5 @@
 """`nodbot usage`."""
 
-import time
 from argparse import Namespace
 from collections import defaultdict
 from dataclasses import asdict, dataclass
@@ -12,6 +11,7 @@ from bot.cli.terminal import counted, show, table
 from bot.models.protocol import Usage
 from bot.models.settings import ModelSettings, Prices
 from storage import requests, users
+from storage.clock import system_clock
 from storage.database import Row
 from tools.values import to_json
 
@@ -50,7 +50,7 @@ def _prices(model: ModelSettings | None) -> dict[str, Prices]:
 async def usage(arguments: Namespace) -> int:
     config = config_for_records(arguments.config)
     since, until = period(arguments, config.zone)
-    since, until = since or 0.0, time.time() if until is None else until
+    since, until = since or 0.0, system_clock() if until is None else until
     prices, total = _prices(config.settings.model), _Sum()
     by_model: defaultdict[str, _Sum] = defaultdict(_Sum)
     by_user: defaultdict[int, _Sum] = defaultdict(_Sum)

@@ -7,7 +7,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from bot.config.schedules import schedule_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
 from bot.config.variables import expanded
+from storage.clock import Clock, system_clock
 from tools.contract import Site
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
 from tools.registry import SOURCES, Toolbox
@@ -39,6 +40,7 @@ class Config:
     given_environment: Mapping[str, str]  # these two are kept for a reload
     overrides: Overrides
     sources: str  # a digest of the files as they were read
+    clock: Clock = field(default=system_clock, kw_only=True)
 
     def sources_now(self) -> str:
         return _digest(self.path)

@@ -1,7 +1,6 @@
 """The ways in which a confirmation ends with nobody's tap: a new message, time, lost access, /forget, a crash."""
 
 import logging
-import time
 from dataclasses import replace
 
 from bot.confirmations import recheck, transitions
@@ -82,7 +81,7 @@ async def recover(chat: LockedConversation, running: Confirmation) -> Write | No
         tool
         and tool.settings.idempotent
         and tool.matches(running.proposal.fingerprint)
-        and time.time() - running.changed_at < _KEY_LASTS_SECONDS
+        and chat.now() - running.changed_at < _KEY_LASTS_SECONDS
         and running.outcome.resumes + 1 < ATTEMPTS
         and chat.config.settings.bot.writes != "off"
         and not await recheck.is_paused(chat.tx)

@@ -1,6 +1,5 @@
 """Between a tap and its write, everything is checked again, since the card may be hours old."""
 
-import time
 from dataclasses import dataclass, replace
 
 from bot.gate.gate import Gate
@@ -8,13 +7,13 @@ from bot.locales.words import phrase
 from bot.runtime import groups
 from bot.runtime.config import Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import confirmations, marks, users
+from storage import confirmations, flags, users
 from storage.confirmation_records import Confirmation, Proposal, Replacement, State
 from storage.database import Queries
+from storage.flags import Flag
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
 
-PAUSED = "writes paused"  # a mark
 NOT_ALLOWED = phrase("The requester may no longer do this.")
 IDENTICAL_SECONDS = 86_400  # how far back an identical write counts
 
@@ -97,12 +96,12 @@ async def _reason_for_a_fresh_card(
 
 async def identical_writes(chat: LockedConversation, digest: str) -> list[Confirmation]:
     """Staff also learn of their colleagues' writes; a customer only of their own."""
-    found = await confirmations.identical(chat.tx, digest, time.time() - IDENTICAL_SECONDS)
+    found = await confirmations.identical(chat.tx, digest, chat.now() - IDENTICAL_SECONDS)
     return [one for one in found if one.user_id == chat.person.id or chat.person.roles]
 
 
 async def is_paused(db: Queries) -> bool:
-    return await marks.read(db, PAUSED) is not None
+    return bool(await flags.get(db, Flag.WRITES_PAUSED))
 
 
 async def refuse_if_paused(db: Queries) -> None:

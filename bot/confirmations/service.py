@@ -6,7 +6,6 @@
 import asyncio
 import logging
 import secrets
-import time
 from dataclasses import replace
 
 from bot.chat.buttons import Decision
@@ -54,7 +53,7 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
     if await chat.has_new_message():
         raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
     await recheck.refuse_if_paused(chat.tx)
-    now, digest, repeats = time.time(), digest_of(proposal), None
+    now, digest, repeats = chat.now(), digest_of(proposal), None
     for other in await recheck.identical_writes(chat, digest):
         is_own = other.user_id == chat.person.id
         if other.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and other.state is State.PENDING):
@@ -181,7 +180,7 @@ async def _ask_approvers(chat: LockedConversation, confirmation: Confirmation, t
         await move(chat, confirmation, State.FAILED, Outcome(transitions.NO_APPROVER))
         return
     confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
-    waiting = await move(chat, confirmation, State.AWAITING_APPROVAL, expires_at=time.time() + approval.seconds)
+    waiting = await move(chat, confirmation, State.AWAITING_APPROVAL, expires_at=chat.now() + approval.seconds)
     assert waiting, "only the conversation's owner moves a confirmed write"
     for approver in approvers:
         await transitions.show(chat, waiting, Audience.APPROVER, approver)

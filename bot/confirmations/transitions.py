@@ -1,6 +1,5 @@
 """A change of state, and all that commits with it: the caps, the audit row, the cards, the admins' question."""
 
-import time
 from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Address, Notice, Span
@@ -44,7 +43,7 @@ async def lock(services: Services, tx: Transaction, id_: str) -> tuple[LockedCon
         return None
     chat = await LockedConversation.lock(services, tx, seen.conversation_id)
     confirmation = await set_aside_if_unreadable(chat, await confirmations.get(tx, id_) or seen)
-    if confirmation.expires_at is not None and confirmation.expires_at <= time.time():
+    if confirmation.expires_at is not None and confirmation.expires_at <= tx.now():
         confirmation = await move(chat, confirmation, State.EXPIRED) or confirmation
     return chat, confirmation
 
@@ -63,7 +62,7 @@ async def move(
     outcome = replace(
         outcome, by=outcome.by or old.by, is_late=is_late, is_forgotten=old.is_forgotten, resumes=old.resumes
     )
-    moved = replace(confirmation, state=state, outcome=outcome, changed_at=time.time(), expires_at=expires_at)
+    moved = replace(confirmation, state=state, outcome=outcome, changed_at=chat.now(), expires_at=expires_at)
     if not await confirmations.save(chat.tx, moved, if_state=confirmation.state):
         return None
     if state in NOTHING_CHANGED:

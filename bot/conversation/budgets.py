@@ -54,7 +54,7 @@ class Spending:
     usage: Usage = field(default_factory=Usage)
     purpose: str = "reply"
     error: str = ""
-    at: float = field(default_factory=time.time)
+    ended: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, reply: Reply, started: float, purpose: str = "reply") -> "Spending":
@@ -101,7 +101,7 @@ async def record(chat: LockedConversation, spent: Spending) -> None:
     usage = spent.usage
     request = requests.ModelRequest(
         *(chat.turn.id, chat.person.id, spent.model, spent.purpose, spent.milliseconds),
-        *(usage.input, usage.cached, usage.output, spent.error, spent.at),
+        *(usage.input, usage.cached, usage.output, spent.error, chat.now() - (time.monotonic() - spent.ended)),
     )
     await requests.record(chat.tx, request)
 

@@ -1,7 +1,6 @@
 """Tells a real edit from one that changes nothing, which Telegram sends after a reaction."""
 
 import re
-import time
 
 from bot.chat.incoming import IncomingMessage
 from bot.runtime.services import Services
@@ -34,4 +33,4 @@ async def _is_unchanged(chat: LockedConversation, edit: IncomingMessage) -> bool
 
 async def purge(services: Services) -> None:
     async with services.database.transaction() as tx:
-        await checksums.purge(tx, time.time() - _KEPT_SECONDS)
+        await checksums.purge(tx, services.now() - _KEPT_SECONDS)

@@ -3,8 +3,6 @@
 Withdrawals and taps are settled here, in update order, so a correction cannot lose a race with a tap.
 """
 
-import time
-
 from bot.chat import buttons
 from bot.chat.incoming import ChatMigrated, Incoming, IncomingMessage, Tap
 from bot.confirmations import endings
@@ -15,8 +13,9 @@ from bot.runtime import groups
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import conversations, counters, inbox, marks, users
+from storage import conversations, counters, expiring_keys, inbox, users
 from storage.database import Transaction
+from storage.expiring_keys import Key
 from tools.values import to_json
 
 MAX_MESSAGE_CHARACTERS = 16_000
@@ -71,7 +70,7 @@ async def _receive_message(chat: LockedConversation, message: IncomingMessage) -
     if await is_within_rate(chat, message) and await _is_acceptable(chat, message):
         body = QueuedMessage(_in_context(message), message.sent_at, message.message_id, message.attachment)
         task = ATTACHMENT if message.attachment else None
-        ready_at = time.time() + message.more_within if message.more_within else None
+        ready_at = chat.now() + message.more_within if message.more_within else None
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=task, ready_at=ready_at)
 
 
@@ -113,7 +112,7 @@ async def _is_acceptable(chat: LockedConversation, message: IncomingMessage) -> 
     elif len(message.text) > MAX_MESSAGE_CHARACTERS:
         await chat.say("That message is too long; the limit is {limit} characters.", limit=MAX_MESSAGE_CHARACTERS)
     elif await inbox.count(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE) >= MAX_BACKLOG:
-        if await marks.place(chat.tx, f"backlog:{chat.conversation.id}", 30):
+        if await expiring_keys.add(chat.tx, Key.BACKLOG, chat.conversation.id, 30):
             await chat.say("Too many messages are waiting. Please send the last ones again once I have answered.")
     else:
         return True

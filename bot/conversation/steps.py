@@ -1,7 +1,6 @@
 """The steps of a conversation, and which comes next. That is decided from nothing but what is stored."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -119,7 +118,7 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
             return None
         if not batch.starters:
             return Wait()
-        if until := batch.incomplete_until:
+        if until := batch.incomplete_until(chat.now()):
             return Wait(until)
         await turns.start_turn(chat, batch, untold, sources)
     return await _call_model(chat, windows) if chat.turn else None
@@ -151,7 +150,7 @@ async def _release(chat: LockedConversation, until: float | None) -> None:
     await conversations.release(chat.tx, chat.conversation.id, until)
     if until:  # sooner than the next sweep would
         tell = chat.services.database.listeners.tell
-        asyncio.get_running_loop().call_later(until - time.time(), tell, conversations.WORK, chat.conversation.id)
+        asyncio.get_running_loop().call_later(until - chat.now(), tell, conversations.WORK, chat.conversation.id)
 
 
 async def _check_account(snapshot: ConversationSnapshot, _body: object) -> Gate:

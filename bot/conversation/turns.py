@@ -1,6 +1,5 @@
 """From the inbox to the history: everything that has arrived, up to a /new, becomes one turn."""
 
-import time
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
@@ -38,11 +37,10 @@ class Batch:
         news = [item for item in items if item.kind == Kind.NEWS]
         return cls(starters, news, next(iter(waiting[len(items) :]), None))
 
-    @property
-    def incomplete_until(self) -> float | None:
+    def incomplete_until(self, now: float) -> float | None:
         """While the rest of an album or a long paste may still come."""
         ready_at = self.starters[-1].ready_at
-        return ready_at if not self.reset and 0 < ready_at - time.time() < _LONGEST_WAIT_SECONDS else None
+        return ready_at if not self.reset and 0 < ready_at - now < _LONGEST_WAIT_SECONDS else None
 
 
 async def start_afresh(chat: LockedConversation, batch: Batch) -> None:
@@ -120,7 +118,7 @@ async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Que
 
 
 def _sent_at(chat: LockedConversation, at: float) -> str:
-    own_zone, now = chat.person.user.timezone, time.time()
+    own_zone, now = chat.person.user.timezone, chat.now()
     zone = ZoneInfo(own_zone) if own_zone else chat.config.zone
     sent = f"{datetime.fromtimestamp(at, zone):%a %Y-%m-%d %H:%M} {zone_label(str(zone))}"
     if now - at < _LATE_SECONDS:

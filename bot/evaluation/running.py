@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from itertools import count
 from typing import Any
 
@@ -77,7 +76,7 @@ class _Talk:
 
     async def turn(self, text: str) -> tuple[list[MadeCall], str]:
         config, made, replies = self._gate.config, list[MadeCall](), count()
-        now = datetime.now(config.zone)
+        now = config.local_now()
         self._history.append(UserMessage(text, f"{now:%a %Y-%m-%d %H:%M} {now.tzinfo}"))
         while True:
             number = next(replies)

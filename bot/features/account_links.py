@@ -6,15 +6,16 @@ A payload is "a_" and the unpadded base64url of: signature (12 bytes), expiry (4
 import base64
 import binascii
 import hmac
-import time
 
 from bot.chat.outgoing import Notice, Span
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import audit, backups, marks, users
+from storage import audit, backups, expiring_keys, flags, users
 from storage.database import Transaction
+from storage.expiring_keys import Key
+from storage.flags import Flag
 
 PREFIX = "a_"
 LONGEST_ACCOUNT = 30  # Telegram allows 64 characters in all
@@ -44,14 +45,14 @@ def _read_payload(secret: str, payload: str) -> tuple[str, int, str] | None:
     return account, int.from_bytes(signed[:_EXPIRY]), signature.hex()
 
 
-def _restored_mark(secret: str) -> str:
-    return f"links before restore:{_sign(secret, b'restore').hex()}"
+def _digest(secret: str) -> str:
+    return _sign(secret, b"restore").hex()
 
 
 async def void_earlier(services: Services, tx: Transaction) -> None:
     """After a restore, nobody knows which links were used."""
     if secret := services.config.settings.identity.link_secret:
-        await marks.place(tx, _restored_mark(secret), marks.FOR_EVER)
+        await flags.put(tx, Flag.OLD_LINK_SECRET, _digest(secret))
         alert = phrase(
             "Change identity.link_secret, here and on your site. Until then, new account links may be refused too."
         )
@@ -62,17 +63,18 @@ async def _may_predate_a_restore(chat: LockedConversation, expires_at: int) -> b
     """A link says when it ends but not when it was made, so it is taken to have lasted an hour."""
     if await backups.is_unannounced(chat.tx):
         return True
-    if await marks.read(chat.tx, _restored_mark(chat.config.settings.identity.link_secret or "")) is None:
+    old = await flags.get(chat.tx, Flag.OLD_LINK_SECRET)
+    if not old or old.note != _digest(chat.config.settings.identity.link_secret or ""):
         return False
-    return not await backups.restored_at(chat.tx) < expires_at - _USUAL_SECONDS < time.time() + 60
+    return not old.at < expires_at - _USUAL_SECONDS < chat.now() + 60
 
 
 async def follow(chat: LockedConversation, payload: str) -> None:
     secret = chat.config.settings.identity.link_secret
     account, expires_at, signature = (secret and _read_payload(secret, payload)) or ("", 0, "")
-    left = expires_at - time.time()
+    left = expires_at - chat.now()
     is_void = left <= 0 or await _may_predate_a_restore(chat, expires_at)
-    if is_void or not await marks.place(chat.tx, f"link:{signature}", left + 60):
+    if is_void or not await expiring_keys.add(chat.tx, Key.LINK, signature, left + 60):
         await audit.record(chat.tx, audit.Entry(chat.person.id, "/start", "admin", "refused", "account link"))
         await chat.say("This link is not valid, has expired or has been used. Please get a new one.")
         return

@@ -9,22 +9,22 @@ from bot.runtime.config import Person
 from bot.runtime.feature import Command, Feature
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import audit, marks, sessions, users
+from storage import audit, console_tokens, users
 from storage.database import Queries, Transaction
 
 LINK_SECONDS = 300
 SESSION_SECONDS = 12 * 3600
 
 
-def _mark(kind: str, token: str) -> str:
-    return f"{sessions.PREFIX}{kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
+def _hashed(kind: str, token: str) -> str:
+    return f"{kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
 
 
 async def _send_link(chat: LockedConversation, _message: IncomingMessage) -> None:
     console = chat.config.settings.console
     assert console
     token = secrets.token_hex(24)  # no punctuation, which a chat app would leave off the end of the link
-    await marks.place(chat.tx, _mark("link", token), LINK_SECONDS, str(chat.person.id))
+    await console_tokens.add(chat.tx, _hashed("link", token), chat.person.id, LINK_SECONDS)
     await audit.record(chat.tx, audit.Entry(chat.person.id, "/console", "admin", "ok", "link"))
     link = f"{console.root}/login?token={token}"
     await chat.say(
@@ -33,45 +33,49 @@ async def _send_link(chat: LockedConversation, _message: IncomingMessage) -> Non
     )
 
 
-async def _admin(services: Services, db: Queries, user_id: str | None) -> Person | None:
-    person = services.config.person(await users.get(db, int(user_id))) if user_id else None
+async def _admin(services: Services, db: Queries, user_id: int | None) -> Person | None:
+    person = services.config.person(await users.get(db, user_id)) if user_id else None
     return person if person and person.is_admin else None
 
 
 async def owner_of_link(services: Services, token: str) -> Person | None:
     """Leaves the link unused."""
-    return await _admin(services, services.database, await marks.read(services.database, _mark("link", token)))
+    return await _admin(
+        services, services.database, await console_tokens.owner(services.database, _hashed("link", token))
+    )
 
 
 async def log_in(services: Services, token: str) -> str | None:
     """Uses the link up, and returns a new session."""
     async with services.database.transaction() as tx:
-        if not (admin := await _admin(services, tx, await marks.take(tx, _mark("link", token)))):
+        if not (admin := await _admin(services, tx, await console_tokens.take(tx, _hashed("link", token)))):
             return None
         session = secrets.token_hex(32)
-        await marks.place(tx, _mark("session", session), SESSION_SECONDS, str(admin.id))
+        await console_tokens.add(tx, _hashed("session", session), admin.id, SESSION_SECONDS)
         await audit.record(tx, audit.Entry(admin.id, "/console", "admin", "ok", "login"))
         return session
 
 
 async def owner_of_session(services: Services, session: str) -> Person | None:
     """None, too, once its owner is no longer an admin."""
-    return await _admin(services, services.database, await marks.read(services.database, _mark("session", session)))
+    return await _admin(
+        services, services.database, await console_tokens.owner(services.database, _hashed("session", session))
+    )
 
 
 async def log_out(services: Services, session: str) -> None:
     async with services.database.transaction() as tx:
-        await marks.take(tx, _mark("session", session))
+        await console_tokens.take(tx, _hashed("session", session))
 
 
 async def end_sessions(tx: Transaction, user_id: int) -> None:
     """Unused links end too. Neither comes back with the role."""
-    await sessions.remove_of(tx, user_id)
+    await console_tokens.remove_of(tx, user_id)
 
 
 async def end_sessions_of_former_admins(services: Services, tx: Transaction) -> None:
-    for user_id in await sessions.owners(tx):
-        if not await _admin(services, tx, str(user_id)):
+    for user_id in await console_tokens.owners(tx):
+        if not await _admin(services, tx, user_id):
             await end_sessions(tx, user_id)
 
 

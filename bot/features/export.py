@@ -19,9 +19,10 @@ from bot.runtime.access import Viewer
 from bot.runtime.config import Person
 from bot.runtime.feature import Task
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import confirmations, conversations, exports, history, inbox, marks
+from storage import confirmations, conversations, expiring_keys, exports, history, inbox
 from storage.confirmation_records import Confirmation, Outcome
 from storage.database import Row
+from storage.expiring_keys import Key
 from storage.json_text import dump, load
 from tools.values import to_json
 
@@ -41,7 +42,7 @@ class Position:
 
 
 async def command(chat: LockedConversation, _message: IncomingMessage) -> None:
-    if await marks.place(chat.tx, f"export:{chat.person.id}", _EVERY_SECONDS):
+    if await expiring_keys.add(chat.tx, Key.EXPORT, chat.person.id, _EVERY_SECONDS):
         await _go_on(chat, Position())
     else:
         await chat.say("You have just had an export. Please wait a minute.")

@@ -5,7 +5,6 @@ import hmac
 import logging
 import re
 import secrets
-import time
 from dataclasses import dataclass, replace
 
 from bot.chat.incoming import IncomingMessage
@@ -17,10 +16,10 @@ from bot.runtime.events import DetailNeeded
 from bot.runtime.feature import Feature, OnEvent, Task
 from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import conversations, counters, inbox, marks, users
+from storage import conversations, counters, email_codes, inbox, users
 from storage.conversations import Prompt
 from storage.database import Transaction
-from storage.json_text import dump, load_record
+from storage.email_codes import SentCode
 from tools.errors import ToolError
 
 log = logging.getLogger(__name__)
@@ -35,21 +34,9 @@ _ADDRESS = re.compile(r"[\w.+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class SentCode:
-    code: str
-    address: str
-    tries: int
-    until: float
-
-
-@dataclass(frozen=True, slots=True)
 class CodeMail:
     code: str
     to: str
-
-
-def code_mark(user_id: int) -> str:
-    return f"code:{user_id}"
 
 
 async def _ask(_services: Services, tx: Transaction, needed: DetailNeeded) -> None:
@@ -100,15 +87,9 @@ async def _take_address(chat: LockedConversation, message: IncomingMessage) -> b
             await chat.say("Too many codes have been sent today. Please try again tomorrow.")
             return True
     code = f"{secrets.randbelow(10**6):06}"
-    await _store(chat, SentCode(code, address, 0, time.time() + CODE_SECONDS))
+    await email_codes.save(chat.tx, chat.person.id, SentCode(code, address, 0, chat.now() + CODE_SECONDS))
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, CodeMail(code, address), task=_MAIL)
     return True
-
-
-async def _store(chat: LockedConversation, sent: SentCode) -> None:
-    """Kept past its expiry, so that a code typed late is still known for one."""
-    await marks.take(chat.tx, code_mark(chat.person.id))
-    await marks.place(chat.tx, code_mark(chat.person.id), 7 * 86_400, dump(sent))
 
 
 async def _mail_code(snapshot: ConversationSnapshot, mail: CodeMail) -> tuple[CodeMail, str]:
@@ -144,20 +125,19 @@ async def _tell_mailed(chat: LockedConversation, mailed: tuple[CodeMail, str]) -
 
 async def _take_code(chat: LockedConversation, message: IncomingMessage) -> bool:
     typed = ["".join(halves) for halves in _CODE.findall(message.text)]
-    if not typed or not (stored := await marks.read(chat.tx, code_mark(chat.person.id))):
+    if not typed or not (sent := await email_codes.get(chat.tx, chat.person.id)):
         return False
-    sent = load_record(SentCode, stored)
-    if sent.tries >= TRIES_PER_CODE or time.time() > sent.until:
+    if sent.tries >= TRIES_PER_CODE or chat.now() > sent.valid_until:
         if sent.code not in typed:
             return False
         await chat.say("That code is no longer valid. Send your email address again for a new one.")
     elif hmac.compare_digest(typed[0], sent.code):
-        await _store(chat, replace(sent, until=0))
+        await email_codes.save(chat.tx, chat.person.id, replace(sent, valid_until=0))
         await conversations.save_prompt(chat.tx, chat.conversation, None)
         await _verified(chat, "email", sent.address)
         await chat.say("Thank you. Your email address is verified.")
     else:
-        await _store(chat, replace(sent, tries=sent.tries + 1))
+        await email_codes.save(chat.tx, chat.person.id, replace(sent, tries=sent.tries + 1))
         if sent.tries + 1 < TRIES_PER_CODE:
             await chat.say("That is not the code. Please try again.")
         else:

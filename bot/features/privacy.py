@@ -1,9 +1,8 @@
 """/forget, and how long things are kept."""
 
 import secrets
-import time
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from bot.chat.buttons import ForgetButton
 from bot.chat.incoming import IncomingMessage, Tap
@@ -11,7 +10,6 @@ from bot.chat.outgoing import Button, Card, Span
 from bot.confirmations import endings
 from bot.conversation import backfill, edits
 from bot.features import export
-from bot.features.identity import code_mark
 from bot.locales.words import Words, phrase
 from bot.runtime.feature import Command, Feature, Job, OnTap, PersonalData, Task
 from bot.runtime.services import Services
@@ -22,13 +20,15 @@ from storage import (
     confirmations,
     conversations,
     counters,
+    email_codes,
     erasing,
+    expiring_keys,
     history,
     inbox,
-    marks,
     outbox,
     users,
 )
+from storage.expiring_keys import Key
 
 _FORGET = "forget"
 _BATCH = 500  # rows deleted in one transaction, so that chats are never held up
@@ -46,7 +46,7 @@ class Leftovers:
 async def _ask_to_forget(chat: LockedConversation, _message: IncomingMessage) -> None:
     await endings.withdraw_pending(chat)
     token = secrets.token_urlsafe(12)
-    await marks.place(chat.tx, f"forget:{chat.person.id}:{token}", chat.config.limits.confirmation_seconds)
+    await expiring_keys.add(chat.tx, Key.FORGET, f"{chat.person.id}:{token}", chat.config.limits.confirmation_seconds)
     await chat.send(_question(chat.words, token))
 
 
@@ -64,7 +64,7 @@ def _question(words: Words, token: str) -> Card:
 
 async def _on_tap(chat: LockedConversation, tap: Tap, button: ForgetButton) -> str:
     token = button.token
-    if await marks.take(chat.tx, f"forget:{chat.person.id}:{token}") is None:
+    if not await expiring_keys.take(chat.tx, Key.FORGET, f"{chat.person.id}:{token}"):
         return chat.words("This button no longer works.")
     if button.answer == "y":
         await _forget(chat)
@@ -92,7 +92,7 @@ async def _forget(asker: LockedConversation) -> None:
         last_ids.append((conversation_id, last_id))
     await outbox.erase(tx, user_id)
     await users.erase_identity(tx, user_id)
-    await marks.take(tx, code_mark(user_id))
+    await email_codes.remove(tx, user_id)
     for data in services.features.personal_data:
         await data.erase(tx, user_id)
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
@@ -114,10 +114,10 @@ async def _say_erased(chat: LockedConversation, _erased: None) -> None:
 
 
 async def apply_retention(services: Services) -> None:
-    database, retention, now = services.database, services.config.settings.retention, time.time()
+    database, retention, now = services.database, services.config.settings.retention, services.now()
     async with database.transaction() as tx:
-        await marks.purge(tx)
-        await counters.purge(tx, (datetime.now(UTC) - timedelta(days=3)).date().isoformat())
+        await expiring_keys.purge(tx)
+        await counters.purge(tx, datetime.fromtimestamp(now - 3 * _DAY_SECONDS, UTC).date().isoformat())
     if retention.history_days:
         before = now - retention.history_days * _DAY_SECONDS
         for conversation_id, turn_id in await history.last_turns_before(database, before):

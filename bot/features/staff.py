@@ -8,15 +8,14 @@ from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Address, Notice, Span
 from bot.chat.text import visible
 from bot.confirmations import endings
-from bot.confirmations.recheck import PAUSED
 from bot.conversation.commands import update_menu
 from bot.features import console_login
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
 from bot.runtime.feature import Command, Feature
 from bot.runtime.transactions import LockedConversation
-from storage import audit, marks, users
-from storage.json_text import dump, load
+from storage import audit, flags, invitations, users
+from storage.flags import Flag
 
 INVITATION = "i_"
 INVITATION_SECONDS = 3 * 86_400
@@ -107,7 +106,7 @@ async def _staff(chat: LockedConversation, _text: str) -> None:
 
 async def _invite(chat: LockedConversation, text: str) -> None:
     role, token = _role(chat, text), INVITATION + secrets.token_urlsafe(18)
-    await marks.place(chat.tx, f"invitation:{token}", INVITATION_SECONDS, dump([role, chat.person.id]))
+    await invitations.add(chat.tx, token, invitations.Invitation(role, chat.person.id), INVITATION_SECONDS)
     link = f"https://t.me/{chat.services.username}?start={token}"
     await chat.say(
         "Whoever opens this link first, within three days, gets the role {role}:\n{link}",
@@ -117,7 +116,7 @@ async def _invite(chat: LockedConversation, text: str) -> None:
 
 
 async def accept_invitation(chat: LockedConversation, token: str) -> None:
-    role, inviter_id = load(await marks.take(chat.tx, f"invitation:{token}")) or ("", 0)
+    role, inviter_id = await invitations.take(chat.tx, token) or ("", 0)
     inviter = chat.config.person(await users.get(chat.tx, inviter_id))
     is_valid = inviter.is_admin and role in chat.config.role_names
     entry = audit.Entry(chat.person.id, "/start", "admin", "ok" if is_valid else "refused", f"invitation {role}")
@@ -134,13 +133,13 @@ async def accept_invitation(chat: LockedConversation, token: str) -> None:
 
 
 async def _pause(chat: LockedConversation, _text: str) -> None:
-    await marks.place(chat.tx, PAUSED, marks.FOR_EVER)
+    await flags.put(chat.tx, Flag.WRITES_PAUSED)
     alert = phrase("⏸ User {user} has paused all writes. Lookups go on. /resume ends the pause.")
     await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 
 
 async def _resume(chat: LockedConversation, _text: str) -> None:
-    await marks.take(chat.tx, PAUSED)
+    await flags.clear(chat.tx, Flag.WRITES_PAUSED)
     alert = phrase("▶️ User {user} has allowed writes again.")
     await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 

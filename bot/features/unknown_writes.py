@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
 from bot.confirmations import transitions
@@ -51,7 +50,7 @@ async def _show(own: LockedConversation, read: _Read | None) -> None:
         return
     chat, unknown = found
     await read.gate.commit(chat)
-    at = f"{datetime.now(chat.config.zone):%Y-%m-%d %H:%M %Z}"
+    at = f"{chat.config.local_now():%Y-%m-%d %H:%M %Z}"
     unknown.outcome = replace(unknown.outcome, now=read.record, read_error=read.error, read_at=at)
     if unknown.state is State.UNKNOWN and await confirmations.save(own.tx, unknown, if_state=State.UNKNOWN):
         await transitions.refresh(chat, unknown)

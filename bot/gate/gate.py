@@ -156,7 +156,7 @@ class Gate:
 
     async def apply(self, tool: Tool, call: Prepared, chat: LockedConversation) -> Result:
         """The second half of a call to one of the bot's own tools."""
-        entry = audit.Entry(self.person.id, tool.name, tool.effect, "ok", to_json(call.arguments), turn_id=self.turn_id)
+        entry = self.new_entry(tool.name, tool.effect, "ok", to_json(call.arguments))
         self._audiences[tool.name] |= await call.action.audiences(chat)
         try:
             result = Result(to_json(await call.action.apply(chat, call.arguments, call.prepared)))
@@ -166,9 +166,14 @@ class Gate:
         self.entries.append(entry)
         return result
 
+    def new_entry(self, tool: str, effect: str, outcome: str, arguments: str = "") -> audit.Entry:
+        return audit.Entry(
+            self.person.id, tool, effect, outcome, arguments, turn_id=self.turn_id, at=self.config.clock()
+        )
+
     def note_refusal(self, name: str, arguments: str, refusal: ToolError) -> None:
         tool = self.config.toolbox.tools.get(name)
-        entry = audit.Entry(self.person.id, name[:64], tool.effect if tool else "", "refused", turn_id=self.turn_id)
+        entry = self.new_entry(name[:64], tool.effect if tool else "", "refused")
         entry.arguments, entry.result, entry.detail = arguments[:MAX_CHARACTERS], refusal.message, refusal.detail
         self.entries.append(entry)
 
@@ -234,7 +239,7 @@ class Gate:
             self.lookup = Lookup(by, value, None)
             raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {by}.")
         self.lookup = Lookup(by, value, ids.pop())
-        user = replace(self.person.user, account=self.lookup.account, account_found_at=time.time())
+        user = replace(self.person.user, account=self.lookup.account, account_found_at=self.config.clock())
         self.person, self._doubts_account = replace(self.person, user=user), False
 
     def _helper(self, name: str) -> Tool:
@@ -275,14 +280,14 @@ class _Audited:
 
     def __init__(self, gate: Gate, tool: Tool, given: dict[str, Any]) -> None:
         self._gate, self._tool, self._given = gate, tool, given
-        self._entry = audit.Entry(gate.person.id, tool.name, tool.effect, "ok", turn_id=gate.turn_id)
+        self._entry, self._started = gate.new_entry(tool.name, tool.effect, "ok"), time.monotonic()
 
     def __enter__(self) -> audit.Entry:
         return self._entry
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         entry = self._entry
-        entry.milliseconds = int((time.time() - entry.at) * 1000)
+        entry.milliseconds = int((time.monotonic() - self._started) * 1000)
         if not isinstance(error, Exception | asyncio.CancelledError):
             return
         problem = as_tool_error(self._gate.config, self._tool, error)

@@ -1,7 +1,6 @@
 """Why one attempt failed, and whether another could go better."""
 
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -9,6 +8,7 @@ from typing import Any
 
 from bot.models.encoding import from_json, to_json
 from bot.models.protocol import Failure
+from storage.clock import system_clock
 
 # Providers share no error codes, so these go by their words.
 _OVERFLOW = re.compile(
@@ -91,5 +91,5 @@ def _retry_after(headers: Mapping[str, str]) -> float:
     with suppress(KeyError, ValueError):
         return max(0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
-        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - system_clock())
     return 0

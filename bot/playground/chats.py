@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from bot.playground.errors import bad_request
 from bot.playground.limits import Json
+from storage.clock import system_clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +123,7 @@ class Chat:
         self._ids = itertools.count(1)
 
     def new_payload(self, sender: Json, thread: int | None, reply_to: Message | None) -> Json:
-        payload = {"message_id": next(self._ids), "date": int(time.time()), "chat": self.payload, "from": sender}
+        payload = {"message_id": next(self._ids), "date": int(system_clock()), "chat": self.payload, "from": sender}
         if thread is not None:
             payload |= {"message_thread_id": thread, "is_topic_message": True}
         if reply_to is not None:

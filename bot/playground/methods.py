@@ -10,6 +10,7 @@ from bot.playground.chats import Chat, Draft, File, Message, Tap
 from bot.playground.errors import ApiError, bad_request
 from bot.playground.limits import Json
 from bot.playground.rates import Rates
+from storage.clock import system_clock
 
 _ACTIONS = re.compile(r"typing|choose_sticker|find_location|upload_(photo|document)|(record|upload)_(voice|video.*)")
 _ENVELOPE = {"message_id", "date", "chat", "from", "message_thread_id", "is_topic_message", "reply_to_message"}
@@ -204,7 +205,7 @@ class Methods:
         if edited == message.payload:
             raise bad_request(_NOT_MODIFIED)
         self.rates.count_send(chat.id)
-        message.payload = edited | {"edit_date": int(time.time())}
+        message.payload = edited | {"edit_date": int(system_clock())}
         message.edits.append(message.text)
         return message.payload
 

@@ -2,13 +2,13 @@
 
 import re
 import secrets
-import time
 from typing import Any
 
 from bot.playground.chats import Chat, Draft, File, Message, Tap
 from bot.playground.limits import Json, utf16_length
 from bot.playground.methods import Methods
 from bot.playground.updates import Updates
+from storage.clock import system_clock
 
 _MARKED = re.compile(r"(?<![\w/@])(?:(?P<bot_command>/\w{1,64}(?:@\w+)?)(?![\w/])|(?P<mention>@\w{4,32}))", re.ASCII)
 
@@ -74,7 +74,7 @@ class Person:
 
     def edit(self, message: Message, text: str) -> Json:
         kept = {key: value for key, value in message.payload.items() if key != "entities"}
-        message.payload = kept | _text_fields(text) | {"edit_date": int(time.time())}
+        message.payload = kept | _text_fields(text) | {"edit_date": int(system_clock())}
         message.edits.append(text)
         return self._updates.push({"edited_message": message.payload})
 
@@ -119,7 +119,7 @@ class Person:
         member = {"user": self._methods.me, "status": "member"}
         kicked = member | {"status": "kicked", "until_date": 0}
         old, new = (member, kicked) if blocked else (kicked, member)
-        change = {"chat": self.chat.payload, "from": self.user, "date": int(time.time())}
+        change = {"chat": self.chat.payload, "from": self.user, "date": int(system_clock())}
         self._updates.push({"my_chat_member": change | {"old_chat_member": old, "new_chat_member": new}})
 
 

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import itertools
 import re
-import time
 
 import aiohttp
 
 from bot.playground.errors import ApiError, bad_request
 from bot.playground.limits import Json
+from storage.clock import system_clock
 
 _LONGEST_POLL_SECONDS = 50
 _BATCH = 100
@@ -120,7 +120,7 @@ class Updates:
                     await self._arrived.wait()
                 update = self.waiting[0]
                 if error := await _post(session, url, update):
-                    self._webhook_error = {"last_error_date": int(time.time()), "last_error_message": error}
+                    self._webhook_error = {"last_error_date": int(system_clock()), "last_error_message": error}
                     failures += 1
                     await asyncio.sleep(min(0.1 * failures, 2))
                 else:

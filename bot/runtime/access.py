@@ -3,7 +3,6 @@
 Whatever the model writes may repeat anything that it was given, so it inherits all of those audiences.
 """
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -88,7 +87,7 @@ def _role_sets(config: ActiveConfig, tool: Tool, facts: Mapping[str, Any]) -> tu
 
 def is_account_overdue(config: ActiveConfig, person: Person) -> bool:
     return is_account_looked_up(config, person) and not (
-        0 <= time.time() - (person.user.account_found_at or 0) < ACCOUNT_SECONDS
+        0 <= config.clock() - (person.user.account_found_at or 0) < ACCOUNT_SECONDS
     )
 
 

@@ -103,8 +103,11 @@ class ActiveConfig(Config):
                 by_holder.setdefault(holder, set()).add(role)
         return by_holder
 
+    def local_now(self) -> datetime:
+        return datetime.fromtimestamp(self.clock(), self.zone)
+
     def today(self) -> str:
-        return datetime.now(self.zone).date().isoformat()
+        return self.local_now().date().isoformat()
 
     def person(self, user: User) -> Person:
         roles = self.role_names.intersection(user.granted_roles).union(self._configured_roles.get(user.id, ()))

@@ -5,27 +5,26 @@ from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
 from bot.runtime.events import GroupMoved
 from bot.runtime.services import Services
-from storage import conversations, marks
+from storage import conversations, moved_groups
 from storage.database import Queries, Transaction
 
 
 async def current_id(db: Queries, configured_id: int) -> int:
-    return int(await marks.read(db, f"group now:{configured_id}") or configured_id)
+    return (await moved_groups.new_ids(db)).get(configured_id, configured_id)
 
 
 async def is_served(services: Services, db: Queries, address: Address) -> bool:
     groups = services.config.settings.bot.groups
     if address.is_private or address.chat_id in groups:
         return True
-    return int(await marks.read(db, f"group was:{address.chat_id}") or 0) in groups
+    return address.chat_id in map((await moved_groups.new_ids(db)).get, groups)
 
 
 async def follow(services: Services, tx: Transaction, old_id: int, new_id: int) -> None:
     """Telegram tells of one upgrade several times."""
     if old_id not in services.config.settings.bot.groups:
         return
-    if await marks.place(tx, f"group now:{old_id}", marks.FOR_EVER, str(new_id)):
-        await marks.place(tx, f"group was:{new_id}", marks.FOR_EVER, str(old_id))
+    if await moved_groups.add(tx, old_id, new_id):
         await conversations.move_chat(tx, old_id, new_id)
         await services.features.publish(services, tx, GroupMoved(old_id, new_id))
         alert = phrase("The group {old} is now the supergroup {new}. I have followed it; use the new id in the config.")

@@ -31,7 +31,10 @@ class Lease:
         await self.renew()
 
     async def renew(self) -> None:
-        alive_until, fresh_until = time.time() + _LASTS_SECONDS, time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS
+        alive_until, fresh_until = (
+            self._database.now() + _LASTS_SECONDS,
+            time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS,
+        )
         async with self._database.transaction() as tx:
             await processes.renew(tx, self.process, alive_until)
             leads = self._may_lead and await processes.take_duty(tx, "leader", self.process)
@@ -58,7 +61,7 @@ class Lease:
     @property
     def is_fresh(self) -> bool:
         """Whether a commit went through lately. The wall clock can be set back, and the other stops in a suspend."""
-        return time.monotonic() < self._fresh_until and time.time() < self._alive_until - _MARGIN_SECONDS
+        return time.monotonic() < self._fresh_until and self._database.now() < self._alive_until - _MARGIN_SECONDS
 
     @property
     def holds(self) -> bool:

@@ -24,6 +24,9 @@ class Services:
     username: str = ""  # the bot's own, for links
     background: set[asyncio.Task[Any]] = field(default_factory=set)  # a reload waits for these to close old tools
 
+    def now(self) -> float:
+        return self.database.now()
+
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
         self.background.add(task)

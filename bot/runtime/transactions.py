@@ -21,7 +21,7 @@ class ConversationSnapshot:
 
     def __init__(self, services: Services, conversation: Conversation, person: Person) -> None:
         self.services = services
-        self.config = services.config
+        self.config, self.now = services.config, services.now
         self.conversation = conversation
         self.address = Address(conversation.chat_id, conversation.thread_id)
         self.person = person

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import defaultdict
 from contextlib import suppress
 
@@ -16,8 +15,9 @@ from bot.runtime.alerts import alert_admins
 from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.updates import Json, Me, Update, read_update
-from storage import marks
+from storage import expiring_keys
 from storage.database import StorageError
+from storage.expiring_keys import Key
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Intake:
         self._services = services
         self._client = client
         self._me = me
-        self.last_taken_at = 0.0
+        self.now, self.last_taken_at = services.now, 0.0
         # A group's pictures whose caption may be yet to come. Most are not for the bot, so they are not stored.
         self._albums: TTLCache[str, dict[int, Update]] = TTLCache(_MOST_ALBUMS, _CAPTION_WAIT_SECONDS)
 
@@ -40,7 +40,7 @@ class Intake:
         by_author: defaultdict[int, list[Update]] = defaultdict(list)
         for update in updates:
             try:
-                if read := read_update(update, self._me):
+                if read := read_update(update, self._me, self._services.now()):
                     by_author[read.event.author.id] += self._with_earlier_pictures(read)
             except Exception:
                 log.exception("update %s cannot be read", update["update_id"])
@@ -48,7 +48,7 @@ class Intake:
         for outcome in await asyncio.gather(*map(self._commit, by_author.values()), return_exceptions=True):
             if outcome:
                 raise outcome
-        self.last_taken_at = time.time()
+        self.last_taken_at = self._services.now()
 
     def _with_earlier_pictures(self, update: Update) -> list[Update]:
         event = update.event
@@ -62,11 +62,13 @@ class Intake:
         try:
             async with self._services.database.transaction() as tx:
                 for series in (series for update in updates for series in update.opens):
-                    await marks.place(tx, series, _SERIES_SECONDS)  # first, since a caption may be on the last file
+                    await expiring_keys.add(
+                        tx, Key.SERIES, series, _SERIES_SECONDS
+                    )  # first, since a caption may be on the last file
                 for update in updates:
-                    if update.only_in and await marks.read(tx, update.only_in) is None:
+                    if update.only_in and not await expiring_keys.exists(tx, Key.SERIES, update.only_in):
                         continue
-                    if await marks.place(tx, self._mark(update.id), _REMEMBERED_SECONDS):
+                    if await expiring_keys.add(tx, Key.UPDATE, self._name(update.id), _REMEMBERED_SECONDS):
                         toast = await receive(self._services, tx, update.event)
                         toasts += [(update.event.query_id, toast)] if isinstance(update.event, Tap) else []
         except StorageError:
@@ -82,12 +84,12 @@ class Intake:
             for query_id, toast in toasts:
                 self._services.spawn(self._toast(query_id, toast))
 
-    def _mark(self, update_id: int) -> str:
-        return f"update:{self._me.id}:{update_id}"
+    def _name(self, update_id: int) -> str:
+        return f"{self._me.id}:{update_id}"
 
     async def _set_aside(self, update_id: int) -> None:
         async with self._services.database.transaction() as tx:
-            await marks.place(tx, self._mark(update_id), _REMEMBERED_SECONDS)
+            await expiring_keys.add(tx, Key.UPDATE, self._name(update_id), _REMEMBERED_SECONDS)
             alert = phrase("⚠️ Update {update} could not be handled and was set aside. The log has the details.")
             await alert_admins(self._services, tx, "update set aside", 600, alert, update=update_id)
 

@@ -1,7 +1,6 @@
 """Tells Telegram where the webhook is, and keeps asking whether its deliveries get through."""
 
 import hmac
-import time
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -58,5 +57,5 @@ class Registration:
     def _is_failing(self, info: Json) -> bool:
         """Telegram goes on showing its last error long after deliveries have resumed."""
         failed_at = info.get("last_error_date", 0) + 1  # in whole seconds
-        is_current = failed_at > max(self._intake.last_taken_at, time.time() - _ERROR_COUNTS_SECONDS)
+        is_current = failed_at > max(self._intake.last_taken_at, self._intake.now() - _ERROR_COUNTS_SECONDS)
         return bool(is_current and info.get("pending_update_count"))

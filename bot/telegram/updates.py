@@ -1,7 +1,6 @@
 """From Telegram's updates to what the conversation understands."""
 
 import re
-import time
 import zlib
 from dataclasses import dataclass
 from typing import Any
@@ -41,29 +40,27 @@ class Update:
     only_in: str | None = None  # it does not address the bot, and counts only if this series is open
 
 
-def read_update(update: Json, me: Me) -> Update | None:
+def read_update(update: Json, me: Me, now: float) -> Update | None:
     """None for what is not meant for the bot."""
-    if not (event := _event(update, me)):
+    if not (event := _event(update, me, now)):
         return None
     number, message = update["update_id"], update.get("message") or update.get("edited_message") or {}
     if not isinstance(event, IncomingMessage) or event.address.is_private or event.command:
         return Update(number, event)
     # The parts of a paste have nothing in common but their time.
     parts = [message["media_group_id"]] if "media_group_id" in message else [event.sent_at, event.sent_at + 1]
-    series = tuple(f"series:{event.address.chat_id}:{event.author.id}:{part}" for part in parts)
+    series = tuple(f"{event.address.chat_id}:{event.author.id}:{part}" for part in parts)
     if _addresses(message, event, me):
         return Update(number, event, opens=series if event.more_within and not event.is_edit else ())
     return None if event.is_edit else Update(number, event, only_in=series[0])
 
 
-def _event(update: Json, me: Me) -> Incoming | None:
+def _event(update: Json, me: Me, now: float) -> Incoming | None:
     if query := update.get("callback_query"):
         return _tap(query)
     if stop := update.get("stopped_message_generation"):
         address = Address(stop["chat"]["id"], stop.get("message_thread_id", 0))  # a private chat is its user
-        return IncomingMessage(
-            _author(stop["chat"]), address, 0, time.time(), "", "stop", stops_turn=int(stop["draft_id"])
-        )
+        return IncomingMessage(_author(stop["chat"]), address, 0, now, "", "stop", stops_turn=int(stop["draft_id"]))
     message = update.get("message") or update.get("edited_message")
     if message and ("migrate_to_chat_id" in message or "migrate_from_chat_id" in message):
         here = message["chat"]["id"]
@@ -74,7 +71,7 @@ def _event(update: Json, me: Me) -> Incoming | None:
         return None
     if is_edit and not (message.get("text") or message.get("caption")):  # a live location moving
         return None
-    return _written(message, me, is_edit=is_edit)
+    return _written(message, me, now, is_edit=is_edit)
 
 
 def _mention(me: Me) -> re.Pattern[str]:
@@ -113,7 +110,7 @@ def _tap(query: Json) -> Tap:
     return Tap(_author(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
 
 
-def _written(message: Json, me: Me, *, is_edit: bool) -> IncomingMessage | None:
+def _written(message: Json, me: Me, now: float, *, is_edit: bool) -> IncomingMessage | None:
     address, text = _address(message), message.get("text") or message.get("caption") or ""
     replied = _replied(message, me)
     more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
@@ -130,7 +127,7 @@ def _written(message: Json, me: Me, *, is_edit: bool) -> IncomingMessage | None:
         author=_author(message["from"], for_a_chat="sender_chat" in message),
         address=address,
         message_id=message["message_id"],
-        sent_at=message.get("date") or time.time(),
+        sent_at=message.get("date") or now,
         text=text,
         command=command[1].lower() if command else None,
         contact=Contact(contact["phone_number"], contact.get("user_id")) if contact else None,

@@ -4,11 +4,11 @@ import asyncio
 
 from bot.runtime.services import Services
 from bot.telegram.receiver import Receiver
-from storage import browsing, marks
+from storage import browsing, flags
 from storage.database import StorageError
+from storage.flags import Flag
 
 SHARE_SECONDS = 1
-_NOT_RECEIVING = "leader is deaf"  # a mark, with the cause
 _PROBLEM_LASTS_SECONDS = 4
 _DATABASE_SECONDS = 2
 
@@ -32,13 +32,13 @@ class Health:
             async with asyncio.timeout(_DATABASE_SECONDS):
                 if not await browsing.has_leader(database):
                     return "no replica leads, so nothing is polled or sent"
-                return await marks.read(database, _NOT_RECEIVING)
+                told = await flags.get(database, Flag.NOT_RECEIVING)
+                return told.note if told and abs(database.now() - told.at) < _PROBLEM_LASTS_SECONDS else None
         except (StorageError, TimeoutError) as error:
             return f"the database does not answer ({str(error) or 'timed out'})"
 
     async def share(self) -> None:
-        """The leader's job. While all is well it writes nothing, and the mark runs out."""
+        """The leader's job. While all is well it writes nothing, and what it last wrote grows too old to count."""
         if self._services.lease.leads and (problem := await self.problem()):
             async with self._services.database.transaction() as tx:
-                await marks.take(tx, _NOT_RECEIVING)
-                await marks.place(tx, _NOT_RECEIVING, _PROBLEM_LASTS_SECONDS, problem)
+                await flags.put(tx, Flag.NOT_RECEIVING, problem)

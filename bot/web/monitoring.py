@@ -12,13 +12,13 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from bot.config.web import LOOPBACK_HOSTS, MonitoringSettings
-from bot.confirmations.recheck import PAUSED
+from bot.confirmations.recheck import is_paused
 from bot.runtime.services import Services
 from bot.web.figures import Latency, Measure, Totals, by_subject, spend
 from bot.web.guards import guard
 from bot.web.health import Health
 from bot.web.tallying import Tallier
-from storage import browsing, marks, tallies
+from storage import browsing, tallies
 from storage.database import StorageError
 
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -62,7 +62,7 @@ def application(services: Services, settings: MonitoringSettings, health: Health
 async def _stored(services: Services) -> list[Metric]:
     database = services.database
     totals, backlog = await tallies.totals(database), await browsing.backlog(database)
-    paused = await marks.read(database, PAUSED) is not None
+    paused = await is_paused(database)
     writes = GaugeMetricFamily("nodbot_open_writes", "Writes that have not ended, or are unknown.", labels=["state"])
     for state, count in backlog.writes.items():
         writes.add_metric([state], count)

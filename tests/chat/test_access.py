@@ -53,7 +53,7 @@ async def next_request(world, person):
 
 
 async def export_text(world, person):
-    await change(world, "DELETE FROM marks WHERE name LIKE 'export%'")
+    await change(world, "DELETE FROM expiring_keys WHERE name LIKE 'export%'")
     return json.dumps(await exported(world, person))
 
 

@@ -412,3 +412,12 @@ async def test_words_that_come_with_a_write_are_sent_before_its_card(sqlite_worl
         ("We close at ", False),
         ("Cancel order", True),
     ]
+
+
+async def test_a_card_expires_by_the_clock_that_the_bot_was_given(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    card = await world.card(world.clerk)
+    await world.quiet()
+    world.clock_ahead = 901
+    assert "expired" in await world.decide(world.clerk, card) and not world.shop.writes

@@ -2,7 +2,6 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from importlib.resources import files
 
 import pytest
 
@@ -67,16 +66,10 @@ async def restore(world, backup, config=""):
     await world.quiet()
 
 
-@pytest.mark.parametrize("made_by", ["this release", "format 4"])
-async def test_a_card_that_was_open_in_a_backup_is_unknown_after_the_restore(nodbot, world, made_by):
+async def test_a_card_that_was_open_in_a_backup_is_unknown_after_the_restore(nodbot, world):
     card, backup = await talk_up_to_a_card(world), world.folder / "backup.db"
     confirm = card.buttons[0]["callback_data"]
     await nodbot(world, "backup", backup)
-    if made_by == "format 4":
-        flagged = "state = 'pending', outcome = '{}', proposal = json_set(proposal, '$.restored', json('true'))"
-        script = (files("storage") / "migrations" / "006_restore.sql").read_text()
-        with closing(sqlite3.connect(backup)) as file:
-            file.executescript(f"UPDATE confirmations SET {flagged}; DELETE FROM marks WHERE name = 'backup'; {script}")
     await world.decide(world.clerk, card)
     await restore(world, backup)
     assert "Outcome unknown" in card.text and "Nothing was changed" not in card.text

@@ -9,7 +9,8 @@ import pytest
 from bot.runtime import jobs
 from bot.runtime.clock_changes import ClockWatch
 from bot.runtime.lease import Lease
-from storage import marks
+from storage import expiring_keys
+from storage.expiring_keys import Key
 from storage.migrate import open_database
 from tests.support.due import change, said_to
 from tests.support.world import GROUP
@@ -40,23 +41,23 @@ async def test_jobs_go_on(monkeypatch, jump):
     await running.stop()
 
 
-async def test_waits_that_began_before_the_clock_was_set_back_are_no_longer_for_it(world, monkeypatch):
+async def test_waits_that_began_before_the_clock_was_set_back_are_no_longer_for_it(world):
     await world.start(f"handoff.group = {GROUP}")
     world.telegram.person(world.clerk.id, chat=GROUP)
     await world.card(world.clerk)
     await said_to(world, world.customer, "/human")
     async with world.app.database.transaction() as tx:
-        for name in ("alert:test", "link:used"):
-            await marks.place(tx, name, 60)
-    services, watch, clock = world.app.services, ClockWatch(), time.time
-    monkeypatch.setattr(time, "time", lambda: clock() - 3600)
-    await watch.look(services)
+        for key, subject in ((Key.ALERT, "test"), (Key.LINK, "used")):
+            await expiring_keys.add(tx, key, subject, 60)
+    watch, clock = ClockWatch(world.app.services), time.time
+    world.clock_ahead = -3600
+    await watch.look()
     ends = await world.rows(
         "SELECT expires_at FROM confirmations UNION ALL SELECT due_at FROM handoffs"
-        " UNION ALL SELECT expires_at FROM marks WHERE name = 'alert:test'"
+        " UNION ALL SELECT expires_at FROM expiring_keys WHERE name = 'alert:test'"
     )
-    assert len(ends) == 3 and all(at <= time.time() + 1800 for (at,) in ends)
-    assert await world.rows("SELECT 1 FROM marks WHERE name = 'link:used' AND expires_at > :at", at=clock())
+    assert len(ends) == 3 and all(at <= world.now() + 1800 for (at,) in ends)
+    assert await world.rows("SELECT 1 FROM expiring_keys WHERE name = 'link:used' AND expires_at > :at", at=clock())
 
 
 async def test_work_that_was_ready_before_the_clock_was_set_back_is_done_after_a_restart(sqlite_world):

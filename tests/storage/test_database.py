@@ -5,8 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from storage import conversations, counters, marks, processes
+from storage import conversations, counters, expiring_keys, flags, processes
 from storage.database import StorageError
+from storage.expiring_keys import Key
+from storage.flags import Flag
 from storage.migrate import migrate, migrations, open_database
 
 
@@ -23,14 +25,14 @@ async def test_a_failed_transaction_takes_nothing_of_its_neighbours_with_it(data
 
     async def place(number):
         async with database.transaction() as tx:
-            await marks.place(tx, str(number), 60)
+            await expiring_keys.add(tx, Key.ALERT, number, 60)
             await tx.signal("test", number)
             if number % 3 == 0:
                 raise ValueError
 
     await asyncio.gather(*map(place, range(30)), return_exceptions=True)
     kept = {number for number in range(30) if number % 3}
-    assert {int(name) for (name,) in await database.all("SELECT name FROM marks")} == kept
+    assert {int(name.partition(":")[2]) for (name,) in await database.all("SELECT name FROM expiring_keys")} == kept
     assert set(heard) <= kept
 
 
@@ -51,7 +53,7 @@ async def test_a_signal_comes_only_after_its_commit(database):
 async def test_of_many_who_try_at_once_one_wins(database):
     async def race():
         async with database.transaction() as tx:
-            return await marks.place(tx, "only", 60), await counters.add(tx, "day", "name", 1)
+            return await expiring_keys.add(tx, Key.ALERT, "only", 60), await counters.add(tx, "day", "name", 1)
 
     outcomes = await asyncio.gather(*(race() for _ in range(20)))
     assert sum(won for won, _ in outcomes) == 1
@@ -77,18 +79,18 @@ async def test_a_lease_is_taken_over_only_once_it_has_lapsed(database):
 
 async def test_any_text_can_be_stored(database):
     async with database.transaction() as tx:
-        await marks.place(tx, "text", 60, "a\0b :name '; -- 😀")
-    assert (await marks.read(database, "text")).endswith("b :name '; -- 😀")
+        await flags.put(tx, Flag.RESTORED, "a\0b :name '; -- 😀")
+    assert (await flags.get(database, Flag.RESTORED)).note.endswith("b :name '; -- 😀")
 
 
 async def test_a_migration_keeps_the_data_and_is_all_or_nothing(database):
     async with database.transaction() as tx:
-        await marks.place(tx, "kept", 60, "yes")
-    add = "ALTER TABLE marks ADD COLUMN extra TEXT;\n"
+        await flags.put(tx, Flag.RESTORED, "yes")
+    add = "ALTER TABLE flags ADD COLUMN extra TEXT;\n"
     with pytest.raises(Exception, match="nowhere"):
         await migrate(database, [*migrations(), add + "DROP TABLE nowhere;\n"])
     await migrate(database, [*migrations(), add])
-    assert [tuple(row) for row in await database.all("SELECT value, extra FROM marks")] == [("yes", None)]
+    assert [tuple(row) for row in await database.all("SELECT note, extra FROM flags")] == [("yes", None)]
     with pytest.raises(StorageError, match="newer release"):
         await migrate(database, migrations())
 
@@ -96,13 +98,13 @@ async def test_a_migration_keeps_the_data_and_is_all_or_nothing(database):
 async def test_a_sqlite_file_is_durable_private_and_backed_up_before_a_migration(tmp_path):
     database = await open_database(tmp_path / "bot.db")
     async with database.transaction() as tx:
-        await marks.place(tx, "kept", 60)
+        await flags.put(tx, Flag.RESTORED)
         assert [(await tx.one(f"PRAGMA {name}"))[0] for name in ("journal_mode", "synchronous")] == ["wal", 2]
-    await migrate(database, [*migrations(), "DELETE FROM marks;\n"])
+    await migrate(database, [*migrations(), "DELETE FROM flags;\n"])
     assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
     await database.close()
     with closing(sqlite3.connect(tmp_path / f"bot.db.v{len(migrations())}.backup")) as backup:
-        assert backup.execute("SELECT name FROM marks ORDER BY name").fetchall() == [("backup",), ("kept",)]
+        assert backup.execute("SELECT name FROM flags ORDER BY name").fetchall() == [("backup",), ("restored",)]
 
 
 async def test_another_programs_database_is_left_alone(tmp_path):

@@ -7,7 +7,6 @@ import pytest
 from bot.chat import buttons
 from bot.chat.incoming import Attachment
 from bot.features.all import FEATURES
-from bot.features.identity import SentCode
 from bot.features.retry import FEATURE as RETRY
 from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.runtime.access import Audience
@@ -37,7 +36,6 @@ RECORDS = {
     News: "text about? audiences?",
     Audience: "tool offered_to role_sets? identity? show_results?",
     Target: "arguments field? equals? above? below?",
-    SentCode: "code address tries until",
 }
 TASKS = {
     "attachment": RECORDS[QueuedMessage],

@@ -7,8 +7,10 @@ import asyncio
 import os
 import signal
 import sys
+import time
 import tomllib
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -81,6 +83,7 @@ class World:
         self.database = database
         self.until = telegram.until
         self.app = None
+        self.clock_ahead = 0  # seconds, for a bot that runs in this process
         self.processes = []
         self.environment = {
             "TELEGRAM_BOT_TOKEN": telegram.token,
@@ -98,6 +101,9 @@ class World:
         )
         self.configure()
 
+    def now(self):
+        return time.time() + self.clock_ahead
+
     def configure(self, extra=""):
         """`extra` is TOML, laid over CONFIG."""
         tables = merged(tomllib.loads(CONFIG), {"bot": {"database": str(self.database)}})
@@ -107,7 +113,7 @@ class World:
         if extra is not None:
             self.configure(extra)
         config = load_config(self.config, environment=self.environment)
-        self.app = await self._in_process.enter_async_context(running(config))
+        self.app = await self._in_process.enter_async_context(running(replace(config, clock=self.now)))
 
     async def stop(self):
         await self._in_process.aclose()

@@ -38,7 +38,7 @@ async def test_a_link_survives_a_scanner_works_once_and_expires(sqlite_world, po
     assert "SameSite=Strict" in cookie
     assert (await console.get("/")).status == 200
     assert (await console.post("/login", data={"token": token})).status == 403
-    stored = repr(await world.rows("SELECT * FROM marks") + await world.rows("SELECT * FROM audit"))
+    stored = repr(await world.rows("SELECT * FROM console_tokens") + await world.rows("SELECT * FROM audit"))
     assert token not in stored
     assert cookie.partition(";")[0].partition("=")[2] not in stored
     assert "Logged out" in (await console.post("/logout")).text

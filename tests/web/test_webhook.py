@@ -53,7 +53,7 @@ async def test_200_goes_out_only_after_the_commit_and_a_repeat_is_answered_once(
         assert (await ports.webhook.post("/telegram", headers, json=update(7))).status == 503
     for _ in range(2):
         assert (await ports.webhook.post("/telegram", headers, json=update(7))).status == 200
-        assert await world.rows("SELECT 1 FROM marks WHERE name LIKE 'update:%:7'")
+        assert await world.rows("SELECT 1 FROM expiring_keys WHERE name LIKE 'update:%:7'")
     await world.quiet()
     assert [message.text.partition("\n")[0] for message in world.customer.messages] == ["Heard: First", "Heard: Hello"]
 

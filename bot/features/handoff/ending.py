@@ -1,6 +1,5 @@
 """The ways in which a hand-off ends. Each tells the user, the staff and the model, in one commit."""
 
-import time
 from dataclasses import dataclass
 
 from bot.chat.buttons import EndHandoffButton
@@ -14,7 +13,8 @@ from bot.runtime.events import NotDelivered
 from bot.runtime.queued import News
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import handoffs, inbox, marks
+from storage import handoffs, inbox
+from storage.clock import NEVER
 from storage.database import Transaction
 from storage.handoffs import Handoff, State
 from tools.values import to_json
@@ -118,7 +118,7 @@ async def _hand_back(staff: LockedConversation, user_id: int, handoff_id: int | 
 
 async def end_overdue(services: Services) -> None:
     is_on = services.config.settings.handoff is not None
-    for handoff in await handoffs.due(services.database, time.time() if is_on else marks.FOR_EVER):
+    for handoff in await handoffs.due(services.database, services.now() if is_on else NEVER):
         lapse = _NOBODY_CAME if handoff.state is State.WAITING else _IDLE
         async with services.database.transaction() as tx:
             chat = await LockedConversation.lock(services, tx, handoff.conversation_id)

@@ -1,7 +1,5 @@
 """Carries messages between a user and the staff group, and keeps them from the model."""
 
-import time
-
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Copy, Notice, Span
 from bot.confirmations import endings
@@ -73,7 +71,7 @@ def _as_text(message: IncomingMessage) -> str:
 def _idle_at(chat: LockedConversation) -> float:
     settings = chat.config.settings.handoff
     assert settings
-    return time.time() + settings.idle_minutes * 60
+    return chat.now() + settings.idle_minutes * 60
 
 
 async def _from_user(chat: LockedConversation, handoff: Handoff, message: IncomingMessage) -> None:

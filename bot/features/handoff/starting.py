@@ -1,6 +1,5 @@
 """Calling for a person: /human, the model's tool, and what the staff group is told."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,7 +18,8 @@ from bot.runtime.feature import NoBody, Task
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import conversations, counters, handoffs, history, inbox, marks
+from storage import conversations, counters, handoffs, history, inbox
+from storage.clock import NEVER
 from storage.database import Transaction
 from storage.handoffs import Handoff, Line, State
 from tools.contract import Tool
@@ -83,7 +83,7 @@ async def interrupt_model(chat: LockedConversation) -> None:
 async def _start(chat: LockedConversation, heading: str, reason: str) -> Handoff:
     settings, tx = chat.config.settings.handoff, chat.tx
     assert settings
-    group, due_at = await groups.current_id(tx, settings.group), time.time() + _PATIENCE_SECONDS
+    group, due_at = await groups.current_id(tx, settings.group), chat.now() + _PATIENCE_SECONDS
     handoff = await handoffs.start(tx, chat.person.id, chat.conversation.id, group, settings.topic or 0, due_at)
     await _announce(chat, handoff, heading, reason)
     await divert_waiting(chat, handoff)
@@ -97,12 +97,12 @@ async def on_delivered(services: Services, tx: Transaction, delivered: Delivered
         return
     found = await messages.lock_referred(services, tx, reference)
     if found and found[1].state in handoffs.UNANNOUNCED:
-        await handoffs.move(tx, found[1], State.WAITING, time.time() + settings.wait_minutes * 60)
+        await handoffs.move(tx, found[1], State.WAITING, tx.now() + settings.wait_minutes * 60)
         await tell_user(*found, phrase("I have called for a person. What you write here now goes to them."))
 
 
 async def tell_of_delay(chat: LockedConversation, handoff: Handoff) -> None:
-    if await handoffs.move(chat.tx, handoff, State.QUEUED, marks.FOR_EVER):
+    if await handoffs.move(chat.tx, handoff, State.QUEUED, NEVER):
         await tell_user(chat, handoff, _STILL_CALLING)
 
 
@@ -181,7 +181,7 @@ async def follow_group(_services: Services, tx: Transaction, moved: GroupMoved) 
 
 async def announce_all_again(tx: Transaction) -> None:
     """For a new bot, which does not hear replies to the old one's messages."""
-    for handoff in await handoffs.due(tx, marks.FOR_EVER):
+    for handoff in await handoffs.due(tx, NEVER):
         if handoff.state not in handoffs.UNANNOUNCED:
             await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, task=_ANNOUNCE)
 

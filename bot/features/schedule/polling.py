@@ -1,7 +1,6 @@
 """Polls watches through the gate, as their users. Each tool has its own lanes, so a slow one holds up no other."""
 
 import logging
-import time
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,7 +37,7 @@ class _Reading:
 
 
 async def poll_due(services: Services) -> None:
-    due = await watches.count_due_by_tool(services.database, time.time())
+    due = await watches.count_due_by_tool(services.database, services.now())
     running = Counter(task.get_name() for task in services.background) if due else Counter()
     for tool, count in due.items():
         lane = f"watches of {tool}"
@@ -58,7 +57,7 @@ async def _lane(services: Services, tool: str) -> None:
 
 
 async def _take(services: Services, name: str) -> Watch | None:
-    tool, now = services.config.toolbox.tools.get(name), time.time()
+    tool, now = services.config.toolbox.tools.get(name), services.now()
     longest_poll = _READS_PER_POLL * tool.settings.timeout_seconds if tool else 0
     async with services.database.transaction() as tx:
         return await watches.take_due(
@@ -99,7 +98,7 @@ def _is_withdrawn(chat: LockedConversation, watch: Watch) -> bool:
 
 async def _end_withdrawn(chat: LockedConversation, watch: Watch) -> None:
     """It is silent for a few checks first, so that a slip in the config does not end everyone's watches."""
-    if watch.failures < chat.config.settings.watches.failures_before_notice and watch.expires_at > time.time():
+    if watch.failures < chat.config.settings.watches.failures_before_notice and watch.expires_at > chat.now():
         return
     await watches.remove(chat.tx, watch.user_id, watch.id)
     tool = chat.config.tool(watch.tool)
@@ -119,7 +118,7 @@ async def _read(gate: Gate, watch: Watch) -> _Reading | None:
 
 
 def _after(chat: LockedConversation, watch: Watch, reading: _Reading | None) -> Watch:
-    due_at = min(time.time() + chat.config.settings.watches.interval_seconds, watch.expires_at)
+    due_at = min(chat.now() + chat.config.settings.watches.interval_seconds, watch.expires_at)
     if not reading:
         return replace(watch, due_at=due_at, failures=watch.failures + 1)
     target = watch.target
@@ -129,7 +128,7 @@ def _after(chat: LockedConversation, watch: Watch, reading: _Reading | None) -> 
 
 
 async def _conclude(chat: LockedConversation, watch: Watch, change: _Reading | None) -> None:
-    settings, has_expired = chat.config.settings.watches, watch.expires_at <= time.time()
+    settings, has_expired = chat.config.settings.watches, watch.expires_at <= chat.now()
     if change:
         is_last = has_expired or watch.target.has_condition or watch.changes >= settings.max_changes
         await _tell_change(chat, watch, change.value, is_last=is_last)

@@ -1,6 +1,5 @@
 """An operator's scheduled prompts. Each starts an ordinary turn of its user, so a write still needs that user's tap."""
 
-import time
 from zoneinfo import ZoneInfo
 
 from bot.config.cron import next_firing
@@ -10,7 +9,8 @@ from bot.runtime import groups
 from bot.runtime.alerts import alert_admins
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
-from storage import conversations, handoffs, inbox, marks, schedules, users
+from storage import conversations, handoffs, inbox, schedules, users
+from storage.clock import NEVER
 from storage.database import Queries
 from storage.schedules import Plan
 
@@ -18,7 +18,7 @@ _STOPPED = "stopped"  # in place of a timing, so a schedule that can run again s
 
 
 async def fire_due(services: Services) -> None:
-    database, settings, now = services.database, services.config.settings, time.time()
+    database, settings, now = services.database, services.config.settings, services.now()
     plans = await schedules.plans(database)
     for name in plans.keys() - settings.schedules.keys():
         async with database.transaction() as tx:  # if it comes back, it is new
@@ -52,7 +52,7 @@ async def _stop(services: Services, name: str, schedule: ScheduledPrompt, alert:
         conversation = await conversations.enter(tx, schedule.user_id, chat_id, schedule.topic or 0)
         for item in await _waiting(tx, conversation.id, name):
             await inbox.remove(tx, item.id)
-        if await schedules.plan(tx, name, _STOPPED, marks.FOR_EVER):
+        if await schedules.plan(tx, name, _STOPPED, NEVER):
             values = {"name": name, "user": schedule.user_id, "group": schedule.chat}
             await alert_admins(services, tx, f"schedule {name}", 0, alert, **values)
 
@@ -69,7 +69,7 @@ async def _fire(services: Services, schedule: ScheduledPrompt, plan: Plan, follo
         if await _why_stopped(services, tx, schedule):
             return
         if not await _waiting(tx, conversation.id, plan.name):
-            body = QueuedMessage(schedule.prompt, time.time(), schedule=plan.name)
+            body = QueuedMessage(schedule.prompt, services.now(), schedule=plan.name)
             await inbox.add(tx, conversation.id, inbox.Kind.MESSAGE, body)
 
 

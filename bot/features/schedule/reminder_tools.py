@@ -1,6 +1,5 @@
 """The model's tools for reminders. What was set or cancelled is told by the program."""
 
-import time
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -67,7 +66,7 @@ class _Set(BuiltinAction):
         return repeats
 
     async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: str | None) -> Any:
-        now, text = time.time(), arguments["text"].strip()
+        now, text = chat.now(), arguments["text"].strip()
         due_at = cron.next_firing(prepared, zone_of(chat), now) if prepared else _once(chat, arguments, now)
         existing = await reminders.of_user(chat.tx, chat.person.id)
         reminder = next((one for one in existing if (one.text, one.cron, one.due_at) == (text, prepared, due_at)), None)

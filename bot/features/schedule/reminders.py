@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from itertools import islice
 from typing import Any
 
@@ -77,7 +76,7 @@ async def _tell_model(chat: LockedConversation, reminder: Reminder, status: str)
 
 async def fire_due(services: Services) -> None:
     while services.config.settings.reminders is not None and services.lease.leads:
-        due = await reminders.due(services.database, time.time(), _AT_ONCE)
+        due = await reminders.due(services.database, services.now(), _AT_ONCE)
         outcomes = await asyncio.gather(*(_fire(services, one) for one in due), return_exceptions=True)
         if failure := next(filter(None, outcomes), None):
             raise failure
@@ -94,11 +93,11 @@ async def _fire(services: Services, reminder: Reminder) -> None:
     except Exception:
         log.exception("reminder %s cannot be sent; it is tried again in an hour", reminder.id)
         async with services.database.transaction() as tx:  # or it would keep its place ahead of all the others
-            await reminders.move(tx, reminder, time.time() + 3600)
+            await reminders.move(tx, reminder, services.now() + 3600)
 
 
 async def _remind(chat: LockedConversation, reminder: Reminder) -> None:
-    now = time.time()
+    now = chat.now()
     # Counted from now, so that however many were missed, one fires.
     following = cron.next_firing(reminder.cron, zone_of(chat), now) if reminder.cron else None
     if not await reminders.move(chat.tx, reminder, following) or not chat.config.admits(chat.person):

@@ -1,7 +1,6 @@
 """The user's time zone, which Telegram does not give: the bot's question, and /timezone."""
 
 import asyncio
-import time
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -56,7 +55,7 @@ async def command(chat: LockedConversation, message: IncomingMessage) -> None:
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, QueuedMessage(message.text), task=TIMEZONE)
         return
     if chat.person.user.timezone:
-        await chat.say("Your time is now {time}.", time=local_time(chat, time.time()))
+        await chat.say("Your time is now {time}.", time=local_time(chat, chat.now()))
     await ask(chat)
 
 
@@ -134,7 +133,7 @@ async def _stop_asking(chat: LockedConversation) -> None:
 
 
 async def _set_zone(chat: LockedConversation, zone: str) -> None:
-    now = time.time()
+    now = chat.now()
     await _stop_asking(chat)
     await users.set_detail(chat.tx, chat.person.id, "timezone", zone)
     chat.person.user.timezone = zone  # the waiting call goes on within this very visit

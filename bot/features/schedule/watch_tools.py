@@ -1,6 +1,5 @@
 """The model's tools for watches. What was set or cancelled is told by the program."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -81,8 +80,8 @@ class _Set(BuiltinAction):
         watch = next((one for one in existing if (one.tool, one.target) == (tool, target)), None)
         if not watch and len(existing) >= settings.max_per_user:
             raise Refused(f"The user has {len(existing)} watches, and may have no more until one is cancelled.")
-        expires_at = time.time() + settings.expiry_days * 86_400
-        due_at = min(time.time() + settings.interval_seconds, expires_at)
+        expires_at = chat.now() + settings.expiry_days * 86_400
+        due_at = min(chat.now() + settings.interval_seconds, expires_at)
         watch = watch or await watches.add(
             chat.tx, chat.person.id, tool, target, seen, due_at, expires_at, access.encode(audiences)
         )

@@ -4,12 +4,12 @@ from datetime import date, timedelta
 
 from aiohttp import web
 
-from bot.confirmations.recheck import PAUSED
+from bot.confirmations.recheck import is_paused
 from bot.web import figures
 from bot.web.console.charts import chart
 from bot.web.console.page import console_of, money, number, render
 from bot.web.figures import Measure
-from storage import browsing, marks, tallies
+from storage import browsing, tallies
 
 _CHART_PERIODS = {7: "7 days", 30: "30 days", 90: "90 days"}
 _TOOL_PERIODS = {1: "Today"} | _CHART_PERIODS
@@ -48,7 +48,7 @@ async def overview(request: web.Request) -> web.Response:
         unpriced=unpriced,
         problem=await console.health.problem(),
         backlog=await browsing.backlog(database),
-        paused=await marks.read(database, PAUSED) is not None,
+        paused=await is_paused(database),
     )
 
 

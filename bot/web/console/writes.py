@@ -3,19 +3,17 @@
 The console has no way of its own to act: it calls what the admin's tap or command in the chat would.
 """
 
-import time
-
 from aiohttp import web
 
 from bot.chat.buttons import Decision
 from bot.chat.incoming import Author, IncomingMessage
 from bot.chat.outgoing import Address, Span
 from bot.confirmations import cards, service, transitions
-from bot.confirmations.recheck import PAUSED
+from bot.confirmations.recheck import is_paused
 from bot.conversation.reception import receive
 from bot.locales.words import words_for
 from bot.web.console.page import ADMIN, console_of, render
-from storage import browsing, confirmations, conversations, marks
+from storage import browsing, confirmations, conversations
 from storage.confirmation_records import UNDER_WAY, Confirmation, State
 
 _MOST_SHOWN = 50  # of each section
@@ -40,7 +38,7 @@ async def index(request: web.Request) -> web.Response:
         most=_MOST_SHOWN,
         describe=_describe,
         names=await browsing.names(database, [one.user_id for some in sections.values() for one in some[:_MOST_SHOWN]]),
-        paused=await marks.read(database, PAUSED) is not None,
+        paused=await is_paused(database),
     )
 
 
@@ -75,9 +73,9 @@ async def switch(request: web.Request) -> web.Response:
     author, address = _from_admin(request)
     async with services.database.transaction() as tx:
         await conversations.enter(tx, author.id, address.chat_id, 0)  # its lock orders the requests of a double click
-        if (await marks.read(tx, PAUSED) is None) == (command == "pause"):
+        if await is_paused(tx) != (command == "pause"):
             await receive(
-                services, tx, IncomingMessage(author, address, 0, time.time(), "in the console", command=command)
+                services, tx, IncomingMessage(author, address, 0, services.now(), "in the console", command=command)
             )
     raise web.HTTPSeeOther("/writes")
 

@@ -49,7 +49,7 @@ class _Grant:
     refresh_token: str | None = None
 
     def serves(self, rejected: str | None) -> bool:
-        return time.time() < self.renew_at and self.access_token != rejected
+        return time.time() < self.renew_at and self.access_token != rejected  # noqa: TID251
 
 
 class OAuth:
@@ -119,7 +119,7 @@ class OAuth:
             raise _failure(f"{self._url.host} gave no token: HTTP {status}{code}; check the connection's auth.")
         life = float(as_number(answer.get("expires_in")) or _USUAL_LIFE)
         refresh_token = self._grant.refresh_token and (answer.get("refresh_token") or self._grant.refresh_token)
-        return _Grant(token, time.time() + life - min(60, life / 2), refresh_token)
+        return _Grant(token, time.time() + life - min(60, life / 2), refresh_token)  # noqa: TID251
 
     async def _post(self, in_body: bool) -> tuple[int, dict[str, Any]]:
         settings, refresh_token = self._settings, self._grant.refresh_token
