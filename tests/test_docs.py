@@ -11,7 +11,7 @@ import tomlkit
 from bot.config.load import load_config
 from bot.features.account_links import make_payload
 from tests.support.world import merged
-from tools.contract import Invocation, Site
+from tools.contract import Invocation, ToolContext
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -55,4 +55,6 @@ def test_the_recipe_for_an_account_link_gives_the_bots_own(monkeypatch):
 
 async def test_the_example_of_a_tool_kind_runs(tmp_path):
     kind = python_example("architecture.md")
-    assert await kind["build"](kind["Settings"](), Site(tmp_path)).run(Invocation({"name": "you"})) == "Hello, you"
+    assert (
+        await kind["build"](kind["Settings"](), ToolContext(tmp_path)).run(Invocation({"name": "you"})) == "Hello, you"
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
 
-from tools.contract import Action, JsonSchema, Site, Tool
+from tools.contract import Action, JsonSchema, Tool, ToolContext
 from tools.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
 from tools.definition import with_definition
 from tools.fingerprints import fingerprint, format_4_fingerprint
@@ -21,9 +21,9 @@ _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default"
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
 
-def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, key: str) -> Tool:
+def assemble(name: str, settings: ToolSettings, action: Action, context: ToolContext, *, key: str) -> Tool:
     written = settings.parameters
-    _, settings = with_definition(name, settings, site)
+    _, settings = with_definition(name, settings, context)
     whole = _whole_schema(settings, action)
     declared = _without(whole, set(settings.bind))
     schema = without_bad_defaults(declared)
@@ -38,11 +38,17 @@ def assemble(name: str, settings: ToolSettings, action: Action, site: Site, *, k
         settings=settings,
         action=action,
         in_groups=_suits_groups(settings, action) if settings.groups is None else settings.groups,
-        fingerprint=fingerprint(settings, schema, action, site),
-        older_fingerprints=frozenset({format_4_fingerprint(settings, declared, action, site)}),
+        fingerprint=fingerprint(settings, schema, action, context),
+        older_fingerprints=frozenset({format_4_fingerprint(settings, declared, action, context)}),
         key=key,
     )
-    checks = (_basics(tool), _access(tool, site), _names(tool, whole), _rules(tool), value_mistakes(declared, written))
+    checks = (
+        _basics(tool),
+        _access(tool, context),
+        _names(tool, whole),
+        _rules(tool),
+        value_mistakes(declared, written),
+    )
     if found := [one for check in checks for one in check]:
         raise ConfigError(*found)
     return tool
@@ -123,17 +129,19 @@ def _basics(tool: Tool) -> Iterator[Mistake]:
                 yield Mistake(key, "is for writes, and this tool is a read; remove one or the other.")
 
 
-def unknown_roles(settings: ToolSettings, site: Site) -> Iterator[Mistake]:
+def unknown_roles(settings: ToolSettings, context: ToolContext) -> Iterator[Mistake]:
     for role in settings.roles or ():
-        if role != EVERYONE and role not in site.roles:
-            yield Mistake("roles", f'names "{role}", which [roles] lacks; {suggestion(role, {*site.roles, EVERYONE})}')
-    if settings.approval and (role := settings.approval.role) not in site.roles:
-        yield Mistake("approval.role", f'is "{role}", which [roles] lacks; {suggestion(role, site.roles)}')
+        if role != EVERYONE and role not in context.roles:
+            yield Mistake(
+                "roles", f'names "{role}", which [roles] lacks; {suggestion(role, {*context.roles, EVERYONE})}'
+            )
+    if settings.approval and (role := settings.approval.role) not in context.roles:
+        yield Mistake("approval.role", f'is "{role}", which [roles] lacks; {suggestion(role, context.roles)}')
 
 
-def _access(tool: Tool, site: Site) -> Iterator[Mistake]:
+def _access(tool: Tool, context: ToolContext) -> Iterator[Mistake]:
     settings = tool.settings
-    yield from unknown_roles(settings, site)
+    yield from unknown_roles(settings, context)
     if EVERYONE in (settings.roles or ()) and not (tool.identities or settings.unscoped or tool.action.harmless):
         yield Mistake(
             "roles",

@@ -118,7 +118,7 @@ class Source:
 
 
 @dataclass
-class Site:
+class ToolContext:
     """What the tools of one config share."""
 
     folder: Path  # paths in the config are relative to it

@@ -4,7 +4,7 @@ import json
 from functools import partial
 from typing import Any, TypeVar
 
-from tools.contract import JsonSchema, Site
+from tools.contract import JsonSchema, ToolContext
 from tools.mistakes import mistake
 from tools.schemas import Inliner, Unusable, pointed_at
 from tools.settings import ToolSettings
@@ -14,12 +14,12 @@ _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
 _ACROSS_PARAMETERS = {"anyOf", "oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"}
 
 
-def with_definition(name: str, settings: AnySettings, site: Site) -> tuple[str, AnySettings]:
+def with_definition(name: str, settings: AnySettings, context: ToolContext) -> tuple[str, AnySettings]:
     """The tool's name, and settings that say what the file does. The config's own words win."""
     if settings.definition is None:
         return name, settings
     try:
-        definition = _pick(name, _read(settings.definition, site))
+        definition = _pick(name, _read(settings.definition, context))
         defined = _parameters(definition)
     except Unusable as problem:
         raise mistake("definition", f'is "{settings.definition}", but it {problem}.') from None
@@ -31,9 +31,9 @@ def with_definition(name: str, settings: AnySettings, site: Site) -> tuple[str, 
     return definition.get("name") or name, settings.model_copy(update=update)
 
 
-def _read(file: str, site: Site) -> Any:
+def _read(file: str, context: ToolContext) -> Any:
     try:
-        return json.loads(site.path(file).read_bytes())
+        return json.loads(context.path(file).read_bytes())
     except OSError as error:
         raise Unusable(f"cannot be read ({error.strerror}); paths are relative to the config") from None
     except json.JSONDecodeError as error:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from tools.contract import Action, JsonSchema, Site
+from tools.contract import Action, JsonSchema, ToolContext
 from tools.masking import replace_secrets
 from tools.schemas import subschemas
 from tools.settings import ToolSettings
@@ -44,7 +44,7 @@ _FORMAT_4_INSIDE = {
 }
 
 
-def fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, site: Site) -> str:
+def fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, context: ToolContext) -> str:
     said = settings.model_dump(mode="json", exclude_defaults=True, exclude=_NO_BEARING)
     for key, word in _NO_BEARING_INSIDE.items():
         for table in _tables(said.get(key)):
@@ -54,10 +54,10 @@ def fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, site
         for word in _SCHEMA_WORDING:
             one.pop(word, None)
     schema["required"].sort()  # describing a parameter moves it to the end
-    return _digest(said, schema, settings, action, site)
+    return _digest(said, schema, settings, action, context)
 
 
-def format_4_fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, site: Site) -> str:
+def format_4_fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, context: ToolContext) -> str:
     """A newer setting counts only where it is not at its default."""
     whole = settings.model_dump(mode="json")
     said = settings.model_dump(mode="json", exclude_defaults=True)
@@ -67,7 +67,7 @@ def format_4_fingerprint(settings: ToolSettings, schema: JsonSchema, action: Act
     for key, names in _FORMAT_4_INSIDE.items():
         for table, said_there in zip(_tables(whole.get(key)), _tables(said.get(key)), strict=False):
             _drop_newer(table, said_there, names)
-    return _digest(whole, schema, settings, action, site)
+    return _digest(whole, schema, settings, action, context)
 
 
 def _drop_newer(table: dict[str, Any], said: dict[str, Any], old_names: str) -> None:
@@ -79,8 +79,10 @@ def _tables(setting: Any) -> list[dict[str, Any]]:
     return [one for one in (setting if isinstance(setting, list) else [setting]) if isinstance(one, dict)]
 
 
-def _digest(said: dict[str, Any], schema: JsonSchema, settings: ToolSettings, action: Action, site: Site) -> str:
-    connection = site.connections.get(getattr(settings, "connection", None) or "", {})
+def _digest(
+    said: dict[str, Any], schema: JsonSchema, settings: ToolSettings, action: Action, context: ToolContext
+) -> str:
+    connection = context.connections.get(getattr(settings, "connection", None) or "", {})
     parts = [said, action.made_from, connection.get("url"), connection.get("database")]
     definition = [schema, replace_secrets(parts, lambda _secret: "")]
     return hashlib.sha256(orjson.dumps(definition, option=orjson.OPT_SORT_KEYS, default=str)).hexdigest()

@@ -5,13 +5,13 @@ import shutil
 import sys
 from pathlib import Path
 
-from tools.contract import Site
+from tools.contract import ToolContext
 
 
-def find_program(name: str, site: Site) -> str | None:
+def find_program(name: str, context: ToolContext) -> str | None:
     """A path is relative to the config. A bare name is sought on PATH, then among those installed beside the bot."""
     if Path(name).name != name:
-        return shutil.which(str(site.path(name).absolute()))
+        return shutil.which(str(context.path(name).absolute()))
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)]))
     return found and str(Path(found).absolute())
 

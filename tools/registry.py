@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from tools.assembly import assemble
-from tools.contract import Site, Source, Tool
+from tools.contract import Source, Tool, ToolContext
 from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
 from tools.previews import unknown_fields
@@ -19,8 +19,8 @@ SOURCES = {"mcp_servers": "mcp", "openapi": "openapi"}  # table of the config: m
 class Toolbox:
     """Building checks the config and touches no network; `start` and `close` bracket its use."""
 
-    def __init__(self, tables: Mapping[str, Mapping[str, Any]], site: Site) -> None:
-        self.site = site
+    def __init__(self, tables: Mapping[str, Mapping[str, Any]], context: ToolContext) -> None:
+        self.context = context
         self.sources: dict[str, Source] = {}
         self._declared: dict[str, Tool] = {}
         self._merged: dict[str, Tool] = {}
@@ -28,14 +28,14 @@ class Toolbox:
         found: list[Mistake] = []
         for name, raw in tables.get("tools", {}).items():
             with collecting(found, f"tools.{name}"):
-                tool = _build_tool(name, raw, site)
+                tool = _build_tool(name, raw, context)
                 if (first := self._declared.setdefault(tool.name, tool)) is not tool:
                     raise mistake("", f'gives a tool named "{tool.name}", as {first.key} does; rename one.')
         for table, module_name in SOURCES.items():
             for name, raw in tables.get(table, {}).items():
                 with collecting(found, f"{table}.{name}"):
                     module = import_module(f"tools.kinds.{module_name}")
-                    self.sources[f"{table}.{name}"] = module.build(name, parse_table(module.Settings, raw), site)
+                    self.sources[f"{table}.{name}"] = module.build(name, parse_table(module.Settings, raw), context)
         if found := found or list(self.clashes(complete=not tables.get("mcp_servers"))):
             raise ConfigError(*found)
 
@@ -64,10 +64,10 @@ class Toolbox:
         await asyncio.gather(*(source.start() for source in self.sources.values()))
 
     async def close(self) -> None:
-        await self.site.cleanup.aclose()
+        await self.context.cleanup.aclose()
 
 
-def _build_tool(name: str, raw: Any, site: Site) -> Tool:
+def _build_tool(name: str, raw: Any, context: ToolContext) -> Tool:
     if not isinstance(raw, dict):
         raise mistake("", f"must be a table; start it with the line [tools.{name}].")
     if (kind := raw.get("kind")) not in KINDS:
@@ -77,8 +77,8 @@ def _build_tool(name: str, raw: Any, site: Site) -> Tool:
         raise mistake("auth", 'belongs to a connection; move it to [connections.shop], and add connection = "shop".')
     module = import_module(f"tools.kinds.{kind}")
     written = parse_table(module.Settings, raw)
-    defined_name, settings = with_definition(name, written, site)
-    return assemble(defined_name, written, module.build(settings, site), site, key=f"tools.{name}")
+    defined_name, settings = with_definition(name, written, context)
+    return assemble(defined_name, written, module.build(settings, context), context, key=f"tools.{name}")
 
 
 def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Iterator[Mistake]:

@@ -4,7 +4,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from tools.mistakes import Strict
 from tools.rules import Expression
@@ -18,6 +18,13 @@ WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps")
 class Effect(StrEnum):
     READ = "read"
     WRITE = "write"
+    LOCAL = "local"  # changes only the caller's own rows in the bot, so it needs no card. Not for a config's tools
+
+
+def _configurable(effect: object) -> object:
+    if effect not in (Effect.READ, Effect.WRITE):
+        raise ValueError(f'is "{effect}"; use "read" or "write".')
+    return effect
 
 
 class Requirement(Strict):
@@ -47,7 +54,7 @@ class ToolSettings(Strict):
     kind: str = ""
     title: str | None = None
     description: str | None = None
-    effect: Effect | None = None
+    effect: Annotated[Effect, BeforeValidator(_configurable)] | None = None
     roles: list[str] | None = None
     unscoped: bool = False
     groups: bool | None = None

@@ -74,7 +74,7 @@ def _add_records(command: _Adder) -> None:
     audit.add_argument("--user", type=_whole, help="a Telegram id")
     audit.add_argument("--turn", type=_positive)
     audit.add_argument("--tool")
-    audit.add_argument("--effect", choices=("read", "write", "admin"))
+    audit.add_argument("--effect", choices=("read", "write", "local", "admin"))
     audit.add_argument("--outcome", help="such as ok, refused, error, done, failed or unknown")
     audit.add_argument("--last", type=_positive, metavar="N", help="only the newest N")
     form = audit.add_mutually_exclusive_group()

@@ -22,7 +22,7 @@ from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets
 from bot.config.variables import expanded
 from storage.clock import Clock, system_clock
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
 from tools.registry import SOURCES, Toolbox
 
@@ -59,7 +59,7 @@ class Config:
         location = self.settings.bot.database
         scheme, is_url, rest = location.partition("://")
         if not is_url or scheme == "sqlite":
-            return self.toolbox.site.path(rest.removeprefix("/") if is_url else location)
+            return self.toolbox.context.path(rest.removeprefix("/") if is_url else location)
         if scheme.partition("+")[0] not in ("postgresql", "postgres"):
             raise mistake("bot.database", f"is a {scheme} URL; use a SQLite path or a postgresql:// URL.")
         return f"postgresql://{rest}"
@@ -158,11 +158,11 @@ def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:
 def _build_tools(tables: Mapping[str, Any], folder: Path, variables: Mapping[str, str]) -> Toolbox:
     """From the raw tables, so that the tools' mistakes are found even when another table has one."""
     table = partial(_table, tables)
-    site = Site(
+    context = ToolContext(
         folder,
         connections={name: one for name, one in table("connections").items() if isinstance(one, dict)},
         timezone=str(table("bot").get("timezone", "UTC")),
         roles=frozenset({ADMIN, *table("roles")}),
         environment=variables,
     )
-    return Toolbox({name: table(name) for name in _TOOL_TABLES}, site)
+    return Toolbox({name: table(name) for name in _TOOL_TABLES}, context)

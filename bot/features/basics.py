@@ -37,12 +37,14 @@ async def _help(chat: LockedConversation, _message: IncomingMessage) -> None:
 def _abilities(chat: LockedConversation) -> list[Span]:
     tools = chat.config.tools_for(chat.person.roles, private=chat.address.is_private).tools.values()
     headings = {
-        Effect.READ: chat.words("I do these by myself:"),
-        Effect.WRITE: chat.words("These happen only after you tap Confirm:"),
+        False: chat.words("I do these by myself:"),
+        True: chat.words("These happen only after you tap Confirm:"),
     }
     spans = []
-    for effect, heading in headings.items():
-        if titles := [f"\n• {chat.words.known(tool.title)}" for tool in tools if tool.effect is effect]:
+    for needs_tap, heading in headings.items():
+        if titles := [
+            f"\n• {chat.words.known(tool.title)}" for tool in tools if (tool.effect is Effect.WRITE) == needs_tap
+        ]:
             more = "\n• …" * (len(titles) > _MOST_TOOLS_LISTED)
             spans += [Span(f"\n\n{heading}", "bold"), Span("".join(titles[:_MOST_TOOLS_LISTED]) + more, "quoted")]
     return spans

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bot.runtime.access import ANYONE, Audiences
 from tools.assembly import assemble
-from tools.contract import Action, Invocation, Site, Tool
+from tools.contract import Action, Invocation, Tool, ToolContext
 from tools.settings import EVERYONE, Effect, ToolSettings
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class BuiltinAction(Action):
-    effect = Effect.READ
+    effect = Effect.LOCAL
     harmless = True
 
     async def prepare(self, gate: "Gate", arguments: dict[str, Any]) -> Any:
@@ -45,6 +45,6 @@ class Prepared:
     prepared: Any
 
 
-def builtin_tool(name: str, title: str, action: BuiltinAction, site: Site, *, groups: bool = False) -> Tool:
+def builtin_tool(name: str, title: str, action: BuiltinAction, context: ToolContext, *, groups: bool = False) -> Tool:
     settings = ToolSettings(title=title, roles=[EVERYONE], groups=groups, show_results="nobody")
-    return assemble(name, settings, action, site, key=name)
+    return assemble(name, settings, action, context, key=name)

@@ -257,8 +257,7 @@ class Gate:
         result = await self.read(reader, given, PREVIEW)
         for audience in access.inherited(self.audiences_of(reader.name)):
             # A reader that is offered to nobody is for those who may make the write.
-            as_write = replace(audience, tool=tool.name, offered_to=access.offered_to(tool))
-            self._audiences[tool.name].add(audience if reader.name in self.tools else as_write)
+            self._audiences[tool.name].add(audience if reader.name in self.tools else access.under(tool, audience))
         record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
         if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
             raise Refused("Nothing was found to act on.")

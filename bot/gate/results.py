@@ -18,7 +18,7 @@ from tools.cutting import cut
 from tools.errors import Broke, Refused, ToolError
 from tools.settings import Effect, ToolSettings
 from tools.values import as_text, to_json
-from tools.worker import Worker, expect_work
+from tools.worker import LIGHT_BYTES, Worker, expect_work
 
 _MOST_FILES = 10
 _UNREADABLE = "The tool's answer could not be read."
@@ -62,7 +62,7 @@ async def shape_apart(tool: Tool, returned: Any, facts: Mapping[str, Any], secre
     common = ToolSettings.model_construct(**{key: getattr(tool.settings, key) for key in ToolSettings.model_fields})
     work = partial(_Shaping(common, tool.effect, facts, secrets).in_worker, returned, size)
     try:
-        outcome = await _worker(asyncio.get_running_loop()).run(work)
+        outcome = await _worker(asyncio.get_running_loop(), size > LIGHT_BYTES).run(work)
     except Refused as lost:  # the call has run, so this is no refusal
         raise Broke(_UNREADABLE, lost.detail) from None
     if isinstance(outcome, ToolError):
@@ -70,8 +70,9 @@ async def shape_apart(tool: Tool, returned: Any, facts: Mapping[str, Any], secre
     return outcome
 
 
-@lru_cache(maxsize=1)
-def _worker(_loop: asyncio.AbstractEventLoop) -> "Worker[threading.Lock]":
+@lru_cache(maxsize=2)
+def _worker(_loop: asyncio.AbstractEventLoop, _for_large: bool) -> "Worker[threading.Lock]":
+    """Two, so that an ordinary result never queues behind someone's large ones."""
     return Worker(threading.Lock)
 
 

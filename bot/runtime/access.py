@@ -3,6 +3,7 @@
 Whatever the model writes may repeat anything that it was given, so it inherits all of those audiences.
 """
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -13,18 +14,23 @@ from storage.conversations import Conversation
 from storage.json_text import as_record, dump, load
 from tools.answers.large import SMALL_BYTES, size_of
 from tools.contract import Tool
+from tools.rules import Expression
+from tools.settings import EVERYONE
 
 ACCOUNT_SECONDS = 600  # how long a lookup of an account is trusted
+_DIGEST_CHARACTERS = 12
 _READS_ROLES = {("user", "roles"), ("user",), ("@",)}
 
 
 @dataclass(frozen=True, slots=True)
 class Audience:
     tool: str
-    offered_to: tuple[str, ...] | None  # the tool's `roles`; they decide once there is no tool of this name
+    offered_to: tuple[str, ...] | None  # the tool's `roles`
     role_sets: tuple[tuple[str, ...], ...] = ()  # where a rule relied on roles: one of these must be held in full
     identity: tuple[tuple[str, str], ...] = ()  # the phone, email and account that it was read under
     show_results: Literal["staff", "everyone", "nobody"] | None = None  # None when it is inherited
+    rules: str = ""  # a digest of the tool's rules about the user, as they were
+    fingerprint: str = ""  # finds the tool again after a rename
 
 
 Audiences = frozenset[Audience]  # all of them must allow it
@@ -59,11 +65,27 @@ def audience_of(config: ActiveConfig, tool: Tool, facts: Mapping[str, Any]) -> A
     """`facts` are those that the tool's rules were checked against."""
     user = facts["user"]
     identity = tuple((name, user[name]) for name in sorted(tool.identities - {"telegram_id"}) if user[name])
-    return Audience(tool.name, offered_to(tool), _role_sets(config, tool, facts), identity, tool.settings.show_results)
+    return under(tool, Audience("", (), _role_sets(config, tool, facts), identity, tool.settings.show_results))
 
 
-def offered_to(tool: Tool) -> tuple[str, ...] | None:
-    return None if tool.settings.roles is None else tuple(tool.settings.roles)
+def under(tool: Tool, audience: Audience) -> Audience:
+    """The same people, for as long as they may use this tool."""
+    offered_to = None if tool.settings.roles is None else tuple(tool.settings.roles)
+    rules, fingerprint = _digest_of_rules(tool), tool.fingerprint[:_DIGEST_CHARACTERS]
+    return replace(audience, tool=tool.name, offered_to=offered_to, rules=rules, fingerprint=fingerprint)
+
+
+def _rules_about_user(tool: Tool) -> list[Expression]:
+    return [rule.that for rule in tool.settings.require if rule.that.roots & {"user", "@"}]
+
+
+def _bound_to_user(tool: Tool) -> list[str]:
+    return sorted(source for source in tool.settings.bind.values() if source.startswith("user."))
+
+
+def _digest_of_rules(tool: Tool) -> str:
+    sources = [rule.source for rule in _rules_about_user(tool)] + _bound_to_user(tool)
+    return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:_DIGEST_CHARACTERS] if sources else ""
 
 
 def _role_sets(config: ActiveConfig, tool: Tool, facts: Mapping[str, Any]) -> tuple[tuple[str, ...], ...]:
@@ -119,7 +141,7 @@ class Viewer:
         """Both the tool as it was and the tool as it is must allow it."""
         own = [one for one in audiences if one.show_results]
         settings = {one.show_results for one in own}
-        settings |= {tool.settings.show_results for one in own if (tool := self.config.tool(one.tool))}
+        settings |= {tool.settings.show_results for one in own if (tool := self._tool_of(one))}
         is_staff = bool(self.person.roles) and self.private
         return "nobody" not in settings and (is_staff or "staff" not in settings) and self.may_see(audiences)
 
@@ -142,11 +164,22 @@ class Viewer:
         return audience_of(self.config, tool, {"user": self.person.facts})
 
     def _is_in(self, audience: Audience) -> bool:
-        roles, tool = self.person.roles, self.config.tool(audience.tool)
-        if tool and not (self.private or tool.in_groups):
+        if not all(getattr(self.person.user, name) == value for name, value in audience.identity):
             return False
-        return (
-            is_open_to(tool.settings.roles if tool else audience.offered_to, roles)
-            and (not audience.role_sets or any(map(roles.issuperset, audience.role_sets)))
-            and all(getattr(self.person.user, name) == value for name, value in audience.identity)
-        )
+        roles, tool = self.person.roles, self._tool_of(audience)
+        had_the_roles = not audience.role_sets or any(map(roles.issuperset, audience.role_sets))
+        if not tool:  # it may have been given to others under a new name
+            return EVERYONE in (audience.offered_to or ()) and not audience.role_sets
+        if not (is_open_to(tool.settings.roles, roles) and (self.private or tool.in_groups)):
+            return False
+        if audience.rules == _digest_of_rules(tool):
+            return had_the_roles
+        # The rules have changed, and the record is gone, so they must pass on who the person is alone.
+        facts = {"user": self.person.facts}
+        return not _bound_to_user(tool) and all(rule.holds(facts) for rule in _rules_about_user(tool))
+
+    def _tool_of(self, audience: Audience) -> Tool | None:
+        if (tool := self.config.tool(audience.tool)) or not audience.fingerprint:
+            return tool
+        tools = self.config.toolbox.tools.values()
+        return next((tool for tool in tools if tool.fingerprint.startswith(audience.fingerprint)), None)

@@ -4,19 +4,19 @@ import sys
 from dataclasses import replace
 
 from bot.cli.main import main
-from bot.conversation import confirming
+from bot.confirmations import service
 from storage.confirmation_records import MOVES, State
 
 
 def remove_the_commit():
-    move = confirming.move
+    move = service.move
 
-    async def move_except_to_running(visit, confirmation, state, *outcome, **changes):
+    async def move_except_to_running(chat, confirmation, state, *outcome, **changes):
         if state is State.RUNNING:
             return replace(confirmation, state=state)
-        return await move(visit, confirmation, state, *outcome, **changes)
+        return await move(chat, confirmation, state, *outcome, **changes)
 
-    confirming.move = move_except_to_running
+    service.move = move_except_to_running
     for state in (State.CONFIRMED, State.APPROVED):
         MOVES[state] |= MOVES[State.RUNNING]
 

@@ -47,7 +47,7 @@ async def recipe(name, answer, folder):
         environment = {key: server.url if key.endswith("URL") else SECRET for key in re.findall(r"\$\{(\w+)}", text)}
         environment |= {"SMTP_URL": "smtp://127.0.0.1:1", "MAIL_FROM": "shop@example.com"}
         config = load_config(folder / "nodbot.toml", environment=environment)
-        async with config.toolbox.site.cleanup:
+        async with config.toolbox.context.cleanup:
             yield Recipe(config, server)
 
 

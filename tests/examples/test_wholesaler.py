@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.toolbox import run
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.errors import Refused
 from tools.registry import Toolbox
 
@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "wholesaler"
 async def shop(tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / "shop")
     config = tomllib.loads((folder / "nodbot.toml").read_text(encoding="utf-8"))
-    toolbox = Toolbox(config, Site(folder, roles=frozenset(config["roles"])))
+    toolbox = Toolbox(config, ToolContext(folder, roles=frozenset(config["roles"])))
     for tool in toolbox.tools.values():
         await tool.action.probe()
     yield toolbox

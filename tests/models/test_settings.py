@@ -50,7 +50,7 @@ import sys, pathlib
 from bot.models.connect import open_model
 from bot.models.settings import ModelSettings
 model = open_model(ModelSettings(name="m"), {"OPENAI_API_KEY": "k"}, pathlib.Path())
-print(model._wire.path, {"openai", "anthropic", "httpx2", "xllamacpp"} & sys.modules.keys())
+print(model._adapter.path, {"openai", "anthropic", "httpx2", "xllamacpp"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "/responses set()\n"
 

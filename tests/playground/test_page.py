@@ -19,7 +19,7 @@ MARKUP = '"><marquee>hello</marquee>'
 
 
 @pytest.fixture
-async def site():
+async def context():
     async def steps(user_id):
         shown = [TraceStep("message", MARKUP, MARKUP), TraceStep("result", "Result", MARKUP * 1000)]
         return render_turns([TurnTrace(1, user_id, 0, shown)])
@@ -34,19 +34,19 @@ async def site():
     ("host", "status"),
     [("localhost:9", 200), ("[::1]:9", 200), ("shop.example", 403), ("127.0.0.1.shop.example", 403), ("[", 403)],
 )
-async def test_the_page_answers_only_under_a_loopback_name(site, host, status):
+async def test_the_page_answers_only_under_a_loopback_name(context, host, status):
     for path in ("/", "/static/page.js", "/people/7/events"):
-        async with site.session.get(site.url + path, headers={"Host": host}) as response:
+        async with context.session.get(context.url + path, headers={"Host": host}) as response:
             assert response.status == status
             assert "default-src 'none'" in response.headers["Content-Security-Policy"]
 
 
 @pytest.mark.parametrize("origin", [None, "null", "https://shop.example", "http://127.0.0.1:9"])
-async def test_another_site_cannot_act_as_a_person(site, origin):
+async def test_another_site_cannot_act_as_a_person(context, origin):
     headers = {"Origin": origin} if origin else {}
-    async with site.session.post(f"{site.url}/people/7/send", data={"text": "hi"}, headers=headers) as response:
+    async with context.session.post(f"{context.url}/people/7/send", data={"text": "hi"}, headers=headers) as response:
         assert response.status == 403
-    assert site.telegram.unacknowledged == []
+    assert context.telegram.unacknowledged == []
 
 
 @pytest.mark.parametrize(
@@ -58,17 +58,19 @@ async def test_another_site_cannot_act_as_a_person(site, origin):
         ("7/tap", {"message": "x", "data": "1"}, 404, []),
     ],
 )
-async def test_the_page_sends_only_what_a_telegram_app_would(site, path, fields, status, lengths):
-    async with site.session.post(f"{site.url}/people/{path}", data=fields, headers={"Origin": site.url}) as response:
+async def test_the_page_sends_only_what_a_telegram_app_would(context, path, fields, status, lengths):
+    async with context.session.post(
+        f"{context.url}/people/{path}", data=fields, headers={"Origin": context.url}
+    ) as response:
         assert response.status == status
-    assert [len(message.text) for message in site.person.transcript] == lengths
+    assert [len(message.text) for message in context.person.transcript] == lengths
 
 
-async def test_the_page_shows_what_telegram_would_on_a_phone(site, browser_page):
-    page, telegram, bot = browser_page, site.telegram, site.telegram.methods
+async def test_the_page_shows_what_telegram_would_on_a_phone(context, browser_page):
+    page, telegram, bot = browser_page, context.telegram, context.telegram.methods
     chat = page.get_by_role("log")
     await page.set_viewport_size({"width": 360, "height": 740})
-    await page.goto(site.url)
+    await page.goto(context.url)
 
     def newest(kind):
         return telegram.until(lambda: next((one[kind] for one in telegram.unacknowledged[-1:] if kind in one), None))
@@ -126,8 +128,8 @@ async def test_the_bots_own_stream_shows_as_a_draft_and_can_be_stopped(sqlite_wo
 
     await world.start()
     world.model.will(Stall(Say("Half of an")))
-    site = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [], steps)
-    async with serve(site.application()) as url:
+    context = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [], steps)
+    async with serve(context.application()) as url:
         await page.goto(url)
         await page.get_by_role("button", name="Talk").click()
         await expect(page.get_by_text("Half of an")).to_be_visible()

@@ -34,7 +34,7 @@ RECORDS = {
     QueuedMessage: "text? sent_at? message_id? attachment? data? image? picture_id? schedule?",
     Attachment: "kind file_id? name? mime_type? size? seconds?",
     News: "text about? audiences?",
-    Audience: "tool offered_to role_sets? identity? show_results?",
+    Audience: "tool offered_to role_sets? identity? show_results? rules? fingerprint?",
     Target: "arguments field? equals? above? below?",
 }
 TASKS = {

@@ -29,7 +29,7 @@ async def turn(model, history, text="Where is my order?", **options):
     history = [*history, UserMessage(text)]
     while True:
         message = (await ask(model, history, **options)).message
-        history.append(load_message(message.role, orjson.loads(orjson.dumps(message))))
+        history.append(load_message(message.role, orjson.dumps(message).decode()))
         if not message.calls:
             return history
         history += [ToolResult(call.id, call.name, "shipped") for call in message.calls]

@@ -3,13 +3,13 @@
 import tomllib
 from contextlib import asynccontextmanager
 
-from tools.contract import Invocation, Site
+from tools.contract import Invocation, ToolContext
 from tools.registry import Toolbox
 
 
 def build(text, folder):
     tables = tomllib.loads(text)
-    return Toolbox(tables, Site(folder, tables.get("connections", {}), roles=frozenset({"admin", "manager"})))
+    return Toolbox(tables, ToolContext(folder, tables.get("connections", {}), roles=frozenset({"admin", "manager"})))
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine, event
 
 from tests.support.toolbox import build, opened, run
-from tools.contract import Partial, Site
+from tools.contract import Partial, ToolContext
 from tools.errors import Broke, Refused
 from tools.kinds.sql import dialects
 from tools.kinds.sql.database import Database
@@ -206,7 +206,7 @@ async def test_a_read_tool_cannot_write_through_a_function(shop):
 
 async def test_the_database_itself_refuses_what_the_config_check_would_have_caught(shop):
     before = shop.state()
-    database = Database(dialects.dialect_of(shop.url, Site(shop.folder), ""), read_only=True, seconds=30)
+    database = Database(dialects.dialect_of(shop.url, ToolContext(shop.folder), ""), read_only=True, seconds=30)
     attempts = ["SELECT 1; COMMIT; DELETE FROM orders", "DROP TABLE credits", "SET TRANSACTION READ WRITE"]
     attempts += [
         f"VACUUM INTO '{shop.folder}/copy.db'",

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.open_meteo import NOW, open_meteo
 from tests.support.web import serving, status
-from tools.contract import Invocation, Site
+from tools.contract import Invocation, ToolContext
 from tools.errors import Refused
 from tools.kinds import time
 
@@ -16,9 +16,9 @@ async def server():
 @pytest.fixture
 async def ask(server, tmp_path, monkeypatch):
     monkeypatch.setattr("tools.kinds.places.zones.now", lambda: NOW)
-    site = Site(tmp_path, timezone="Asia/Kathmandu")
-    action = time.build(time.Settings(url=server.url), site)
-    async with site.cleanup:
+    context = ToolContext(tmp_path, timezone="Asia/Kathmandu")
+    action = time.build(time.Settings(url=server.url), context)
+    async with context.cleanup:
         yield lambda **values: action.run(Invocation(values))
 
 

@@ -9,7 +9,7 @@ from decimal import Context, Decimal, DivisionByZero, Inexact, InvalidOperation,
 from fractions import Fraction
 from typing import Any
 
-from tools.contract import Action, Invocation, Site
+from tools.contract import Action, Invocation, ToolContext
 from tools.errors import Refused
 from tools.settings import Effect, ToolSettings
 from tools.threads import Threads
@@ -163,5 +163,5 @@ class Settings(ToolSettings):
     pass
 
 
-def build(settings: Settings, site: Site) -> Action:
+def build(settings: Settings, context: ToolContext) -> Action:
     return Calculator()

@@ -17,7 +17,7 @@ from pydantic import Field, PositiveInt
 
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later
-from tools.contract import Action, Invocation, Partial, Site
+from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import Broke, Refused
 from tools.masking import masked
 from tools.mistakes import ConfigError, Mistake
@@ -41,8 +41,8 @@ class Settings(ToolSettings):
 
 
 class Command(Action):
-    def __init__(self, settings: Settings, site: Site) -> None:
-        self._settings, self._site = settings, site
+    def __init__(self, settings: Settings, context: ToolContext) -> None:
+        self._settings, self._context = settings, context
         fixed = [template.source for template in settings.argv]
         self._judge = Judge(settings, " ".join(fixed), fixed=fixed, secrets=settings.env.values())
         templates = [*settings.argv, *([settings.stdin] if settings.stdin else [])]
@@ -88,7 +88,7 @@ class Command(Action):
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=PIPE,
-                cwd=self._site.folder,
+                cwd=self._context.folder,
                 env={"LANG": "C.UTF-8", **inherited, **self._settings.env},
                 start_new_session=True,  # so that its children can be stopped with it
             )
@@ -97,7 +97,7 @@ class Command(Action):
 
     def _program(self) -> str:
         name = self._settings.argv[0].text({})
-        if not (program := find_program(name, self._site)):
+        if not (program := find_program(name, self._context)):
             raise Refused(
                 "The command could not be started.", f'There is no program "{name}", or it is not executable.'
             )
@@ -170,7 +170,7 @@ def _mistakes(argv: list[Template]) -> Iterator[Mistake]:
         interpreted &= template.source.startswith(("-", "/c")) or before.source == "-o"
 
 
-def build(settings: Settings, site: Site) -> Action:
+def build(settings: Settings, context: ToolContext) -> Action:
     if found := list(_mistakes(settings.argv)):
         raise ConfigError(*found)
-    return Command(settings, site)
+    return Command(settings, context)

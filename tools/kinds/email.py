@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from tools.contract import Action, Invocation, JsonSchema, Site
+from tools.contract import Action, Invocation, JsonSchema, ToolContext
 from tools.errors import Refused
 from tools.mistakes import ConfigError, mistake
 from tools.settings import Effect, ToolSettings
@@ -90,17 +90,17 @@ def _check_allowed(settings: Settings) -> None:
             raise mistake("allowed", f'has "{entry}"; list addresses (sales@example.com) or domains (example.com).')
 
 
-def _mailer(settings: Settings, site: Site) -> Mailer:
-    connection = {**site.connection(settings.connection), **({"from": settings.sender} if settings.sender else {})}
+def _mailer(settings: Settings, context: ToolContext) -> Mailer:
+    connection = {**context.connection(settings.connection), **({"from": settings.sender} if settings.sender else {})}
     try:
         return Mailer.from_connection(connection)
     except ConfigError as error:
         raise mistake("connection", f'is "{settings.connection}", whose {error}') from None
 
 
-def build(settings: Settings, site: Site) -> Action:
+def build(settings: Settings, context: ToolContext) -> Action:
     _check_allowed(settings)
-    action = Email(settings, _mailer(settings, site))
+    action = Email(settings, _mailer(settings, context))
     if not settings.to.names:
         try:
             action.recipients({})

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.contract import Action, Invocation, Site
+from tools.contract import Action, Invocation, ToolContext
 from tools.errors import Refused, ToolError
 from tools.kinds.places import zones
 from tools.kinds.places.atlas import describe, look_up
@@ -19,8 +19,8 @@ Choice = tuple[str, tzinfo]  # a place, and its zone
 _CLEARLY_LARGER = 10  # a city with this many times the people of any namesake is the one that is meant
 
 
-def build(settings: Settings, site: Site) -> Action:
-    return Clock(Geocoder(settings, site), site.timezone)
+def build(settings: Settings, context: ToolContext) -> Action:
+    return Clock(Geocoder(settings, context), context.timezone)
 
 
 class Clock(Action):

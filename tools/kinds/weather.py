@@ -5,7 +5,7 @@ from datetime import date, timedelta, timezone
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.contract import Action, Invocation, Site
+from tools.contract import Action, Invocation, ToolContext
 from tools.errors import Refused
 from tools.kinds.places import zones
 from tools.kinds.places.open_meteo import CREDIT, Endpoint, Geocoder, Place, Settings, roots, unreadable
@@ -42,9 +42,11 @@ _CONDITIONS = {
 }  # fmt: skip
 
 
-def build(settings: Settings, site: Site) -> Action:
-    forecast = Endpoint("url", roots(settings)[0], "/v1/forecast", ("latitude", "longitude", *_QUERY), settings, site)
-    return Weather(Geocoder(settings, site), forecast)
+def build(settings: Settings, context: ToolContext) -> Action:
+    forecast = Endpoint(
+        "url", roots(settings)[0], "/v1/forecast", ("latitude", "longitude", *_QUERY), settings, context
+    )
+    return Weather(Geocoder(settings, context), forecast)
 
 
 class Weather(Action):

@@ -49,7 +49,7 @@ async def command(chat: LockedConversation, message: IncomingMessage) -> None:
 
 def handoff_tools(config: Config) -> Iterator[Tool]:
     if config.settings.handoff:
-        yield builtin_tool("call_human", phrase("Call a person"), _CallHuman(), config.toolbox.site)
+        yield builtin_tool("call_human", phrase("Call a person"), _CallHuman(), config.toolbox.context)
 
 
 class _CallHuman(BuiltinAction):

@@ -91,9 +91,8 @@ async def _poll(services: Services, watch: Watch) -> None:
 
 def _is_withdrawn(chat: LockedConversation, watch: Watch) -> bool:
     """A tool that is missing may only be down, so that alone ends nothing."""
-    if tool := chat.config.tool(watch.tool):
-        return not (tool.settings.watchable and chat.viewer.may_see(audiences_of(chat, watch)))
-    return watch.audiences is not None and not chat.viewer.may_see(audiences_of(chat, watch))
+    tool = chat.config.tool(watch.tool)
+    return bool(tool and not (tool.settings.watchable and chat.viewer.may_see(audiences_of(chat, watch))))
 
 
 async def _end_withdrawn(chat: LockedConversation, watch: Watch) -> None:

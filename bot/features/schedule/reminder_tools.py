@@ -18,6 +18,7 @@ from bot.runtime.transactions import LockedConversation
 from storage import reminders
 from tools.contract import Tool
 from tools.errors import Refused
+from tools.settings import Effect
 
 _TIMINGS = ("in_minutes", "at", "cron")
 _FURTHEST_YEARS = 10
@@ -25,10 +26,10 @@ _FURTHEST_YEARS = 10
 
 def reminder_tools(config: Config) -> Iterator[Tool]:
     if (settings := config.settings.reminders) is not None:
-        site = config.toolbox.site
-        yield builtin_tool("set_reminder", phrase("Set a reminder"), _Set(settings), site)
-        yield builtin_tool("list_reminders", phrase("List reminders"), _List(), site)
-        yield builtin_tool("cancel_reminder", phrase("Cancel a reminder"), _Cancel(), site)
+        context = config.toolbox.context
+        yield builtin_tool("set_reminder", phrase("Set a reminder"), _Set(settings), context)
+        yield builtin_tool("list_reminders", phrase("List reminders"), _List(), context)
+        yield builtin_tool("cancel_reminder", phrase("Cancel a reminder"), _Cancel(), context)
 
 
 class _Set(BuiltinAction):
@@ -106,6 +107,7 @@ def _moment(chat: LockedConversation, text: str, now: float) -> float:
 
 
 class _List(BuiltinAction):
+    effect = Effect.READ
     description = "List the user's reminders."
     schema = {"properties": {}}
 

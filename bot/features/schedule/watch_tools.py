@@ -26,6 +26,7 @@ from storage import watches
 from storage.watches import Target, Watch
 from tools.contract import Tool
 from tools.errors import Refused
+from tools.settings import Effect
 from tools.values import as_text, to_json
 
 _LONGEST_ARGUMENTS = 1000
@@ -33,10 +34,10 @@ _LONGEST_ARGUMENTS = 1000
 
 def watch_tools(config: Config) -> Iterator[Tool]:
     if watches_are_on(config):
-        site = config.toolbox.site
-        yield builtin_tool("set_watch", phrase("Watch for a change"), _Set(), site)
-        yield builtin_tool("list_watches", phrase("List watches"), _List(), site)
-        yield builtin_tool("cancel_watch", phrase("Cancel a watch"), _Cancel(), site)
+        context = config.toolbox.context
+        yield builtin_tool("set_watch", phrase("Watch for a change"), _Set(), context)
+        yield builtin_tool("list_watches", phrase("List watches"), _List(), context)
+        yield builtin_tool("cancel_watch", phrase("Cancel a watch"), _Cancel(), context)
 
 
 def _for_the_model(chat: LockedConversation, watch: Watch) -> dict[str, Any]:
@@ -91,6 +92,7 @@ class _Set(BuiltinAction):
 
 
 class _List(BuiltinAction):
+    effect = Effect.READ
     description = "List the user's watches."
     schema = {"properties": {}}
 

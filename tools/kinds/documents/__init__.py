@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from tools.contract import Action, Invocation, Partial, Site
+from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import Refused
 from tools.freshness import Loader
 from tools.kinds.documents.library import Library
@@ -40,20 +40,20 @@ class Settings(ToolSettings):
     max_passages: PositiveInt = 5
 
 
-def build(settings: Settings, site: Site) -> Action:
-    folder = site.path(settings.folder)
+def build(settings: Settings, context: ToolContext) -> Action:
+    folder = context.path(settings.folder)
     if not folder.is_dir():
         raise mistake("folder", f'is "{settings.folder}", but there is no folder at {folder}.')
-    return Documents(settings, site.shared(("documents", folder), lambda: _Folder(folder, site)))
+    return Documents(settings, context.shared(("documents", folder), lambda: _Folder(folder, context)))
 
 
 class _Folder:
     """A worker holds its library."""
 
-    def __init__(self, path: Path, site: Site) -> None:
+    def __init__(self, path: Path, context: ToolContext) -> None:
         self._worker = Worker(partial(Library, path))
         self._loader = Loader(self._refresh)
-        site.cleanup.callback(self._worker.close)
+        context.cleanup.callback(self._worker.close)
 
     async def look(self, work: Work[Library, Result]) -> Result:
         await self._loader.result()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tools.contract import Action, Invocation, JsonSchema, Site
+from tools.contract import Action, Invocation, JsonSchema, ToolContext
 from tools.errors import Refused
 from tools.kinds.http.answer import Interpreter
 from tools.kinds.http.connection import Connection, find_connection
@@ -19,20 +19,20 @@ __all__ = ["HttpAction", "Settings", "build"]
 _CONFIRMATION_ID = "confirmation_id"
 
 
-def build(settings: Settings, site: Site) -> Action:
-    return HttpAction(settings, find_connection(settings.connection, site), site)
+def build(settings: Settings, context: ToolContext) -> Action:
+    return HttpAction(settings, find_connection(settings.connection, context), context)
 
 
 class HttpAction(Action):
     def __init__(
-        self, settings: Settings, connection: Connection, site: Site, schema: JsonSchema | None = None
+        self, settings: Settings, connection: Connection, context: ToolContext, schema: JsonSchema | None = None
     ) -> None:
         self.schema = schema
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
         self._blueprint = Blueprint(settings, connection)
         self._oauth = connection.oauth
-        self._transport = Transport.of(site)
+        self._transport = Transport.of(context)
         secrets = Secrets(self._blueprint.fixed_values, connection.secrets, self._blueprint.address.origin)
         self._interpreter = Interpreter(settings, secrets)
         self._offers_id = self._writes and not schema and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}

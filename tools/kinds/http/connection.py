@@ -7,7 +7,7 @@ from typing import Any
 
 from yarl import URL
 
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.kinds.http.address import web_url
 from tools.kinds.http.oauth import OAuth, OAuthSettings
 from tools.kinds.http.settings import Text
@@ -40,18 +40,20 @@ class Connection:
     secrets: list[str] = field(default_factory=list)  # those that the headers do not spell out
 
 
-def find_connection(name: str | None, site: Site) -> Connection:
+def find_connection(name: str | None, context: ToolContext) -> Connection:
     if name is None:
         return Connection()
-    raw = site.connection(name)
+    raw = context.connection(name)
     try:
-        return site.shared((Connection, name), lambda: make_connection(parse_table(ConnectionSettings, raw), site))
+        return context.shared(
+            (Connection, name), lambda: make_connection(parse_table(ConnectionSettings, raw), context)
+        )
     except ConfigError as error:
         problems = (f'is "{name}", and connections.{name}.{one}' for one in error.mistakes)
         raise ConfigError(*(Mistake("connection", problem) for problem in problems)) from None
 
 
-def make_connection(settings: ConnectionSettings, site: Site) -> Connection:
+def make_connection(settings: ConnectionSettings, context: ToolContext) -> Connection:
     connection = Connection(None if settings.url is None else web_url("url", settings.url))
     for name, value in settings.headers.items():
         check_header(f"headers.{name}", name, value)
@@ -59,13 +61,13 @@ def make_connection(settings: ConnectionSettings, site: Site) -> Connection:
     found: list[Mistake] = []
     if settings.auth is not None:
         with collecting(found, "auth"):
-            _add_auth(connection, dict(settings.auth), site)
+            _add_auth(connection, dict(settings.auth), context)
     if found:
         raise ConfigError(*found)
     return connection
 
 
-def _add_auth(connection: Connection, auth: dict[str, Any], site: Site) -> None:
+def _add_auth(connection: Connection, auth: dict[str, Any], context: ToolContext) -> None:
     match kind := auth.pop("type", None):
         case "basic":
             basic = parse_table(_Basic, auth)
@@ -78,7 +80,7 @@ def _add_auth(connection: Connection, auth: dict[str, Any], site: Site) -> None:
         case "oauth2":
             settings = parse_table(OAuthSettings, auth)
             check_header("header", settings.header, settings.prefix or "")
-            connection.oauth = OAuth(settings, site)
+            connection.oauth = OAuth(settings, context)
             connection.secrets += [settings.client_secret, settings.refresh_token or ""]
         case _:
             problem = "is missing" if kind is None else f'is "{kind}"'

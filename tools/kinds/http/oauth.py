@@ -17,7 +17,7 @@ from urllib.parse import quote, urlencode
 
 import orjson
 
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.errors import Refused, ToolError
 from tools.kinds.http.address import web_url
 from tools.kinds.http.settings import Text
@@ -53,18 +53,18 @@ class _Grant:
 
 
 class OAuth:
-    def __init__(self, settings: OAuthSettings, site: Site) -> None:
+    def __init__(self, settings: OAuthSettings, context: ToolContext) -> None:
         self._settings = settings
         self._url = web_url("token_url", settings.token_url)
-        self._transport = Transport.of(site)
+        self._transport = Transport.of(context)
         self._grant = _Grant(refresh_token=settings.refresh_token)
         self._renewal: asyncio.Task[None] | None = None
         self.inherited = False  # the token came from the file, not from the provider just now
         self._in_body = not settings.client_secret
         # A new refresh token in the config starts a new file.
         identity = orjson.dumps([settings.token_url, settings.client_id, settings.refresh_token])
-        self._file = site.path(settings.token_folder) / f"{hashlib.sha256(identity).hexdigest()[:32]}.json"
-        site.cleanup.push_async_callback(self._finish)
+        self._file = context.path(settings.token_folder) / f"{hashlib.sha256(identity).hexdigest()[:32]}.json"
+        context.cleanup.push_async_callback(self._finish)
 
     def header(self, token: str) -> dict[str, str]:
         name, prefix = self._settings.header.lower(), self._settings.prefix

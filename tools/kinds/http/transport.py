@@ -8,7 +8,7 @@ from typing import Self
 import aiohttp
 from yarl import URL
 
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.errors import Broke, Refused
 
 JSON = "application/json"
@@ -41,13 +41,13 @@ class Reply:
 
 
 class Transport:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, context: ToolContext) -> None:
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
-        site.cleanup.push_async_callback(self._close)
+        context.cleanup.push_async_callback(self._close)
 
     @classmethod
-    def of(cls, site: Site) -> Self:
-        return site.shared(cls, lambda: cls(site))
+    def of(cls, context: ToolContext) -> Self:
+        return context.shared(cls, lambda: cls(context))
 
     async def read(self, request: Request, *, cap: int, seconds: float) -> Reply:
         for _ in range(_MAX_REDIRECTS + 1):

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator, SchemaError
 from mcp import types
 
 from tools.assembly import assemble
-from tools.contract import Site, Source, Tool
+from tools.contract import Source, Tool, ToolContext
 from tools.errors import Refused
 from tools.kinds.mcp.action import Remote
 from tools.kinds.mcp.link import Link
@@ -26,14 +26,14 @@ WAIT_AT_START = 10
 
 
 class Server(Source):
-    def __init__(self, name: str, settings: Settings, site: Site) -> None:
-        self._name, self._settings, self._site = name, settings, site
-        self._link = Link(name, transport_of(settings, site), settings.start_seconds, self._adopt)
+    def __init__(self, name: str, settings: Settings, context: ToolContext) -> None:
+        self._name, self._settings, self._context = name, settings, context
+        self._link = Link(name, transport_of(settings, context), settings.start_seconds, self._adopt)
         self._listings: dict[str, types.Tool] | None = None
         self._mistakes: list[Mistake] = []
 
     async def start(self) -> None:
-        self._site.cleanup.push_async_callback(self._link.close)
+        self._context.cleanup.push_async_callback(self._link.close)
         self._link.start()
         await self._link.answers(within=WAIT_AT_START)
 
@@ -78,7 +78,7 @@ class Server(Source):
         settings = self._settings.for_tool(listing.name, hinted_read=hinted_read)
         action = Remote(listing, settings, self._link, lambda: (self._listings or {}).get(listing.name) == listing)
         name = _acceptable(f"{self._name}_{listing.name}")
-        return assemble(name, settings, action, self._site, key=f"mcp_servers.{self._name}.tools.{listing.name}")
+        return assemble(name, settings, action, self._context, key=f"mcp_servers.{self._name}.tools.{listing.name}")
 
     def _perhaps_meant(self, listings: dict[str, types.Tool]) -> set[str]:
         """Settings under a misspelt name may be what restricts a tool, so it is not offered without them."""
@@ -101,8 +101,8 @@ def _acceptable(name: str) -> str:
     return f"{simple[:55]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-def build(name: str, settings: Settings, site: Site) -> Source:
-    server = Server(name, settings, site)
+def build(name: str, settings: Settings, context: ToolContext) -> Source:
+    server = Server(name, settings, context)
     if found := dict.fromkeys(server.access_mistakes()):
         raise ConfigError(*found)
     return server

@@ -15,7 +15,7 @@ import httpx2
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.kinds.mcp import repack
 from tools.kinds.mcp.fractions import StdioWriter
 from tools.kinds.mcp.responses import RepackingClient
@@ -54,20 +54,20 @@ class Transport(ABC):
 class Stdio(Transport):
     longest_pause = 15
 
-    def __init__(self, command: str, settings: Settings, site: Site) -> None:
-        self._command, self._settings, self._site = command, settings, site
+    def __init__(self, command: str, settings: Settings, context: ToolContext) -> None:
+        self._command, self._settings, self._context = command, settings, context
         self._last_words: deque[str] = deque(maxlen=12)
         self.identity, self.secrets = [command, settings.args], list(settings.env.values())
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         self._last_words.clear()
-        if not (program := find_program(self._command, self._site)):
+        if not (program := find_program(self._command, self._context)):
             fix = "its arguments go in args" if " " in self._command else "install it, or give its whole path"
             raise FileNotFoundError(f'There is no program "{self._command}"; {fix}')
         relayed = ["-I", "-S", repack.__file__, program, *self._settings.args]
         server = StdioServerParameters(
-            command=sys.executable, args=relayed, env=self._settings.env, cwd=self._site.folder
+            command=sys.executable, args=relayed, env=self._settings.env, cwd=self._context.folder
         )
         reading_end, writing_end = os.pipe()
         listener = threading.Thread(target=self._listen, args=[reading_end], daemon=True)
@@ -93,7 +93,7 @@ class Stdio(Transport):
         if "ModuleNotFoundError" in said and "mcp.server.fastmcp" in said:
             return _WRITTEN_FOR_1X
         if "ModuleNotFoundError" in said:
-            program = find_program(self._command, self._site)
+            program = find_program(self._command, self._context)
             reason += f" {program} lacks a module; install it there, or set command to a Python that has it."
         return f"{reason} The server last said: {' | '.join(lines[-3:])}" if lines else reason
 
@@ -136,10 +136,10 @@ class Http(Transport):
         return f"The server answered {self._status}. {reason}" if self._status >= 300 else reason
 
 
-def transport_of(settings: Settings, site: Site) -> Transport:
+def transport_of(settings: Settings, context: ToolContext) -> Transport:
     if settings.command is not None:
-        return Stdio(settings.command, settings, site)
-    shared = site.connection(settings.connection) if settings.connection else {}
+        return Stdio(settings.command, settings, context)
+    shared = context.connection(settings.connection) if settings.connection else {}
     if "auth" in shared:
         raise mistake("connection", "has auth, which is for http tools; give this server its key in headers.")
     url = str(settings.url or shared.get("url", ""))

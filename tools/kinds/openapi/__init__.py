@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator, SchemaError
 from pydantic import PositiveInt
 
 from tools.assembly import assemble, unknown_roles
-from tools.contract import Site, Source, Tool
+from tools.contract import Source, Tool, ToolContext
 from tools.errors import ToolError
 from tools.kinds import http
 from tools.kinds.http.address import web_url
@@ -45,27 +45,27 @@ class Settings(ToolSettings):
     max_response_bytes: PositiveInt = http.Settings.model_fields["max_response_bytes"].default
 
 
-def build(name: str, settings: Settings, site: Site) -> Source:
+def build(name: str, settings: Settings, context: ToolContext) -> Source:
     for key in (key for key in _OF_ONE_TOOL if key in settings.model_fields_set):
         raise mistake(key, f"belongs to one tool; put it under [openapi.{name}.tools.<operationId>].")
     if settings.effect is Effect.READ:
         raise mistake("effect", f'is "read" for every operation; say it of each, under [openapi.{name}.tools.<id>].')
-    if found := list(unknown_roles(settings, site)):  # here, or each operation would report them as its own
+    if found := list(unknown_roles(settings, context)):  # here, or each operation would report them as its own
         raise ConfigError(*found)
     if "://" in settings.spec:
         raise mistake("spec", "is an address; save the file beside the config, so that tools change only when you do.")
     try:
         with _well_formed():
-            spec = Spec(site.path(settings.spec))
-            return Api(name, settings, spec, site)
+            spec = Spec(context.path(settings.spec))
+            return Api(name, settings, spec, context)
     except Unusable as problem:
         raise mistake("spec", f'is "{settings.spec}", but it {problem}.') from None
 
 
 class Api(Source):
-    def __init__(self, name: str, settings: Settings, spec: Spec, site: Site) -> None:
-        self._name, self._settings, self._spec, self._site = name, settings, spec, site
-        self._connection = _connection(settings, spec, site)
+    def __init__(self, name: str, settings: Settings, spec: Spec, context: ToolContext) -> None:
+        self._name, self._settings, self._spec, self._context = name, settings, spec, context
+        self._connection = _connection(settings, spec, context)
         tools: dict[str, Tool] = {}
         found: list[Mistake] = []
         for operation in _included(settings, list(spec.operations())):
@@ -103,10 +103,10 @@ class Api(Source):
         request = http.Settings.model_validate(translation.request)
         update = {key: getattr(common, key) for key in ToolSettings.model_fields}
         settings = request.model_copy(update=update | {"max_response_bytes": self._settings.max_response_bytes})
-        action = http.HttpAction(settings, self._connection, self._site, schema=translation.schema)
+        action = http.HttpAction(settings, self._connection, self._context, schema=translation.schema)
         action.description = _description(operation)
         key = f"openapi.{self._name}.tools.{operation.id}"
-        return assemble(_tool_name(self._name, operation), settings, action, self._site, key=key)
+        return assemble(_tool_name(self._name, operation), settings, action, self._context, key=key)
 
 
 @contextmanager
@@ -120,15 +120,15 @@ def _well_formed() -> Iterator[None]:
         raise Unusable(f"is not well-formed OpenAPI ({type(error).__name__}); run it through a validator") from error
 
 
-def _connection(settings: Settings, spec: Spec, site: Site) -> Connection:
+def _connection(settings: Settings, spec: Spec, context: ToolContext) -> Connection:
     if settings.connection and (settings.url or settings.auth):
         key = "url" if settings.url else "auth"
         raise mistake(key, f"cannot stand beside connection; move it to [connections.{settings.connection}].")
     connection = make_connection(
-        ConnectionSettings(url=settings.url, headers=settings.headers, auth=settings.auth), site
+        ConnectionSettings(url=settings.url, headers=settings.headers, auth=settings.auth), context
     )
     if settings.connection:
-        shared = find_connection(settings.connection, site)
+        shared = find_connection(settings.connection, context)
         connection = replace(shared, headers=shared.headers | connection.headers)
     server = _server(spec)
     if connection.url is None and "://" not in server:

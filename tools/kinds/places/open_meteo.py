@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
-from tools.contract import Invocation, Site
+from tools.contract import Invocation, ToolContext
 from tools.errors import Broke, Refused
 from tools.kinds import http
 from tools.kinds.http.address import web_url
@@ -62,12 +62,14 @@ def roots(settings: Settings) -> tuple[str, str]:
 
 
 class Endpoint:
-    def __init__(self, key: str, root: str, path: str, names: tuple[str, ...], settings: Settings, site: Site) -> None:
+    def __init__(
+        self, key: str, root: str, path: str, names: tuple[str, ...], settings: Settings, context: ToolContext
+    ) -> None:
         url = web_url(key, root.rstrip("/").removesuffix(path).removesuffix("/v1"))
         url = url.update_query(apikey=settings.api_key) if settings.api_key else url
         query = {name: f"{{{name}}}" for name in names}
         request = http.Settings(effect=Effect.READ, url=path, query=query, timeout_seconds=settings.timeout_seconds)
-        self._action = http.HttpAction(request, Connection(url), site)
+        self._action = http.HttpAction(request, Connection(url), context)
 
     async def get(self, **query: object) -> dict[str, Any]:
         if not isinstance(answer := await self._action.run(Invocation(query)), dict):
@@ -80,9 +82,11 @@ def unreadable() -> Broke:
 
 
 class Geocoder:
-    def __init__(self, settings: Settings, site: Site) -> None:
+    def __init__(self, settings: Settings, context: ToolContext) -> None:
         key = "geocoding_url" if settings.geocoding_url else "url"
-        self._endpoint = Endpoint(key, roots(settings)[1], "/v1/search", ("name", "count", "language"), settings, site)
+        self._endpoint = Endpoint(
+            key, roots(settings)[1], "/v1/search", ("name", "count", "language"), settings, context
+        )
         self._known: TTLCache[str, list[Place]] = TTLCache(maxsize=1000, ttl=86_400)
 
     async def find(self, name: str) -> list[Place]:

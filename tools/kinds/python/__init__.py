@@ -14,7 +14,7 @@ import docstring_parser
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
 from tools.answers.refusals import is_error
-from tools.contract import Action, Invocation, Site, WithFiles
+from tools.contract import Action, Invocation, ToolContext, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.python.interpreter import LOAD_SECONDS, Interpreter, Process
 from tools.mistakes import mistake, suggestion
@@ -92,13 +92,13 @@ class Function(Action):
             loop.call_soon_threadsafe(self._free.release)
 
 
-def build(settings: Settings, site: Site) -> Action:
+def build(settings: Settings, context: ToolContext) -> Action:
     file, _, name = settings.function.rpartition(":")
     if not (file and name.isidentifier()):
         raise mistake("function", 'must name a file and a function in it, such as "pricing.py:quote".')
-    path, interpreter = site.path(file).resolve(), _interpreter(settings, site)
+    path, interpreter = context.path(file).resolve(), _interpreter(settings, context)
     try:
-        source = site.shared((Function, path), path.read_bytes)
+        source = context.shared((Function, path), path.read_bytes)
         key, word, content = interpreter.load(str(path), source, name, {*settings.bind, *settings.parameters})
     except TimeoutError:
         raise mistake("function", f"takes over {LOAD_SECONDS} seconds to load; move slow work into it.") from None
@@ -116,13 +116,13 @@ def build(settings: Settings, site: Site) -> Action:
     return function
 
 
-def _interpreter(settings: Settings, site: Site) -> Interpreter:
-    if not (program := find_program(settings.python, site) if settings.python else sys.executable):
+def _interpreter(settings: Settings, context: ToolContext) -> Interpreter:
+    if not (program := find_program(settings.python, context) if settings.python else sys.executable):
         raise mistake("python", f'is "{settings.python}", which is not a program; name one such as ".venv/bin/python".')
 
     def start() -> Interpreter:
-        interpreter = Interpreter(program, site.folder, site.environment)
-        site.cleanup.push_async_callback(interpreter.close)
+        interpreter = Interpreter(program, context.folder, context.environment)
+        context.cleanup.push_async_callback(interpreter.close)
         return interpreter
 
-    return site.shared((Interpreter, program), start)
+    return context.shared((Interpreter, program), start)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from tools.contract import Action, Invocation, Partial, Site
+from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import NotFound, Refused
 from tools.kinds.sql.database import Database, Transaction
 from tools.kinds.sql.dialects import Dialect, dialect_of
@@ -131,17 +131,17 @@ def _rows(columns: list[str], found: Iterable[Sequence[Any]], most: int) -> tupl
     return rows, len(rows)
 
 
-def _dialect(settings: Settings, site: Site) -> Dialect:
+def _dialect(settings: Settings, context: ToolContext) -> Dialect:
     if settings.connection is None:
         if settings.database is None:
             raise mistake("database", "is missing; give a SQLite path or a database URL, or name a connection.")
-        return dialect_of(settings.database, site, "database")
+        return dialect_of(settings.database, context, "database")
     if settings.database is not None:
         raise mistake("database", "and connection are both given; remove one.")
-    connection = site.connection(settings.connection)
+    connection = context.connection(settings.connection)
     if not isinstance(database := connection.get("database") or connection.get("url"), str):
         raise mistake("connection", f'has no database; add database = "…" to [connections.{settings.connection}].')
-    return dialect_of(database, site, "connection")
+    return dialect_of(database, context, "connection")
 
 
 def _mistakes(statement: Statement, settings: Settings) -> Iterator[str]:
@@ -156,8 +156,8 @@ def _mistakes(statement: Statement, settings: Settings) -> Iterator[str]:
             yield f"has {name} in quotes or braces, where it is only text; write :{name}, or '%' || :{name} || '%'."
 
 
-def build(settings: Settings, site: Site) -> Action:
-    dialect = _dialect(settings, site)
+def build(settings: Settings, context: ToolContext) -> Action:
+    dialect = _dialect(settings, context)
     read_only, seconds = settings.effect is Effect.READ, settings.timeout_seconds
     if read_only and len(settings.sql) > 1:
         raise mistake("sql", "lists several statements, but a read takes one; join them with WITH or UNION.")
@@ -175,7 +175,7 @@ def build(settings: Settings, site: Site) -> Action:
 
     def open_database() -> Database:
         database = Database(dialect, read_only=read_only, seconds=seconds)
-        site.cleanup.callback(database.close)
+        context.cleanup.callback(database.close)
         return database
 
-    return Sql(settings, statements, site.shared((Database, dialect.url, read_only, seconds), open_database))
+    return Sql(settings, statements, context.shared((Database, dialect.url, read_only, seconds), open_database))

@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
-from tools.contract import Site
+from tools.contract import ToolContext
 from tools.errors import Refused
 from tools.mistakes import mistake
 from tools.sqlite_numbers import sqlite_parameter
@@ -206,7 +206,7 @@ _MYSQL = (MySQL, "mysql", "pymysql", "mysql")
 _SERVERS = {"postgresql": _POSTGRESQL, "postgres": _POSTGRESQL, "mysql": _MYSQL, "mariadb": _MYSQL}
 
 
-def dialect_of(database: str, site: Site, key: str) -> Dialect:
+def dialect_of(database: str, context: ToolContext, key: str) -> Dialect:
     """The value stays out of every message: it may hold a password."""
     try:
         url = make_url(database) if "://" in database else URL.create("sqlite", database=database)
@@ -215,7 +215,7 @@ def dialect_of(database: str, site: Site, key: str) -> Dialect:
     if (backend := url.get_backend_name()) == "sqlite":
         if url.database in (None, "", ":memory:"):
             raise mistake(key, 'names no file; give the path of a SQLite database, such as "shop.db".')
-        return SQLite(URL.create("sqlite", database=str(site.path(url.database).absolute())))
+        return SQLite(URL.create("sqlite", database=str(context.path(url.database).absolute())))
     if backend not in _SERVERS:
         raise mistake(key, "must be a SQLite path, or a URL that starts with postgresql://, mysql:// or mariadb://.")
     if "@" in (url.host or ""):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
-from tools.contract import Action, Site
+from tools.contract import Action, ToolContext
 from tools.kinds.table.lookups import Query, Search
 from tools.kinds.table.settings import Settings
 from tools.kinds.table.sources import LocalFile, PublishedFile, TableSource
@@ -12,16 +12,16 @@ from tools.mistakes import mistake
 __all__ = ["Settings", "build"]
 
 
-def build(settings: Settings, site: Site) -> Action:
+def build(settings: Settings, context: ToolContext) -> Action:
     layout = settings.layout
     if address := settings.address:
         seconds = settings.refresh_seconds
-        source = _shared(site, ("table", address, layout, seconds), lambda: PublishedFile(address, layout, seconds))
+        source = _shared(context, ("table", address, layout, seconds), lambda: PublishedFile(address, layout, seconds))
     else:
-        path = site.path(settings.file or "")
+        path = context.path(settings.file or "")
         if not path.is_file():
             raise mistake("file", f'is "{settings.file}", but there is no file at {path}.')
-        source = _shared(site, ("table", path, layout), lambda: LocalFile(path, layout))
+        source = _shared(context, ("table", path, layout), lambda: LocalFile(path, layout))
     if not settings.changes:
         return Query(settings, source) if settings.sql else Search(settings, source)
     if not isinstance(source, LocalFile):
@@ -29,7 +29,7 @@ def build(settings: Settings, site: Site) -> Action:
     return Write(settings, source)
 
 
-def _shared(site: Site, key: Hashable, make: Callable[[], TableSource]) -> TableSource:
-    source = site.shared(key, make)
-    site.cleanup.callback(source.worker.close)
+def _shared(context: ToolContext, key: Hashable, make: Callable[[], TableSource]) -> TableSource:
+    source = context.shared(key, make)
+    context.cleanup.callback(source.worker.close)
     return source
