@@ -10,6 +10,7 @@ import tomlkit
 
 from bot.config.load import load_config
 from bot.features.account_links import make_payload
+from bot.runtime.feature import Features
 from tests.support.world import merged
 from tools.contract import Invocation, ToolContext
 
@@ -21,9 +22,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def python_example(name):
-    namespace = {}
-    exec(blocks(ROOT / "docs" / name, "python")[0], namespace)
+def python_example(name, number=0):
+    namespace = {"__name__": "__main__"}
+    exec(blocks(ROOT / "docs" / name, "python")[number], namespace)
     return namespace
 
 
@@ -54,7 +55,15 @@ def test_the_recipe_for_an_account_link_gives_the_bots_own(monkeypatch):
 
 
 async def test_the_example_of_a_tool_kind_runs(tmp_path):
-    kind = python_example("architecture.md")
+    kind = python_example("architecture.md", 1)
     assert (
         await kind["build"](kind["Settings"](), ToolContext(tmp_path)).run(Invocation({"name": "you"})) == "Hello, you"
     )
+
+
+async def test_the_worked_feature_runs(sqlite_world, monkeypatch):
+    monkeypatch.setattr("bot.app.FEATURES", Features(python_example("architecture.md")["FEATURE"]))
+    tool = 'kind = "http", effect = "read", description = "Stock.", connection = "shop", url = "/orders/{sku}"'
+    await sqlite_world.start(f'tools.get_stock = {{ {tool}, parameters.sku.type = "string", select = "total" }}')
+    assert (await sqlite_world.ask(sqlite_world.clerk, "/stock A1")).text == "In stock: 30"
+    assert "no tool" in (await sqlite_world.ask(sqlite_world.customer, "/stock A1")).text

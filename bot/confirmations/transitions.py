@@ -10,7 +10,7 @@ from bot.runtime.alerts import alert_admins
 from bot.runtime.config import Person
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import audit, confirmations, conversations, inbox
+from storage import audit, confirmations, conversations, inbox, users
 from storage.confirmation_records import (
     NOTHING_CHANGED,
     TERMINAL,
@@ -106,8 +106,16 @@ async def show(
 
 async def refresh(chat: LockedConversation, confirmation: Confirmation) -> None:
     for copy in await confirmations.copies(chat.tx, confirmation.card_id):
-        card = cards.card(confirmation, copy.audience, words_for(copy.language))
+        card = cards.card(await _as_seen_by(chat, confirmation, copy), copy.audience, words_for(copy.language))
         await chat.services.outbox.update(chat.tx, Address(copy.chat_id, copy.thread_id), card)
+
+
+async def _as_seen_by(chat: LockedConversation, confirmation: Confirmation, copy: CardCopy) -> Confirmation:
+    """An approver or admin who has lost the role learns how it ended, but gets no receipt or record."""
+    role = {Audience.APPROVER: confirmation.proposal.approver_role, Audience.ADMIN: ADMIN}.get(copy.audience)
+    if role and role not in chat.config.person(await users.get(chat.tx, copy.chat_id)).roles:
+        return replace(confirmation, outcome=Outcome())
+    return confirmation
 
 
 async def record(tx: Transaction, confirmation: Confirmation, before: State | None) -> None:

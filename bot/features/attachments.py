@@ -4,6 +4,7 @@ import asyncio
 import base64
 import logging
 import mimetypes
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
@@ -28,12 +29,14 @@ MAX_PICTURE_BYTES = 3_000_000
 MAX_VOICE_SECONDS = 300
 MAX_FILE_CHARACTERS = 40_000
 _PDF_SECONDS = 20
+_FILES_PER_SECOND = 50
 _PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 _TEXT_ENDINGS = (".txt", ".csv", ".tsv", ".md", ".json", ".log", ".xml", ".yaml", ".yml", ".toml")
 _UNREADABLE = phrase(
     "I cannot read that kind of message. Send text, a voice note, a photo, or a text, CSV or PDF file."
 )
 _pdf_readers = asyncio.Semaphore(2)
+_next_download = {True: 0.0, False: 0.0}  # for staff, and for everyone else
 
 
 @dataclass
@@ -102,6 +105,7 @@ async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most
     too_large = _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
     if attachment.size > most_bytes:
         raise too_large
+    await _take_turns(is_staff=bool(snapshot.person.roles))
     try:
         content = await snapshot.services.outbox.download(attachment.file_id, most_bytes)
     except Undownloadable:
@@ -109,6 +113,14 @@ async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most
     if len(content) > most_bytes:
         raise too_large
     return content
+
+
+async def _take_turns(*, is_staff: bool) -> None:
+    """A file costs many times a text's CPU, so a crowd's files are spaced out. Staff never wait behind strangers."""
+    now = time.monotonic()
+    start = max(_next_download[is_staff], now)
+    _next_download[is_staff] = start + 1 / _FILES_PER_SECOND
+    await asyncio.sleep(start - now)
 
 
 async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:

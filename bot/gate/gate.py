@@ -229,6 +229,7 @@ class Gate:
             broken_rules = [f"require: {rule.that.source}" for rule in tool.settings.require]
             if isinstance(refusal, NotFound) or refusal.detail in broken_rules:
                 self.lookup = Lookup(by, value, None)
+                raise Refused(f"No account matches the user's {by}.", refusal.detail) from None
             raise
         try:
             found = settings.id.search(result.value)

@@ -127,3 +127,14 @@ async def test_a_damaged_turn_or_question_does_not_wedge_its_conversation(sqlite
         await tx.run(f"UPDATE conversations SET {column} = '[1'")
     world.clerk.send("Hello")
     assert await world.told(world.clerk, "Heard: Hello") and not world.shop.writes
+
+
+async def test_an_approver_who_has_lost_the_role_gets_no_receipt(sqlite_world):
+    world = sqlite_world
+    await world.start(APPROVAL + "roles.manager = [301]")
+    await world.ask(world.admin, "/grant 300 manager")
+    await world.decide(world.clerk, await world.card(world.clerk, "refund", order_id="B2", amount=5))
+    former, current = world.manager.messages[-1], world.other_manager.messages[-1]
+    await world.ask(world.admin, "/revoke 300 manager")
+    await world.decide(world.other_manager, current, "Approve")
+    assert "Done" in former.text and ("R1" in former.text, "R1" in current.text) == (False, True)

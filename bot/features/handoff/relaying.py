@@ -58,14 +58,14 @@ def _is_more_than_text(message: IncomingMessage) -> bool:
 
 
 def _as_text(message: IncomingMessage) -> str:
-    """For the record: marks stand for what is not text."""
-    marks = {
+    """For the transcript: a label such as [photo] stands for what is not text."""
+    labels = {
         "edited": message.is_edit,
         "forwarded": message.is_forwarded,
         "location": message.location,
         message.attachment.kind if message.attachment else "": message.attachment,
     }
-    return " ".join([*(f"[{mark}]" for mark, applies in marks.items() if applies), message.text]).strip()
+    return " ".join([*(f"[{label}]" for label, applies in labels.items() if applies), message.text]).strip()
 
 
 def _idle_at(chat: LockedConversation) -> float:

@@ -136,7 +136,7 @@ async def _set_zone(chat: LockedConversation, zone: str) -> None:
     now = chat.now()
     await _stop_asking(chat)
     await users.set_detail(chat.tx, chat.person.id, "timezone", zone)
-    chat.person.user.timezone = zone  # the waiting call goes on within this very visit
+    chat.person.user.timezone = zone  # the waiting call goes on in this same transaction
     for reminder in await reminders.of_user(chat.tx, chat.person.id):
         if reminder.cron and reminder.due_at > now:
             await reminders.move(chat.tx, reminder, next_firing(reminder.cron, ZoneInfo(zone), now))
