@@ -113,7 +113,8 @@ async def refresh(chat: LockedConversation, confirmation: Confirmation) -> None:
 async def _as_seen_by(chat: LockedConversation, confirmation: Confirmation, copy: CardCopy) -> Confirmation:
     """An approver or admin who has lost the role learns how it ended, but gets no receipt or record."""
     role = {Audience.APPROVER: confirmation.proposal.approver_role, Audience.ADMIN: ADMIN}.get(copy.audience)
-    if role and role not in chat.config.person(await users.get(chat.tx, copy.chat_id)).roles:
+    may_hold_a_record = confirmation.state in (State.DONE, State.UNKNOWN)
+    if role and may_hold_a_record and role not in chat.config.person(await users.get(chat.tx, copy.chat_id)).roles:
         return replace(confirmation, outcome=Outcome())
     return confirmation
 
