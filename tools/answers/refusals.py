@@ -45,13 +45,26 @@ def find_refusal(content: Any, asked: Asked, depth: int = 0, *, in_payload: bool
     for inner, is_payload in answer.inner():
         if found := find_refusal(inner, asked, depth + 1, in_payload=in_payload or is_payload):
             return replace(found, certain=found.certain and not (answer.is_record or answer.flags & {"true"}))
-    return None
+    found = answer.refused_item(depth + 1) if asked.writes else None
+    return found and replace(found, certain=False)
 
 
 def of_several(outcomes: Sequence[Refusal | None]) -> Refusal | None:
     """Of a batch, nothing changed only if every part was refused."""
     first = next(filter(None, outcomes), None)
     return first and Refusal(first.reason, all(one and one.certain for one in outcomes))
+
+
+def _failed_request(item: dict[str, Any]) -> Refusal | None:
+    """A batch of HTTP requests gives each one's status and body."""
+    status = item.get("status", item.get("httpStatusCode"))
+    has_failed = "body" in item and isinstance(status, int) and 400 <= status < 600
+    return Refusal(reason_in(item["body"]), certain=False) if has_failed else None
+
+
+def _failed_validation(item: dict[str, Any]) -> Refusal | None:
+    errors = [value for name, value in item.items() if words.bare(name) in words.VALIDATION_ERRORS and is_error(value)]
+    return Refusal(reason_in(errors), certain=False) if errors else None
 
 
 def is_error(value: Any, depth: int = 0) -> bool:
@@ -223,6 +236,26 @@ class _Object:
                 yield value, False
             elif self._asked.writes and (name in words.PAYLOADS or name.endswith("result") or self._is_subject(name)):
                 yield value, not self._is_rpc
+
+    def refused_item(self, depth: int) -> Refusal | None:
+        """In a batch, any refusal of an item counts. A record's lists may hold its history, such as failed payments."""
+        is_batch = all(isinstance(self._fields[name], list) or self._is_count(name) for name in self._own)
+        for name, items in self._fields.items():
+            if is_batch and words.FAILURE_COUNT.fullmatch(name) and self._is_count(name) and is_error(items):
+                return Refusal("", certain=False)
+            for item in items if isinstance(items, list) else ():
+                if not isinstance(item, dict):
+                    continue
+                found = _failed_validation(item)
+                if is_batch or name in ("results", "responses"):
+                    found = found or _failed_request(item) or find_refusal(item, self._asked, depth, in_payload=True)
+                if found:
+                    return found
+        return None
+
+    def _is_count(self, name: str) -> bool:
+        is_named = name in words.DEEDS or name == "failed" or words.COUNT.fullmatch(name)
+        return bool(is_named) and words.spelled(self._fields[name]).isdecimal()
 
     def _is_subject(self, name: str) -> bool:
         """The only field, or the one that the call is named after: "refund" beside "order"."""

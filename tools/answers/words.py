@@ -26,6 +26,10 @@ DEEDS = _names(
     "created updated deleted saved imported processed applied accepted refunded cancelled canceled booked"
     " approved placed sent added confirmed"
 )
+# These speak of the request even where they stand in a record.
+VALIDATION_ERRORS = _names("haserrors hasvalidationerrors validationerrors")
+COUNT = re.compile(r"(?!account|discount)\w*count|total|took")
+FAILURE_COUNT = re.compile(r"(error|fail)\w*count")
 IDS = _names("id uuid sid gid")
 KEY = re.compile(r"(?!err|corr|.*trace|rid$)\w*(id|no|number|ref|reference|sku)")  # order_id, but not error_id
 KINDS = ("type", "object")
