@@ -8,7 +8,7 @@ from typing import Any
 from tools.contract import Partial, WithFiles
 
 SMALL_BYTES = 10_000
-_ENOUGH = 200_000  # beyond this, the size changes nothing
+LARGE_BYTES = 200_000
 _BYTES_AN_ITEM = 8
 
 
@@ -25,15 +25,15 @@ def now_or_later(read: Callable[[], Any], size: int) -> Any:
 
 
 def size_of(returned: Any) -> int:
-    """Roughly, in bytes of JSON. Counting stops once it is clearly large."""
+    """Roughly, in bytes of JSON. Counting stops at LARGE_BYTES."""
     size, waiting = 0, [returned]
-    while waiting and size < _ENOUGH:
+    while waiting and size < LARGE_BYTES:
         value = waiting.pop()
         if isinstance(value, str):
             size += len(value)
         elif isinstance(value, dict | list):
             size += _BYTES_AN_ITEM * len(value)
-            waiting += islice(value.values() if isinstance(value, dict) else value, _ENOUGH // _BYTES_AN_ITEM)
+            waiting += islice(value.values() if isinstance(value, dict) else value, LARGE_BYTES // _BYTES_AN_ITEM)
         elif isinstance(value, Unread):
             size += value.size
         elif isinstance(value, Partial | WithFiles):

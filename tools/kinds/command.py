@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
+from tools.answers.backpressure import wait_for_memory
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later
 from tools.contract import Action, Invocation, Partial, ToolContext
@@ -136,6 +137,7 @@ async def _collect(stream: asyncio.StreamReader, cap: int, at_cap: Callable[[], 
             kept += chunk
             if len(kept) > cap:
                 at_cap()
+            await wait_for_memory(len(kept), cap)
     return kept[:cap].decode(errors="replace").rstrip(), len(kept) > cap
 
 

@@ -8,6 +8,7 @@ from typing import Self
 import aiohttp
 from yarl import URL
 
+from tools.answers.backpressure import wait_for_memory
 from tools.contract import ToolContext
 from tools.errors import Broke, Refused
 
@@ -116,9 +117,12 @@ async def _never_resend(request: aiohttp.ClientRequest, send: aiohttp.ClientHand
 async def _read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
     """Counts bytes after decompression, which aiohttp does a piece at a time."""
     chunks: list[bytes] = []
-    while limit > 0 and (chunk := await response.content.read(min(limit, 65_536))):
+    stated = None if "Content-Encoding" in response.headers else response.content_length
+    size, at_most = 0, min(stated or limit, limit)
+    while size < limit and (chunk := await response.content.read(min(limit - size, 65_536))):
         chunks.append(chunk)
-        limit -= len(chunk)
+        size += len(chunk)
+        await wait_for_memory(at_most if stated else size, at_most)
     return b"".join(chunks)
 
 
