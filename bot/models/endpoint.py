@@ -76,7 +76,7 @@ class Endpoint:
 
 
 class _Connection:
-    """Works out once what the SDK's `post` works out for every request, at more CPU than all else here together."""
+    """Sends through the SDK's HTTP client. The SDK's own `post` would double the CPU of a request."""
 
     def __init__(self, url: str, key: str, *, anthropic: bool) -> None:
         import aiohttp
@@ -89,14 +89,7 @@ class _Connection:
             verify=certificates(),
             trust_env=not _LOOPBACK.match(url),  # a proxy cannot reach this machine
         )
-        client = sdk.AsyncAnthropic if anthropic else sdk.AsyncOpenAI
-        # Given no key, the SDK would look in os.environ.
-        self._client = client(base_url=url, api_key=key or "none", http_client=self._http)
-        headers = self._client.default_headers | self._client.auth_headers
-        self._headers = self._http.headers.copy()
-        # The SDK's telemetry is half of the headers, and their cost grows with the square of their number.
-        wanted = (name for name in headers if not name.lower().startswith("x-stainless"))
-        self._headers.update({name: value for name in wanted if isinstance(value := headers[name], str)})
+        self._headers = _sdk_headers(sdk.Anthropic if anthropic else sdk.OpenAI, url, key)
         self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
         self._address = cache(lambda path: httpx2.URL(url + path))
         self._request = httpx2.Request
@@ -115,7 +108,22 @@ class _Connection:
             await response.aclose()
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
+
+
+def _sdk_headers(client_class: Callable[..., Any], url: str, key: str) -> "httpx2.Headers":
+    """The headers that the SDK sends, read from one request to a stub. Nothing leaves this process."""
+    import httpx2
+
+    stub = httpx2.Client(transport=httpx2.MockTransport(lambda _request: httpx2.Response(200)))
+    with client_class(
+        base_url=url, api_key=key or "none", http_client=stub
+    ) as client:  # no key would mean os.environ's
+        sent = client.post("/", cast_to=httpx2.Response, body={}).request.headers
+    # X-Stainless is telemetry. It is half of the headers, and their cost grows with the square of their number.
+    return httpx2.Headers(
+        [one for one in sent.raw if not one[0].lower().startswith((b"x-stainless", b"content-length"))]
+    )
 
 
 @cache

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import orjson
@@ -19,8 +18,12 @@ TOKEN, API_URL = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"
 _SECONDS = 20.0
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
-# About the type of `retry_after`; both the present and the coming one are handled.
-_HANDLED_WARNING = "Deprecated since version v22.2"
+# The first is about the type of `retry_after`, and both types are handled. For the second, see `Client.call`.
+_IGNORED_WARNINGS = r"Deprecated since version v22\.2|Please use 'Bot\."
+
+
+class TokenRejected(TelegramError):
+    """A 401. The library raises InvalidToken both for that and for a 404, which can mean an unknown method."""
 
 
 class Unreachable(Exception):
@@ -30,10 +33,10 @@ class Unreachable(Exception):
 class _Transport(BaseRequest):
     """A third of the CPU of the default httpx transport."""
 
-    def __init__(self) -> None:
+    def __init__(self, proxy: str | None) -> None:
         connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300)
         self.session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-        self.proxy: str | None = None
+        self.proxy = proxy
 
     @property
     def read_timeout(self) -> float:
@@ -68,6 +71,8 @@ class _Transport(BaseRequest):
             async with self.session.request(
                 method, url, data=body, headers=headers, timeout=timeout, proxy=self.proxy
             ) as response:
+                if response.status == 401:
+                    raise TokenRejected("Unauthorized")
                 return response.status, await response.read()
         except TimeoutError:
             raise TimedOut from None
@@ -88,13 +93,6 @@ def _encode(data: RequestData | None) -> tuple[Any, dict[str, str] | None]:
     return form, None
 
 
-class _JsonBot(Bot):
-    """The typed methods would build an object for every update and reply, only to have it taken apart again."""
-
-    async def call(self, method: str, parameters: dict[str, Any], seconds: float) -> Any:
-        return await self._do_post(method, parameters, read_timeout=seconds)
-
-
 class Client:
     """`call` raises python-telegram-bot's errors."""
 
@@ -107,16 +105,16 @@ class Client:
         root = environment.get(API_URL, "https://api.telegram.org").strip().rstrip("/")
         if not root.startswith(("http://", "https://")):
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
-        warnings.filterwarnings("ignore", _HANDLED_WARNING)
+        warnings.filterwarnings("ignore", _IGNORED_WARNINGS)
         self._has_own_server = API_URL in environment
-        self._transport = _Transport()
-        self._transport.proxy = proxy_for(root, environment)
-        self._bot = _JsonBot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
+        self._transport = _Transport(_proxy_for(root, environment))
+        self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
 
     async def call(self, method: str, parameters: Mapping[str, Any] = {}, seconds: float = _SECONDS) -> Any:
+        """Plain JSON in and out: the typed methods would build objects that we would only take apart again."""
         # Nested values are turned into JSON here, since the library would walk them in Python.
         flat = {name: _flat(value) for name, value in parameters.items() if value is not None}
-        return await self._bot.call(method, flat, seconds)
+        return await self._bot.do_api_request(method, flat, read_timeout=seconds)
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
         file = await self.call("getFile", {"file_id": file_id})
@@ -134,7 +132,7 @@ class Client:
         """The bot's own user. Raises ConfigError for a rejected token, and otherwise Unreachable."""
         try:
             return cast(dict[str, Any], await self.call("getMe"))
-        except InvalidToken:
+        except (TokenRejected, InvalidToken):
             fix = "copy it from @BotFather again" + (f", and check {API_URL}" if self._has_own_server else "")
             raise mistake(TOKEN, f"was rejected by Telegram; {fix}.") from None
         except TelegramError as error:
@@ -144,10 +142,12 @@ class Client:
         await self._transport.shutdown()
 
 
-def proxy_for(root: str, environment: Mapping[str, str]) -> str | None:
+def _proxy_for(root: str, environment: Mapping[str, str]) -> str | None:
     proxy, exempt = (environment.get(name) or environment.get(name.lower()) for name in ("HTTPS_PROXY", "NO_PROXY"))
     url = urlsplit(root)
-    if not proxy or url.scheme != "https" or proxy_bypass_environment(url.netloc, {"no": exempt or ""}):
+    suffixes = tuple(f".{name.lstrip('.')}" for name in (exempt or "").lower().replace(",", " ").split())
+    is_exempt = exempt == "*" or any(f".{host}".lower().endswith(suffixes) for host in (url.hostname, url.netloc))
+    if not proxy or url.scheme != "https" or is_exempt:
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not proxy.startswith(("http://", "https://")):

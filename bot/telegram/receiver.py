@@ -10,6 +10,7 @@ from typing import Protocol
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
 from bot.runtime.lease import Lease
+from bot.telegram.client import TokenRejected
 from bot.telegram.pacing import backoff, seconds_of
 from storage.database import StorageError
 
@@ -116,7 +117,7 @@ def _cause(error: Exception) -> str:
             return str(error)
         case Conflict():
             return f"Telegram answers 409: another process polls with this token, or a webhook is set ({error.message})"
-        case InvalidToken():
+        case TokenRejected() | InvalidToken():
             return "Telegram rejects TELEGRAM_BOT_TOKEN; it may have been revoked"
         case TelegramError():
             return f"Telegram cannot be reached ({error})"

@@ -130,9 +130,8 @@ def _id_of(message: Any) -> int:
 
 
 def _is_final(error: TelegramError, method: str) -> bool:
-    """A 413, or a 404 from a server without the method. All can send text, so that 404 is a proxy's, and passes."""
-    said = error.message.lower()
-    return "too large" in said or (isinstance(error, InvalidToken) and "unauthorized" not in said and method != SEND)
+    """A 413, or a 404 from a server that lacks the method. Every server can send text, so that 404 is retried."""
+    return "too large" in error.message.lower() or (isinstance(error, InvalidToken) and method != SEND)
 
 
 def _plainer(body: Body, complaint: str) -> Body:

@@ -41,6 +41,21 @@ async def test_a_method_that_the_server_lacks_does_not_block_the_chat(sqlite_wor
     assert tries.count("copyMessage") == 1
 
 
+async def test_a_message_waits_while_the_token_is_rejected(sqlite_world):
+    world, refusals = sqlite_world, [ApiError(401, "Unauthorized")]
+
+    async def reject_once(method, _params, proceed):
+        if method == "sendDocument" and refusals:
+            raise refusals.pop()
+        return await proceed()
+
+    world.telegram.intercept = reject_once
+    await world.start()
+    await put(world, File("report.csv", b"a,b"))
+    await world.quiet()
+    assert not refusals and world.clerk.messages[0].file.content == b"a,b"
+
+
 async def test_a_files_name_cannot_block_the_chat(sqlite_world):
     world = sqlite_world
     await world.start()
@@ -150,6 +165,9 @@ async def test_the_pause_that_a_draft_was_given_holds_for_the_next_answer(sqlite
     [
         ({"https_proxy": "127.0.0.1:3128"}, "http://127.0.0.1:3128"),
         ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "shop.example, localhost"}, None),
+        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": ".LocalHost:8081"}, None),
+        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "*"}, None),
+        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "host,localhost:1,"}, "http://127.0.0.1:3128"),
     ],
 )
 async def test_proxy_variables_mean_what_they_mean_elsewhere(variables, used):
