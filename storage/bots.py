@@ -26,5 +26,6 @@ async def forget_message_ids(tx: Transaction) -> None:
     await tx.run("DELETE FROM message_checksums")
     for table in ("outbox", "inbox"):
         for row_id, text in await tx.all(f"SELECT id, body FROM {table} WHERE body LIKE :key", key='%"message_id":%'):
-            body = dump(load(text) | {"message_id": 0})
-            await tx.run(f"UPDATE {table} SET body = :body WHERE id = :id", id=row_id, body=body)
+            if (body := load(text)).get("message_id"):
+                body["message_id"] = 0
+                await tx.run(f"UPDATE {table} SET body = :body WHERE id = :id", id=row_id, body=dump(body))

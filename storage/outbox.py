@@ -1,4 +1,4 @@
-"""What has been promised to Telegram and not yet delivered, and the messages that show each card."""
+"""Messages that wait to be sent to Telegram, and the ids of the sent messages that show each card."""
 
 import asyncio
 import base64
@@ -6,32 +6,56 @@ from dataclasses import dataclass
 from typing import Any
 
 from storage.database import Queries, Row, Transaction
-from storage.json_text import dump, load
+from storage.json_text import dump, load_record
 
 WORK = "outbox"  # the signal that a chat has something to send
 _COLUMNS = "id, method, card, body, customer_id, round"
+_NOTE_MESSAGE = (
+    "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
+    " ON CONFLICT (chat_id, message_id)"
+)
 _CHUNK_BYTES = 3 * 2**17
+
+
+@dataclass
+class OutboxBody:
+    """The `body` column: Bot API parameters under their own names. A row sets only those of its method."""
+
+    text: str | None = None
+    entities: list[dict[str, Any]] | None = None
+    reply_markup: dict[str, Any] | None = None
+    message_thread_id: int | None = None
+    message_id: int | None = None
+    from_chat_id: int | None = None
+    caption: str | None = None
+    scope: dict[str, Any] | None = None
+    commands: list[dict[str, str]] | None = None
+    name: str = ""  # of a file; not a parameter
+    content: str = ""  # of a file that format 4 stored, in base64; not a parameter
+
+    def parameters(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None and key not in ("name", "content")}
 
 
 @dataclass(slots=True)
 class OutboxRow:
     id: int
     method: str
-    card: str | None
-    body: dict[str, Any]
-    customer_id: int | None = None
-    round: int = 0
+    card: str | None  # the key under which the sent message's id is kept
+    body: OutboxBody
+    customer_id: int | None  # set for a customer's message to the staff group
+    round: int  # customers take turns there, one message in each round; 0 goes first
 
 
 def _outbox_row(row: Row) -> OutboxRow:
-    return OutboxRow(row[0], row[1], row[2], load(row[3]), row[4], row[5])
+    return OutboxRow(row[0], row[1], row[2], load_record(OutboxBody, row[3]), row[4], row[5])
 
 
 async def add(
     tx: Transaction,
     chat_id: int,
     method: str,
-    body: dict[str, Any],
+    body: OutboxBody,
     card: str | None = None,
     *,
     customer_id: int | None = None,
@@ -52,7 +76,7 @@ async def add(
 
 
 async def _round_for(db: Queries, chat_id: int, customer_id: int, *, is_urgent: bool) -> int:
-    """A customer has one message in each round, starting with the next. Urgent ones only wait for their own."""
+    """The next round that is free for this customer. An urgent message waits only for their earlier ones."""
     ((current, own_last),) = await db.all(
         "SELECT COALESCE(MIN(round), 0), COALESCE(MAX(CASE WHEN customer_id = :customer_id THEN round END), 0)"
         " FROM outbox WHERE chat_id = :chat_id AND round > 0",
@@ -71,8 +95,8 @@ async def attach(tx: Transaction, row_id: int, content: bytes) -> None:
 
 
 async def attached(db: Queries, row: OutboxRow) -> bytes | None:
-    """None if it has been erased meanwhile."""
-    chunks = [base64.b64decode(row.body.get("content", ""))]  # where format 4 kept it
+    """The row's file, or None if the row has been erased meanwhile."""
+    chunks = [base64.b64decode(row.body.content)]
     for (chunk_id,) in await db.all("SELECT id FROM outbox_chunks WHERE row_id = :id ORDER BY id", id=row.id):
         rows = await db.all("SELECT content FROM outbox_chunks WHERE id = :id", id=chunk_id)
         chunks += [base64.b64decode(row[0]) for row in rows]
@@ -91,7 +115,7 @@ async def next_for(db: Queries, chat_id: int) -> OutboxRow | None:
 
 
 async def following(db: Queries, chat_id: int, row: OutboxRow, limit: int) -> list[OutboxRow]:
-    """The same customer's next parcels."""
+    """The same customer's next rows."""
     rows = await db.all(
         f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id AND customer_id = :customer_id AND id > :id"
         " ORDER BY id LIMIT :limit",
@@ -146,26 +170,12 @@ async def erase(tx: Transaction, chat_id: int) -> None:
 
 async def note_card_message(tx: Transaction, chat_id: int, message_id: int, card: str) -> bool:
     """False when the message is known already."""
-    return bool(
-        await tx.run(
-            "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
-            " ON CONFLICT DO NOTHING",
-            chat_id=chat_id,
-            message_id=message_id,
-            card=card,
-        )
-    )
+    return bool(await tx.run(f"{_NOTE_MESSAGE} DO NOTHING", chat_id=chat_id, message_id=message_id, card=card))
 
 
 async def note_sent_message(tx: Transaction, chat_id: int, message_id: int, card: str) -> None:
-    """If the id is known under another key, that message was an earlier bot's."""
-    await tx.run(
-        "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
-        " ON CONFLICT (chat_id, message_id) DO UPDATE SET card = :card",
-        chat_id=chat_id,
-        message_id=message_id,
-        card=card,
-    )
+    """Overwrites a row with the same id, which can only be from an earlier bot."""
+    await tx.run(f"{_NOTE_MESSAGE} DO UPDATE SET card = :card", chat_id=chat_id, message_id=message_id, card=card)
 
 
 async def forget_messages(tx: Transaction, card: str) -> None:

@@ -1,8 +1,8 @@
 """From the [model] table and the environment to a model. Nothing here touches the network or loads an SDK."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -39,18 +39,23 @@ _ADAPTERS: dict[str, type[Adapter]] = {
 }
 
 
-def open_model(settings: ModelSettings, environment: Mapping[str, str], folder: Path) -> Model:
-    return _Opener(environment, folder).open(settings, "model")
+def open_model(
+    settings: ModelSettings, environment: Mapping[str, str], folder: Path, hide: Callable[[str], str] = str
+) -> Model:
+    """`hide` replaces the secrets in a text. The text of each ModelError that the model raises has been through it."""
+    return _Opener(environment, folder, hide).open(settings, "model")
 
 
+@dataclass
 class _Opener:
-    def __init__(self, environment: Mapping[str, str], folder: Path) -> None:
-        self._environment = environment
-        self._folder = folder
-        self._key_owners: dict[str, str] = {}  # variable → the one server that may be sent its key
+    environment: Mapping[str, str]
+    folder: Path
+    hide: Callable[[str], str]
+    key_owners: dict[str, str] = field(default_factory=dict)  # variable → the one server that may be sent its key
 
     def open(self, settings: ModelSettings, table: str) -> Model:
-        model = LocalModel(settings, self._folder, table) if settings.api == "local" else self._remote(settings, table)
+        is_local = settings.api == "local"
+        model = LocalModel(settings, self.folder, table, self.hide) if is_local else self._remote(settings, table)
         if settings.fallback:
             return WithFallback(model, self.open(settings.fallback, f"{table}.fallback"))
         return model
@@ -62,10 +67,12 @@ class _Opener:
         api = settings.api or ("responses" if vendor.serves(url) else "chat")
         adapter = _ADAPTERS[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
         endpoint = Endpoint(url, key, anthropic=vendor is _ANTHROPIC)
-        return RemoteModel(settings, adapter, endpoint, table, key_source, may_truncate=not vendor.serves(url))
+        return RemoteModel(
+            settings, adapter, endpoint, table, key_source, self.hide, may_truncate=not vendor.serves(url)
+        )
 
     def _url(self, vendor: _Vendor, configured: str | None = None) -> str:
-        url = (configured or self._environment.get(vendor.url_variable, "")).strip() or vendor.url
+        url = (configured or self.environment.get(vendor.url_variable, "")).strip() or vendor.url
         if problem := address_problem(url):
             raise mistake(vendor.url_variable, problem)
         url = re.sub(r"/(chat/completions|responses|messages)$", "", url.rstrip("/"))  # often pasted whole
@@ -75,7 +82,7 @@ class _Opener:
         """The key, and where the operator sets it."""
         key, source = settings.api_key or "", f"{table}.api_key"
         if settings.api_key is None and self._owns_variable(vendor, url, first=table == "model"):
-            key, source = self._environment.get(vendor.key_variable, ""), vendor.key_variable
+            key, source = self.environment.get(vendor.key_variable, ""), vendor.key_variable
         key = key.strip()
         if not key and vendor.serves(url):
             place = "in .env beside the config" if source == vendor.key_variable else "there"
@@ -86,5 +93,5 @@ class _Opener:
 
     def _owns_variable(self, vendor: _Vendor, url: str, *, first: bool) -> bool:
         """A fallback on another server must never be sent the first model's key."""
-        owner = self._key_owners.setdefault(vendor.key_variable, url if first else self._url(vendor))
+        owner = self.key_owners.setdefault(vendor.key_variable, url if first else self._url(vendor))
         return urlsplit(owner)[:2] == urlsplit(url)[:2]

@@ -6,6 +6,7 @@ write down with it.
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,7 +27,7 @@ _DIED = "stopped llama.cpp as it loaded. If memory is short, choose a smaller mo
 
 
 class LocalModel:
-    def __init__(self, settings: ModelSettings, folder: Path, table: str) -> None:
+    def __init__(self, settings: ModelSettings, folder: Path, table: str, hide: Callable[[str], str]) -> None:
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
             fix = 'in a clone of nodbot, run: pip install ".[local]"'
             raise mistake(f"{table}.api", f'is "local", which needs more packages; {fix}')
@@ -36,6 +37,7 @@ class LocalModel:
             raise mistake(f"{table}.name", str(problem)) from None
         self._settings = settings
         self._table = table
+        self._hide = hide
         self._job = {
             "name": settings.name,
             "folder": str(folder),
@@ -73,7 +75,7 @@ class LocalModel:
             key = secrets.token_hex()  # any web page that the operator visits can reach a loopback port
             endpoint = Endpoint(f"{await self._start(key)}/v1", key)
             adapter = ChatAdapter(self._settings, origin=f"local {Path(self._settings.name).name}")
-            self._model = RemoteModel(self._settings, adapter, endpoint, self._table, key_source=f"{self._table}.api")
+            self._model = RemoteModel(self._settings, adapter, endpoint, self._table, f"{self._table}.api", self._hide)
         return self._model
 
     async def _start(self, key: str) -> str:
@@ -84,7 +86,7 @@ class LocalModel:
         answer = orjson.loads(await process.stdout.readline() or b"{}")
         if "address" not in answer:
             await self.close()
-            raise ModelError(Failure.REQUEST, f"{self._table}.name {answer.get('problem', _DIED)}")
+            raise ModelError(Failure.REQUEST, self._hide(f"{self._table}.name {answer.get('problem', _DIED)}"))
         return str(answer["address"])
 
 

@@ -57,7 +57,7 @@ class Failure(StrEnum):
 
 
 class ModelError(Exception):
-    """Raised once retries are spent. Its text is for the operator: the cause and the fix, without the key."""
+    """Raised once retries are spent. Its text is for the operator: the cause and the fix, with secrets hidden."""
 
     def __init__(self, failure: Failure, explanation: str, *, room: int | None = None) -> None:
         super().__init__(explanation)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -39,6 +40,7 @@ class RemoteModel:
         endpoint: Endpoint,
         table: str,
         key_source: str,
+        hide: Callable[[str], str],
         *,
         may_truncate: bool = False,
     ) -> None:
@@ -47,6 +49,8 @@ class RemoteModel:
         self._endpoint = endpoint
         self._table = table
         self._key_source = key_source
+        self._hide = hide
+        self._label = hide(f"The model {settings.name} at {endpoint.host}")
         self._quirks: frozenset[Quirk] = frozenset()
         # Hashes of the images and opaque parts that were refused, so that one bad image blinds nobody else.
         self._refused: LRUCache[int, bool] = LRUCache(50_000)
@@ -58,24 +62,24 @@ class RemoteModel:
         while True:
             try:
                 reply = await self._attempt(request, quirks)
-            except AttemptError as attempt_error:
-                if quirk := self._remedy(attempt_error, request, quirks):
+            except AttemptError as error:
+                if quirk := self._remedy(error, request, quirks):
                     quirks |= {quirk}
-                elif (pause := patience.pause_after(attempt_error)) is not None:
-                    log.info("%s Trying again in %.1f s.", self._explain(attempt_error), pause)
+                elif (pause := patience.pause_after(error)) is not None:
+                    log.info("%s Trying again in %.1f s.", self._explain(error), pause)
                     await asyncio.sleep(pause)
                 else:
-                    raise ModelError(attempt_error.failure, self._explain(attempt_error)) from None
+                    raise ModelError(error.failure, self._explain(error)) from None
             else:
                 self._learn(request, quirks)
                 return reply
 
     async def check_key(self) -> None:
-        attempt_error = await self._endpoint.list_models()
+        error = await self._endpoint.list_models()
         # A key that may chat but not list models is refused here too, with words about its scopes.
-        rejected = attempt_error and attempt_error.failure is Failure.KEY and attempt_error.status in (400, 401)
-        if attempt_error and rejected and not re.search("scope|permission", attempt_error.body, re.IGNORECASE):
-            raise ModelError(Failure.KEY, self._explain(attempt_error))
+        rejected = error and error.failure is Failure.KEY and error.status in (400, 401)
+        if error and rejected and not re.search("scope|permission", error.body, re.IGNORECASE):
+            raise ModelError(Failure.KEY, self._explain(error))
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -101,8 +105,8 @@ class RemoteModel:
         try:
             with suppress(Runaway):
                 await self._endpoint.stream(self._adapter.path, content, attempt.take, self._settings.silence_seconds)
-        except AttemptError as attempt_error:
-            is_billed = attempt.has_begun or isinstance(attempt_error, Silence)  # a refusal or no connection is free
+        except AttemptError as error:
+            is_billed = attempt.has_begun or isinstance(error, Silence)  # a refusal or no connection is free
             raise
         finally:
             if is_billed:
@@ -133,7 +137,7 @@ class RemoteModel:
 
     def _overflow(self, gauge: ContextGauge) -> ModelError:
         explanation = (
-            f"The model {self._settings.name} at {self._endpoint.host} reads only about {gauge.window:,} tokens."
+            f"{self._label} reads only about {gauge.window:,} tokens."
             " Its server drops the rest without an error. Raise the server's context size (OLLAMA_CONTEXT_LENGTH) and"
             f" restart the bot, or set {self._table}.context_tokens below it."
         )
@@ -152,13 +156,13 @@ class RemoteModel:
             request = replace(request, history=list(history))
         return request
 
-    def _remedy(self, attempt_error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
+    def _remedy(self, error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
         """A rewriting that is worth a try. Each is tried once, so this ends."""
-        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(attempt_error, UnwantedCalls) else []
+        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(error, UnwantedCalls) else []
         # llama.cpp answers 500 when its template refuses a request.
-        if attempt_error.failure is Failure.REQUEST or attempt_error.status == 500:
-            remedies += [quirk for sign, quirk in self._adapter.signs if sign.search(attempt_error.body)]
-        if _may_be_about_images(attempt_error) and images_in(self._fitted(request, tried).history):
+        if error.failure is Failure.REQUEST or error.status == 500:
+            remedies += [quirk for sign, quirk in self._adapter.signs if sign.search(error.body)]
+        if _may_be_about_images(error) and images_in(self._fitted(request, tried).history):
             remedies.append(Quirk.NO_IMAGES)
         return next((quirk for quirk in remedies if quirk not in tried), None)
 
@@ -175,34 +179,33 @@ class RemoteModel:
             log.info("Requests to %s now use %s.", self._settings.name, ", ".join(sorted(q.name for q in learnt)))
             self._quirks |= learnt
 
-    def _explain(self, attempt_error: AttemptError) -> str:
-        what = str(attempt_error)
+    def _explain(self, error: AttemptError) -> str:
+        what = str(error)
         if len(self._endpoint.key) > 3:
             what = what.replace(self._endpoint.key, "[key]")
-        what = _KEY_LIKE.sub("[key]", " ".join(what[:500].split())).rstrip(".")
+        what = self._hide(what)[:500]  # hidden first, or the cut could leave half of a secret
+        what = _KEY_LIKE.sub("[key]", " ".join(what.split())).rstrip(".")
         what = what.encode(errors="replace").decode()
-        return f"The model {self._settings.name} at {self._endpoint.host} {what}. {self._fix(attempt_error)}".strip()
+        return f"{self._label} {what}. {self._fix(error)}".strip()
 
-    def _fix(self, attempt_error: AttemptError) -> str:
+    def _fix(self, error: AttemptError) -> str:
         table = self._table
-        if attempt_error.failure is Failure.KEY:
+        if error.failure is Failure.KEY:
             return f"Check {self._key_source}, and the account's credit."
-        if attempt_error.failure is Failure.OVERFLOW:
+        if error.failure is Failure.OVERFLOW:
             return f"Set {table}.context_tokens below the model's context size."
-        if "/v1/responses" in attempt_error.body and self._adapter.path != "/responses":
+        if "/v1/responses" in error.body and self._adapter.path != "/responses":
             return f'Set {table}.api = "responses".'
-        if attempt_error.status in (404, 405) or 300 <= attempt_error.status < 400:
+        if error.status in (404, 405) or 300 <= error.status < 400:
             return f"Check {table}.name, {table}.api and the base URL, which for most servers ends in /v1."
         return ""
 
 
-def _may_be_about_images(attempt_error: AttemptError) -> bool:
+def _may_be_about_images(error: AttemptError) -> bool:
     """Servers without vision refuse an image in many words, and often without that one."""
-    if attempt_error.status == 413 or (
-        attempt_error.failure is Failure.REQUEST and attempt_error.status in (400, 415, 422)
-    ):
+    if error.status == 413 or (error.failure is Failure.REQUEST and error.status in (400, 415, 422)):
         return True
-    return attempt_error.status in (404, 500) and bool(_ABOUT_IMAGES.search(attempt_error.body))
+    return error.status in (404, 500) and bool(_ABOUT_IMAGES.search(error.body))
 
 
 class _Patience:
@@ -212,11 +215,11 @@ class _Patience:
         self._silences = 0
         self._paused = 0.0
 
-    def pause_after(self, attempt_error: AttemptError) -> float | None:
+    def pause_after(self, error: AttemptError) -> float | None:
         """Seconds until the next attempt, or None when there should be none."""
-        pause = max(attempt_error.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
+        pause = max(error.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
         self._failures += 1
-        self._silences += isinstance(attempt_error, Silence)
+        self._silences += isinstance(error, Silence)
         self._paused += pause
         spent = self._failures > self._retries or self._silences >= _MAX_SILENCES or self._paused > MAX_PAUSES_SECONDS
-        return None if spent or attempt_error.failure is not Failure.UNAVAILABLE else pause
+        return None if spent or error.failure is not Failure.UNAVAILABLE else pause

@@ -85,8 +85,15 @@ class Signs:
 
 
 class ChatActivity:
-    def __init__(self, signs: Signs, to: Address, turn_id: int, grow: Callable[[Part], Awaitable[None]]) -> None:
-        self._signs, self._to, self._grow = signs, to, grow
+    def __init__(
+        self,
+        signs: Signs,
+        to: Address,
+        turn_id: int,
+        grow: Callable[[Part], Awaitable[None]],
+        hide: Callable[[str], str],
+    ) -> None:
+        self._signs, self._to, self._grow, self._hide = signs, to, grow, hide
         self._draft_id = turn_id  # comes back with the stop button
         self._status = self._markdown = ""
         self._has_shown_words = False
@@ -124,7 +131,8 @@ class ChatActivity:
         typing_until = 0.0
         while True:
             self._changed.clear()
-            part = render_draft(self._markdown) if self._markdown else unlink(Part(self._status, []))
+            text = self._hide(self._markdown or self._status)
+            part = render_draft(text) if self._markdown else unlink(Part(text, []))
             shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
             self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:

@@ -112,8 +112,8 @@ class Delivery:
         services = self._services
         if row.method == SEND_FILE:
             words = words_for((await users.get(tx, chat_id)).language if chat_id > 0 else "")
-            spans = [Span(words("Sorry, Telegram did not accept this file:") + " "), Span(row.body["name"], "value")]
-            await services.outbox.send(tx, Address(chat_id, row.body.get("message_thread_id") or 0), Notice(spans))
+            spans = [Span(words("Sorry, Telegram did not accept this file:") + " "), Span(row.body.name, "value")]
+            await services.outbox.send(tx, Address(chat_id, row.body.message_thread_id or 0), Notice(spans))
         elif row.card:
             if row.method != SEND_AGAIN:
                 await services.features.publish(services, tx, NotDelivered(row.card, chat_id))

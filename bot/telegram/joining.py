@@ -18,19 +18,19 @@ async def join_waiting(db: Queries, chat_id: int, first: OutboxRow) -> tuple[Out
         return first, []
     whole, joined = _part(first), []
     for row in await outbox.following(db, chat_id, first, _MOST_JOINED):
-        if not _is_plain_text(row) or row.body.get("message_thread_id") != first.body.get("message_thread_id"):
+        if not _is_plain_text(row) or row.body.message_thread_id != first.body.message_thread_id:
             break
         longer = concatenate(whole, "\n\n", _part(row))
         if units(longer.text) > MAX_UNITS or len(longer.entities) > MAX_ENTITIES:
             break
         whole = longer
         joined.append(row.id)
-    return replace(first, body=first.body | {"text": whole.text, "entities": whole.entities or None}), joined
+    return replace(first, body=replace(first.body, text=whole.text, entities=whole.entities or None)), joined
 
 
 def _is_plain_text(row: OutboxRow) -> bool:
-    return row.method == SEND_KEYED and not row.body["reply_markup"]
+    return row.method == SEND_KEYED and not row.body.reply_markup
 
 
 def _part(row: OutboxRow) -> Part:
-    return Part(row.body["text"], row.body["entities"] or [])
+    return Part(row.body.text or "", row.body.entities or [])

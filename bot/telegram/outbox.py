@@ -1,6 +1,8 @@
-"""Gives what the conversation says its Telegram form, and stores it: one row for each call that will be made."""
+"""Turns outgoing messages into Bot API calls, with secrets hidden, and stores one outbox row for each call."""
 
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 from telegram.error import TelegramError
@@ -12,12 +14,14 @@ from bot.chat.outgoing import (
     Answer,
     Card,
     Copy,
+    Evidence,
     File,
     Keyboard,
     Menu,
     Notice,
     Outgoing,
     Retraction,
+    Span,
     Undownloadable,
 )
 from bot.telegram.activity import ChatActivity, Signs
@@ -27,35 +31,39 @@ from bot.telegram.rendering import Part, append_spans, render_answer, render_spa
 from bot.telegram.styled import head
 from storage import outbox
 from storage.database import Database, Transaction
+from storage.outbox import OutboxBody
 
-SEND, SEND_FILE, COPY = "sendMessage", "sendDocument", "copyMessage"
-DELETE = "deleteMessage"
-SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the bot keeps the id of a keyed message, such as a card
-SEND_AGAIN = "sendAgain"  # a card that another bot showed; its reader may not have started this one yet
-GROW, FINISH, RETRACT = "grow", "finish", "retract"  # the life of a message that shows an answer growing
+SEND, SEND_FILE, COPY, DELETE = "sendMessage", "sendDocument", "copyMessage", "deleteMessage"
+# The other methods are our own. Sender turns them into Bot API calls.
+SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the id of a keyed message, such as a card, is stored
+SEND_AGAIN = "sendAgain"  # a card that an earlier bot showed; its reader may not have started this bot yet
+STREAM, FINISH, RETRACT = "grow", "finish", "retract"  # update, complete or delete a streaming message
 _OUTCOME_UNITS, _CAPTION_UNITS = 900, 1024
+
+Hide = Callable[[str], str]  # replaces the secrets in a text
 
 
 class StoredOutbox:
     """Needs no connection, so a command at the terminal can leave messages for the running bot to send."""
 
+    def __init__(self, hide: Hide = str) -> None:
+        self._hide = hide
+
     async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None:
         key = what.replaces if isinstance(what, Answer) else getattr(what, "key", None)
         if key and isinstance(what, Answer | Retraction):
-            await outbox.remove_superseded(tx, to.chat_id, GROW, key)
+            await outbox.remove_superseded(tx, to.chat_id, STREAM, key)
         share = what.share if isinstance(what, Notice | Copy) else None
         customer_id, is_urgent = (share.customer_id, share.is_urgent) if share else (None, False)
-        for method, body in _calls(what, to):
-            if to.thread_id and not isinstance(what, Menu):
-                body["message_thread_id"] = to.thread_id
+        for method, body in _calls(what, to, self._hide):
             added = await outbox.add(tx, to.chat_id, method, body, key, customer_id=customer_id, is_urgent=is_urgent)
             if isinstance(what, File):
                 await outbox.attach(tx, added, what.content)
 
     async def update(self, tx: Transaction, to: Address, card: Card) -> None:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
-        _, body = _calls(card, to)[-1]
-        await outbox.add(tx, to.chat_id, EDIT_CARD, body | {"message_thread_id": to.thread_id or None}, card.key)
+        _, body = _calls(card, to, self._hide)[-1]
+        await outbox.add(tx, to.chat_id, EDIT_CARD, body, card.key)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> AbstractContextManager[Activity]:
         return nullcontext(_NoActivity())
@@ -71,17 +79,18 @@ class _NoActivity:
 
 
 class TelegramOutbox(StoredOutbox):
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, hide: Hide = str) -> None:
+        super().__init__(hide)
         self._client = client
         self.signs = Signs(client)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> ChatActivity:
-        async def grow(part: Part) -> None:
+        async def stream_to_group(part: Part) -> None:
             async with database.transaction() as tx:
-                await outbox.remove_superseded(tx, to.chat_id, GROW, key)
-                await outbox.add(tx, to.chat_id, GROW, _text(part) | {"message_thread_id": to.thread_id or None}, key)
+                await outbox.remove_superseded(tx, to.chat_id, STREAM, key)
+                await outbox.add(tx, to.chat_id, STREAM, _text(part, to), key)
 
-        return ChatActivity(self.signs, to, turn_id, grow)
+        return ChatActivity(self.signs, to, turn_id, stream_to_group, self._hide)
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
         try:
@@ -90,43 +99,57 @@ class TelegramOutbox(StoredOutbox):
             raise Undownloadable from None
 
 
-async def send_again(tx: Transaction, to: Address, card: Card) -> None:
-    for method, body in _calls(card, to):
-        body["message_thread_id"] = to.thread_id or None
+async def send_again(tx: Transaction, to: Address, card: Card, hide: Hide = str) -> None:
+    for method, body in _calls(card, to, hide):
         is_card = method == SEND_KEYED  # and not one of the parts before a long one
         await outbox.add(tx, to.chat_id, SEND_AGAIN if is_card else method, body, card.key if is_card else None)
 
 
-def _calls(what: Outgoing, to: Address) -> list[tuple[str, dict[str, Any]]]:
+def _calls(what: Outgoing, to: Address, hide: Hide) -> list[tuple[str, OutboxBody]]:
+    """Secrets are hidden before rendering, which could split one and which computes offsets into the text."""
+    thread_id = to.thread_id or None
     match what:
         case Answer():
-            first, *rest = render_answer(what)
-            return [(FINISH if what.replaces else SEND, _text(first)), *((SEND, _text(part)) for part in rest)]
+            first, *rest = render_answer(_hide_in_answer(what, hide))
+            return [(FINISH if what.replaces else SEND, _text(first, to)), *((SEND, _text(part, to)) for part in rest)]
         case Retraction():
-            return [(RETRACT, {})]
+            return [(RETRACT, OutboxBody())]
         case Notice():
-            *before, last = render_spans(what.spans)
+            *before, last = render_spans(_hide_in_spans(what.spans, hide))
             method = SEND_KEYED if what.key else SEND
-            return [*((method, _text(part)) for part in before), (method, _text(last, _markup(what, to)))]
+            return [*((method, _text(part, to)) for part in before), (method, _text(last, to, _markup(what, to)))]
         case Copy():
-            original = head(what.caption, _CAPTION_UNITS)
-            caption = without_entities(Part(original, []))
-            changed = {"caption": caption} if caption != original else {}
-            return [(COPY, {"from_chat_id": what.from_chat_id, "message_id": what.message_id} | changed)]
+            body = OutboxBody(from_chat_id=what.from_chat_id, message_id=what.message_id, message_thread_id=thread_id)
+            caption = without_entities(Part(head(hide(what.caption), _CAPTION_UNITS), []))
+            if caption != head(what.caption, _CAPTION_UNITS):
+                body.caption = caption
+            return [(COPY, body)]
         case Card():
-            *before, last = render_spans(what.body, reserve=_OUTCOME_UNITS)
-            card = _text(append_spans(last, what.outcome), _inline(what.buttons))
-            return [*((SEND, _text(part)) for part in before), (SEND_KEYED, card)]
+            *before, last = render_spans(_hide_in_spans(what.body, hide), reserve=_OUTCOME_UNITS)
+            card = _text(append_spans(last, _hide_in_spans(what.outcome, hide)), to, _inline(what.buttons))
+            return [*((SEND, _text(part, to)) for part in before), (SEND_KEYED, card)]
         case File():
-            return [(SEND_FILE, {"name": what.name})]
+            return [(SEND_FILE, OutboxBody(name=hide(what.name), message_thread_id=thread_id))]
         case Menu():
-            scope = {"scope": {"type": "chat", "chat_id": to.chat_id}}
             commands = [{"command": name, "description": description} for name, description in what.commands]
-            return [("setMyCommands", scope | {"commands": commands}) if commands else ("deleteMyCommands", scope)]
+            body = OutboxBody(scope={"type": "chat", "chat_id": to.chat_id}, commands=commands or None)
+            return [("setMyCommands" if commands else "deleteMyCommands", body)]
 
 
-def _text(part: Part, markup: dict[str, Any] | None = None) -> dict[str, Any]:
-    return {"text": part.text, "entities": part.entities or None, "reply_markup": markup}
+def _hide_in_answer(answer: Answer, hide: Hide) -> Answer:
+    evidence = tuple(Evidence(hide(one.heading), hide(one.result)) for one in answer.evidence)
+    credits = tuple((hide(name), hide(url)) for name, url in answer.credits)
+    return replace(
+        answer, markdown=hide(answer.markdown), footer=hide(answer.footer), evidence=evidence, credits=credits
+    )
+
+
+def _hide_in_spans(spans: Sequence[Span], hide: Hide) -> list[Span]:
+    return [Span(hide(span.text), span.style) for span in spans]
+
+
+def _text(part: Part, to: Address, markup: dict[str, Any] | None = None) -> OutboxBody:
+    return OutboxBody(part.text, part.entities or None, markup, to.thread_id or None)
 
 
 def _inline(buttons: Keyboard) -> dict[str, Any] | None:

@@ -12,7 +12,18 @@ from bot.runtime import groups
 from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
-from bot.telegram.outbox import COPY, DELETE, EDIT_CARD, FINISH, GROW, RETRACT, SEND, SEND_AGAIN, SEND_FILE, SEND_KEYED
+from bot.telegram.outbox import (
+    COPY,
+    DELETE,
+    EDIT_CARD,
+    FINISH,
+    RETRACT,
+    SEND,
+    SEND_AGAIN,
+    SEND_FILE,
+    SEND_KEYED,
+    STREAM,
+)
 from bot.telegram.pacing import Pacer, backoff, seconds_of
 from bot.telegram.streaming import StreamingMessage, for_edit
 from bot.telegram.styled import Part
@@ -44,7 +55,7 @@ class Sender:
 
     async def send(self, chat_id: int, row: OutboxRow) -> int | None:
         """Returns the id of a new message that is to be kept under the parcel's key."""
-        method, body = row.method, row.body | {"chat_id": chat_id}
+        method, body = row.method, row.body.parameters() | {"chat_id": chat_id}
         if method == SEND:
             await self._call(SEND, body | _NO_PREVIEW)
         elif method in (SEND_KEYED, SEND_AGAIN):
@@ -55,19 +66,19 @@ class Sender:
             await self._send_file(row, body)
         elif method == DELETE:
             await self._call(DELETE, body)
-        elif method in (EDIT_CARD, GROW, FINISH, RETRACT):
+        elif method in (EDIT_CARD, STREAM, FINISH, RETRACT):
             shown = await outbox.card_messages(self._services.database, chat_id, row.card or "")
             return await self._change(row, shown, body | _NO_PREVIEW)
         else:
             try:
-                await self._client.call(method, row.body, _MENU_SECONDS)
+                await self._client.call(method, row.body.parameters(), _MENU_SECONDS)
             except TelegramError as error:  # a menu is not worth holding up the chat's messages
                 log.debug("%s for chat %s failed: %s", method, chat_id, error)
         return None
 
     async def _change(self, row: OutboxRow, shown: list[int], body: Body) -> int | None:
         method, chat_id = row.method, body["chat_id"]
-        if method == GROW:
+        if method == STREAM:
             return await self._streaming.show(row, shown, body)
         if method == EDIT_CARD or (method == FINISH and not self._pacer.group(chat_id).is_paused):
             edited = [await self._edit(message_id, body) for message_id in shown]
@@ -88,8 +99,7 @@ class Sender:
     async def _send_file(self, row: OutboxRow, body: Body) -> None:
         if (content := await outbox.attached(self._services.database, row)) is None:
             return
-        body.pop("content", None)
-        name = " ".join(body.pop("name").split())  # a line break cannot go into a header
+        name = " ".join(row.body.name.split())  # a line break cannot go into a header
         file = InputFile(content, filename=name)
         if name.lower().endswith(_PICTURES):
             with suppress(Undeliverable):  # too large or too narrow for a photo

@@ -12,7 +12,7 @@ from bot.telegram.client import Client
 from bot.telegram.outbox import DELETE, SEND
 from bot.telegram.pacing import Pacer
 from storage import outbox
-from storage.outbox import OutboxRow
+from storage.outbox import OutboxBody, OutboxRow
 
 _PATIENCE_SECONDS, _LOOK_SECONDS = 3.0, 0.05
 
@@ -44,7 +44,7 @@ class StreamingMessage:
             if key:
                 await outbox.forget_messages(tx, key)
             for message_id in shown:
-                await outbox.add(tx, chat_id, DELETE, {"message_id": message_id})
+                await outbox.add(tx, chat_id, DELETE, OutboxBody(message_id=message_id))
 
     async def _call(self, shown: list[int], body: dict[str, Any]) -> int | None:
         with suppress(TelegramError):

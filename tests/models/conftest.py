@@ -23,9 +23,9 @@ async def server():
 async def connect(server, tmp_path):
     opened = []
 
-    def connect(environment=None, **table):
+    def connect(environment=None, hide=str, **table):
         table = table if table.get("api") == "local" else {"name": "m", "base_url": server.url} | table
-        opened.append(open_model(parse_table(ModelSettings, table), environment or {}, tmp_path))
+        opened.append(open_model(parse_table(ModelSettings, table), environment or {}, tmp_path, hide))
         return opened[-1]
 
     yield connect

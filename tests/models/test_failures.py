@@ -166,3 +166,12 @@ async def test_any_number_in_a_schema_can_be_sent(model, server):
     schema = {"type": "object", "properties": {"n": {"minimum": Decimal("0.10"), "maximum": 10**20}}}
     await ask(model, tools=[ToolOffer("count", "Count.", schema)])
     assert b'{"minimum":0.10,"maximum":100000000000000000000}' in server.requests[0].raw
+
+
+async def test_an_error_leaves_the_model_with_its_secrets_hidden(connect, server, spare, caplog):
+    second = {"name": "spare-swordfish", "base_url": spare.url, "retries": 0}
+    model = connect(hide=lambda text: text.replace("swordfish", "[secret]"), retries=0, fallback=second)
+    server.will(Fail(500, "x" * 480 + "swordfish"))  # the text is cut inside the secret
+    spare.will(Fail(500, "bad swordfish"))
+    error = await failure_of(model)
+    assert "bad [secret]" in str(error) and "swor" not in str(error) + caplog.text

@@ -15,6 +15,7 @@ from bot.runtime.queued import News, QueuedMessage
 from bot.runtime.turn import Slot, Source, Turn
 from storage.confirmation_records import Outcome, Proposal
 from storage.conversations import Prompt
+from storage.outbox import OutboxBody
 from storage.watches import Target
 
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
@@ -35,6 +36,8 @@ RECORDS = {
     Attachment: "kind file_id? name? mime_type? size? seconds?",
     News: "text about? audiences?",
     Audience: "tool offered_to role_sets? identity? show_results? rules? fingerprint?",
+    OutboxBody: "text? entities? reply_markup? message_thread_id? message_id? from_chat_id? caption? scope? commands?"
+    " name? content?",
     Target: "arguments field? equals? above? below?",
 }
 TASKS = {

@@ -105,7 +105,7 @@ async def test_an_answer_stops_growing_however_soon_its_end_follows_its_last_wor
     grown = asyncio.Queue()
     monkeypatch.setattr(activity, "_EDIT_SECONDS", 0)
     before = asyncio.all_tasks()
-    with activity.ChatActivity(activity.Signs(client=None), Address(GROUP), 1, grown.put) as showing:
+    with activity.ChatActivity(activity.Signs(client=None), Address(GROUP), 1, grown.put, str) as showing:
         showing.stream("Half")
         await grown.get()
         await asyncio.sleep(0.01)
