@@ -1,1 +1,1 @@
-"""One small adapter per wire format, behind one protocol."""
+"""One small adapter per provider API, behind one protocol."""

@@ -1,6 +1,5 @@
-"""What an adapter is: a way to write a request and to read the stream. Everything else is shared."""
+"""An adapter writes one API's requests and reads its streams. Everything else is shared between the APIs."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,16 +24,14 @@ class Quirk(Enum):
     SIGNATURES_EVERYWHERE = auto()
     ALTERNATING_ROLES = auto()
     MAX_COMPLETION_TOKENS = auto()
-    # These two mend one conversation, and say nothing about the server.
+    # These two apply to one conversation only, and are not remembered for the server.
     NO_OPAQUE = auto()
     NO_IMAGES = auto()
 
 
-def signs(*pairs: tuple[str, Quirk]) -> list[tuple[re.Pattern[str], Quirk]]:
-    return [(re.compile(words, re.IGNORECASE), quirk) for words, quirk in pairs]
-
-
 class Ending(Enum):
+    """Why a reply ended: the finish reason, in the same terms for every API."""
+
     WHOLE = auto()
     LENGTH = auto()
     FILTERED = auto()
@@ -74,7 +71,7 @@ class Reader(ABC):
 
 class Adapter(ABC):
     path: ClassVar[str]
-    signs: ClassVar[Sequence[tuple[re.Pattern[str], Quirk]]]  # a refusal's words → what to try, in order
+    quirk_patterns: ClassVar[Sequence[tuple[str, Quirk]]]  # a regex for an error's text → what to try, in order
 
     def __init__(self, settings: ModelSettings, origin: str) -> None:
         self.settings = settings

@@ -1,14 +1,14 @@
 """Anthropic's Messages, with prompt caching.
 
-A thinking block is valid only after the very instructions, tools and messages that it was made after. Each reply keeps
-a digest of those, and its thinking is replayed only while the digest holds.
+Anthropic accepts a thinking block only if the instructions, tools and messages before it are unchanged. So each reply
+stores a digest of those, and its thinking is replayed only while the digest matches.
 """
 
 from hashlib import sha256
 
 import orjson
 
-from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader
 from bot.models.encoding import to_json
 from bot.models.errors import AttemptError, error_event
 from bot.models.history import NO_USER_MESSAGE, CallIds, or_nothing, valid_arguments, valid_name
@@ -28,7 +28,7 @@ _ENDINGS = {
 
 
 class _Transcript:
-    """A request's messages, and a digest of the request so far that costs nothing until it is asked for."""
+    """A request's messages, and a digest of the request so far, computed only when it is asked for."""
 
     def __init__(self, head: object) -> None:
         self.messages: list[Json] = []
@@ -57,14 +57,14 @@ class _Transcript:
 
 class AnthropicAdapter(Adapter):
     path = "/v1/messages"
-    signs = signs(
+    quirk_patterns = (
         ("tool_choice", Quirk.NO_TOOL_CHOICE),
         ("cache_control", Quirk.NO_CACHE_CONTROL),
         ("bound to a different conversation|signature|thinking", Quirk.NO_OPAQUE),
     )
 
     def prepare(self, request: Request, quirks: frozenset[Quirk]) -> tuple[Json, Reader]:
-        # One mark after the tools and instructions, which conversations share, and one that moves with the history.
+        # Two cache breakpoints: after the tools and instructions, which conversations share, and after the history.
         cache = {} if Quirk.NO_CACHE_CONTROL in quirks else _CACHE
         limit = self.settings.max_output_tokens or _MAX_TOKENS
         body: Json = {"model": self.settings.name, "stream": True, "max_tokens": limit, **cache}
@@ -76,13 +76,13 @@ class AnthropicAdapter(Adapter):
         if request.instructions.strip():
             body["system"] = [{"type": "text", "text": request.instructions, **cache}]
         transcript = _Transcript([body.get("tools"), body.get("system")])
-        self._write(request, transcript)
+        self._add_history(request, transcript)
         body["messages"] = transcript.messages
         if request.tools and not request.allow_calls:
             body["tool_choice"] = {"type": "none"}
         return body, _AnthropicReader(transcript)
 
-    def _write(self, request: Request, transcript: _Transcript) -> None:
+    def _add_history(self, request: Request, transcript: _Transcript) -> None:
         ids = CallIds()
         for message in request.history:
             if isinstance(message, UserMessage):
@@ -151,7 +151,7 @@ class _AnthropicReader(Reader):
                 raise error_event(event.get("error") or event)
 
     def opaque(self) -> Json | None:
-        """The reply's blocks in their order. A call is only a place, which the neutral history fills."""
+        """The reply's blocks in their order. A tool call is a placeholder, filled from the history on replay."""
         if not any(block["type"] in _THINKING for block, _ in self._blocks.values()):
             return None
         blocks = []

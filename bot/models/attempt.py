@@ -1,4 +1,4 @@
-"""One reply as it streams in, and the checks that it must pass before any call of it may run."""
+"""One reply as it streams in, and the checks that it must pass before its tool calls may run."""
 
 from collections.abc import Container
 from secrets import token_hex
@@ -6,18 +6,18 @@ from typing import Any
 
 from bot.models import prose
 from bot.models.adapter import CallDraft, Ending, Reader
-from bot.models.encoding import mended
+from bot.models.encoding import encodable
 from bot.models.errors import AttemptError
 from bot.models.history import plain_id
 from bot.models.messages import AssistantMessage, ToolCall
 from bot.models.protocol import Failure, Request
 
-MAX_CONTENT_CHARACTERS = 200_000  # with any reasoning that is written among it
+MAX_CONTENT_CHARACTERS = 200_000  # including reasoning written inline
 MAX_TEXT_CHARACTERS = 40_000  # ten Telegram messages
 MAX_CALL_CHARACTERS = 200_000  # all of a reply's calls together
 
 
-class Runaway(Exception):
+class ReplyTooLong(Exception):
     """Stops reading a reply that has passed its cap."""
 
 
@@ -32,9 +32,10 @@ class Attempt:
         self.starts_in_thought = starts_in_thought
         self.has_begun = False  # the server has sent something other than an error
         self._shown = ""
-        self._next_look = 1
+        self._next_update_at = 1
 
     def take(self, events: list[Any]) -> bool:
+        """Returns whether the reply has ended."""
         reader = self._reader
         try:
             for event in events:
@@ -44,10 +45,10 @@ class Attempt:
             raise AttemptError(f"sent an event of an unknown shape ({error!r}); check the setting api") from None
         if reader.text_length > MAX_CONTENT_CHARACTERS:
             reader.ending = Ending.LENGTH
-            raise Runaway
-        if self._request.on_text and reader.text_length >= self._next_look:
-            # Looking only after 1% of growth keeps the cost of a long reply linear.
-            self._next_look = reader.text_length + 1 + reader.text_length // 100
+            raise ReplyTooLong
+        if self._request.on_text and reader.text_length >= self._next_update_at:
+            # Updating only when the text is 1% longer keeps the cost of a long reply linear.
+            self._next_update_at = reader.text_length + 1 + reader.text_length // 100
             content = self._content()
             if self.starts_in_thought and not prose.starts_in_thought(content):
                 content = ""
@@ -62,7 +63,7 @@ class Attempt:
         self.starts_in_thought = prose.starts_in_thought(content)
         said = prose.separate(content, tools, self._was_given)
         drafts = self._usable_calls(said)
-        text = mended(said.text[:MAX_TEXT_CHARACTERS])
+        text = encodable(said.text[:MAX_TEXT_CHARACTERS])
         if not text and not drafts:
             if ending is Ending.FILTERED:
                 raise AttemptError("declined to answer", Failure.REQUEST)
@@ -70,14 +71,14 @@ class Attempt:
             raise AttemptError(spent if ending is Ending.LENGTH else "gave an empty reply")
         cut_short = not drafts and (ending is not Ending.WHOLE or len(said.text) > MAX_TEXT_CHARACTERS)
         whole = ending is Ending.WHOLE and len(drafts) == len(self._reader.calls)
-        opaque = mended(self._reader.opaque()) if whole else None
+        opaque = encodable(self._reader.opaque()) if whole else None
         return AssistantMessage(text, _calls(drafts), origin, opaque), cut_short
 
     def _was_given(self, text: str) -> bool:
         return any(text in one.content for one in self._request.history if not isinstance(one, AssistantMessage))
 
     def _content(self) -> str:
-        return str(mended("".join(self._reader.text)))
+        return str(encodable("".join(self._reader.text)))
 
     def _usable_calls(self, said: prose.Prose) -> list[CallDraft]:
         ending = self._reader.ending
@@ -104,7 +105,9 @@ def _calls(drafts: list[CallDraft]) -> tuple[ToolCall, ...]:
     for draft in drafts:
         usable = 0 < len(draft.id) <= 128 and draft.id.isprintable() and draft.id not in calls
         call_id = draft.id if usable else plain_id(token_hex())
-        calls[call_id] = ToolCall(call_id, mended(draft.name[:256]), mended("".join(draft.arguments).strip() or "{}"))
+        calls[call_id] = ToolCall(
+            call_id, encodable(draft.name[:256]), encodable("".join(draft.arguments).strip() or "{}")
+        )
     if sum(len(call.arguments) + len(call.name) for call in calls.values()) > MAX_CALL_CHARACTERS:
         raise AttemptError(f"wrote tool calls of over {MAX_CALL_CHARACTERS:,} characters")
     return tuple(calls.values())

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader
 from bot.models.encoding import to_json
 from bot.models.errors import error_event
 from bot.models.history import CallIds, alternating, or_nothing, valid_arguments, valid_name
-from bot.models.messages import AssistantMessage, Message, ToolResult, UserMessage
+from bot.models.messages import AssistantMessage, ToolResult, UserMessage
 from bot.models.protocol import Request, Usage
 
 _NO_REASONING = " "  # Kimi refuses ""
-_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}  # Gemini's, for others' calls
+_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}  # for calls not by Gemini
 _ENDINGS = {
     "length": Ending.LENGTH,
     "model_length": Ending.LENGTH,
@@ -25,7 +25,7 @@ _ENDINGS = {
 
 class ChatAdapter(Adapter):
     path = "/chat/completions"
-    signs = signs(
+    quirk_patterns = (
         ("stream_options|include_usage", Quirk.NO_STREAM_OPTIONS),
         ("tool_choice", Quirk.NO_TOOL_CHOICE),
         ("max_completion_tokens", Quirk.MAX_COMPLETION_TOKENS),
@@ -61,28 +61,27 @@ class ChatAdapter(Adapter):
         history = alternating(request.history) if Quirk.ALTERNATING_ROLES in quirks else request.history
         messages: list[Json] = [{"role": "system", "content": request.instructions}] if request.instructions else []
         replies: list[Json] = []
-        given_back: set[str] = set()
+        replayed: set[str] = set()
         ids = CallIds()
         for message in history:
             if isinstance(message, AssistantMessage):
                 own = message.origin == self.origin
                 sent = _assistant(message, ids, own=own)
                 if own and message.opaque:
-                    given_back.update(message.opaque)
-                    _give_back(message.opaque, sent)
+                    replayed.update(message.opaque)
+                    _replay(message.opaque, sent)
                 replies.append(sent)
                 messages.append(sent)
             else:
                 messages.append(_user_or_tool(message, ids))
-        if given_back or quirks:
-            _even_out(replies, given_back, quirks)
+        if replayed or quirks:
+            _fill_in_provider_fields(replies, replayed, quirks)
         return messages
 
 
-def _user_or_tool(message: Message, ids: CallIds) -> Json:
+def _user_or_tool(message: UserMessage | ToolResult, ids: CallIds) -> Json:
     if isinstance(message, ToolResult):
         return {"role": "tool", "tool_call_id": ids.of_result(message.call_id), "content": or_nothing(message.content)}
-    assert isinstance(message, UserMessage)
     text = or_nothing(message.content)
     if not message.images:
         return {"role": "user", "content": text}
@@ -104,7 +103,7 @@ def _assistant(message: AssistantMessage, ids: CallIds, *, own: bool) -> Json:
     return {"role": "assistant", "content": message.text or None, "tool_calls": calls}
 
 
-def _give_back(opaque: Json, sent: Json) -> None:
+def _replay(opaque: Json, sent: Json) -> None:
     for key in ("reasoning_content", "reasoning_details"):
         if key in opaque:
             sent[key] = opaque[key]
@@ -113,15 +112,15 @@ def _give_back(opaque: Json, sent: Json) -> None:
             call["extra_content"] = extra
 
 
-def _even_out(replies: list[Json], given_back: set[str], quirks: frozenset[Quirk]) -> None:
-    """A provider that wants its own parts back also wants them on replies that it did not make."""
+def _fill_in_provider_fields(replies: list[Json], replayed: set[str], quirks: frozenset[Quirk]) -> None:
+    """A provider that requires its reasoning or signatures also requires them on replies that it did not make."""
     if Quirk.NO_REASONING in quirks:
         for reply in replies:
             reply.pop("reasoning_content", None)
-    elif "reasoning_content" in given_back or Quirk.REASONING_EVERYWHERE in quirks:
+    elif "reasoning_content" in replayed or Quirk.REASONING_EVERYWHERE in quirks:
         for reply in replies:
             reply.setdefault("reasoning_content", _NO_REASONING)
-    if "extra_content" in given_back or Quirk.SIGNATURES_EVERYWHERE in quirks:
+    if "extra_content" in replayed or Quirk.SIGNATURES_EVERYWHERE in quirks:
         for reply in replies:
             if "tool_calls" in reply:
                 reply["tool_calls"][0].setdefault("extra_content", _NO_SIGNATURE)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bot.models.encoding import from_json
-from bot.models.errors import AttemptError, Silence, refusal
+from bot.models.errors import AttemptError, StreamTimeout, refusal
 
 if TYPE_CHECKING:
     import httpx2
@@ -38,29 +38,29 @@ class Endpoint:
         return _Connection(self.url, self.key, anthropic=self._anthropic)
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:
-        """Gives `take` the events as they come; it answers whether the reply is whole. Fails only by AttemptError."""
+        """Passes events to `take`, which returns whether the reply has ended. Raises only AttemptError."""
         connection, clock = self._connection, asyncio.get_running_loop().time
-        whole, last_moment = False, clock() + MAX_STREAM_SECONDS
+        whole, deadline = False, clock() + MAX_STREAM_SECONDS
         try:
             async with asyncio.timeout(silence) as limit, connection.open("POST", path, body) as response:
-                splitter = _Splitter(response)
+                parser = _EventParser(response)
                 async for chunk in response.aiter_bytes():
-                    if events := splitter.feed(chunk):
+                    if events := parser.feed(chunk):
                         whole = take(events)
-                        limit.reschedule(min(last_moment, clock() + (LINGER_SECONDS if whole else silence)))
+                        limit.reschedule(min(deadline, clock() + (LINGER_SECONDS if whole else silence)))
                 if not whole:
-                    take(splitter.rest())
+                    take(parser.rest())
         except connection.errors as error:
             if whole:
                 return
             if not limit.expired():
                 raise AttemptError(f"could not be reached, or hung up: {str(error) or type(error).__name__}") from None
-            if clock() >= last_moment:
-                raise Silence(f"was still writing after {MAX_STREAM_SECONDS} s") from None
-            raise Silence(f"was silent for {silence:g} s, the limit set by silence_seconds") from None
+            if clock() >= deadline:
+                raise StreamTimeout(f"was still writing after {MAX_STREAM_SECONDS} s") from None
+            raise StreamTimeout(f"was silent for {silence:g} s, the limit set by silence_seconds") from None
 
     async def list_models(self) -> AttemptError | None:
-        """The provider's refusal, if it gives one soon."""
+        """Returns the provider's error, or None if it accepts the request or does not answer in time."""
         connection, path = self._connection, "/v1/models" if self._anthropic else "/models"
         try:
             async with asyncio.timeout(_CONNECT_SECONDS), connection.open("GET", path):
@@ -102,7 +102,7 @@ class _Connection:
         response = await self._http.send(request, stream=True)
         try:
             if not response.is_success:
-                raise refusal(response.status_code, await _start_of(response), response.headers)
+                raise refusal(response.status_code, await _error_body(response), response.headers)
             yield response
         finally:
             await response.aclose()
@@ -116,9 +116,8 @@ def _sdk_headers(client_class: Callable[..., Any], url: str, key: str) -> "httpx
     import httpx2
 
     stub = httpx2.Client(transport=httpx2.MockTransport(lambda _request: httpx2.Response(200)))
-    with client_class(
-        base_url=url, api_key=key or "none", http_client=stub
-    ) as client:  # no key would mean os.environ's
+    # Given no key, the SDK would look in os.environ.
+    with client_class(base_url=url, api_key=key or "none", http_client=stub) as client:
         sent = client.post("/", cast_to=httpx2.Response, body={}).request.headers
     # X-Stainless is telemetry. It is half of the headers, and their cost grows with the square of their number.
     return httpx2.Headers(
@@ -133,7 +132,7 @@ def certificates() -> SSLContext:
     return httpx2.create_ssl_context()  # 20 ms each time
 
 
-async def _start_of(response: "httpx2.Response") -> bytes:
+async def _error_body(response: "httpx2.Response") -> bytes:
     body = b""
     async for chunk in response.aiter_bytes():
         body += chunk
@@ -142,7 +141,7 @@ async def _start_of(response: "httpx2.Response") -> bytes:
     return body
 
 
-class _Splitter:
+class _EventParser:
     """Server-sent events, or one JSON document from a server that does not stream."""
 
     def __init__(self, response: "httpx2.Response") -> None:

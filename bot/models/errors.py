@@ -10,7 +10,7 @@ from bot.models.encoding import from_json, to_json
 from bot.models.protocol import Failure
 from storage.clock import system_clock
 
-# Providers share no error codes, so these go by their words.
+# Providers share no error codes, so these match the text of the error.
 _OVERFLOW = re.compile(
     r"context[_ ]length[_ ]exceeded|exceeds the context window|maximum context length|prompt is too long"
     r"|input token count|reduce the length|exceeded model token limit|range of input length|maximum prompt length"
@@ -24,46 +24,43 @@ _KEY = re.compile(
     re.IGNORECASE,
 )
 _BAD_SAMPLE = "tool_use_failed"  # Groq answers 400 when its model writes a malformed call
-_PASSING = (408, 409, 425, 429)
+_TRANSIENT = (408, 409, 425, 429)
 
 
 class AttemptError(Exception):
-    """Its text continues the model's name as a sentence."""
+    """Its text completes a sentence that starts "The model NAME at HOST"."""
 
     def __init__(
         self, what: str, failure: Failure = Failure.UNAVAILABLE, *, status: int = 0, body: str = "", wait: float = 0
     ) -> None:
         super().__init__(what)
         self.failure = failure
-        self.status = status  # 0 when the provider refused nothing
-        self.body = body  # all that the provider said
-        self.wait = wait  # seconds that it asked for
+        self.status = status  # the HTTP status of a refusal, otherwise 0
+        self.body = body  # the provider's whole response
+        self.wait = wait  # Retry-After, in seconds
 
 
-class Silence(AttemptError):
+class StreamTimeout(AttemptError):
     pass
 
 
 def refusal(status: int, body: bytes, headers: Mapping[str, str]) -> AttemptError:
-    text = body.decode(errors="replace")
-    return AttemptError(
-        f"answered {status}: {_gist(body) or text}".removesuffix(": "),
-        _failure(status, text),
-        status=status,
-        body=text,
-        wait=_retry_after(headers),
-    )
+    return _provider_error(f"answered {status}", status, body, _retry_after(headers))
 
 
 def error_event(error: Any) -> AttemptError:
-    """An error inside a 200."""
-    body = to_json(error)
+    """An error event in a stream whose HTTP status was 200."""
     details = error if isinstance(error, dict) else {}
     status = 400 if details.get("type") == "invalid_request_error" else 500
     if isinstance(code := details.get("code"), int) and 400 <= code < 600:
         status = code
-    text = body.decode()
-    return AttemptError(f"reported an error: {_gist(body) or text}", _failure(status, text), status=status, body=text)
+    return _provider_error("reported an error", status, to_json(error))
+
+
+def _provider_error(what: str, status: int, body: bytes, wait: float = 0) -> AttemptError:
+    text = body.decode(errors="replace")
+    explanation = f"{what}: {_error_message(body) or text}".removesuffix(": ")
+    return AttemptError(explanation, _failure(status, text), status=status, body=text, wait=wait)
 
 
 def _failure(status: int, text: str) -> Failure:
@@ -71,12 +68,12 @@ def _failure(status: int, text: str) -> Failure:
         return Failure.KEY
     if status == 413 or (status != 429 and _OVERFLOW.search(text)):  # rate limits speak of tokens too
         return Failure.OVERFLOW
-    if status in _PASSING or status >= 500 or _BAD_SAMPLE in text:
+    if status in _TRANSIENT or status >= 500 or _BAD_SAMPLE in text:
         return Failure.UNAVAILABLE
     return Failure.KEY if status == 403 else Failure.REQUEST
 
 
-def _gist(body: bytes) -> str:
+def _error_message(body: bytes) -> str:
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         error = from_json(body)
         error = error[0] if isinstance(error, list) else error

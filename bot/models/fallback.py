@@ -7,27 +7,27 @@ from bot.models.protocol import Failure, Model, ModelError, Reply, Request
 
 log = logging.getLogger(__name__)
 
-REST_SECONDS = 30  # so that during an outage not every request waits out the first model's retries
+COOLDOWN_SECONDS = 30  # so that during an outage not every request waits out the first model's retries
 
 
 class WithFallback:
     def __init__(self, first: Model, second: Model) -> None:
         self.first = first
         self.second = second
-        self._resting_until = 0.0
+        self._skip_first_until = 0.0
 
     async def reply(self, request: Request) -> Reply:
-        resting = time.monotonic() < self._resting_until
-        usual, other = (self.second, self.first) if resting else (self.first, self.second)
+        skips_first = time.monotonic() < self._skip_first_until
+        usual, other = (self.second, self.first) if skips_first else (self.first, self.second)
         try:
             return await usual.reply(request)
         except ModelError as error:
-            if error.failure is Failure.OVERFLOW:  # the cure is a shorter history
+            if error.failure is Failure.OVERFLOW:  # the caller must shorten the history
                 raise
             failed = error
         log.warning("%s Asking the other model.", failed)
-        if failed.failure is not Failure.REQUEST:  # which may be about this one conversation
-            self._resting_until = 0 if resting else time.monotonic() + REST_SECONDS
+        if failed.failure is not Failure.REQUEST:  # a refused request may be specific to one conversation
+            self._skip_first_until = 0 if skips_first else time.monotonic() + COOLDOWN_SECONDS
         try:
             return await other.reply(request)
         except ModelError as again:

@@ -10,8 +10,8 @@ _USUAL_QUANTIZATION = "Q4_K_M"
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 
 
-class Unusable(Exception):
-    """Its text continues the setting's key as a sentence."""
+class UnusableWeights(Exception):
+    """Its text completes a sentence that starts "model.name"."""
 
 
 @dataclass(frozen=True)
@@ -27,25 +27,29 @@ class HubFile:
             if found := self._downloaded():
                 return found
             parts = self.choose(list_repo_files(self.repository))
-            # The first part comes last, so that it is there only once all are.
+            # The first part is downloaded last, so finding it later proves that the download finished.
             return [Path(hf_hub_download(self.repository, part)) for part in reversed(parts)][-1]
-        except Unusable:
+        except UnusableWeights:
             raise
         except Exception as error:  # the hub's client passes on whatever its transports raise
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             fix = "Check the name and the connection, set HF_TOKEN for a gated model, or name a .gguf file."
-            raise Unusable(f"could not be downloaded from Hugging Face ({cause}). {fix}") from None
+            raise UnusableWeights(f"could not be downloaded from Hugging Face ({cause}). {fix}") from None
 
     def choose(self, files: list[str]) -> list[str]:
         """One model's file, or its parts in order."""
         weights = sorted(name for name in files if name.endswith(".gguf") and "mmproj" not in name)
         models = sorted({_PART.sub("", name) for name in weights}, key=len)
         if not models:
-            raise Unusable(f"names {self.repository}, which has no GGUF file; look for one whose name ends in -GGUF.")
+            raise UnusableWeights(
+                f"names {self.repository}, which has no GGUF file; look for one whose name ends in -GGUF."
+            )
         wanted = re.escape((self.choice or _USUAL_QUANTIZATION).removesuffix(".gguf"))
         matching = [name for name in models if re.search(rf"(^|[-./]){wanted}\.gguf$", name, re.IGNORECASE)]
         if not matching and (self.choice or len(models) > 1):
-            raise Unusable(f'matches no file; write it as "{self.repository}:FILE", with one of: {", ".join(models)}.')
+            raise UnusableWeights(
+                f'matches no file; write it as "{self.repository}:FILE", with one of: {", ".join(models)}.'
+            )
         return [name for name in weights if _PART.sub("", name) == (matching or models)[0]]
 
     def _downloaded(self) -> Path | None:
@@ -53,7 +57,7 @@ class HubFile:
 
         snapshots = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "snapshots")
         for snapshot in snapshots.glob("*"):
-            with suppress(Unusable):
+            with suppress(UnusableWeights):
                 parts = self.choose([path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*.gguf")])
                 if not _PART.search(parts[0]) or "-00001-of-" in parts[0]:
                     return snapshot / parts[0]
@@ -72,4 +76,6 @@ def find_weights(name: str, folder: Path) -> Path | HubFile:
         problem = "is not a GGUF file"
     except OSError as error:
         problem = f"cannot be read ({error.strerror})"
-    raise Unusable(f'names {path}, which {problem}; give a .gguf file, or a Hugging Face name like "owner/model-GGUF".')
+    raise UnusableWeights(
+        f'names {path}, which {problem}; give a .gguf file, or a Hugging Face name like "owner/model-GGUF".'
+    )

@@ -88,7 +88,7 @@ def opaque_in(history: Sequence[Message]) -> list[bytes]:
 def without(
     history: Sequence[Message], *, images: Callable[[str], bool], opaque: Callable[[bytes], bool]
 ) -> Iterator[Message]:
-    """Leaves out the parts that the two functions pick. An image leaves a note behind."""
+    """Drops the images and opaque parts for which the functions return True. A note replaces each dropped image."""
     for message in history:
         if isinstance(message, UserMessage) and message.images:
             kept = tuple(image for image in message.images if not images(image))

@@ -16,7 +16,7 @@ import orjson
 
 from bot.models.chat import ChatAdapter
 from bot.models.endpoint import Endpoint
-from bot.models.gguf_files import Unusable, find_weights
+from bot.models.gguf_files import UnusableWeights, find_weights
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.remote import RemoteModel
 from bot.models.settings import LOCAL_OUTPUT_TOKENS, ModelSettings
@@ -33,7 +33,7 @@ class LocalModel:
             raise mistake(f"{table}.api", f'is "local", which needs more packages; {fix}')
         try:
             find_weights(settings.name, folder)
-        except Unusable as problem:
+        except UnusableWeights as problem:
             raise mistake(f"{table}.name", str(problem)) from None
         self._settings = settings
         self._table = table
@@ -47,16 +47,16 @@ class LocalModel:
         }
         self._process: asyncio.subprocess.Process | None = None
         self._model: RemoteModel | None = None
-        # The server works on one request at a time. Waiting here keeps a queue from looking like silence.
-        self._turn = asyncio.Lock()
+        # The server works on one request at a time. Queueing here keeps the wait out of silence_seconds.
+        self._lock = asyncio.Lock()
 
     async def reply(self, request: Request) -> Reply:
-        async with self._turn:
+        async with self._lock:
             return await (await self._running()).reply(request)
 
     async def check_key(self) -> None:
         """There is no key, but this is the moment to download and load."""
-        async with self._turn:
+        async with self._lock:
             await self._running()
 
     async def close(self) -> None:

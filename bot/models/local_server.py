@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from bot.models.gguf_files import HubFile, Unusable, find_weights
+from bot.models.gguf_files import HubFile, UnusableWeights, find_weights
 
 
 def main() -> None:
@@ -16,12 +16,12 @@ def main() -> None:
     job = json.loads(sys.stdin.buffer.readline())
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever the libraries print is not an answer
-    watcher = Thread(target=_end_with_the_bot)
+    watcher = Thread(target=_exit_with_parent)
     watcher.start()
     try:
         server = _serve(job)
         answer = {"address": server.listening_address}
-    except Unusable as problem:
+    except UnusableWeights as problem:
         answer = {"problem": str(problem)}
     except Exception as error:
         answer = {"problem": f"could not be started: {error!r}."}
@@ -29,7 +29,7 @@ def main() -> None:
     watcher.join()
 
 
-def _end_with_the_bot() -> None:
+def _exit_with_parent() -> None:
     sys.stdin.buffer.read()
     os._exit(0)
 
@@ -51,4 +51,4 @@ def _serve(job: dict[str, Any]) -> Any:
         return xllamacpp.Server(params)
     except RuntimeError:
         fix = "Check that the file is whole, or lower context_tokens if memory is short."
-        raise Unusable(f"could not be loaded by llama.cpp. {fix}") from None
+        raise UnusableWeights(f"could not be loaded by llama.cpp. {fix}") from None

@@ -10,7 +10,7 @@ from typing import Any
 from bot.models.adapter import CallDraft
 from bot.models.encoding import to_json
 
-# A tag straight after a backtick is being talked about, not used.
+# A tag right after a backtick is quoted code, and is left alone.
 _THINK = r"(?:think|thinking|thought)"
 _THOUGHT = re.compile(rf"(?<!`)<({_THINK})>.*?(?:</\1>|\Z)", re.DOTALL)
 _END_OF_THOUGHT = re.compile(rf"(?<!`)</{_THINK}>")
@@ -51,7 +51,7 @@ def so_far(content: str) -> str:
 
 
 def separate(content: str, tools: Container[str], is_quoted: Callable[[str], bool] = lambda _text: False) -> Prose:
-    """JSON that `is_quoted`, from a result or from the user, is content however much it looks like a call."""
+    """JSON that the model quotes from a result or from the user (`is_quoted`) is never read as a call."""
     prose = Prose(_without_thoughts(content).replace(_GAP, ""))
     if _may_be_marked(prose.text):
         for marked in _MARKED_CALL.finditer(prose.text):

@@ -25,8 +25,8 @@ class Request:
     instructions: str
     tools: Sequence[ToolOffer]
     history: Sequence[Message]
-    allow_calls: bool = True  # False still sends the tools, to keep the cached prefix, but asks for words
-    # Given all of the user-fit text so far. It starts over when a request is tried again; the reply has the last word.
+    allow_calls: bool = True  # False still sends the tools, to keep the cached prefix, but forbids calls
+    # Called with all the visible text so far. A retry starts it over, and the final reply may differ from it.
     on_text: Callable[[str], None] | None = None
 
 
@@ -69,7 +69,7 @@ class Model(Protocol):
     async def reply(self, request: Request) -> Reply: ...
 
     async def check_key(self) -> None:
-        """A quick, free look at start-up. Raises only when the provider certainly rejects the key.
+        """A quick, free check at start-up. Raises only when the provider certainly rejects the key.
 
         A local model is downloaded and loaded here, which can take minutes, and raises if that fails.
         """

@@ -1,4 +1,4 @@
-"""A model behind HTTP. All trying again happens here: after a passing failure, and with a request rewritten."""
+"""A model behind HTTP. All retries happen here: after a transient failure, and with a rewritten request."""
 
 import asyncio
 import logging
@@ -12,10 +12,10 @@ from cachetools import LRUCache
 
 from bot.models import billing
 from bot.models.adapter import Adapter, Json, Quirk, Reader
-from bot.models.attempt import Attempt, Runaway, UnwantedCalls
+from bot.models.attempt import Attempt, ReplyTooLong, UnwantedCalls
 from bot.models.encoding import to_json
 from bot.models.endpoint import Endpoint
-from bot.models.errors import AttemptError, Silence
+from bot.models.errors import AttemptError, StreamTimeout
 from bot.models.history import images_in, opaque_in, without
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.settings import ModelSettings
@@ -24,8 +24,8 @@ from bot.models.truncation import ContextGauge, Forecast, probe
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_SECONDS = 0.3
-MAX_PAUSES_SECONDS = 30  # in all; past this the user is better served by hearing of the failure
-_MAX_SILENCES = 2
+MAX_PAUSES_SECONDS = 30  # in total; after that it is better to tell the user of the failure
+_MAX_TIMEOUTS = 2
 _PROBE_OUTPUT_TOKENS = 16  # the least that Responses takes
 _ABOUT_ONE_CONVERSATION = frozenset({Quirk.NO_OPAQUE, Quirk.NO_IMAGES})
 _ABOUT_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
@@ -52,20 +52,20 @@ class RemoteModel:
         self._hide = hide
         self._label = hide(f"The model {settings.name} at {endpoint.host}")
         self._quirks: frozenset[Quirk] = frozenset()
-        # Hashes of the images and opaque parts that were refused, so that one bad image blinds nobody else.
+        # Hashes of the images and opaque parts that were refused, so that only those are left out later.
         self._refused: LRUCache[int, bool] = LRUCache(50_000)
         self._starts_in_thought = False
         self._gauge = ContextGauge() if may_truncate else None
 
     async def reply(self, request: Request) -> Reply:
-        quirks, patience = self._quirks, _Patience(self._settings.retries)
+        quirks, retries = self._quirks, _RetryBudget(self._settings.retries)
         while True:
             try:
                 reply = await self._attempt(request, quirks)
             except AttemptError as error:
-                if quirk := self._remedy(error, request, quirks):
+                if quirk := self._next_quirk(error, request, quirks):
                     quirks |= {quirk}
-                elif (pause := patience.pause_after(error)) is not None:
+                elif (pause := retries.pause_after(error)) is not None:
                     log.info("%s Trying again in %.1f s.", self._explain(error), pause)
                     await asyncio.sleep(pause)
                 else:
@@ -76,9 +76,10 @@ class RemoteModel:
 
     async def check_key(self) -> None:
         error = await self._endpoint.list_models()
-        # A key that may chat but not list models is refused here too, with words about its scopes.
-        rejected = error and error.failure is Failure.KEY and error.status in (400, 401)
-        if error and rejected and not re.search("scope|permission", error.body, re.IGNORECASE):
+        if not error or error.failure is not Failure.KEY or error.status not in (400, 401):
+            return
+        # A key that may chat but not list models is refused here too, but that error mentions its scopes.
+        if not re.search("scope|permission", error.body, re.IGNORECASE):
             raise ModelError(Failure.KEY, self._explain(error))
 
     async def close(self) -> None:
@@ -86,7 +87,7 @@ class RemoteModel:
 
     async def _attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
         tools = {tool.name for tool in request.tools}
-        request = self._fitted(request, quirks)
+        request = self._rewritten(request, quirks)
         gauge = self._gauge
         forecast = gauge and gauge.forecast(request)
         if gauge and forecast and gauge.is_too_long(forecast):
@@ -103,10 +104,10 @@ class RemoteModel:
         content = to_json(body | self._settings.extra_body)
         attempt, is_billed = Attempt(request, reader, starts_in_thought=self._starts_in_thought), True
         try:
-            with suppress(Runaway):
+            with suppress(ReplyTooLong):
                 await self._endpoint.stream(self._adapter.path, content, attempt.take, self._settings.silence_seconds)
         except AttemptError as error:
-            is_billed = attempt.has_begun or isinstance(error, Silence)  # a refusal or no connection is free
+            is_billed = attempt.has_begun or isinstance(error, StreamTimeout)  # a refusal or no connection is free
             raise
         finally:
             if is_billed:
@@ -143,31 +144,31 @@ class RemoteModel:
         )
         return ModelError(Failure.OVERFLOW, explanation, room=gauge.room())
 
-    def _fitted(self, request: Request, quirks: frozenset[Quirk]) -> Request:
+    def _rewritten(self, request: Request, quirks: frozenset[Quirk]) -> Request:
         if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:
             request = replace(request, tools=())
-        blind = Quirk.NO_IMAGES in quirks or not self._settings.vision
-        if blind or self._refused or Quirk.NO_OPAQUE in quirks:
+        no_images = Quirk.NO_IMAGES in quirks or not self._settings.vision
+        if no_images or self._refused or Quirk.NO_OPAQUE in quirks:
             history = without(
                 request.history,
-                images=lambda image: blind or hash(image) in self._refused,
+                images=lambda image: no_images or hash(image) in self._refused,
                 opaque=lambda part: Quirk.NO_OPAQUE in quirks or hash(part) in self._refused,
             )
             request = replace(request, history=list(history))
         return request
 
-    def _remedy(self, error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
-        """A rewriting that is worth a try. Each is tried once, so this ends."""
-        remedies = [Quirk.NO_TOOL_CHOICE] if isinstance(error, UnwantedCalls) else []
+    def _next_quirk(self, error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
+        """A rewrite that may cure the error. Each is tried only once, so the retries end."""
+        candidates = [Quirk.NO_TOOL_CHOICE] if isinstance(error, UnwantedCalls) else []
         # llama.cpp answers 500 when its template refuses a request.
         if error.failure is Failure.REQUEST or error.status == 500:
-            remedies += [quirk for sign, quirk in self._adapter.signs if sign.search(error.body)]
-        if _may_be_about_images(error) and images_in(self._fitted(request, tried).history):
-            remedies.append(Quirk.NO_IMAGES)
-        return next((quirk for quirk in remedies if quirk not in tried), None)
+            candidates += [quirk for regex, quirk in self._adapter.quirk_patterns if re.search(regex, error.body, re.I)]
+        if _may_be_about_images(error) and images_in(self._rewritten(request, tried).history):
+            candidates.append(Quirk.NO_IMAGES)
+        return next((quirk for quirk in candidates if quirk not in tried), None)
 
     def _learn(self, request: Request, quirks: frozenset[Quirk]) -> None:
-        """Only what led to a reply is kept."""
+        """Remembers the quirks with which a request succeeded."""
         if quirks is self._quirks:
             return
         if Quirk.NO_IMAGES in quirks:
@@ -202,24 +203,24 @@ class RemoteModel:
 
 
 def _may_be_about_images(error: AttemptError) -> bool:
-    """Servers without vision refuse an image in many words, and often without that one."""
+    """Servers without vision word their errors in many ways, often without the word "image"."""
     if error.status == 413 or (error.failure is Failure.REQUEST and error.status in (400, 415, 422)):
         return True
     return error.status in (404, 500) and bool(_ABOUT_IMAGES.search(error.body))
 
 
-class _Patience:
+class _RetryBudget:
     def __init__(self, retries: int) -> None:
         self._retries = retries
         self._failures = 0
-        self._silences = 0
+        self._timeouts = 0
         self._paused = 0.0
 
     def pause_after(self, error: AttemptError) -> float | None:
         """Seconds until the next attempt, or None when there should be none."""
         pause = max(error.wait, FIRST_PAUSE_SECONDS * 2.0**self._failures * random.uniform(0.75, 1.25))
         self._failures += 1
-        self._silences += isinstance(error, Silence)
+        self._timeouts += isinstance(error, StreamTimeout)
         self._paused += pause
-        spent = self._failures > self._retries or self._silences >= _MAX_SILENCES or self._paused > MAX_PAUSES_SECONDS
+        spent = self._failures > self._retries or self._timeouts >= _MAX_TIMEOUTS or self._paused > MAX_PAUSES_SECONDS
         return None if spent or error.failure is not Failure.UNAVAILABLE else pause

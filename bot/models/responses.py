@@ -1,6 +1,6 @@
 """OpenAI's Responses, with nothing stored there: reasoning comes back encrypted and is replayed from history."""
 
-from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader, signs
+from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader
 from bot.models.errors import error_event
 from bot.models.history import CallIds, or_nothing, valid_arguments, valid_name
 from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
@@ -11,7 +11,7 @@ _ENDINGS = {"max_output_tokens": Ending.LENGTH, "content_filter": Ending.FILTERE
 
 class ResponsesAdapter(Adapter):
     path = "/responses"
-    signs = signs(
+    quirk_patterns = (
         ("tool_choice", Quirk.NO_TOOL_CHOICE),
         (r"""encrypted content is not supported|["'`]include["'`]""", Quirk.NO_INCLUDE),
         ("encrypted|'reasoning'|item with id", Quirk.NO_OPAQUE),
@@ -102,7 +102,7 @@ class _ResponsesReader(Reader):
                 raise error_event(event.get("error") or event)
 
     def opaque(self) -> list[Json] | None:
-        """The reply's items in their order. A call is only a place, which the neutral history fills."""
+        """The reply's items in their order. A tool call is a placeholder, filled from the history on replay."""
         items = [item for item in self._items if item["type"] in ("reasoning", "function_call") or _text(item).strip()]
         while items and items[-1]["type"] == "reasoning":  # refused when nothing follows it
             items.pop()

@@ -13,7 +13,7 @@ Api = Literal["chat", "responses", "anthropic", "local"]
 
 DEFAULT_LOCAL_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
 LOCAL_OUTPUT_TOKENS = 4096
-# Context is paid for in memory at once, and a CPU says nothing while it reads a long prompt.
+# Memory for the whole context is taken at the start, and a CPU streams nothing while it reads a long prompt.
 _LOCAL_DEFAULTS = {"name": DEFAULT_LOCAL_MODEL, "context_tokens": 12_000, "silence_seconds": 600, "vision": False}
 
 _SET_BY_THE_BOT = frozenset({"model", "messages", "input", "instructions", "system", "tools", "tool_choice", "stream"})
@@ -79,7 +79,7 @@ class ModelSettings(Strict):
 
 
 def address_problem(url: str) -> str | None:
-    """The address itself stays out of the words: it may hold a secret."""
+    """The message never quotes the address, which may hold a secret."""
     try:
         parts = urlsplit(url.strip())
         whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -25,7 +25,7 @@ def _endpoint(voice: VoiceSettings, model: ModelSettings, environment: Mapping[s
 async def transcribe(
     voice: VoiceSettings, model: ModelSettings, environment: Mapping[str, str], name: str, audio: bytes, seconds: int
 ) -> str:
-    """`seconds` is the sender's own word for the length."""
+    """`seconds` is the length that the sender claims, so billing also looks at the size."""
     import openai
 
     url, key = _endpoint(voice, model, environment)
@@ -33,8 +33,8 @@ async def transcribe(
     tokens = max(seconds, len(audio) // _MOST_BYTES_PER_SECOND, 1) * _TOKENS_PER_SECOND
     try:
         async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", http_client=http) as client:
-            heard = await client.audio.transcriptions.create(model=voice.name, file=(name, audio))
-        tokens = _reported_tokens(getattr(heard, "usage", None)) or tokens
+            transcript = await client.audio.transcriptions.create(model=voice.name, file=(name, audio))
+        tokens = _reported_tokens(getattr(transcript, "usage", None)) or tokens
     except openai.OpenAIError as error:
         if not isinstance(error, openai.APITimeoutError):
             tokens = 0
@@ -43,7 +43,7 @@ async def transcribe(
         raise ModelError(Failure.UNAVAILABLE, f"the transcription server failed ({status}). {fix}") from None
     finally:
         billing.add(tokens)
-    return str(getattr(heard, "text", heard) or "").strip()
+    return str(getattr(transcript, "text", transcript) or "").strip()
 
 
 def _reported_tokens(usage: object) -> int:

@@ -61,7 +61,7 @@ class ContextGauge:
         return self.window is not None and forecast.expected > self.window * _FULL
 
     def was_cut(self, forecast: Forecast, count: int) -> bool:
-        """Once the window is known."""
+        """Always False until the window is known."""
         if self.window is None or count >= forecast.least:
             return False
         # A count that falls needs less proof: text such as long numbers can be far larger than forecast.
@@ -96,13 +96,13 @@ def _is_from_a_model(message: Message) -> bool:
 
 
 def _key(request: Request, length: int) -> int:
-    """Names the request that held the first `length` messages of this one."""
+    """A cache key for the earlier request that held the first `length` messages of this one."""
     ends = [text_of(request.history[at]) for at in (0, length - 1)] if length else []
     return hash((request.instructions, len(request.tools), length, *ends))
 
 
 def probe(words: int) -> Request:
-    """Whole messages are dropped, so each is small beside those after it, and the count comes close to the window."""
+    """Servers drop whole messages. Each is small relative to those after it, so the count ends near the window."""
     history: list[Message] = []
     total = 0
     while total < words:

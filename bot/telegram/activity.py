@@ -1,6 +1,6 @@
-"""Shows an answer while it is being made: drafts in a private chat, and one growing message in a group.
+"""Shows an answer while it is being made: drafts in a private chat, and one streaming message in a group.
 
-The final message waits only for a draft that is on its way, which would otherwise appear below it.
+The final message waits only for a draft that is being sent, which would otherwise appear below it.
 """
 
 import asyncio
@@ -16,65 +16,66 @@ from telegram.error import InvalidToken, RetryAfter, TelegramError
 from bot.chat.outgoing import Address
 from bot.telegram.client import Client
 from bot.telegram.command_links import unlink
-from bot.telegram.pacing import Allowance, Tally
+from bot.telegram.pacing import CallLog, RateLimit
 from bot.telegram.rendering import Part, render_draft
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)
 
-_QUIET_SECONDS = 0.3  # an answer that comes sooner needs no sign
-_FIRST_WORDS_SECONDS = 0.03  # nor does one that arrives all at once need a draft
-_LANDING_SECONDS = 3  # the longest that a message waits for a draft
+_QUIET_SECONDS = 0.3  # no "typing…" for an answer that comes sooner
+_FIRST_WORDS_SECONDS = 0.03  # no draft for an answer that arrives all at once
+_DRAFT_WAIT_SECONDS = 3  # the longest that a message waits for a draft
 _REPEAT_SECONDS = 4  # Telegram shows an action for five
 _DRAFT_SECONDS, _EDIT_SECONDS = 1, 4  # between two changes
-# Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Some are kept for answers' first words.
-_ALL_SIGNS, _SPARE_SIGNS = [(20, 5.5), (40, 31)], [(15, 5.5), (30, 31)]
-_SIGNS_PER_SECOND = 100  # in all chats together: in a rush, the time is better spent on the answers themselves
+# Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Only an answer's first words use it all.
+_FULL_RATE, _REDUCED_RATE = [(20, 5.5), (40, 31)], [(15, 5.5), (30, 31)]
+_CALLS_PER_SECOND = 100  # in all chats together: in a rush, the time is better spent on the answers themselves
 
 
-class Signs:
-    """Sends what is not a message, within each chat's allowance."""
+class ActivitySender:
+    """Sends drafts and "typing…" within each chat's rate limit."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._tallies: LRUCache[int, Tally] = LRUCache(10_000)
+        self._calls_by_chat: LRUCache[int, CallLog] = LRUCache(10_000)
         self._drafts_under_way: dict[asyncio.Task[bool], int] = {}  # with their chats
         self.has_drafts = True
         self._second = self._count = 0
 
     def has_room(self) -> bool:
+        """Whether the limit for all chats allows another call in this second. Counts the call."""
         if (second := int(time.monotonic())) != self._second:
             self._second, self._count = second, 0
         self._count += 1
-        return self._count <= _SIGNS_PER_SECOND
+        return self._count <= _CALLS_PER_SECOND
 
     async def send(
-        self, method: str, to: Address, parameters: dict[str, Any], allowance: Allowance = _SPARE_SIGNS
+        self, method: str, to: Address, parameters: dict[str, Any], rate_limit: RateLimit = _REDUCED_RATE
     ) -> bool:
-        tally = self._tallies.setdefault(to.chat_id, Tally())
-        if tally.is_paused:
+        calls = self._calls_by_chat.setdefault(to.chat_id, CallLog())
+        if calls.is_paused:
             return False
-        await tally.wait(allowance)
+        await calls.wait(rate_limit)
         if method != "sendMessageDraft":
-            return await self._call(method, to, parameters, tally)
-        # Cancelling the call would not stop Telegram from showing it, only hide when it does.
-        call = asyncio.create_task(self._call(method, to, parameters, tally))
+            return await self._call(method, to, parameters, calls)
+        # Shielded: Telegram shows a draft even if we cancel the call, and the final message must wait for it.
+        call = asyncio.create_task(self._call(method, to, parameters, calls))
         self._drafts_under_way[call] = to.chat_id
         call.add_done_callback(lambda done: self._drafts_under_way.pop(done, None))
         return await asyncio.shield(call)
 
-    async def let_drafts_land(self, chat_id: int) -> None:
-        if calls := [call for call, chat in self._drafts_under_way.items() if chat == chat_id]:
-            await asyncio.wait(calls, timeout=_LANDING_SECONDS)
-            for call in calls:
+    async def wait_for_drafts(self, chat_id: int) -> None:
+        if pending := [call for call, chat in self._drafts_under_way.items() if chat == chat_id]:
+            await asyncio.wait(pending, timeout=_DRAFT_WAIT_SECONDS)
+            for call in pending:
                 call.cancel()
 
-    async def _call(self, method: str, to: Address, parameters: dict[str, Any], tally: Tally) -> bool:
+    async def _call(self, method: str, to: Address, parameters: dict[str, Any], calls: CallLog) -> bool:
         try:
             where = {"chat_id": to.chat_id, "message_thread_id": to.thread_id or None}
             await self._client.call(method, where | parameters)
         except RetryAfter as error:
-            tally.pause(error)
+            calls.pause(error)
         except InvalidToken:  # a 404: this server is older than the method
             self.has_drafts &= method != "sendMessageDraft"
         except TelegramError:
@@ -87,13 +88,13 @@ class Signs:
 class ChatActivity:
     def __init__(
         self,
-        signs: Signs,
+        sender: ActivitySender,
         to: Address,
         turn_id: int,
-        grow: Callable[[Part], Awaitable[None]],
+        stream_to_group: Callable[[Part], Awaitable[None]],
         hide: Callable[[str], str],
     ) -> None:
-        self._signs, self._to, self._grow, self._hide = signs, to, grow, hide
+        self._sender, self._to, self._stream_to_group, self._hide = sender, to, stream_to_group, hide
         self._draft_id = turn_id  # comes back with the stop button
         self._status = self._markdown = ""
         self._has_shown_words = False
@@ -114,14 +115,14 @@ class ChatActivity:
         self._changed.set()
 
     def stream(self, markdown: str) -> None:
-        if not self._markdown:  # the first words wait for no earlier sign
+        if not self._markdown:  # the first words do not wait out the pause after a status
             self.__exit__()
             self._timer = asyncio.get_running_loop().call_later(_FIRST_WORDS_SECONDS, self._start)
         self._markdown = markdown
         self._changed.set()
 
     def _start(self) -> None:
-        if not self._signs.has_room():
+        if not self._sender.has_room():
             self._timer = asyncio.get_running_loop().call_later(_DRAFT_SECONDS, self._start)
             return
         self._task = asyncio.create_task(self._keep_showing())
@@ -137,27 +138,27 @@ class ChatActivity:
             self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:
                 typing_until = time.monotonic() + _REPEAT_SECONDS
-                await self._signs.send("sendChatAction", self._to, {"action": "typing"})
+                await self._sender.send("sendChatAction", self._to, {"action": "typing"})
             if part.text:
                 await asyncio.sleep(_DRAFT_SECONDS if self._to.is_private else _EDIT_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_REPEAT_SECONDS):
                     await self._changed.wait()
-            while not self._signs.has_room():
+            while not self._sender.has_room():
                 await asyncio.sleep(_DRAFT_SECONDS)
 
     async def _show(self, part: Part) -> bool:
         if self._to.is_private:
             draft = {"draft_id": self._draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
-            allowance = _ALL_SIGNS if self._markdown and not self._has_shown_words else _SPARE_SIGNS
-            return self._signs.has_drafts and await self._signs.send("sendMessageDraft", self._to, draft, allowance)
+            rate_limit = _FULL_RATE if self._markdown and not self._has_shown_words else _REDUCED_RATE
+            return self._sender.has_drafts and await self._sender.send("sendMessageDraft", self._to, draft, rate_limit)
         if self._markdown:
             with suppress(StorageError):
-                await self._grow(part)
+                await self._stream_to_group(part)
         return bool(self._markdown)
 
 
 def _log_failure(task: asyncio.Task[None]) -> None:
     """Cancelling a task that has already failed would hide its error."""
     if not task.cancelled():
-        log.error("an answer could not be shown as it grew", exc_info=task.exception())
+        log.error("an answer could not be streamed", exc_info=task.exception())

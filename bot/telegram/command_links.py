@@ -1,6 +1,6 @@
 """Keeps a /command in outside text from becoming a link that sends it in one tap.
 
-Telegram links every command that is not inside code. The program marks its own with a `bot_command` entity.
+Telegram links every command that is not inside code. The program ranges its own with a `bot_command` entity.
 """
 
 import re
@@ -11,12 +11,12 @@ from bot.telegram.styled import Part, Run, Style, units
 
 # TDLib's rule, except that the command may be of any length and be followed by any letter.
 _COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]++(?![/<>])(?:@[A-Za-z0-9_]++)?")
-# What is certainly one link, slashes and all. Code inside it would break it.
+# Matches only what Telegram certainly shows as one link. A code entity inside it would break the link.
 _URL = r"(?<![^ \n])\(?https?://(?:[a-z0-9]{1,30}+(?:-[a-z0-9]{1,30}+)?\.){1,5}+[a-z]{2,24}+/[A-Za-z0-9_/?=&%#.+~-]*+"
 _URL_OR_COMMAND = re.compile(f"{_URL}|(?P<command>{_COMMAND.pattern})")
 _OWN = Style("bot_command")
-_SETTLED = ("code", "pre", _OWN.type)
-_OTHER_SLASH = "\N{DIVISION SLASH}"  # looks the same, is as long, and starts no command
+_LEFT_ALONE = ("code", "pre", _OWN.type)
+_LOOKALIKE_SLASH = "\N{DIVISION SLASH}"  # looks the same, is as long, and starts no command
 
 
 def own_runs(text: str) -> list[Run]:
@@ -38,14 +38,14 @@ def unlink(part: Part, most_entities: int = MAX_ENTITIES) -> Part:
         end = start + len(found[0])
         touching = [one for one in part.entities if one["offset"] < end and start < _end(one)]
         around = [one for one in touching if one["offset"] <= start and end <= _end(one)]
-        if any(one["type"] in _SETTLED for one in around):
+        if any(one["type"] in _LEFT_ALONE for one in around):
             continue
         cost = 1 + len(around)  # Telegram cuts emphasis in two around code
         if cost <= room and len(around) == len(touching):
             added.append({"type": "code", "offset": start, "length": end - start})
             room -= cost
         else:
-            characters[position] = _OTHER_SLASH
+            characters[position] = _LOOKALIKE_SLASH
     return Part("".join(characters), sorted(part.entities + added, key=lambda one: one["offset"]))
 
 

@@ -1,4 +1,4 @@
-"""Empties the outbox: each chat in order, all chats side by side. A row goes only once Telegram has answered."""
+"""Empties the outbox: each chat in order, all chats concurrently. A row is deleted once Telegram has answered."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from bot.confirmations import cards, transitions
 from bot.locales.words import words_for
 from bot.runtime.events import Delivered, NotDelivered
 from bot.runtime.services import Services
-from bot.telegram.activity import Signs
+from bot.telegram.activity import ActivitySender
 from bot.telegram.client import Client
 from bot.telegram.joining import join_waiting
 from bot.telegram.outbox import EDIT_CARD, FINISH, RETRACT, SEND_AGAIN, SEND_FILE
@@ -20,16 +20,16 @@ from storage.outbox import OutboxRow
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.2
+_CHECK_SECONDS = 0.2
 
 
 class Delivery:
-    def __init__(self, services: Services, client: Client, signs: Signs) -> None:
+    def __init__(self, services: Services, client: Client, activity: ActivitySender) -> None:
         self._services = services
-        self._signs = signs
+        self._activity = activity
         self._pacer = Pacer()
         self._sender = Sender(services, client, self._pacer)
-        self._lanes: dict[int, asyncio.Task[None]] = {}
+        self._tasks: dict[int, asyncio.Task[None]] = {}  # by chat
         self._woken: set[int] = set()
         self._stopping = False
         services.database.listeners.add(outbox.WORK, self.wake)
@@ -37,8 +37,8 @@ class Delivery:
     def wake(self, chat_id: int) -> None:
         if self._services.lease.leads and not self._stopping:
             self._woken.add(chat_id)
-            if chat_id not in self._lanes:
-                self._lanes[chat_id] = asyncio.create_task(self._lane(chat_id))
+            if chat_id not in self._tasks:
+                self._tasks[chat_id] = asyncio.create_task(self._drain(chat_id))
 
     async def sweep(self) -> None:
         if self._services.lease.leads:
@@ -48,13 +48,13 @@ class Delivery:
     async def stop(self, seconds: float) -> None:
         """What does not get out in time stays in the outbox."""
         self._stopping = True
-        if lanes := list(self._lanes.values()):
-            await asyncio.wait(lanes, timeout=seconds)
-            for lane in lanes:
-                lane.cancel()
-            await asyncio.wait(lanes)
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=seconds)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
-    async def _lane(self, chat_id: int) -> None:
+    async def _drain(self, chat_id: int) -> None:
         try:
             while chat_id in self._woken:
                 self._woken.discard(chat_id)
@@ -65,18 +65,18 @@ class Delivery:
                     elif self._stopping:
                         return
                     else:  # something more urgent may come meanwhile
-                        await asyncio.sleep(_LOOK_SECONDS)
+                        await asyncio.sleep(_CHECK_SECONDS)
                         row = await outbox.next_for(self._services.database, chat_id)
         except (StorageError, NoLongerLeading):
             pass  # the next sweep comes back to it
         finally:
-            del self._lanes[chat_id]
+            del self._tasks[chat_id]
 
     async def _deliver(self, chat_id: int, row: OutboxRow) -> OutboxRow | None:
-        """Returns the chat's next parcel."""
+        """Returns the chat's next row."""
         card_message, refused, term = None, False, self._services.lease.term
         row, joined = await join_waiting(self._services.database, chat_id, row)
-        await self._signs.let_drafts_land(chat_id)
+        await self._activity.wait_for_drafts(chat_id)
         try:
             card_message = await self._sender.send(chat_id, row)
         except Undeliverable as error:
@@ -84,7 +84,7 @@ class Delivery:
             refused = True
         except (StorageError, NoLongerLeading):
             raise
-        except Exception:  # left in the outbox, it would be sent again every second, and nothing after it ever
+        except Exception:  # left in the outbox, it would be retried every second and block the chat
             log.exception("gave up on a message to chat %s", chat_id)
             refused = row.method == SEND_FILE
         finally:
@@ -117,10 +117,10 @@ class Delivery:
         elif row.card:
             if row.method != SEND_AGAIN:
                 await services.features.publish(services, tx, NotDelivered(row.card, chat_id))
-            await outbox.remove_card(tx, chat_id, row.card)  # never a card without its first parts
+            await outbox.remove_card(tx, chat_id, row.card)  # a long card must not arrive with parts missing
 
     async def _show_again(self, card: str) -> None:
-        """After a freeze, this process's edit may have landed on top of the next leader's newer one."""
+        """If this process was suspended, its late edit may have overwritten a newer one by the next leader."""
         async with self._services.database.transaction() as tx:
             if found := await transitions.lock(self._services, tx, cards.read_key(card)[0]):
                 await transitions.refresh(*found)

@@ -36,7 +36,7 @@ class Intake:
         self._albums: TTLCache[str, dict[int, Update]] = TTLCache(_MOST_ALBUMS, _CAPTION_WAIT_SECONDS)
 
     async def take(self, updates: list[Json]) -> None:
-        """Raises StorageError unless all of them are safe. Each person's updates are taken in order."""
+        """Raises StorageError unless all of them are committed. Each person's updates are taken in order."""
         by_author: defaultdict[int, list[Update]] = defaultdict(list)
         for update in updates:
             try:
@@ -61,14 +61,13 @@ class Intake:
         toasts = []
         try:
             async with self._services.database.transaction() as tx:
+                # Series are opened first, since the caption that names the bot may be on the last file.
                 for series in (series for update in updates for series in update.opens):
-                    await expiring_keys.add(
-                        tx, Key.SERIES, series, _SERIES_SECONDS
-                    )  # first, since a caption may be on the last file
+                    await expiring_keys.add(tx, Key.SERIES, series, _SERIES_SECONDS)
                 for update in updates:
                     if update.only_in and not await expiring_keys.exists(tx, Key.SERIES, update.only_in):
                         continue
-                    if await expiring_keys.add(tx, Key.UPDATE, self._name(update.id), _REMEMBERED_SECONDS):
+                    if await expiring_keys.add(tx, Key.UPDATE, self._key(update.id), _REMEMBERED_SECONDS):
                         toast = await receive(self._services, tx, update.event)
                         toasts += [(update.event.query_id, toast)] if isinstance(update.event, Tap) else []
         except StorageError:
@@ -84,15 +83,15 @@ class Intake:
             for query_id, toast in toasts:
                 self._services.spawn(self._toast(query_id, toast))
 
-    def _name(self, update_id: int) -> str:
+    def _key(self, update_id: int) -> str:
         return f"{self._me.id}:{update_id}"
 
     async def _set_aside(self, update_id: int) -> None:
         async with self._services.database.transaction() as tx:
-            await expiring_keys.add(tx, Key.UPDATE, self._name(update_id), _REMEMBERED_SECONDS)
+            await expiring_keys.add(tx, Key.UPDATE, self._key(update_id), _REMEMBERED_SECONDS)
             alert = phrase("⚠️ Update {update} could not be handled and was set aside. The log has the details.")
             await alert_admins(self._services, tx, "update set aside", 600, alert, update=update_id)
 
     async def _toast(self, query_id: str, text: str) -> None:
-        with suppress(TelegramError):  # the card says the same, and that does get retried
+        with suppress(TelegramError):  # no retry: the card shows the same outcome
             await self._client.call("answerCallbackQuery", {"callback_query_id": query_id, "text": text[:200] or None})

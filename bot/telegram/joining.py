@@ -13,7 +13,7 @@ _MOST_JOINED = 50
 
 
 async def join_waiting(db: Queries, chat_id: int, first: OutboxRow) -> tuple[OutboxRow, list[int]]:
-    """The parcel to send, and the ids of the later ones that it now includes."""
+    """The row to send, and the ids of the later ones that it now includes."""
     if not (first.round and _is_plain_text(first)):
         return first, []
     whole, joined = _part(first), []

@@ -1,4 +1,4 @@
-"""Turns a model's Markdown into styled text. It makes no link, and no expandable quote: that is the program's."""
+"""Turns a model's Markdown into styled text. It never makes a link, or the expandable quote that evidence uses."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ class _Writer:
         self.runs: list[Run] = []
         self._lines = source.split("\n")
         self._depth = 0  # of lists
-        self._gap: Run | None = None  # owed before the next text
+        self._gap: Run | None = None  # line breaks to write before the next text
         self._after_marker = False
 
     def blocks(self, tokens: Iterator[Token], styles: Styles) -> None:

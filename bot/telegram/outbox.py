@@ -24,7 +24,7 @@ from bot.chat.outgoing import (
     Span,
     Undownloadable,
 )
-from bot.telegram.activity import ChatActivity, Signs
+from bot.telegram.activity import ActivitySender, ChatActivity
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
 from bot.telegram.rendering import Part, append_spans, render_answer, render_spans
@@ -82,7 +82,7 @@ class TelegramOutbox(StoredOutbox):
     def __init__(self, client: Client, hide: Hide = str) -> None:
         super().__init__(hide)
         self._client = client
-        self.signs = Signs(client)
+        self.signs = ActivitySender(client)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> ChatActivity:
         async def stream_to_group(part: Part) -> None:

@@ -23,7 +23,7 @@ class Polling:
         self._webhook_is_off = False
 
     async def listen(self, *, recovering: bool) -> None:
-        if not self._webhook_is_off:  # only once: a webhook that is set later belongs to someone who wants it
+        if not self._webhook_is_off:  # only once: a webhook that is set later was set on purpose
             with suppress(InvalidToken):  # a server without webhooks; a bad token fails below
                 await self._client.call("deleteWebhook")  # what is pending stays, and is polled
             self._webhook_is_off = True

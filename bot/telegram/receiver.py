@@ -17,8 +17,8 @@ from storage.database import StorageError
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.25
-_STUCK_SECONDS = 60  # well past any round's own time limits
-_CONFLICT_LINGERS_SECONDS = 3  # two pollers win by turns, and each win would look like a recovery
+_STUCK_SECONDS = 60  # well past the timeouts inside `listen`
+_CONFLICT_LINGERS_SECONDS = 3  # two pollers succeed in turn, and each success would look like a recovery
 
 
 class ReceiveError(Exception):
@@ -26,12 +26,12 @@ class ReceiveError(Exception):
 
 
 class UpdateSource(Protocol):
-    """A way of getting updates. Each spell as the leader has a new one."""
+    """Polling or the webhook. A new one is made each time this process becomes the leader."""
 
-    rest_seconds: float  # between two good rounds
+    rest_seconds: float  # the pause after a successful `listen`
 
     async def listen(self, *, recovering: bool) -> None:
-        """One round. Raises if messages are not coming in."""
+        """One poll, or one check of the webhook. Raises if messages are not coming in."""
 
 
 class Receiver:
@@ -41,7 +41,7 @@ class Receiver:
         self._cause = "the bot is starting"
         self._failing_until = math.inf
         self._stuck_at = math.inf
-        self._recovery_is_news = False
+        self._should_log_recovery = False
 
     @property
     def has_started(self) -> bool:
@@ -56,7 +56,7 @@ class Receiver:
     def fail(self, cause: str) -> None:
         if cause != self.problem:
             log.error("no messages are coming in: %s", cause)
-        self._cause, self._failing_until, self._recovery_is_news = cause, math.inf, True
+        self._cause, self._failing_until, self._should_log_recovery = cause, math.inf, True
 
     def start(self, new_source: Callable[[], UpdateSource]) -> None:
         self._task = asyncio.create_task(self._supervise(new_source))
@@ -69,31 +69,31 @@ class Receiver:
     async def _supervise(self, new_source: Callable[[], UpdateSource]) -> None:
         while True:
             if self._lease.leads:
-                await self._lead(new_source())
+                await self._run_while_leading(new_source())
             else:
-                self._failing_until, self._recovery_is_news = 0, False
+                self._failing_until, self._should_log_recovery = 0, False
             await asyncio.sleep(_LOOK_SECONDS)
 
-    async def _lead(self, source: UpdateSource) -> None:
-        """A long poll is cut short when the lead is lost, and whatever ends or hangs is started anew."""
+    async def _run_while_leading(self, source: UpdateSource) -> None:
+        """Returns when this process stops leading, or when the listening task ends or hangs and must be restarted."""
         self._stuck_at = math.inf
-        rounds = asyncio.create_task(self._rounds(source))
+        listening = asyncio.create_task(self._keep_listening(source))
         try:
             while self._lease.leads:
-                if rounds.done() or time.monotonic() > self._stuck_at:
+                if listening.done() or time.monotonic() > self._stuck_at:
                     self.fail("the task that takes messages stopped or hung, and is being started again")
                     return
-                if self._recovery_is_news and not self.problem:
-                    self._recovery_is_news = False
+                if self._should_log_recovery and not self.problem:
+                    self._should_log_recovery = False
                     log.info("messages are coming in again")
                 await asyncio.sleep(_LOOK_SECONDS)
         finally:
-            rounds.cancel()
-            await asyncio.wait([rounds], timeout=1)
+            listening.cancel()
+            await asyncio.wait([listening], timeout=1)
 
-    async def _rounds(self, source: UpdateSource) -> None:
+    async def _keep_listening(self, source: UpdateSource) -> None:
         failures, lingers = 0, 0.0
-        while self._lease.leads:  # asked before every request, since the process may just have been thawed
+        while self._lease.leads:  # checked before every request, since the process may have been suspended
             self._stuck_at = time.monotonic() + _STUCK_SECONDS
             try:
                 await source.listen(recovering=self._failing_until == math.inf)

@@ -16,7 +16,7 @@ _ERROR_COUNTS_SECONDS = 300  # Telegram tries again within two minutes, so an ol
 
 
 def webhook_secret(settings: WebhookSettings, environment: Mapping[str, str]) -> str:
-    """The derived one is the same on every replica, and does not give the token away."""
+    """By default it is derived from the token, so every replica has the same one. It does not reveal the token."""
     return settings.secret or hmac.new(environment[TOKEN].strip().encode(), b"nodbot webhook", "sha256").hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""What the conversation says, as messages that Telegram accepts: nothing lost, no hidden link, no outside command."""
+"""Renders answers and notices within Telegram's limits, with no lost text, hidden link or outside /command link."""
 
 import re
 from collections.abc import Sequence
@@ -68,16 +68,16 @@ def render_spans(spans: Sequence[Span], *, reserve: int = 0) -> list[Part]:
 
 def append_spans(part: Part, spans: Sequence[Span]) -> Part:
     """Add to a part, which is kept whole. What does not fit is left out, and "…" says so."""
-    text, marks = _join_spans(spans)
+    text, ranges = _join_spans(spans)
     text = text.rstrip() if part.text else text
     room = MAX_UNITS - units(part.text)
-    surplus = marks[max(MAX_ENTITIES - len(part.entities), 0) :]
+    surplus = ranges[max(MAX_ENTITIES - len(part.entities), 0) :]
     kept = text[: surplus[0].start] if surplus else text
     ellipsis = ""
     if kept != text or units(kept) > room:
         kept, ellipsis = shorten(kept, room - 1).rstrip(), "…" if room > 0 else ""
     gap = kept[: len(kept) - len(kept.lstrip())] if part.text else ""
-    joined = concatenate(part, gap, to_part(kept, marks, 0, len(kept)))
+    joined = concatenate(part, gap, to_part(kept, ranges, 0, len(kept)))
     return unlink(Part(joined.text + ellipsis, joined.entities))
 
 

@@ -27,12 +27,12 @@ from bot.telegram.outbox import (
 from bot.telegram.pacing import Pacer, backoff, seconds_of
 from bot.telegram.streaming import StreamingMessage, for_edit
 from bot.telegram.styled import Part
+from bot.telegram.updates import Json
 from storage import outbox
 from storage.outbox import OutboxRow
 
 log = logging.getLogger(__name__)
 
-Body = dict[str, Any]
 _NO_PREVIEW = {"link_preview_options": '{"is_disabled":true}'}
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp")
 _MENU_SECONDS, _UPLOAD_SECONDS = 3.0, 120.0
@@ -54,7 +54,7 @@ class Sender:
         self._streaming = StreamingMessage(services, client, self._pacer)
 
     async def send(self, chat_id: int, row: OutboxRow) -> int | None:
-        """Returns the id of a new message that is to be kept under the parcel's key."""
+        """Returns the id of a new message that is to be kept under the row's key."""
         method, body = row.method, row.body.parameters() | {"chat_id": chat_id}
         if method == SEND:
             await self._call(SEND, body | _NO_PREVIEW)
@@ -76,7 +76,8 @@ class Sender:
                 log.debug("%s for chat %s failed: %s", method, chat_id, error)
         return None
 
-    async def _change(self, row: OutboxRow, shown: list[int], body: Body) -> int | None:
+    async def _change(self, row: OutboxRow, shown: list[int], body: Json) -> int | None:
+        """Edits, replaces or deletes the messages that are `shown` under the row's key."""
         method, chat_id = row.method, body["chat_id"]
         if method == STREAM:
             return await self._streaming.show(row, shown, body)
@@ -89,14 +90,14 @@ class Sender:
         # It was deleted or cannot be edited just now, or there never was one.
         return None if method == RETRACT else _id_of(await self._call(SEND, body))
 
-    async def _edit(self, message_id: int, body: Body) -> bool:
+    async def _edit(self, message_id: int, body: Json) -> bool:
         try:
             await self._call("editMessageText", for_edit(body, message_id))
         except Undeliverable as error:
             return "not modified" in str(error).lower()
         return True
 
-    async def _send_file(self, row: OutboxRow, body: Body) -> None:
+    async def _send_file(self, row: OutboxRow, body: Json) -> None:
         if (content := await outbox.attached(self._services.database, row)) is None:
             return
         name = " ".join(row.body.name.split())  # a line break cannot go into a header
@@ -107,11 +108,11 @@ class Sender:
                 return
         await self._call(SEND_FILE, body | {"document": file}, _UPLOAD_SECONDS)
 
-    async def _call(self, method: str, body: Body, *seconds: float) -> Any:
+    async def _call(self, method: str, body: Json, *seconds: float) -> Any:
         failures, term = 0, self._services.lease.term
         while True:
             await self._pacer.wait(body["chat_id"], self._services.config.limits)
-            if not self._services.lease.has_led_since(term):  # else another may have sent this already
+            if not self._services.lease.has_led_since(term):  # another leader may have sent this already
                 raise NoLongerLeading
             try:
                 return await self._client.call(method, body, *seconds)
@@ -126,7 +127,7 @@ class Sender:
             except Forbidden as error:
                 raise Undeliverable(error.message) from None
             except BadRequest as error:
-                body = _plainer(body, error.message)
+                body = _simplified(body, error.message)
             except TelegramError as error:
                 if _is_final(error, method):
                     raise Undeliverable(error.message) from None
@@ -144,11 +145,11 @@ def _is_final(error: TelegramError, method: str) -> bool:
     return "too large" in error.message.lower() or (isinstance(error, InvalidToken) and method != SEND)
 
 
-def _plainer(body: Body, complaint: str) -> Body:
-    """The same words without what Telegram objects to."""
-    said = complaint.lower()
+def _simplified(body: Json, error_text: str) -> Json:
+    """The same message without the topic or the entities that Telegram refused."""
+    said = error_text.lower()
     if body.get("message_thread_id") and ("thread not found" in said or "topic_" in said):
         return body | {"message_thread_id": None}
     if body.get("entities") and "entit" in said:
         return body | {"text": without_entities(Part(body["text"], body["entities"])), "entities": None}
-    raise Undeliverable(complaint)
+    raise Undeliverable(error_text)

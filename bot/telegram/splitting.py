@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from bot.telegram.styled import Mark, Part, Styled, head, to_part, units
+from bot.telegram.styled import Part, Styled, StyleRange, head, to_part, units
 
 MAX_UNITS = 4096
 MAX_ENTITIES = 100
@@ -30,14 +30,14 @@ def split(styled: Styled) -> list[Part]:
 
 def split_off_tail(styled: Styled, room: int, entities: int) -> tuple[Styled, Part]:
     """What comes before, and as much of the end as fits in `room` units and so many entities."""
-    text, marks = styled
+    text, ranges = styled
     text = text.rstrip()
     start = len(text) - len(head(text[-room:][::-1], room))
-    if len(marks) > entities:
-        start = max(start, sorted(mark.end for mark in marks)[-entities - 1])
+    if len(ranges) > entities:
+        start = max(start, sorted(one.end for one in ranges)[-entities - 1])
     if start > 0:
         start = _cut_after(text, start)
-    return Styled(text[:start], marks), to_part(text, [mark for mark in marks if mark.end > start], start, len(text))
+    return Styled(text[:start], ranges), to_part(text, [one for one in ranges if one.end > start], start, len(text))
 
 
 def shorten(text: str, room: int) -> str:
@@ -47,24 +47,24 @@ def shorten(text: str, room: int) -> str:
 
 
 def _parts(styled: Styled) -> Iterator[Part]:
-    text, marks = styled
-    if len(marks) <= MAX_ENTITIES and units(text) <= MAX_UNITS:
-        yield to_part(text, marks, 0, len(text))
+    text, ranges = styled
+    if len(ranges) <= MAX_ENTITIES and units(text) <= MAX_UNITS:
+        yield to_part(text, ranges, 0, len(text))
         return
     start = taken = 0
-    carried: list[Mark] = []
+    carried: list[StyleRange] = []
     while start < len(text):
         end = start + len(head(text[start : start + MAX_UNITS], MAX_UNITS))
         surplus = taken + MAX_ENTITIES - len(carried)
-        if surplus < len(marks):
-            end = min(end, marks[surplus].start)
+        if surplus < len(ranges):
+            end = min(end, ranges[surplus].start)
         if end < len(text):
             end = _cut_before(text, start, end)
-        while taken < len(marks) and marks[taken].start < end:
-            carried.append(marks[taken])
+        while taken < len(ranges) and ranges[taken].start < end:
+            carried.append(ranges[taken])
             taken += 1
         yield to_part(text, carried, start, end)
-        carried = [mark for mark in carried if mark.end > end]
+        carried = [one for one in carried if one.end > end]
         start = end
 
 

@@ -1,8 +1,7 @@
-"""The message in which a group sees an answer grow. It is given up as soon as it stands in the answer's way."""
+"""Streams an answer to a group by editing one message. The message is dropped if it would delay the answer."""
 
 import asyncio
 import time
-from contextlib import suppress
 from typing import Any
 
 from telegram.error import RetryAfter, TelegramError
@@ -14,7 +13,7 @@ from bot.telegram.pacing import Pacer
 from storage import outbox
 from storage.outbox import OutboxBody, OutboxRow
 
-_PATIENCE_SECONDS, _LOOK_SECONDS = 3.0, 0.05
+_TIMEOUT_SECONDS, _CHECK_SECONDS = 3.0, 0.05
 
 
 class StreamingMessage:
@@ -24,7 +23,7 @@ class StreamingMessage:
         self._pacer = pacer
 
     async def show(self, row: OutboxRow, shown: list[int], body: dict[str, Any]) -> int | None:
-        """One try, and only out of the allowance that no real message needs. Returns the id of a new message."""
+        """Tries once, and only if the rate limit has room to spare. Returns the id of a new message."""
         chat_id, limits = body["chat_id"], self._services.config.limits
         if not (self._pacer.has_spare(chat_id, limits) and self._services.lease.leads):
             return None
@@ -32,7 +31,7 @@ class StreamingMessage:
         call: asyncio.Task[int | None] = self._services.spawn(self._call(shown, body))
         if await self._ends_in_time(call, chat_id, row):
             return call.result()
-        if shown:  # this edit may yet land, on top of the whole answer
+        if shown:  # the slow edit could still arrive and overwrite the final answer
             await self.discard(chat_id, shown, row.card)
         else:
             self._services.spawn(self._discard_on_arrival(chat_id, call))
@@ -47,20 +46,21 @@ class StreamingMessage:
                 await outbox.add(tx, chat_id, DELETE, OutboxBody(message_id=message_id))
 
     async def _call(self, shown: list[int], body: dict[str, Any]) -> int | None:
-        with suppress(TelegramError):
-            try:
-                if not shown:
-                    return int((await self._client.call(SEND, body))["message_id"])
-                await self._client.call("editMessageText", for_edit(body, shown[0]))
-            except RetryAfter as error:
-                self._pacer.group(body["chat_id"]).pause(error)
+        try:
+            if not shown:
+                return int((await self._client.call(SEND, body))["message_id"])
+            await self._client.call("editMessageText", for_edit(body, shown[0]))
+        except RetryAfter as error:
+            self._pacer.group(body["chat_id"]).pause(error)
+        except TelegramError:
+            pass
         return None
 
     async def _ends_in_time(self, call: asyncio.Task[Any], chat_id: int, row: OutboxRow) -> bool:
-        """The parcel leaves the outbox when the answer, or more of it, is there."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        """Stops waiting early if newer text, or the final answer, has replaced the row in the outbox."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while True:
-            await asyncio.wait([call], timeout=_LOOK_SECONDS)
+            await asyncio.wait([call], timeout=_CHECK_SECONDS)
             first = None if call.done() else await outbox.next_for(self._services.database, chat_id)
             if not first or first.id != row.id or time.monotonic() > deadline:
                 return call.done()

@@ -31,7 +31,7 @@ ITALIC = Style("italic")
 CODE = Style("code")
 
 
-class Mark(NamedTuple):
+class StyleRange(NamedTuple):
     start: int  # in code points
     end: int
     style: Style
@@ -39,7 +39,7 @@ class Mark(NamedTuple):
 
 class Styled(NamedTuple):
     text: str
-    marks: list[Mark]  # by start, outermost first
+    ranges: list[StyleRange]  # by start, outermost first
 
 
 def units(text: str) -> int:
@@ -67,39 +67,39 @@ def nest(outer: Styles, style: Style) -> Styles:
 
 
 def join_runs(runs: list[Run]) -> Styled:
-    """Neighbours that share a style share its mark, and marks never overlap in part."""
-    marks: list[Mark] = []
-    opened: list[int] = []  # indexes into marks
+    """Neighbours that share a style share its range, and ranges never overlap in part."""
+    ranges: list[StyleRange] = []
+    opened: list[int] = []  # indexes into ranges
     current: Styles = ()
     position = 0
     for text, styles in [*(run for run in runs if run[0]), ("", ())]:
         if styles != current:
             while current[: len(opened)] != styles[: len(opened)]:
                 index = opened.pop()
-                marks[index] = Mark(marks[index].start, position, marks[index].style)
+                ranges[index] = StyleRange(ranges[index].start, position, ranges[index].style)
             for style in styles[len(opened) :]:
-                opened.append(len(marks))
-                marks.append(Mark(position, position, style))
+                opened.append(len(ranges))
+                ranges.append(StyleRange(position, position, style))
             current = styles
         position += len(text)
-    return Styled("".join(text for text, _ in runs), marks)
+    return Styled("".join(text for text, _ in runs), ranges)
 
 
-def to_part(text: str, marks: list[Mark], start: int, end: int) -> Part:
+def to_part(text: str, ranges: list[StyleRange], start: int, end: int) -> Part:
     """The stretch from `start` to `end`, trimmed here so that Telegram's own trimming moves no offset."""
     stretch = text[start:end].lstrip()
     start = min(end, len(text)) - len(stretch)
     stretch = stretch.rstrip()
-    narrow = not marks or units(stretch) == len(stretch)
+    narrow = not ranges or units(stretch) == len(stretch)
     entities = []
-    for mark in marks:
-        left = max(mark.start - start, 0)
-        covered = stretch[left : max(mark.end - start, 0)]
+    for one in ranges:
+        left = max(one.start - start, 0)
+        covered = stretch[left : max(one.end - start, 0)]
         if covered:
             offset = left if narrow else units(stretch[:left])
-            entity = {"type": mark.style.type, "offset": offset, "length": units(covered)}
-            if mark.style.language:
-                entity["language"] = mark.style.language
+            entity = {"type": one.style.type, "offset": offset, "length": units(covered)}
+            if one.style.language:
+                entity["language"] = one.style.language
             entities.append(entity)
     return Part(stretch, entities)
 

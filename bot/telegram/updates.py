@@ -36,7 +36,7 @@ class Update:
 
     id: int
     event: Incoming
-    opens: tuple[str, ...] = ()  # the series that this message shows to be for the bot
+    opens: tuple[str, ...] = ()  # this message names the bot, so the rest of these series is for the bot too
     only_in: str | None = None  # it does not address the bot, and counts only if this series is open
 
 
@@ -71,7 +71,7 @@ def _event(update: Json, me: Me, now: float) -> Incoming | None:
         return None
     if is_edit and not (message.get("text") or message.get("caption")):  # a live location moving
         return None
-    return _written(message, me, now, is_edit=is_edit)
+    return _message(message, me, now, is_edit=is_edit)
 
 
 def _mention(me: Me) -> re.Pattern[str]:
@@ -79,12 +79,12 @@ def _mention(me: Me) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)@{re.escape(me.username)}\b", re.IGNORECASE | re.ASCII)
 
 
-def _addresses(message: Json, written: IncomingMessage, me: Me) -> bool:
+def _addresses(message: Json, incoming: IncomingMessage, me: Me) -> bool:
     entities = message.get("entities") or message.get("caption_entities") or ()
     return bool(
         _mention(me).search(message.get("text") or message.get("caption") or "")
         or any(entity.get("user", {}).get("id") == me.id for entity in entities)
-        or (written.replied and written.replied.is_bots)
+        or (incoming.replied and incoming.replied.is_bots)
     )
 
 
@@ -110,7 +110,7 @@ def _tap(query: Json) -> Tap:
     return Tap(_author(query["from"]), address, data, message["message_id"] if is_its_own else None, query["id"])
 
 
-def _written(message: Json, me: Me, now: float, *, is_edit: bool) -> IncomingMessage | None:
+def _message(message: Json, me: Me, now: float, *, is_edit: bool) -> IncomingMessage | None:
     address, text = _address(message), message.get("text") or message.get("caption") or ""
     replied = _replied(message, me)
     more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)

@@ -28,7 +28,7 @@ async def test_the_shared_prefix_and_the_history_are_marked_for_caching(model, s
 
 
 @pytest.mark.parametrize("change", ["instructions", "tools", "history"])
-async def test_thinking_is_replayed_only_after_what_it_was_made_after(model, server, change):
+async def test_thinking_is_replayed_only_if_all_before_it_is_unchanged(model, server, change):
     server.will(Call(LOOKUP, reasoning="OLD"), Say("Shipped.", reasoning="OLD"), Say("Yes.", reasoning="NEW"))
     history = await turn(model, [])
     options = {"instructions": {"instructions": "Be kind."}, "tools": {"tools": TOOLS[:1]}, "history": {}}[change]
@@ -52,7 +52,7 @@ async def test_redacted_thinking_keeps_its_place(model, server):
 
 
 @pytest.mark.parametrize("reason", ["schema_enforcement_failed", "max_tokens", "pause_turn"])
-async def test_calls_of_an_unsound_reply_never_run(model, server, reason):
+async def test_calls_of_an_unfinished_reply_never_run(model, server, reason):
     server.will(message(reason, TEXT, CANCEL), Call(LOOKUP))
     assert calls_of(await ask(model)) == LOOKUP
 

@@ -106,7 +106,7 @@ async def test_a_whole_reply_is_used_though_the_server_never_hangs_up(model, ser
         Fail(400, "tool_use_failed: Failed to call a function."),
     ],
 )
-async def test_a_bad_sample_is_drawn_again(model, server, spoilt):
+async def test_a_malformed_reply_is_retried(model, server, spoilt):
     server.will(spoilt, Call(LOOKUP))
     assert calls_of(await ask(model)) == LOOKUP
 

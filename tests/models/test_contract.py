@@ -1,4 +1,4 @@
-"""What every adapter promises, whatever its wire format."""
+"""What every adapter promises, whatever its API."""
 
 import asyncio
 from itertools import pairwise

@@ -33,12 +33,12 @@ def pauses(monkeypatch):
 
 
 @pytest.mark.parametrize("status", [408, 429, 500, 503, 529])
-async def test_a_passing_failure_is_outlasted(model, server, status):
+async def test_a_transient_failure_is_retried(model, server, status):
     server.will_fail(status, times=3)
     assert (await ask(model)).message.text == "OK"
 
 
-async def test_an_outage_is_reported_after_a_few_growing_pauses(model, server, pauses):
+async def test_an_outage_is_reported_after_a_few_retries_with_backoff(model, server, pauses):
     server.will_fail(500, times=9)
     assert ((await failure_of(model)).failure, len(server.requests)) == (Failure.UNAVAILABLE, 4)
     assert pauses == sorted(pauses) and sum(pauses) < 3
@@ -50,7 +50,7 @@ async def test_retry_after_is_obeyed_unless_it_is_too_long_to_wait(model, server
     assert ((await failure_of(model)).failure, pauses) == (Failure.UNAVAILABLE, [7, 2.5])
 
 
-async def test_silence_is_sat_through_only_twice(connect, server, pauses):
+async def test_a_silent_server_is_tried_only_twice(connect, server, pauses):
     server.script = lambda seen: Stall()
     await failure_of(connect(silence_seconds=0.1))
     assert len(pauses) == 1
@@ -90,7 +90,7 @@ async def test_a_server_that_is_down_fails_a_request_but_not_the_start(connect):
         (400, '"auto" tool choice requires --enable-auto-tool-choice', Failure.REQUEST, "--enable-auto-tool-choice"),
     ],
 )
-async def test_a_refusal_is_sorted_and_explained(connect, server, status, words, failure, advice):
+async def test_a_refusal_is_classified_and_explained(connect, server, status, words, failure, advice):
     server.script = lambda seen: Fail(status, words, {"Location": f"{server.url}/chat/completions"})
     error = await failure_of(connect(retries=0))
     assert (error.failure, advice in str(error), len(server.requests)) == (failure, True, 1)
@@ -123,14 +123,16 @@ def pair(connect, spare):
     return connect({"OPENAI_API_KEY": "first-key"}, retries=0, fallback=second)
 
 
-async def test_the_fallback_answers_until_the_first_model_has_rested(pair, server, monkeypatch):
+async def test_the_fallback_answers_until_the_first_models_cooldown_ends(pair, server, monkeypatch):
     server.will_fail(500)
     assert [(await ask(pair)).model for _ in range(2)] == ["spare", "spare"]
-    monkeypatch.setattr(fallback, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + fallback.REST_SECONDS))
+    monkeypatch.setattr(
+        fallback, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + fallback.COOLDOWN_SECONDS)
+    )
     assert ((await ask(pair)).model, len(server.requests)) == ("m", 2)
 
 
-async def test_a_resting_model_is_asked_when_the_fallback_fails_too(pair, server, spare):
+async def test_a_model_in_cooldown_is_asked_when_the_fallback_fails_too(pair, server, spare):
     server.will_fail(500)
     await ask(pair)
     spare.will_fail(500)

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from bot.models import local
-from bot.models.gguf_files import HubFile, Unusable, find_weights
+from bot.models.gguf_files import HubFile, UnusableWeights, find_weights
 from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, ToolOffer
 from bot.models.settings import ModelSettings
@@ -35,7 +35,7 @@ def test_one_model_is_chosen_from_a_repository(choice, chosen):
 
 
 def test_a_choice_that_matches_nothing_lists_what_there_is():
-    with pytest.raises(Unusable, match=r"m-Q8_0\.gguf"):
+    with pytest.raises(UnusableWeights, match=r"m-Q8_0\.gguf"):
         HubFile("owner/m", "Q2_K").choose(FILES)
 
 

@@ -32,7 +32,7 @@ async def test_reasoning_that_would_be_refused_is_not_replayed(model, server, ou
     assert (server.requests[-1].messages[1].text, server.refused) == ("Hi", [])
 
 
-async def test_reasoning_sealed_for_another_account_is_dropped_after_one_refusal(model, server):
+async def test_reasoning_encrypted_for_another_account_is_dropped_after_one_refusal(model, server):
     server.will(completed(REASONING | {"encrypted_content": "another account's"}, MESSAGE), Say("A", reasoning="New"))
     await turn(model, await turn(model, await turn(model, [])))
     assert (len(server.refused), b"sealed:New" in server.requests[-1].raw) == (1, True)

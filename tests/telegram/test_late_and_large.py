@@ -5,7 +5,7 @@ import random
 
 from bot.chat.outgoing import Address, File
 from bot.playground.server import ApiError
-from bot.telegram.activity import Signs
+from bot.telegram.activity import ActivitySender
 from tests.support.model_server import Stall
 from tests.support.world import CLERK, GROUP
 
@@ -16,8 +16,8 @@ async def send_file(world, file):
     await world.quiet()
 
 
-async def test_a_draft_on_its_way_lands_before_the_next_message(sqlite_world, monkeypatch):
-    world, order, release, let_land = sqlite_world, [], asyncio.Event(), Signs.let_drafts_land
+async def test_a_draft_that_is_being_sent_arrives_before_the_next_message(sqlite_world, monkeypatch):
+    world, order, release, wait_for_drafts = sqlite_world, [], asyncio.Event(), ActivitySender.wait_for_drafts
 
     async def slow_draft(method, _params, proceed):
         if method == "sendMessageDraft":
@@ -27,16 +27,16 @@ async def test_a_draft_on_its_way_lands_before_the_next_message(sqlite_world, mo
         order.extend([method] * method.startswith("sendMessage"))
         return await proceed()
 
-    async def release_then_wait(signs, chat_id):
+    async def release_then_wait(sender, chat_id):
         release.set()
-        await let_land(signs, chat_id)
+        await wait_for_drafts(sender, chat_id)
 
     world.telegram.intercept = slow_draft
     await world.start()
     world.model.will(Stall())
     world.clerk.send("Talk")
     await world.until(lambda: order)
-    monkeypatch.setattr(Signs, "let_drafts_land", release_then_wait)
+    monkeypatch.setattr(ActivitySender, "wait_for_drafts", release_then_wait)
     await world.ask(world.clerk, "/stop")
     assert order == ["sent", "sendMessageDraft", "sendMessage"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.chat.outgoing import Address, Answer, Card, Copy, Evidence, File, Notice, Span
 from bot.config.secrets import Secrets
-from bot.telegram.activity import ChatActivity, Signs
+from bot.telegram.activity import ActivitySender, ChatActivity
 from bot.telegram.outbox import StoredOutbox, send_again
 from storage import outbox
 from storage.migrate import open_database
@@ -53,6 +53,6 @@ async def test_styles_stay_in_place_after_a_hidden_secret(database):
 
 async def test_a_streamed_answer_carries_no_secret():
     shown = asyncio.Queue()
-    with ChatActivity(Signs(client=None), Address(-1), 1, shown.put, HIDE) as activity:
+    with ChatActivity(ActivitySender(client=None), Address(-1), 1, shown.put, HIDE) as activity:
         activity.stream(f"It is {SECRET}")
         assert (await shown.get()).text == "It is [secret]"

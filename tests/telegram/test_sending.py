@@ -65,7 +65,7 @@ async def test_a_files_name_cannot_block_the_chat(sqlite_world):
 
 
 @pytest.mark.parametrize("fault", ["slow send", "slow edit", "throttled edit"])
-async def test_a_groups_answer_neither_waits_for_its_growing_message_nor_is_overwritten(world, fault, monkeypatch):
+async def test_a_groups_answer_neither_waits_for_its_streaming_message_nor_is_overwritten(world, fault, monkeypatch):
     met, release = [], asyncio.Event()
     spoilt = "sendMessage" if fault == "slow send" else "editMessageText"
 
@@ -101,13 +101,13 @@ async def test_a_groups_answer_neither_waits_for_its_growing_message_nor_is_over
 
 
 @pytest.mark.parametrize("ticks", range(6))
-async def test_an_answer_stops_growing_however_soon_its_end_follows_its_last_words(monkeypatch, ticks):
-    grown = asyncio.Queue()
+async def test_an_answer_stops_streaming_however_soon_its_end_follows_its_last_words(monkeypatch, ticks):
+    streamed = asyncio.Queue()
     monkeypatch.setattr(activity, "_EDIT_SECONDS", 0)
     before = asyncio.all_tasks()
-    with activity.ChatActivity(activity.Signs(client=None), Address(GROUP), 1, grown.put, str) as showing:
+    with activity.ChatActivity(activity.ActivitySender(client=None), Address(GROUP), 1, streamed.put, str) as showing:
         showing.stream("Half")
-        await grown.get()
+        await streamed.get()
         await asyncio.sleep(0.01)
         showing.stream("Half of")
         for _ in range(ticks):
@@ -140,7 +140,7 @@ async def test_earlier_answers_leave_room_for_the_next_ones_first_words(sqlite_w
     assert max(waits, default=0) < 0.01
 
 
-async def test_the_pause_that_a_draft_was_given_holds_for_the_next_answer(sqlite_world):
+async def test_a_drafts_retry_after_also_applies_to_the_next_answer(sqlite_world):
     world, tries = sqlite_world, []
 
     async def throttle(method, params, proceed):
