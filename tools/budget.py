@@ -9,7 +9,7 @@ LONGEST_STEP_SECONDS = 0.02
 
 
 class TooCostly(Refused):
-    """The check gave no answer. It is an exception so that no `not` can turn it into a pass."""
+    """The check ran out of time. A false result would not do, since `not` could turn it into a pass."""
 
     def __init__(self) -> None:
         super().__init__("The values took too long to check. Correct them, or send fewer or shorter ones.")

@@ -1,7 +1,7 @@
 """What a kind of tool provides, and the finished Tool that the gate works with.
 
 A kind is a module of `tools.kinds` with a `Settings` class, which extends ToolSettings, and a function
-`build(settings, site) -> Action`. A source of many tools has `Settings` and `build(name, settings, site) -> Source`.
+`build(settings, context) -> Action`. A source of many tools has `build(name, settings, context) -> Source` instead.
 Building reaches no network, and raises ConfigError with keys relative to the tool's own table.
 """
 
@@ -68,9 +68,10 @@ class Action(ABC):
 
     @abstractmethod
     async def run(self, invocation: Invocation) -> Any:
-        """Return plain JSON values (dict, list, str, int, float, bool, None), or raise a ToolError.
+        """Return plain JSON values (a Decimal for a number that a float would round), or raise a ToolError.
 
         It never blocks the event loop. At the time limit the gate cancels a read, which must really stop the work.
+        A read may be run twice.
         A write is given a while longer before it is cancelled, so that a late result can still be recorded.
         """
 

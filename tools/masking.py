@@ -20,14 +20,14 @@ _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)(?!\d+/)([^/\s]+|[^@\s]{1,500})(?=@)
 _QUERY_VALUE = re.compile(r"(?<=[?&])([\w.-]+)=([^&\s]+)")
 _SCHEME = re.compile(r"^[A-Za-z-]+ (?=\S{8,}$)")  # such as Bearer
 
-# An error's detail loses little by hiding too much, so `masked` casts a wider net.
+# `masked` uses broader patterns, since hiding too much of an error's detail does little harm.
 _SUSPECT_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 _SUSPECT_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=\?)[^\s'\"=?]+=[^\s'\"]+")
 _SHORTEST_SUSPECT = 4  # hiding "1" or "on" would garble the text and protect nothing
 
 
 def is_secret(name: str, value: str) -> bool:
-    """A mere `key` or `sort_key` often holds a word, which results must keep. A real key has a digit."""
+    """A name such as `key` or `sort_key` often holds an ordinary word, so it counts only if its value has a digit."""
     is_template = not _VARIABLE_NAME.fullmatch(name) and _PLACEHOLDER.search(value)
     if len(value) < SHORTEST_SECRET or is_template:
         return False
@@ -63,7 +63,7 @@ def spellings(secrets: Iterable[str]) -> list[str]:
 
 
 def masked(text: str, secrets: Iterable[str | None] = (), environment: Mapping[str, str] = os.environ) -> str:
-    """Another program's words, without `secrets`, the environment's keys and passwords, or a URL's login and query."""
+    """Another program's output, without `secrets`, the environment's keys and passwords, or a URL's login and query."""
     known = {*secrets, *(value for name, value in environment.items() if _SUSPECT_NAME.search(name))}
     for secret in sorted(filter(None, known), key=len, reverse=True):
         if len(secret) >= _SHORTEST_SUSPECT:

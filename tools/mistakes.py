@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import CoreSchema, core_schema
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,21 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 class Strict(BaseModel):
-    """A table of the config. Validators raise ValueError with words that continue the key."""
+    """A table of the config. A validator's ValueError is shown after the key, so it starts with a verb."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class ParsedText:
+    """A setting that is written as text and parsed once. A subclass raises ValueError for text that is wrong."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:
+        as_source = core_schema.plain_serializer_function_ser_schema(lambda parsed: parsed.source)
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema(), serialization=as_source)
 
 
 Table = TypeVar("Table", bound=BaseModel)

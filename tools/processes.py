@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from tools.child.pipes import PROTOCOL
+from tools.threads import start_thread
 
 _EXIT_SECONDS = 2
 
@@ -33,7 +34,7 @@ class Answer(Future[Any]):
 
 
 class Child:
-    """A thread on each of its pipes keeps the event loop from waiting for it."""
+    """Each pipe is served by a thread, so the event loop never blocks on the process."""
 
     def __init__(
         self, command: list[str], environment: Mapping[str, str] | None = None, log: Callable[[str], None] | None = None
@@ -50,10 +51,10 @@ class Child:
         except (OSError, ValueError) as error:
             self._at_exit.close()
             raise Ended(f"Its process could not start ({error}).") from None
-        _in_thread(self._send, self._process.stdin)
-        _in_thread(self._receive, self._process.stdout)
+        start_thread(self._send, self._process.stdin)
+        start_thread(self._receive, self._process.stdout)
         if log:
-            _in_thread(_relay, self._process.stderr, log)
+            start_thread(_relay, self._process.stderr, log)
 
     def _start(
         self, command: list[str], environment: Mapping[str, str] | None, stderr: int | None
@@ -75,7 +76,7 @@ class Child:
         if sys.platform == "linux":
             import fcntl
 
-            # The kernel kills it when the bot's end of this pipe closes. Stuck in C code, it would never notice itself.
+            # The kernel kills the child when the bot's end of this pipe closes, even if the child is stuck in C code.
             fcntl.fcntl(lifeline[0], fcntl.F_SETOWN, process.pid)
             fcntl.fcntl(lifeline[0], fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(lifeline[0], fcntl.F_SETFL, os.O_ASYNC)
@@ -103,12 +104,10 @@ class Child:
         if not self.is_closed:
             self.is_closed = True
             self._requests.put(None)
-            _in_thread(self._kill_unless_exited)
+            start_thread(self._kill_unless_exited)
 
-    def kill_what_it_started(self) -> None:
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+    def kill_descendants(self) -> None:
+        kill_group(self._process)
 
     def _kill_unless_exited(self) -> None:
         with suppress(TimeoutError):
@@ -135,11 +134,16 @@ class Child:
             answer.set_exception(Ended(f"Its process ended with code {code}."))
 
 
+def kill_group(process: subprocess.Popen[bytes] | asyncio.subprocess.Process) -> None:
+    """Kills a process that has its own session, with all that it started. On Windows, only the process itself."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
 def _relay(pipe: IO[bytes], log: Callable[[str], None]) -> None:
     with pipe:
         for line in pipe:
             log(line.decode(errors="replace").rstrip())
-
-
-def _in_thread(work: Callable[..., None], *arguments: Any) -> None:
-    threading.Thread(target=work, args=arguments, daemon=True).start()

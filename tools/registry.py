@@ -6,10 +6,10 @@ from importlib import import_module
 from typing import Any
 
 from tools.assembly import assemble
+from tools.assembly.definition import with_definition
+from tools.assembly.previews import unknown_fields
 from tools.contract import Source, Tool, ToolContext
-from tools.definition import with_definition
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
-from tools.previews import unknown_fields
 from tools.settings import Effect
 
 KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")

@@ -17,7 +17,7 @@ _MAX_NODES = 5000
 
 
 class Unusable(Exception):
-    """Its text continues "it …"."""
+    """Its message completes a sentence that starts with "it", such as "is not JSON"."""
 
 
 def subschemas(schema: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
@@ -37,7 +37,7 @@ def subschemas(schema: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[
 
 
 def as_declared(values: Mapping[str, Any], bound: Iterable[str], schema: JsonSchema | None) -> dict[str, Any]:
-    """Bound values have not met the schema, so an id takes the type that the service expects."""
+    """Converts bound values, which are never validated, to the type that the schema declares."""
     typed, properties = dict(values), (schema or {}).get("properties", {})
     for name in bound:
         declared = properties.get(name, {})
@@ -64,7 +64,7 @@ def pointed_at(document: Any, reference: str) -> Any:
 
 
 class Inliner:
-    """`keep` has the last word on each schema, innermost first."""
+    """Replaces each $ref with its target. Every resulting schema passes through `keep`, innermost first."""
 
     def __init__(self, resolve: Callable[[str], Any], keep: Callable[[JsonSchema], JsonSchema] = dict) -> None:
         self._resolve = resolve

@@ -84,7 +84,7 @@ class ToolSettings(Strict):
         return {"": self.card} if isinstance(self.card, Template) else self.card or {}
 
     def passed_to(self, own: "ToolSettings", effect: Effect) -> "ToolSettings":
-        """A source's settings for one of its tools. The tool's own win, but drop no shared rule, cap or bound value."""
+        """Merges a source's settings with one tool's. The tool's win, but rules, caps and bound values add up."""
         keys = [key for key in ToolSettings.model_fields if effect is Effect.WRITE or key not in WRITE_ONLY]
         shared = ToolSettings().model_copy(update={key: getattr(self, key) for key in keys})
         update = {key: getattr(own, key) for key in own.model_fields_set}

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
-from pydantic_core import CoreSchema, core_schema
-
 from tools.errors import Refused
+from tools.mistakes import ParsedText
 from tools.values import as_number, as_text
 
 _NAME = re.compile(r"[^\W\d][\w-]*(\.[\w-]+)*")
@@ -41,11 +40,9 @@ class Placeholder:
         return fixed if money["places"] else int(fixed.replace(".", ""))
 
 
-class Template:
-    """Usable as the type of a setting."""
-
+class Template(ParsedText):
     def __init__(self, source: str) -> None:
-        self.source = source
+        super().__init__(source)
         self.pieces: list[str | Placeholder] = []
         try:
             parsed = list(Formatter().parse(source))
@@ -63,14 +60,6 @@ class Template:
             self.pieces.append(Placeholder(name, spec or ""))
         self.placeholders = [piece for piece in self.pieces if isinstance(piece, Placeholder)]
         self.names = frozenset(placeholder.name for placeholder in self.placeholders)
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(
-            cls,
-            core_schema.str_schema(),
-            serialization=core_schema.plain_serializer_function_ser_schema(lambda template: template.source),
-        )
 
     def text(self, values: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:
         """Every placeholder as text, through `escape`; an absent value is empty."""

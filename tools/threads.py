@@ -5,15 +5,21 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tools.errors import Refused
 
 Result = TypeVar("Result")
 
 
+def start_thread(work: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
 class Threads:
-    """One owner's share of threads. Work that hangs uses up its owner's share and nobody else's."""
+    """A limited number of threads for one tool or database, so that its hung work cannot block other work."""
 
     def __init__(self, limit: int) -> None:
         self._free = asyncio.Semaphore(limit)
@@ -41,5 +47,5 @@ class Threads:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(deliver, settle)
 
-        threading.Thread(target=body, daemon=True).start()
+        start_thread(body)
         return await outcome

@@ -1,6 +1,7 @@
-"""Arguments and results as text, the same way everywhere."""
+"""Converts between values, JSON and text. A number always keeps its digits."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from tools.child.plain import float_if_exact
+from tools.child.plain import float_if_exact, plain
 
 _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _LONGEST_EXPONENT = 1000
@@ -16,10 +17,20 @@ _LONGEST_EXPONENT = 1000
 
 def from_json(text: str) -> Any:
     """Every number keeps its digits: an int of any length, or a Decimal where a float would change it."""
-    value = orjson.loads(text)  # which is stricter, and rounds in silence
+    value = orjson.loads(text)  # stricter than json, but it rounds long numbers
     digits = text.encode().translate(_AS_ZEROS)
     is_exact = b"0" * 16 not in digits and b"0e-000" not in digits  # a float holds any 15 digits
     return value if is_exact else json.loads(text, parse_float=_fraction)
+
+
+def json_or_text(text: str) -> Any:
+    """Another program's output: parsed if it is a JSON object or list, and otherwise unchanged."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return from_json(text)
+        with suppress(ValueError, ArithmeticError, RecursionError):  # Python's programs also write NaN
+            return plain(json.loads(text, parse_float=Decimal))
+    return text
 
 
 def _fraction(digits: str) -> float | Decimal:
@@ -70,13 +81,22 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        return f"{Decimal(repr(value)):f}".removesuffix(".0")
+        return f"{exact(value):f}".removesuffix(".0")
     return to_json(value)
+
+
+def exact(number: int | float | Decimal) -> int | Decimal:
+    """A float as it was written: in binary, 19.99 is neither Decimal("19.99") nor a multiple of 0.01."""
+    return Decimal(repr(number)) if isinstance(number, float) else number
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
 def as_number(value: Any) -> Decimal | None:
     """The exact number that a value spells. Shops often send money as text."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
+    if not (is_number(value) or isinstance(value, str)):
         return None
     try:
         number = Decimal(str(value))

@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
 from tools.child.pipes import Pipes
@@ -40,7 +41,7 @@ def expect_work(size: int) -> None:
 
 
 class Worker(Generic[Held]):
-    """`make`, the work and its results must be picklable. Work changes only the held object, which may be lost."""
+    """`make`, the work and its results must be picklable. Work may change only the held object."""
 
     def __init__(self, make: Callable[[], Held]) -> None:
         self._make, self._held = make, make()
@@ -75,6 +76,25 @@ class Worker(Generic[Held]):
     def close(self) -> None:
         if self._child:
             self._child.close()
+
+
+class ParsingWorker(Worker[Any]):
+    """Runs one function at a time, since parsed JSON takes many times its size in memory."""
+
+    def __init__(self) -> None:
+        super().__init__(threading.Lock)
+
+    async def call(self, function: Callable[[], Result], size: int) -> Result:
+        """`size` is the number of bytes that the function parses."""
+        return await self.run(partial(_in_turn, function, size))
+
+
+def _in_turn(function: Callable[[], Result], size: int, lock: threading.Lock, stop: threading.Event) -> Result:
+    expect_work(size)
+    with lock:
+        if stop.is_set():
+            raise _lost("The call was cancelled.")
+        return function()
 
 
 def _lost(detail: str) -> Refused:

@@ -7,8 +7,7 @@ from typing import Any
 
 from tools.contract import Tool
 from tools.errors import Refused
-from tools.validation import exact
-from tools.values import from_json
+from tools.values import exact, from_json
 
 MAX_CHARACTERS = 32_000
 MAX_DEPTH = 12

@@ -1,7 +1,6 @@
 """From what an action returned to what anyone may see: `require`, `error`, `success`, `select`, then the size limit."""
 
 import asyncio
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -18,7 +17,7 @@ from tools.cutting import cut
 from tools.errors import Broke, Refused, ToolError
 from tools.settings import Effect, ToolSettings
 from tools.values import as_text, to_json
-from tools.worker import LIGHT_BYTES, Worker, expect_work
+from tools.worker import LIGHT_BYTES, ParsingWorker
 
 _MOST_FILES = 10
 _UNREADABLE = "The tool's answer could not be read."
@@ -42,7 +41,7 @@ def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
 
 
 def as_if_anothers(tool: Tool, absent: Refused, facts: Mapping[str, Any]) -> Refused:
-    """Otherwise a stranger could learn which records exist."""
+    """Refuses a missing record as if it were someone else's, so that nobody can learn which records exist."""
     for rule in tool.settings.require:
         is_about_owners = "result" in rule.that.roots and len(rule.that.roots) > 1
         if is_about_owners and ("otherwise" in rule.model_fields_set or not rule.that.holds(facts)):
@@ -60,10 +59,10 @@ async def shape_apart(tool: Tool, returned: Any, facts: Mapping[str, Any], secre
         return shape(tool, returned, facts, secrets)
     # Only the common settings, since a kind's own may not be picklable.
     common = ToolSettings.model_construct(**{key: getattr(tool.settings, key) for key in ToolSettings.model_fields})
-    work = partial(_Shaping(common, tool.effect, facts, secrets).in_worker, returned, size)
+    work = partial(_Shaping(common, tool.effect, facts, secrets).result_or_error, returned)
     try:
-        outcome = await _worker(asyncio.get_running_loop(), size > LIGHT_BYTES).run(work)
-    except Refused as lost:  # the call has run, so this is no refusal
+        outcome = await _worker(asyncio.get_running_loop(), size > LIGHT_BYTES).call(work, size)
+    except Refused as lost:  # the worker died, but the call has already run
         raise Broke(_UNREADABLE, lost.detail) from None
     if isinstance(outcome, ToolError):
         raise outcome
@@ -71,9 +70,9 @@ async def shape_apart(tool: Tool, returned: Any, facts: Mapping[str, Any], secre
 
 
 @lru_cache(maxsize=2)
-def _worker(_loop: asyncio.AbstractEventLoop, _for_large: bool) -> "Worker[threading.Lock]":
+def _worker(_loop: asyncio.AbstractEventLoop, _for_large: bool) -> ParsingWorker:
     """Two, so that an ordinary result never queues behind someone's large ones."""
-    return Worker(threading.Lock)
+    return ParsingWorker()
 
 
 def _enforce(settings: ToolSettings, facts: Mapping[str, Any], *, on_result: bool) -> None:
@@ -89,13 +88,11 @@ class _Shaping:
     facts: Mapping[str, Any]
     secrets: Secrets
 
-    def in_worker(self, returned: Any, size: int, turn: threading.Lock, stop: threading.Event) -> Result | ToolError:
-        expect_work(size)
-        with turn:  # one at a time, since parsed JSON takes many times its size in memory
-            try:
-                return Broke(_UNREADABLE) if stop.is_set() else self.result(returned)
-            except ToolError as error:
-                return type(error)(error.message, error.detail)  # without the frames that hold the answer
+    def result_or_error(self, returned: Any) -> Result | ToolError:
+        try:
+            return self.result(returned)
+        except ToolError as error:
+            return type(error)(error.message, error.detail)  # a copy, since the traceback keeps the answer in memory
 
     def result(self, returned: Any) -> Result:
         returned, files = (returned.value, returned.files) if isinstance(returned, WithFiles) else (returned, ())

@@ -27,7 +27,7 @@ class Guarded:
 
 class Judge:
     def __init__(self, settings: ToolSettings, name: str, *, fixed: Any = (), secrets: Iterable[str] = ()) -> None:
-        """`name` is the other system's for the call, and `fixed` is what every request sends."""
+        """`name` is the call's URL, command or function name. `fixed` holds the values that every request sends."""
         self._settings, self._fixed, self._secrets = settings, frozenset(_spellings(fixed)), list(secrets)
         verbs = [(text or "").partition(" ")[0] for text in (settings.title, settings.description)]
         self._name = " ".join([name, *verbs]).lower()

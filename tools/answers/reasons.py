@@ -8,7 +8,7 @@ from tools.answers import words
 from tools.values import to_json
 
 _LONGEST_REASON = 300
-_INSIDES = re.compile(
+_INTERNALS = re.compile(
     r"""
       \w://  |  \b\d{1,3}(\.\d{1,3}){3}\b  |  \[[0-9a-f]*:[0-9a-f:]+\]  |  localhost                # addresses
     | [a-z][\w-]*\.(internal|local|lan|corp|svc)\b  |  \b[a-z][\w.-]*:\d{4,5}\b
@@ -39,7 +39,7 @@ def reason_in(content: Any, depth: int = 0) -> str:
 
 
 def fit_to_pass_on(reason: str, values: Mapping[str, Any]) -> bool:
-    """Short, and without the service's insides or a contact that the call did not give."""
-    if len(reason) > _LONGEST_REASON or _INSIDES.search(reason):
+    """Short, and without the service's internals, or an email address or phone number that the call did not send."""
+    if len(reason) > _LONGEST_REASON or _INTERNALS.search(reason):
         return False
     return all(contact in to_json(dict(values)) for contact in _CONTACT.findall(reason))

@@ -1,7 +1,8 @@
 """Finds a refusal in JSON, by the conventions that APIs share.
 
-An envelope speaks of the request; a record only holds data. A read may return any record. A write's record that shows
-a failure leaves the outcome unknown, unless it repeats what the request said or shows the edit that was asked for.
+An object is either an envelope, whose status describes the request, or a record, whose status is just data. A read may
+return any record. If a write returns a record that shows a failure, its outcome is unknown, unless the request itself
+asked for that status or the record shows the requested edit.
 """
 
 import re
@@ -84,7 +85,7 @@ def shows_trouble(content: Any, depth: int = 0) -> bool:
     if isinstance(content, list):
         return depth < _DEEPEST and any(shows_trouble(item, depth + 1) for item in content[:20])
     if isinstance(content, dict):
-        told = [one for name, one in content.items() if words.bare(name) in _TELLING]
+        told = [one for name, one in content.items() if words.bare(name) in _OUTCOME_FIELDS]
         return shows_trouble(told, depth) if depth < _DEEPEST else False
     return words.is_trouble(content)
 
@@ -97,7 +98,9 @@ def _is_records_state(state: str) -> bool:
     return not (is_requests or state.lstrip("-").isdecimal())
 
 
-_TELLING = words.ERRORS.union(words.ERROR_CODES, words.STATES, words.MESSAGES, ("extensions", "value", "typename"))
+_OUTCOME_FIELDS = words.ERRORS.union(
+    words.ERROR_CODES, words.STATES, words.MESSAGES, ("extensions", "value", "typename")
+)
 
 
 class _Object:
@@ -116,7 +119,7 @@ class _Object:
         return self._is_rpc or bool(names & {"errcode", "returncode", "subcode"}) or {"code", "msg"} <= names
 
     def is_found_record(self) -> bool:
-        """For a read, a key or a state of its own is enough: {"order_id": 7, "error": "card declined"}."""
+        """For a read, a key or a status is enough to make it a record: {"order_id": 7, "error": "card declined"}."""
         if self.is_record:
             return True
         if self._is_envelope():
@@ -127,7 +130,7 @@ class _Object:
         return (has_state and has_key) if self.flags & _FALSE else (has_state or has_key)
 
     def _shows_edit(self) -> bool:
-        """The record holds a text that the edit sent, so its failed state is not the edit's."""
+        """The record holds a value that the edit sent, so the edit worked, whatever the record's status."""
         texts = (self._fields[name] for name in self._own if not words.KEY.fullmatch(name))
         return self._asked.edits and self._has_id and any(map(self._was_sent, texts))
 
@@ -143,7 +146,7 @@ class _Object:
             doubt = self._has_id or "true" in self.flags or self._did_a_part() or self._has_payload()
             by_convention = any(name.endswith("usererrors") and is_error(value) for name, value in fields.items())
             return self._refusal(errors, certain=by_convention or not doubt)
-        not_done = not self.is_record and any(fields.get(name) is False for name in words.DEEDS)
+        not_done = not self.is_record and any(fields.get(name) is False for name in words.PAST_VERBS)
         sent_away = any("login" in words.spelled(fields[name]) for name in fields if name.startswith("redirect"))
         if self._asked.writes and (not_done or sent_away or (not self._has_id and is_error(fields.get("failed")))):
             return self._refusal([], certain=False)
@@ -162,7 +165,7 @@ class _Object:
         ]
 
     def failed_state(self) -> Refusal | None:
-        """A status such as "failed". "cancelled" is none: it is what a cancellation is for."""
+        """A status such as "failed". "cancelled" does not count, since a successful cancellation returns it."""
         if words.ERROR_TYPE.search(str(self._content.get("__typename", ""))) and not self._has_id:
             return self._refusal([], certain=True, otherwise=self._content["__typename"])
         if not self._has_id and any(self._fields.get(name) == "error" for name in words.KINDS):
@@ -207,7 +210,7 @@ class _Object:
         if (bad_code and (message or not self._own)) or (numbers and bad_message):
             doubt = self._has_payload() or words.has_good_word(message)
             return self._refusal([], certain=not doubt, otherwise=odd[0])
-        if words.sounds_good(message) or (codes == {"status": "1"} and words.names_a_deed(message)):
+        if words.sounds_good(message) or (codes == {"status": "1"} and words.has_past_verb(message)):
             return None
         if self._has_payload() or (not self._asked.writes and (self._own or fields.get("data") is not None)):
             return None
@@ -254,7 +257,7 @@ class _Object:
         return None
 
     def _is_count(self, name: str) -> bool:
-        is_named = name in words.DEEDS or name == "failed" or words.COUNT.fullmatch(name)
+        is_named = name in words.PAST_VERBS or name == "failed" or words.COUNT.fullmatch(name)
         return bool(is_named) and words.spelled(self._fields[name]).isdecimal()
 
     def _is_subject(self, name: str) -> bool:
@@ -275,7 +278,9 @@ class _Object:
         return any(isinstance(one, list) or one.keys() - {"status"} for one in filled)
 
     def _did_a_part(self) -> bool:
-        return any(self._fields.get(name) for name in words.DEEDS | {"succeeded", "successcount"} if not self._has_id)
+        return any(
+            self._fields.get(name) for name in words.PAST_VERBS | {"succeeded", "successcount"} if not self._has_id
+        )
 
     def _refusal(self, errors: list[Any], *, certain: bool, otherwise: str = "") -> Refusal:
         nested = [one for one in errors if isinstance(one, dict | list)]

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from tools.answers import words
 from tools.answers.refusals import Asked, Refusal, find_refusal, of_several
-from tools.plain import parsed
+from tools.values import json_or_text
 
 _START = 4096  # enough to tell what a text is
 _LONGEST_REFUSAL = 200_000
@@ -59,7 +59,7 @@ def refusal_in_text(text: str, asked: Asked) -> Refusal | None:
 
 
 def _lines(text: str) -> list[Any]:
-    return [parsed(line) for line in text.splitlines() if line.strip()]
+    return [json_or_text(line) for line in text.splitlines() if line.strip()]
 
 
 def from_xml(text: str) -> Any:

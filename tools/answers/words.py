@@ -15,14 +15,14 @@ ERROR_CODES = _names("errcode errorcode errno errorno errnum faultcode")
 CODES = _names("code subcode returncode resultcode retcode ret respcode rspcode responsecode statuscode status")
 STATES = CODES | _names("state result resultstatus outcome ack stat")
 CAPTIONS = ("description", "text", "title")  # which records have as often as errors do
-# The most telling first.
+# The most specific first.
 MESSAGES = (
     *("submsg", "errcodedes", "message", "errordescription", "errormessage", "errormessages", "errormsg", "errmsg"),
     *("faultstring", "error", "errors", "detail", "reason", "failurereason", "refusalreason", "msg", "returnmsg"),
     *("retmsg", "errtips", "responsemessage", "respmsg", "resultmsg", "statusmessage", "longmessage", "shortmessage"),
     *("errortext", "info", *CAPTIONS),
 )
-DEEDS = _names(
+PAST_VERBS = _names(
     "created updated deleted saved imported processed applied accepted refunded cancelled canceled booked"
     " approved placed sent added confirmed"
 )
@@ -101,8 +101,8 @@ def sounds_bad(text: str) -> bool:
     return bool(_BAD.search(_HARMLESS.sub("", _prose(text))))
 
 
-def names_a_deed(text: str) -> bool:
-    return not DEEDS.isdisjoint(_prose(text).split())
+def has_past_verb(text: str) -> bool:
+    return not PAST_VERBS.isdisjoint(_prose(text).split())
 
 
 def is_trouble(code: Any) -> bool:

@@ -1,6 +1,6 @@
 """The process that holds an operator's Python. `tools.kinds.python.interpreter` starts it and talks to it.
 
-A request is ("load", key, …), ("check", key, …) or ("call", key, …). An answer is a pair of a word and its content.
+A request is ("load", key, …), ("check", key, …) or ("call", key, …). An answer is (status, content).
 """
 
 import asyncio

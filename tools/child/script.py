@@ -22,7 +22,7 @@ CONFIRMATION_ID = "confirmation_id"
 
 
 class Mistake(Exception):
-    """Its words continue the config's key `function`."""
+    """Its message is shown after the config key `function`, so it starts with a verb."""
 
 
 class Script:

@@ -1,1 +1,1 @@
-"""One module per value of `kind`, imported only when the config names it."""
+"""One module per value of `kind`, imported only when the config names it; and helpers that only kinds use."""

@@ -3,10 +3,8 @@
 import asyncio
 import os
 import re
-import signal
-import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -22,12 +20,13 @@ from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import Broke, Refused
 from tools.masking import masked
 from tools.mistakes import ConfigError, Mistake
-from tools.plain import parsed
+from tools.processes import kill_group
 from tools.programs import find_program
 from tools.settings import Effect, ToolSettings
 from tools.template import Template
-from tools.values import as_text
+from tools.values import as_text, json_or_text
 
+_NOT_STARTED = "The command could not be started."
 _INHERITED = ("PATH", "HOME", "TZ", "SYSTEMROOT")
 _INTERPRETER = re.compile(r"(?:(?:ba|da|z|k|fi|pw)?sh|python[\d.]*|perl|ruby|node|php|cmd|powershell)(?:\.exe)?")
 _CODE_FOLLOWS = re.compile(r"-[a-z]*[cer]|--eval|-command|/c", re.IGNORECASE)
@@ -64,13 +63,13 @@ class Command(Action):
         stops_at_cap = settings.effect is Effect.READ
         try:
             (output, cut), (errors, _), _ = await asyncio.gather(
-                _collect(process.stdout, settings.max_output_bytes, lambda: _kill(process) if stops_at_cap else None),
-                _collect(process.stderr, 4000, lambda: None),
+                _collect(process.stdout, settings.max_output_bytes, kill_at_cap=process if stops_at_cap else None),
+                _collect(process.stderr, 4000),
                 _feed(process, given),
             )
             code = await process.wait()
         except asyncio.CancelledError:
-            _kill(process)
+            kill_group(process)
             with suppress(TimeoutError):
                 async with asyncio.timeout(1):
                     await process.communicate()
@@ -94,14 +93,12 @@ class Command(Action):
                 start_new_session=True,  # so that its children can be stopped with it
             )
         except (OSError, ValueError) as error:
-            raise Refused("The command could not be started.", str(error)) from None
+            raise Refused(_NOT_STARTED, str(error)) from None
 
     def _program(self) -> str:
         name = self._settings.argv[0].text({})
         if not (program := find_program(name, self._context)):
-            raise Refused(
-                "The command could not be started.", f'There is no program "{name}", or it is not executable.'
-            )
+            raise Refused(_NOT_STARTED, f'There is no program "{name}", or it is not executable.')
         return program
 
     def _input(self, values: Mapping[str, Any]) -> bytes:
@@ -127,16 +124,16 @@ class Command(Action):
 
 
 def _read(judge: Judge, output: str, note: str, values: Mapping[str, Any]) -> Any:
-    return judge.checked(Partial(output, note) if note else parsed(output), values)
+    return judge.checked(Partial(output, note) if note else json_or_text(output), values)
 
 
-async def _collect(stream: asyncio.StreamReader, cap: int, at_cap: Callable[[], None]) -> tuple[str, bool]:
+async def _collect(stream: asyncio.StreamReader, cap: int, kill_at_cap: Process | None = None) -> tuple[str, bool]:
     kept = bytearray()
     while chunk := await stream.read(65_536):
         if len(kept) <= cap:
             kept += chunk
-            if len(kept) > cap:
-                at_cap()
+            if len(kept) > cap and kill_at_cap:
+                kill_group(kill_at_cap)
             await wait_for_memory(len(kept), cap)
     return kept[:cap].decode(errors="replace").rstrip(), len(kept) > cap
 
@@ -150,14 +147,6 @@ async def _feed(process: Process, given: bytes) -> None:
     process.stdin.close()
 
 
-def _kill(process: Process) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-
-
 def _mistakes(argv: list[Template]) -> Iterator[Mistake]:
     if argv[0].names:
         yield Mistake("argv[0]", "has a placeholder, but the program must be fixed.")
@@ -168,7 +157,7 @@ def _mistakes(argv: list[Template]) -> Iterator[Mistake]:
             yield Mistake(f"argv[{index}]", 'lets a value choose the option; fix its name, as in "--name={value}".')
         if interpreted and template.names and _CODE_FOLLOWS.fullmatch(before.source):
             yield Mistake(f"argv[{index}]", 'puts a value into code; pass it as a later argument, and read "$1".')
-        # What follows a script's name, or its code, is the script's own.
+        # Arguments after the script's name or code go to the script, not to the interpreter.
         interpreted &= template.source.startswith(("-", "/c")) or before.source == "-o"
 
 

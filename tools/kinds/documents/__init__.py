@@ -11,8 +11,8 @@ from pydantic import PositiveInt
 
 from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import Refused
-from tools.freshness import Loader
 from tools.kinds.documents.library import Library
+from tools.kinds.freshness import Loader
 from tools.mistakes import mistake
 from tools.settings import Effect, ToolSettings
 from tools.values import to_json
@@ -48,7 +48,7 @@ def build(settings: Settings, context: ToolContext) -> Action:
 
 
 class _Folder:
-    """A worker holds its library."""
+    """One folder's index, which is kept in a worker and refreshed before each use."""
 
     def __init__(self, path: Path, context: ToolContext) -> None:
         self._worker = Worker(partial(Library, path))

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tools.errors import Refused
-from tools.freshness import Version, version_of
 from tools.kinds.documents import files, words
+from tools.kinds.freshness import Version, version_of
 from tools.worker import Result, Work, expect_work
 
 _CREATE = """

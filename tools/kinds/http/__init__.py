@@ -5,9 +5,9 @@ from typing import Any
 
 from tools.contract import Action, Invocation, JsonSchema, ToolContext
 from tools.errors import Refused
-from tools.kinds.http.answer import Interpreter
+from tools.kinds.http.answer import ReplyReader
 from tools.kinds.http.connection import Connection, find_connection
-from tools.kinds.http.request import Blueprint
+from tools.kinds.http.request import RequestTemplate
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.transport import Reply, Request, Transport
@@ -30,15 +30,15 @@ class HttpAction(Action):
         self.schema = schema
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
-        self._blueprint = Blueprint(settings, connection)
+        self._template = RequestTemplate(settings, connection)
         self._oauth = connection.oauth
         self._transport = Transport.of(context)
-        secrets = Secrets(self._blueprint.fixed_values, connection.secrets, self._blueprint.address.origin)
-        self._interpreter = Interpreter(settings, secrets)
+        secrets = Secrets(self._template.fixed_values, connection.secrets, self._template.address.origin)
+        self._reader = ReplyReader(settings, secrets)
         self._offers_id = self._writes and not schema and _CONFIRMATION_ID not in {*settings.parameters, *settings.bind}
-        self.reads = self._blueprint.names - ({_CONFIRMATION_ID} if self._offers_id else set())
+        self.reads = self._template.names - ({_CONFIRMATION_ID} if self._offers_id else set())
         self.reads |= settings.send_as.names if settings.send_as else frozenset()
-        self.made_from = str(self._blueprint.address.root.with_user(None).with_query(None))
+        self.made_from = str(self._template.address.root.with_user(None).with_query(None))
         needs_values = bool(settings.bind or (schema["required"] if schema else self.reads))
         self.can_try = not self._writes and not needs_values  # so the probe may really run it
 
@@ -48,15 +48,15 @@ class HttpAction(Action):
     async def run(self, invocation: Invocation) -> Any:
         request = self._request(invocation)
         if self._oauth is None:
-            return self._interpreter.result(await self._send(request), invocation.values)
+            return self._reader.result(await self._send(request), invocation.values)
         token = await self._oauth.token()
         reply = await self._send(request.with_headers(self._oauth.header(token)))
         for first in (True, False):
-            # A 401 is given at the door, so even a write has not run. An inherited token may be stale too.
+            # After a 401 even a write has not run, so it can be repeated. A token from the file gets a second retry.
             if reply.status == 401 and (first or self._oauth.inherited):
                 token = await self._oauth.token(rejected=token)
                 reply = await self._send(request.with_headers(self._oauth.header(token)))
-        return self._interpreter.result(reply, invocation.values, token)
+        return self._reader.result(reply, invocation.values, token)
 
     async def probe(self) -> None:
         if self.can_try:
@@ -64,7 +64,7 @@ class HttpAction(Action):
             return
         if self._oauth:
             await self._oauth.token()
-        await self._transport.knock(self._blueprint.address.origin)
+        await self._transport.probe(self._template.address.origin)
 
     def _request(self, invocation: Invocation) -> Request:
         values, key = invocation.values, invocation.confirmation_id
@@ -73,7 +73,7 @@ class HttpAction(Action):
             if values.get(name) in (None, "", []):
                 raise Refused("A value that this tool needs is not known.", f"bind.{name} has no value.")
         values = as_declared(values, self._settings.bind, self.schema)
-        request = self._blueprint.fill({**values, _CONFIRMATION_ID: key or "none"} if self._offers_id else values)
+        request = self._template.fill({**values, _CONFIRMATION_ID: key or "none"} if self._offers_id else values)
         return request.with_headers({"idempotency-key": key} | request.headers) if key and self._writes else request
 
     async def _send(self, request: Request) -> Reply:

@@ -10,6 +10,7 @@ from yarl import URL
 
 from tools.errors import Refused
 from tools.kinds.http.shape import is_absent, joined, template_at
+from tools.kinds.http.transport import is_same_origin
 from tools.mistakes import mistake
 from tools.template import Placeholder, Template
 from tools.values import as_text
@@ -66,7 +67,7 @@ def _split(source: str, base: URL | None) -> tuple[URL, str]:
         if "{" in whole[1]:
             raise mistake("url", "has a placeholder in its host; an argument may fill only the path or the query.")
         root = web_url("url", whole[1])
-        if base and (root.scheme, root.host, root.port) != (base.scheme, base.host, base.port):
+        if base and not is_same_origin(root, base):
             raise mistake("url", "is on another host than its connection, whose keys it would get; give only a path.")
         return (base.with_path("/").with_query(base.query) if base else root), whole[2]
     if base is None:

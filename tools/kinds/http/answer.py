@@ -24,12 +24,12 @@ from tools.values import from_json
 
 _LONGEST_ERROR = 100_000  # bytes of a body in which a reason is looked for
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
-_GAVE_UP_WAITING = (408, 499)  # proxies say these while the service behind them works on
+_GAVE_UP_WAITING = (408, 499)  # a proxy timed out, and the service behind it may still be working
 _NOT_FOUND = (404, 410)
 _BINARY = ("image/", "audio/", "video/", "application/pdf", "application/zip")
 
 
-class Interpreter:
+class ReplyReader:
     def __init__(self, settings: Settings, secrets: Secrets) -> None:
         self._settings = settings
         self._secrets = secrets
@@ -114,7 +114,7 @@ class Interpreter:
         return self._judge.settled(result, refusal, values)
 
     def _with_reason(self, words: str, content: Any, values: Mapping[str, Any]) -> str:
-        # Where only the result says who may see a record, an error may be about anybody's.
+        # The error may describe someone else's record, and `require` cannot check an error.
         if self._judge.guards_result:
             return f"{words}."
         reason = reason_in(self._judge.stated_error(content)) or reason_in(content)
@@ -132,17 +132,16 @@ def _says_json(reply: Reply) -> bool:
 
 def _text(reply: Reply, body: bytes) -> str:
     declared = _XML_ENCODING.match(body)
+    encoding = reply.charset or (declared[1].decode() if declared else "utf-8")
     try:
-        return body.decode(reply.charset or (declared[1].decode() if declared else "utf-8"), "replace").removeprefix(
-            "\ufeff"
-        )
+        return body.decode(encoding, "replace").removeprefix("\ufeff")
     except LookupError:
         return body.decode("utf-8", "replace")
 
 
 def _decode(reply: Reply, body: bytes) -> Any:
     text = _text(reply, body)
-    # Many servers label JSON as text. A bare 12.50 or 1e5 under that label is text all the same.
+    # Many servers label JSON as text. Under that label, only objects and lists are parsed.
     if reply.content_type.endswith("json") or text.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return from_json(text)

@@ -1,7 +1,6 @@
 """A table of [connections] as HTTP tools use it: an address, headers and a way to sign in."""
 
 import re
-from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +10,7 @@ from tools.contract import ToolContext
 from tools.kinds.http.address import web_url
 from tools.kinds.http.oauth import OAuth, OAuthSettings
 from tools.kinds.http.settings import Text
+from tools.kinds.http.transport import basic_header
 from tools.mistakes import ConfigError, Mistake, Strict, collecting, mistake, parse_table, suggestion
 
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
@@ -85,10 +85,6 @@ def _add_auth(connection: Connection, auth: dict[str, Any], context: ToolContext
         case _:
             problem = "is missing" if kind is None else f'is "{kind}"'
             raise mistake("type", f"{problem}; {suggestion(str(kind), ('basic', 'bearer', 'oauth2'))}")
-
-
-def basic_header(username: str, password: str) -> str:
-    return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
 
 
 def check_header(key: str, name: str, value: str) -> None:

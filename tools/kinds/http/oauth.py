@@ -8,7 +8,6 @@ import asyncio
 import hashlib
 import os
 import time
-from base64 import b64encode
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -21,7 +20,7 @@ from tools.contract import ToolContext
 from tools.errors import Refused, ToolError
 from tools.kinds.http.address import web_url
 from tools.kinds.http.settings import Text
-from tools.kinds.http.transport import FORM, JSON, Request, Transport
+from tools.kinds.http.transport import FORM, JSON, Request, Transport, basic_header
 from tools.mistakes import Strict
 from tools.values import as_number
 
@@ -129,8 +128,7 @@ class OAuth:
         if in_body:
             fields |= {"client_id": settings.client_id, "client_secret": settings.client_secret}
         else:
-            pair = f"{quote(settings.client_id, '')}:{quote(settings.client_secret, '')}"
-            headers["authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
+            headers["authorization"] = basic_header(quote(settings.client_id, ""), quote(settings.client_secret, ""))
         body = urlencode({name: value for name, value in fields.items() if value}).encode()
         try:
             async with asyncio.timeout(_SECONDS):

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 
 from tools.errors import Refused
 from tools.kinds.http.address import Address
-from tools.kinds.http.connection import CONTROL, Connection, basic_header, check_header
+from tools.kinds.http.connection import CONTROL, Connection, check_header
 from tools.kinds.http.graphql import operation_type
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.shape import Shape, as_line, is_absent, joined, template_at
-from tools.kinds.http.transport import FORM, JSON, Request
+from tools.kinds.http.transport import FORM, JSON, Request, basic_header
 from tools.mistakes import mistake, suggestion
 from tools.settings import Effect
 from tools.template import Template
@@ -20,7 +20,7 @@ from tools.values import to_json
 _ROUTING_HEADER = re.compile(r"host|cookie|x-forwarded-host|x-(original|rewrite)-url|x-(http-)?method(-override)?")
 
 
-class Blueprint:
+class RequestTemplate:
     def __init__(self, settings: Settings, connection: Connection) -> None:
         self._settings = settings
         self._method = _method(settings)

@@ -1,6 +1,7 @@
 """Sends requests. A write goes out once, on its own connection; a read may follow redirects on its own origin."""
 
 import asyncio
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -61,7 +62,7 @@ class Transport:
     async def write(self, request: Request, *, cap: int, seconds: float) -> Reply:
         return await self._exchange(request, cap, seconds, once=True)
 
-    async def knock(self, url: URL) -> None:
+    async def probe(self, url: URL) -> None:
         """Connect, TLS included, and send nothing: there is no request that is harmless on every API."""
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
@@ -85,7 +86,7 @@ class Transport:
         except _NEVER_CONNECTED as error:
             raise _unreachable(request.url, error) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise _cut(request.url, error) from None
+            raise _disconnected(request.url, error) from None
         location = response.headers.get("Location")
         return Reply(response.status, response.content_type, response.charset, location, body[:cap], len(body) > cap)
 
@@ -111,7 +112,7 @@ async def _never_resend(request: aiohttp.ClientRequest, send: aiohttp.ClientHand
     except _NEVER_CONNECTED:
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise _cut(request.url, error) from None
+        raise _disconnected(request.url, error) from None
 
 
 async def _read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
@@ -132,18 +133,20 @@ def _redirected(request: Request, status: int, location: str) -> Request:
         there = here.join(URL(location))
     except ValueError:
         there = URL()
-    if (there.scheme, there.host, there.port, there.user, there.password) != (
-        here.scheme,
-        here.host,
-        here.port,
-        None,
-        None,
-    ):
+    if not is_same_origin(here, there) or there.user is not None or there.password is not None:
         detail = f"{_host(here)} redirects to {there.scheme}://{_host(there)}; if that is right, put it in url."
         raise Refused("The service redirected the request to another address, which is not followed.", detail)
     if status in (307, 308) or request.method != "POST":
         return Request(request.method, there, request.headers, request.body)
     return Request("GET", there, {name: value for name, value in request.headers.items() if name != "content-type"})
+
+
+def is_same_origin(one: URL, other: URL) -> bool:
+    return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
+
+
+def basic_header(username: str, password: str) -> str:
+    return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
 
 
 def _host(url: URL) -> str:
@@ -157,5 +160,5 @@ def _unreachable(url: URL, error: Exception) -> Refused:
     return Refused("The service cannot be reached right now.", f"Could not connect to {_host(url)}: {reason}.")
 
 
-def _cut(url: URL, error: Exception) -> Broke:
+def _disconnected(url: URL, error: Exception) -> Broke:
     return Broke("The connection broke before the service had answered.", f"{_host(url)}: {type(error).__name__}.")

@@ -11,7 +11,6 @@ from mcp import types
 
 from tools.assembly import assemble
 from tools.contract import Source, Tool, ToolContext
-from tools.errors import Refused
 from tools.kinds.mcp.action import Remote
 from tools.kinds.mcp.link import Link
 from tools.kinds.mcp.settings import Settings
@@ -38,8 +37,7 @@ class Server(Source):
         await self._link.answers(within=WAIT_AT_START)
 
     async def probe(self) -> None:
-        if not await self._link.answers(within=self._settings.start_seconds + WAIT_AT_START):
-            raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
+        await self._link.ensure_up(within=self._settings.start_seconds + WAIT_AT_START)
         if self._mistakes:
             raise ConfigError(*self._mistakes)
 
@@ -81,7 +79,7 @@ class Server(Source):
         return assemble(name, settings, action, self._context, key=f"mcp_servers.{self._name}.tools.{listing.name}")
 
     def _perhaps_meant(self, listings: dict[str, types.Tool]) -> set[str]:
-        """Settings under a misspelt name may be what restricts a tool, so it is not offered without them."""
+        """Tools whose name seems misspelt in the config. They are withheld, since their rules would not apply."""
         configured = self._settings.tools.keys()
         others = listings.keys() - configured
         return {guess for name in configured - listings.keys() for guess in get_close_matches(name, others, n=1)}

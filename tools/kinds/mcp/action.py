@@ -14,16 +14,16 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
+from tools.child.plain import plain
 from tools.contract import Action, Invocation, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
 from tools.kinds.mcp.repack import PACKED
 from tools.masking import masked
-from tools.plain import parsed, plain
 from tools.schemas import as_declared
 from tools.settings import Effect, ToolSettings
-from tools.values import to_json
+from tools.values import json_or_text, to_json
 
 _CONNECT_SECONDS = 15
 _ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
@@ -48,9 +48,9 @@ class Remote(Action):
             raise Broke("The service gave no clear answer.", self._link.transport.explain(error)) from None
         if result.is_error:
             said = masked(" ".join(map(_text, result.content))[:4000], self._link.transport.secrets)[:1000]
-            # Where only the result says who may see a record, an error may be about anybody's.
+            # The error may describe someone else's record, and `require` cannot check an error.
             told = "" if "Traceback" in said or self._judge.guards_result else _ADDRESS.sub("(an address)", said)
-            is_certain = is_read or self._judge.nothing_changed(parsed(said))
+            is_certain = is_read or self._judge.nothing_changed(json_or_text(said))
             raise (Refused if is_certain else Broke)(told or "The service reported an error.", said)
         pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
         files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
@@ -74,8 +74,7 @@ class Remote(Action):
         return await self._link.call(self._name, arguments)
 
     async def _ensure_up(self) -> None:
-        if not await self._link.answers(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds)):
-            raise Refused("The service is not available right now.", self._link.problem or "No answer in time.")
+        await self._link.ensure_up(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds))
 
 
 def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, Any]) -> Any:
@@ -83,9 +82,9 @@ def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, 
 
 
 def _value(texts: list[str], structured: Any) -> Any:
-    parts = [parsed(text) for text in texts]
+    parts = [json_or_text(text) for text in texts]
     if isinstance(structured, dict) and list(structured) == [PACKED]:
-        [structured] = parsed(structured[PACKED])
+        [structured] = json_or_text(structured[PACKED])
     if structured is None:
         return parts[0] if len(parts) == 1 else parts
     # A server may round long fractions. The text that says the same still has their digits.
@@ -95,7 +94,7 @@ def _value(texts: list[str], structured: Any) -> Any:
     if isinstance(structured, dict) and list(structured) == ["result"]:
         structured = structured["result"]
     if isinstance(structured, str):
-        return parsed(structured)
+        return json_or_text(structured)
     return next((one for one in (parts, *parts[:1]) if _rounded(one) == structured), plain(structured))
 
 

@@ -11,6 +11,7 @@ from mcp import Client
 from mcp.client.subscriptions import ListenNotSupportedError
 from mcp.types import CallToolResult, Tool, ToolListChangedNotification
 
+from tools.errors import Refused
 from tools.kinds.mcp.transports import Transport
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,10 @@ class Link:
         await asyncio.wait([answer], timeout=within)
         return answer.done() and answer.result() and self.connected
 
+    async def ensure_up(self, within: float) -> None:
+        if not await self.answers(within):
+            raise Refused("The service is not available right now.", self.problem or "No answer in time.")
+
     async def call(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
         assert self._client
         self._calls += 1
@@ -83,11 +88,13 @@ class Link:
                     pause = FIRST_PAUSE
                 await asyncio.sleep(FIRST_PAUSE)
                 if not self._waiting:
-                    await self._rest(pause)
+                    await self._sleep_until_woken(pause)
                 pause = min(pause * 2, self.transport.longest_pause)
 
     async def _serve(self) -> None:
-        client = Client(self.transport.open(), message_handler=self._hear, cache=None, validate_tool_results=False)
+        client = Client(
+            self.transport.open(), message_handler=self._on_message, cache=None, validate_tool_results=False
+        )
         with anyio.fail_after(self._start_seconds) as starting:
             async with client, anyio.create_task_group() as helpers:
                 await self._list(client)
@@ -104,7 +111,7 @@ class Link:
     async def _watch(self, client: Client) -> None:
         while True:
             self._answer(up=True)
-            await self._rest(LIST_EVERY)
+            await self._sleep_until_woken(LIST_EVERY)
             while not await self._list_unless_busy(client):
                 pass
 
@@ -130,7 +137,7 @@ class Link:
                     return self._listed(tools)
         raise ValueError("Its list of tools never ends")
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification):
             self._wake.set()
 
@@ -148,7 +155,7 @@ class Link:
                 log.debug("MCP server %s stopped announcing changes: %s", self._name, type(error).__name__)
             await asyncio.sleep(self.transport.longest_pause)
 
-    async def _rest(self, seconds: float) -> None:
+    async def _sleep_until_woken(self, seconds: float) -> None:
         with anyio.move_on_after(seconds):
             await self._wake.wait()
 
@@ -157,7 +164,7 @@ class Link:
             log.warning("MCP server %s is not connected, and will be tried again. %s", self._name, problem)
         self.problem = problem
         self._wake.clear()
-        if not self._came_up:  # after a connection that had worked, those who wait get one more attempt
+        if not self._came_up:  # if it had been connected, the callers wait for one more attempt
             self._answer(up=False)
 
     def _answer(self, *, up: bool) -> None:

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO
 
-PACKED = "nodbot/json"  # the key of that string, which spells a list with the content as its one item
+PACKED = "nodbot/json"  # the key of that string, which holds the JSON of [content]
 LONGEST_MESSAGE = 10_000_000  # bytes
 _SMALL = 100_000
 _LONG_NUMBER = re.compile(rb"[\d.]{17}|[eE][-+]?\d{3}")

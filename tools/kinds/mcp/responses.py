@@ -1,6 +1,5 @@
 """Passes what a server sends over HTTP through `repack`."""
 
-import threading
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ import httpx2
 
 from tools.kinds.mcp.fractions import HttpClient
 from tools.kinds.mcp.repack import LONGEST_MESSAGE, repacked, too_large
-from tools.worker import Worker, expect_work
+from tools.worker import ParsingWorker
 
 _DATA = b"data:"
 
@@ -17,7 +16,7 @@ _DATA = b"data:"
 class RepackingClient(HttpClient):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.worker = Worker(threading.Lock)
+        self.worker = ParsingWorker()
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         response = await super().send(request, **options)
@@ -31,7 +30,7 @@ class RepackingClient(HttpClient):
 
 
 class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, worker: "Worker[threading.Lock]") -> None:
+    def __init__(self, response: httpx2.Response, worker: ParsingWorker) -> None:
         self._response, self._worker = response, worker
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -56,13 +55,9 @@ class _Body(httpx2.AsyncByteStream):
         return _DATA + await self._repacked(text.removeprefix(_DATA)) + line[len(text) :]
 
     async def _repacked(self, message: bytes) -> bytes:
-        return await self._worker.run(partial(_repack, message)) if b'"structuredContent"' in message else message
+        if b'"structuredContent"' not in message:
+            return message
+        return await self._worker.call(partial(repacked, message), len(message))
 
     async def aclose(self) -> None:
         await self._response.aclose()
-
-
-def _repack(message: bytes, turn: threading.Lock, _stop: threading.Event) -> bytes:
-    expect_work(len(message))
-    with turn:  # one at a time, since parsed JSON takes many times its size in memory
-        return repacked(message)

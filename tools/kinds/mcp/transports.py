@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import sys
-import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncIterator
@@ -23,6 +22,7 @@ from tools.kinds.mcp.settings import Settings
 from tools.masking import masked
 from tools.mistakes import mistake
 from tools.programs import find_program
+from tools.threads import start_thread
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +45,10 @@ class Transport(ABC):
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         reason = "No answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
-        return masked(self._with_evidence(reason.rstrip(".") + "."), self.secrets)
+        return masked(self._with_details(reason.rstrip(".") + "."), self.secrets)
 
     @abstractmethod
-    def _with_evidence(self, reason: str) -> str: ...
+    def _with_details(self, reason: str) -> str: ...
 
 
 class Stdio(Transport):
@@ -56,12 +56,12 @@ class Stdio(Transport):
 
     def __init__(self, command: str, settings: Settings, context: ToolContext) -> None:
         self._command, self._settings, self._context = command, settings, context
-        self._last_words: deque[str] = deque(maxlen=12)
+        self._stderr_lines: deque[str] = deque(maxlen=12)
         self.identity, self.secrets = [command, settings.args], list(settings.env.values())
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
-        self._last_words.clear()
+        self._stderr_lines.clear()
         if not (program := find_program(self._command, self._context)):
             fix = "its arguments go in args" if " " in self._command else "install it, or give its whole path"
             raise FileNotFoundError(f'There is no program "{self._command}"; {fix}')
@@ -70,25 +70,24 @@ class Stdio(Transport):
             command=sys.executable, args=relayed, env=self._settings.env, cwd=self._context.folder
         )
         reading_end, writing_end = os.pipe()
-        listener = threading.Thread(target=self._listen, args=[reading_end], daemon=True)
-        listener.start()
+        listener = start_thread(self._listen, reading_end)
         try:
             with os.fdopen(writing_end, "w") as stderr:
                 async with stdio_client(server, stderr) as (reader, writer):
                     yield reader, StdioWriter(writer)
         except Exception:
-            await asyncio.to_thread(listener.join, 1)  # its last words explain the failure
+            await asyncio.to_thread(listener.join, 1)  # the end of its stderr explains the failure
             raise
 
     def _listen(self, descriptor: int) -> None:
         with os.fdopen(descriptor, encoding="utf-8", errors="replace") as stderr:
             while line := stderr.readline(4000):
                 if line := masked(line.strip(), self.secrets):
-                    self._last_words.append(line)
+                    self._stderr_lines.append(line)
                     log.debug("%s: %s", self._command, line)
 
-    def _with_evidence(self, reason: str) -> str:
-        lines = list(self._last_words)
+    def _with_details(self, reason: str) -> str:
+        lines = list(self._stderr_lines)
         said = "\n".join(lines)
         if "ModuleNotFoundError" in said and "mcp.server.fastmcp" in said:
             return _WRITTEN_FOR_1X
@@ -128,7 +127,7 @@ class Http(Transport):
         if response.request.method == "POST" and "mcp-session-id" not in response.request.headers:
             self._status = response.status_code
 
-    def _with_evidence(self, reason: str) -> str:
+    def _with_details(self, reason: str) -> str:
         if self._status in (401, 403):
             return f"The server answered {self._status}; check the key in headers."
         if self._status in (404, 405):

@@ -111,7 +111,7 @@ class Api(Source):
 
 @contextmanager
 def _well_formed() -> Iterator[None]:
-    """A spec is anybody's JSON, so a part of the wrong type is the operator's to hear of, not a crash."""
+    """Reports a malformed spec as a mistake in the config, instead of crashing."""
     try:
         yield
     except SchemaError as error:

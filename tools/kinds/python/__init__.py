@@ -56,21 +56,21 @@ class Function(Action):
         # Its thread counts until it has really ended, even if nobody waits for it.
         answer.add_done_callback(partial(self._release, asyncio.get_running_loop()))
         try:
-            word, result = await process.watch(answer, deadline)
+            status, result = await process.watch(answer, deadline)
         except Ended as ended:
             raise Broke("The tool failed.", str(ended)) from None
-        if word == "unfit":
+        if status == "unfit":
             raise Refused(result)
-        if word == "raised":
+        if status == "raised":
             raise Broke("The tool failed.", self._interpreter.masked(result))
-        if word == "file":
+        if status == "file":
             result = WithFiles.only(*result)
         if isinstance(result, dict) and is_error(result.get("error")):
             return self._judge.fail(result, Refused(as_text(result["error"])))
         return now_or_later(partial(self._judge.checked, result, invocation.values), size_of(result))
 
     async def _admitted(self, values: Mapping[str, Any], deadline: float) -> Process:
-        """Takes one of the tool's places, which the caller must release."""
+        """Acquires the tool's semaphore, which the caller must release."""
         async with self._in_time():
             await self._free.acquire()
             try:
@@ -99,7 +99,7 @@ def build(settings: Settings, context: ToolContext) -> Action:
     path, interpreter = context.path(file).resolve(), _interpreter(settings, context)
     try:
         source = context.shared((Function, path), path.read_bytes)
-        key, word, content = interpreter.load(str(path), source, name, {*settings.bind, *settings.parameters})
+        key, status, content = interpreter.load(str(path), source, name, {*settings.bind, *settings.parameters})
     except TimeoutError:
         raise mistake("function", f"takes over {LOAD_SECONDS} seconds to load; move slow work into it.") from None
     except OSError as error:
@@ -107,9 +107,9 @@ def build(settings: Settings, context: ToolContext) -> Action:
     except Ended as ended:
         advice = " Check that python names Python 3.10 or newer." if settings.python else ""
         raise mistake("function", f"cannot be loaded. {ended}{advice}") from None
-    if word == "missing":
+    if status == "missing":
         raise mistake("function", f'names "{name}", which is not a function of {file}; {suggestion(name, content)}')
-    if word == "mistake":
+    if status == "mistake":
         raise mistake("function", interpreter.masked(content))
     function = Function(settings, interpreter, key, content)
     function.made_from = hashlib.sha256(source).hexdigest()

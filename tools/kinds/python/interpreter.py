@@ -39,7 +39,7 @@ class Process(Child):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.loads: dict[int, Answer] = {}
-        self.calls: dict[Answer, float] = {}  # those that may still end well, with their deadlines
+        self.calls: dict[Answer, float] = {}  # the running calls that have not hung, with their deadlines
         self._is_retired = False
 
     @property
@@ -47,7 +47,7 @@ class Process(Child):
         return not (self._is_retired or self.is_closed)
 
     async def watch(self, answer: Answer, deadline: float) -> Any:
-        """Waits until it is cancelled. What then goes on past the deadline has hung."""
+        """Waits for the answer. If the wait is cancelled and the call outlasts its deadline, it counts as hung."""
         try:
             return await self.wait_for(answer)
         finally:
@@ -59,12 +59,12 @@ class Process(Child):
 
     def _settle(self, answer: Answer) -> None:
         # A check may only be waiting behind a call that still has time.
-        is_excused = answer not in self.calls and any(time.monotonic() < due for due in self.calls.values())
+        is_queued = answer not in self.calls and any(time.monotonic() < due for due in self.calls.values())
         self.calls.pop(answer, None)
-        if self.takes_calls and not (answer.done() or is_excused):
+        if self.takes_calls and not (answer.done() or is_queued):
             log.warning("a Python tool is still running after its time limit, so its process is being replaced")
             self._is_retired = True
-            self.exited.add_done_callback(lambda _: self.kill_what_it_started())
+            self.exited.add_done_callback(lambda _: self.kill_descendants())
         if self._is_retired and not self.calls:
             self.close()
 
@@ -83,13 +83,13 @@ class Interpreter:
         process, key = self._current(), len(self._loads)
         answer = process.loads[key] = process.ask(request := ("load", key, *function))
         try:
-            word, content = answer.result(LOAD_SECONDS)
+            status, content = answer.result(LOAD_SECONDS)
         except TimeoutError:
             process.close()
             raise
-        if word == "loaded":
+        if status == "loaded":
             self._loads[key] = request
-        return key, word, content
+        return key, status, content
 
     async def checked(self, key: int, values: Mapping[str, Any], deadline: float) -> Process:
         """A process that is ready for this call. Raises Refused."""
@@ -98,13 +98,13 @@ class Interpreter:
             try:
                 process = self._current()
                 await self._until_loaded(process, key)
-                word, content = await process.watch(process.ask(("check", key, dict(values), None)), deadline)
+                status, content = await process.watch(process.ask(("check", key, dict(values), None)), deadline)
             except Ended as ended:
                 detail = str(ended)
                 continue
-            if word == "unfit":
+            if status == "unfit":
                 raise Refused(content)
-            if word == "raised":
+            if status == "raised":
                 raise Refused("The tool failed.", self.masked(content))
             if process.takes_calls:
                 return process
@@ -116,13 +116,13 @@ class Interpreter:
         own = process.loads[key]
         for answer in [one for one in process.loads.values() if not one.done()]:
             await process.watch(answer, time.monotonic() + LOAD_SECONDS)
-        word, content = own.result()
-        if word != "loaded":
+        status, content = own.result()
+        if status != "loaded":
             process.loads.pop(key, None)  # the next call tries again
             raise Refused("The tool could not be started.", self.masked(f"Its function {content}"))
 
     def _current(self) -> Process:
-        """A new process loads the files as they were when the config was loaded, which is what open cards stand for."""
+        """A new process gets the files as they were when the config was loaded, since open cards refer to that code."""
         if not (self._processes and self._processes[-1].takes_calls):
             process = Process(self._command, self._environment, partial(_log_line, self.masked))
             process.loads = {key: process.ask(request) for key, request in self._loads.items()}

@@ -1,4 +1,4 @@
-"""The operator's own SQL. A read is held to reading by the database; a write happens whole or not at all."""
+"""The operator's own SQL. The database keeps a read from writing; a write happens whole or not at all."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
+from tools.child.plain import plain
 from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import NotFound, Refused
 from tools.kinds.sql.database import Database, Transaction
 from tools.kinds.sql.dialects import Dialect, dialect_of
 from tools.kinds.sql.statement import Statement
 from tools.mistakes import ConfigError, Mistake, Strict, mistake
-from tools.plain import plain
 from tools.settings import Effect, ToolSettings
 from tools.values import as_text, to_json
 
@@ -80,7 +80,7 @@ class Sql(Action):
         rows: list[Row] = []
         changed = count = 0
         for statement in self._statements:
-            transaction.go_on()
+            transaction.raise_if_stopped()
             transaction.may_have_committed |= statement.verb == "CALL"
             with transaction.connection.exec_driver_sql(*statement.bind(values)) as result:
                 if result.returns_rows:

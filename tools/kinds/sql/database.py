@@ -1,4 +1,4 @@
-"""Runs work in one transaction, in a thread, within a time limit, and tells truthfully how it ended."""
+"""Runs work in one transaction, in a thread, within a time limit, and reports whether it was committed."""
 
 import asyncio
 import threading
@@ -12,7 +12,7 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from tools.errors import Broke, Refused, ToolError
 from tools.kinds.sql.dialects import CONNECTIONS, Dialect
 from tools.masking import masked
-from tools.threads import Threads
+from tools.threads import Threads, start_thread
 
 Result = TypeVar("Result")
 
@@ -31,9 +31,9 @@ class Transaction:
     def stop(self) -> None:
         if not self.stopped:
             self.stopped = True
-            threading.Thread(target=self._send_interrupt, daemon=True).start()
+            start_thread(self._send_interrupt)
 
-    def go_on(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stopped:
             raise TimeoutError
 
@@ -41,12 +41,12 @@ class Transaction:
     def interruptible(self, interrupt: Callable[[], None]) -> Iterator[None]:
         self._interrupt = interrupt
         try:
-            self.go_on()
+            self.raise_if_stopped()
             yield
         finally:
-            with self._lock:  # so that no interrupt meets the commit, or the connection's next user
+            with self._lock:  # a late interrupt must not hit the commit, or the connection's next user
                 self._interrupt = None
-        self.go_on()  # an interrupted statement does not always fail
+        self.raise_if_stopped()  # an interrupted statement does not always fail
 
     def _send_interrupt(self) -> None:
         with self._lock, suppress(Exception):  # the database's own time limit is still there

@@ -1,4 +1,4 @@
-"""What differs between SQLite, PostgreSQL and MySQL: how each is opened, held to reading, and stopped."""
+"""What differs between SQLite, PostgreSQL and MySQL: how each is opened, kept read-only, and stopped."""
 
 import json
 import math
@@ -16,9 +16,9 @@ from sqlalchemy.exc import ArgumentError
 
 from tools.contract import ToolContext
 from tools.errors import Refused
+from tools.kinds.sqlite_numbers import sqlite_parameter
 from tools.mistakes import mistake
-from tools.sqlite_numbers import sqlite_parameter
-from tools.values import to_json
+from tools.values import exact, to_json
 
 CONNECTIONS = 8  # for the reads of one database, and again for its writes
 _CONNECT_SECONDS = 10
@@ -48,7 +48,7 @@ class Dialect(ABC):
 
     def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, float):
-            return int(value) if value.is_integer() else Decimal(repr(value))
+            return int(value) if value.is_integer() else exact(value)
         return to_json(value) if isinstance(value, dict | list) else value
 
     def among(self, markers: str, *, negated: bool) -> str:
@@ -132,7 +132,7 @@ class PostgreSQL(Dialect):
     quoted = r"\bE'(?:\\.|''|[^'\\])*' | (?P<tag>\$\w*\$).*?(?P=tag) |" + _STANDARD_QUOTED
 
     def engine(self, *, read_only: bool, seconds: float) -> Engine:
-        # Nothing is prepared or set for the session, so that a pooler may stand between.
+        # Nothing is prepared or set for the session, so that it works through a connection pooler.
         return self._pooled(prepare_threshold=None, keepalives_idle=30, tcp_user_timeout=60_000)
 
     def begin(self, connection: Connection, *, read_only: bool, seconds: float, rows: int) -> None:
@@ -146,8 +146,8 @@ class PostgreSQL(Dialect):
     def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
             # An array, as in = ANY(:ids). The driver wants its items to be of one type.
-            exact = any(isinstance(item, float | Decimal) for item in value)
-            return [Decimal(str(item)) if exact and type(item) in (int, float) else item for item in value]
+            has_fractions = any(isinstance(item, float | Decimal) for item in value)
+            return [Decimal(str(item)) if has_fractions and type(item) in (int, float) else item for item in value]
         return super().parameter(value, sql)
 
     def among(self, markers: str, *, negated: bool) -> str:

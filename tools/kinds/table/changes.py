@@ -85,7 +85,7 @@ class Change:
         known = model.readings.get(mark) if model and sheet.decimal_mark else None
         places = max(_places(number.normalize()), 0 if known is None else _places(known))
         if places and not sheet.decimal_mark:
-            for other in sheet.columns:  # the mark that is written here would settle their doubt, perhaps wrongly
+            for other in sheet.columns:  # a decimal mark written here would decide how ambiguous columns are read
                 if other.is_numeric:
                     sheet.require_clear(other)
             places += places == 3 and 1 <= abs(number) < 1000  # 1.2340 cannot be taken for thousands

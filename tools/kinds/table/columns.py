@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
+from tools.kinds.sqlite_numbers import narrowed
 from tools.kinds.table.grid import UNCALCULATED, Cell
 from tools.kinds.table.settings import DateOrder, Layout
 from tools.kinds.table.spellings import Spelling, is_code, is_long, spell_date, spell_number
-from tools.sqlite_numbers import narrowed
 from tools.values import as_text
 
 Value = str | int | float | Decimal | bool | None

@@ -48,7 +48,7 @@ class CsvFile(Grid):
             for cells in csv.reader(self._lines[:100], delimiter=delimiter, skipinitialspace=True):
                 widths[len(cells)] += 1
         rows, width = max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
-        # Decimal commas are as regular as a separator, but for the header; so commas win only if nothing else cuts.
+        # Decimal commas can look like separators, so a comma is chosen only if no other separator splits the rows.
         return (rows, 0, True) if delimiter == "," else (rows, width, False)
 
     def _read(self) -> list[Row]:

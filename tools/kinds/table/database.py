@@ -11,9 +11,9 @@ from typing import Any
 from cachetools import LRUCache
 
 from tools.errors import Refused
+from tools.kinds.sqlite_numbers import sqlite_parameter
 from tools.kinds.table.columns import Column, Value, is_identifier
 from tools.mistakes import mistake
-from tools.sqlite_numbers import sqlite_parameter
 from tools.values import to_json
 
 _TOKEN = re.compile(

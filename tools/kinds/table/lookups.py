@@ -91,10 +91,8 @@ class _Lookup(Action):
     async def run(self, invocation: Invocation) -> Any:
         rows, notes = await self._source.look(partial(self._finder.find, values=dict(invocation.values)))
         if len(rows) > (most := self._settings.max_rows):
-            rows, notes = (
-                rows[:most],
-                [f"More rows match than the first {most}, shown here; narrow the request.", *notes],
-            )
+            rows = rows[:most]
+            notes = [f"More rows match than the first {most}, shown here; narrow the request.", *notes]
         return Partial(rows, " ".join(notes)) if notes else rows
 
     async def probe(self) -> None:

@@ -55,7 +55,7 @@ class Sheet:
         raise Unreadable(f'it has no column "{name}".', f"{hint} If those are not its column names, set header_row.")
 
     def named(self, names: Iterable[str] | None) -> dict[str, Column]:
-        """Under the operator's spelling, so that a header typed in capitals changes no result."""
+        """Columns by the operator's names for them, so that results do not depend on the header's case."""
         return {name: self.column(name) for name in names or [column.name for column in self.columns]}
 
     def record(self, index: int, names: Iterable[str] | None) -> dict[str, Value]:

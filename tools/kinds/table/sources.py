@@ -1,4 +1,4 @@
-"""Where a table comes from. A worker holds it, and reads it again when it changes, once for all who wait."""
+"""Loads a table from a file or a URL into a worker, and reloads it when it changes."""
 
 import asyncio
 import threading
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import aiohttp
 
-from tools.freshness import Loader, Version, version_of
+from tools.kinds.freshness import Loader, Version, version_of
 from tools.kinds.table.grid import MAX_BYTES, Unreadable
 from tools.kinds.table.settings import Layout
 from tools.kinds.table.sheet import Sheet
@@ -81,7 +81,7 @@ class TableSource(ABC):
         self.loader = Loader(self._load)
 
     async def look(self, work: Work[Sheet, Result]) -> Result:
-        """Runs the work on the current version, where that is held."""
+        """Runs the work in the worker, on the table's current version."""
         await self.loader.result()
         return await self.worker.run(partial(_Cache.look, work=work))
 

@@ -20,7 +20,8 @@ def _phone(text: str) -> str:
     return re.sub(r"[\s().+-]", "", text).removeprefix("00")
 
 
-# What a person types matches in any case. An identity must match exactly, but for how it is commonly written.
+# What a person types matches in any case. An identity must match exactly, except for an email's case and
+# a phone number's punctuation.
 _SPELLINGS: dict[str, Spell] = {"user.email": str.lower, "user.phone": _phone}
 
 
@@ -46,9 +47,8 @@ class Where:
         self.names = {name for template in settings.where.values() for name in template.names}
         for column, template in settings.where.items():
             bound = [settings.bind[name] for name in sorted(template.names) if name in settings.bind]
-            self._conditions.append(
-                _Condition(column, template, _SPELLINGS.get(bound[0], str) if bound else str.casefold)
-            )
+            spell = _SPELLINGS.get(bound[0], str) if bound else str.casefold
+            self._conditions.append(_Condition(column, template, spell))
         for name, source in settings.bind.items():
             if name not in self.names and name not in used_elsewhere and not settings.append:
                 self._conditions.append(_Condition(name, name, _SPELLINGS.get(source, str)))

@@ -36,7 +36,7 @@ class Write(Action):
             minimum=settings.minimum,
             appends=bool(settings.append),
             unique=settings.unique,
-            # Unless the operator chooses, the result tells of no column that the call did not name.
+            # By default, the result shows only the columns that the call named.
             shown=settings.columns or list(dict.fromkeys([*where.columns, *settings.changes])),
         )
 
@@ -44,13 +44,11 @@ class Write(Action):
         given = self._given(values)
         if not given:
             raise Refused("There is nothing to change; give at least one value.")
+        numeric = {*self._settings.add, *self._settings.subtract, *self._settings.minimum}
         for name, value in given.items():
             if isinstance(value, str) and _UNSTORABLE.search(value):
                 raise Refused(f"{name} cannot hold control characters.")
-            if (
-                name in {*self._settings.add, *self._settings.subtract, *self._settings.minimum}
-                and as_number(value) is None
-            ):
+            if name in numeric and as_number(value) is None:
                 raise Refused(f"{name} needs a number.")
 
     async def run(self, invocation: Invocation) -> Any:
@@ -72,7 +70,7 @@ class Write(Action):
         return {name: value for name, value in filled.items() if value is not None}
 
     def _write(self, values: Mapping[str, Any], loop: asyncio.AbstractEventLoop, stop: threading.Event) -> Any:
-        """The lock and the save stay in this process, so nothing is written once it has been killed."""
+        """Locks and saves in the bot's process, not in the worker, so nothing is written after the bot is killed."""
         apply = partial(self._change.apply, values=dict(values), given=self._given(values))
         path = self._source.path.resolve()
         with saving.exclusively(path):

@@ -32,7 +32,7 @@ class SheetEdit:
         self._changed: list[int] = []
 
     def style(self, column: int, row: int | None = None) -> str:
-        """Of that row's cell. By default of this row's, or of the one above it if it does not exist yet."""
+        """A cell's style. Without `row`: that of the edited cell, or of the cell above if it is new."""
         return _style(self._cells_of(row or (self._row if column in self._cells else self._row - 1)).get(column, ""))
 
     def column_style(self, column: int) -> str:

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 from zipfile import ZipFile
@@ -47,7 +47,7 @@ class XlsxFile(Grid):
         if (unpacked := sum(member.file_size for member in archive.infolist())) > _MAX_UNPACKED:
             raise Unreadable(f"it unpacks to more than {_MAX_UNPACKED // 2**20} MB.")
         expect_work(unpacked)
-        warnings.filterwarnings("ignore", module="openpyxl")  # about what it would lose in saving, which it never does
+        warnings.filterwarnings("ignore", module="openpyxl")  # they are about saving, which openpyxl never does here
         workbook = load_workbook(io.BytesIO(self._content), read_only=True, data_only=True, keep_links=False)
         sheet = _choose(workbook.worksheets, name)
         self._sheet, self._epoch = sheet.title, workbook.epoch
@@ -59,7 +59,7 @@ class XlsxFile(Grid):
             if row in rows:
                 _put(rows[row], column - 1, UNCALCULATED)
         for area in merged_areas(xml):
-            # A cell that is merged downwards holds for each of its rows.
+            # A cell that is merged downwards applies to each of its rows.
             top = rows.get(area.top, [])[area.left - 1 : area.left]
             for row in range(area.top + 1, min(area.bottom, area.top + len(rows)) + 1):
                 if top and row in rows:
@@ -90,8 +90,6 @@ class XlsxFile(Grid):
             case date():
                 self._dates[cell.column - 1].add(cell.row)
                 return str(value).removesuffix(" 00:00:00")
-            case time() | timedelta():
-                return str(value)
         return str(value)
 
     def _number(self, cell: Any) -> Cell:

@@ -7,15 +7,15 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
-from pydantic_core import CoreSchema, core_schema
 
 from tools.budget import LOOP_SECONDS, Budget, TooCostly
-from tools.conditions import FailClosed, truth
-from tools.evaluation import Node, Standard
+from tools.mistakes import ParsedText
+from tools.rules.conditions import FailClosed, truth
+from tools.rules.evaluation import Node, Standard
 
 Fields = dict[str, "Fields | None"]  # an object's keys, each with its own where those are known
 _FACTS = ("args", "user", "preview", "result")
-# In these, every child but the first works on what the one before it gave.
+# In these nodes, each child is evaluated on the result of the previous child.
 _CHAINS = ("subexpression", "index_expression", "pipe", "projection", "filter_projection", "value_projection")
 _TESTS = ("comparator", "not_expression", "and_expression", "or_expression")
 _RESULT_SECONDS = 1.0  # a result may have megabytes
@@ -65,7 +65,7 @@ def _path(start: Node, parent: Node) -> tuple[str, ...]:
 
 
 def _fields(node: Node) -> Fields | None:
-    """Of the object that it gives, or of each object of the list that it gives."""
+    """The keys of the expression's result, or of its items if it is a list. None if they are not known."""
     children = node["children"]
     if node["type"] == "multi_select_dict":
         return {pair["value"]: _fields(pair["children"][0]) for pair in children}
@@ -89,11 +89,9 @@ def _check_call(name: str, count: int) -> None:
         raise ValueError(f"gives {name}() {count} arguments, but it takes {len(signature)}.")
 
 
-class Expression:
-    """Usable as the type of a setting."""
-
+class Expression(ParsedText):
     def __init__(self, source: str) -> None:
-        self.source = source
+        super().__init__(source)
         try:
             self._tree: Node = jmespath.compile(source).parsed
         except JMESPathError as error:
@@ -110,23 +108,15 @@ class Expression:
             node["type"] = "fact"
         self.paths = frozenset(_path(*start) for start in [*_starts(self._condition), *inner])
         self.roots = frozenset(path[0] for path in self.paths)
-        # As in [?user == 'bob'], where the element's own field must be meant.
+        # Mistakes such as [?user == 'bob'], where the operator must have meant the element's own field.
         self.tested_whole = frozenset(node["value"] for node, parent in inner if not parent or parent["type"] in _TESTS)
         self.tested_whole |= _compared_with_itself(self._condition)
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(
-            cls,
-            core_schema.str_schema(),
-            serialization=core_schema.plain_serializer_function_ser_schema(lambda expression: expression.source),
-        )
 
     def search(self, value: Any) -> Any:
         return _STANDARD.visit(self._tree, value)
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
-        """Whether it is certainly true. One that takes too long to decide is not."""
+        """Whether it is certainly true. False if it takes too long to evaluate."""
         budget = Budget(_RESULT_SECONDS if "result" in self.roots else LOOP_SECONDS)
         try:
             return truth(FailClosed(facts, budget).visit(self._condition, facts)) is True

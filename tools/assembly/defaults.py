@@ -25,7 +25,7 @@ def without_bad_defaults(schema: JsonSchema) -> JsonSchema:
 
 
 def value_mistakes(schema: JsonSchema, written: dict[str, JsonSchema]) -> Iterator[Mistake]:
-    """Those in `written`, the operator's own part of the schema's parameters."""
+    """Bad defaults and choices in `written`, the parameters that the operator wrote in the config."""
     own = dict(subschemas({"properties": written}))
     validator = validator_for(schema)
     for path, one in subschemas(schema):

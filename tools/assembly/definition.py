@@ -15,7 +15,7 @@ _ACROSS_PARAMETERS = {"anyOf", "oneOf", "allOf", "not", "if", "dependentRequired
 
 
 def with_definition(name: str, settings: AnySettings, context: ToolContext) -> tuple[str, AnySettings]:
-    """The tool's name, and settings that say what the file does. The config's own words win."""
+    """The tool's name, and its settings merged with the file's. Where both say something, the config wins."""
     if settings.definition is None:
         return name, settings
     try:
@@ -78,7 +78,7 @@ def _is_plain_map(schema: JsonSchema) -> bool:
 
 
 def _from_plain_map(given: JsonSchema, required: list[str] | None) -> JsonSchema:
-    """With no list to say otherwise, each is required, as in the config."""
+    """Without a `required` list, every parameter is required, as in the config."""
     if isinstance(given.get("required"), list):
         given = dict(given)
         required = given.pop("required")

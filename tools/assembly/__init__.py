@@ -6,12 +6,12 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
 
+from tools.assembly.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
+from tools.assembly.definition import with_definition
+from tools.assembly.fingerprints import fingerprint, format_4_fingerprint
+from tools.assembly.previews import mentions
 from tools.contract import Action, JsonSchema, Tool, ToolContext
-from tools.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
-from tools.definition import with_definition
-from tools.fingerprints import fingerprint, format_4_fingerprint
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
-from tools.previews import mentions
 from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
 from tools.validation import validator_for
 

@@ -8,8 +8,8 @@ from typing import Any
 from jmespath.functions import Functions, signature
 from jmespath.visitor import Options, TreeInterpreter
 
-from tools.validation import exact, is_number
-from tools.values import as_number, to_json
+from tools.child.plain import float_if_exact
+from tools.values import as_number, exact, is_number, to_json
 
 Node = Any  # a dict of the parser's, with "type", "value" and "children"
 _SUM_DIGITS = 200
@@ -25,7 +25,7 @@ def _alike(numbers: list[Any]) -> list[Any]:
 
 def _simplest(number: Any) -> Any:
     """A Decimal only where a float would lose digits."""
-    return float(number) if isinstance(number, Decimal) and exact(float(number)) == number else number
+    return float_if_exact(number) if isinstance(number, Decimal) else number
 
 
 class _Functions(Functions):

@@ -14,14 +14,13 @@ from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
 from tools.budget import Budget
-from tools.evaluation import COMPARISONS, FUNCTIONS, Node, is_false
-from tools.validation import exact, is_number
-from tools.values import as_number, as_text
+from tools.rules.evaluation import COMPARISONS, FUNCTIONS, Node, is_false
+from tools.values import as_number, as_text, exact, is_number
 
 
 @dataclass(frozen=True, slots=True)
 class _Unknown:
-    """A value that depends on a missing one. The fields hold what is certain all the same."""
+    """A value that depends on a missing one. The fields hold whatever is still known about it."""
 
     truth: bool | None = None  # of `missing || true`, and of `missing && false`
     some: Sequence[Any] | None = None  # it is a list of these, and perhaps more
@@ -34,7 +33,7 @@ _UNKNOWN = _Unknown()
 def truth(value: Any) -> bool | None:
     if isinstance(value, _Unknown):
         return value.truth
-    # An empty object is what is left of one whose every value is missing.
+    # An empty object may be one whose values are all missing.
     return None if value is None or value == {} else not is_false(value)
 
 
@@ -43,7 +42,7 @@ def _is_missing(value: Any) -> bool:
 
 
 def _elements(value: Any) -> tuple[Sequence[Any], bool]:
-    """Those that a list certainly has, and whether they are all."""
+    """The known elements of a list, and whether it has no others."""
     if isinstance(value, list):
         return value, True
     return (value.some or () if isinstance(value, _Unknown) else ()), False
@@ -191,7 +190,7 @@ class FailClosed(TreeInterpreter):
             found = FUNCTIONS.call_function(name, arguments)
         except (JMESPathError, ArithmeticError, TypeError, ValueError):
             return _UNKNOWN
-        # Nor may an earlier object's value stand in for one that the last lacks.
+        # In merge, a key that the last object lacks is unknown, whatever the earlier objects say.
         return {key: arguments[-1].get(key, _UNKNOWN) for key in found} if name == "merge" else found
 
     def _contains(self, source: Any, wanted: Any) -> Any:
@@ -211,7 +210,7 @@ def _number(value: Any) -> Any:
 
 
 def _possibilities(left: Any, right: Any) -> list[tuple[Any, Any]]:
-    """Pairs that between them give every outcome that comparing an unknown value could have."""
+    """Sample pairs that cover every possible outcome of a comparison with an unknown value."""
     if not isinstance(left, _Unknown):
         return [(known, unknown) for unknown, known in _possibilities(right, left)]
     if left.some and right == []:

@@ -1,7 +1,7 @@
 """The one JSON Schema validator. Numbers are exact, and no value holds the event loop.
 
-The keywords are jsonschema's, except those that are inexact or slower than linear. The walk from schema to schema is
-ours: theirs is several times slower, has no time limit, and goes back to their keywords at any inner `$schema`.
+It uses jsonschema's keywords, but replaces those that are inexact or slower than linear. It also replaces jsonschema's
+traversal, which is several times slower, has no time limit, and drops replaced keywords at any inner `$schema`.
 """
 
 import re
@@ -18,13 +18,14 @@ from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 from referencing.jsonschema import DRAFT202012
 
 from tools.budget import Budget, TooCostly
-from tools.patterns import matcher
 from tools.schemas import subschemas
-from tools.values import as_text
+from tools.validation.patterns import matcher
+from tools.values import as_text, exact, is_number
 
 Errors = Iterator[ValidationError]
-_NUMBERS = (int, float, Decimal)
 _TYPES = {"string": str, "object": dict, "array": list, "boolean": bool, "null": type(None)}
+_OTHER_PROPERTIES = ("additionalProperties", "unevaluatedProperties")
+_OTHER_ITEMS = ("items", "unevaluatedItems")
 _MOST_DIGITS = 400  # more than any float has
 _LONGEST_FORMATTED = 2000
 _LISTED_CHOICES = 50
@@ -59,15 +60,6 @@ class Validator:
 
     def is_valid(self, value: Any) -> bool:
         return next(self.iter_errors(value), None) is None
-
-
-def exact(number: int | float | Decimal) -> int | Decimal:
-    """A float as it was written: in binary, 19.99 is neither Decimal("19.99") nor a multiple of 0.01."""
-    return Decimal(repr(number)) if isinstance(number, float) else number
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, _NUMBERS) and not isinstance(value, bool)
 
 
 def is_type(value: Any, name: str) -> bool:
@@ -193,12 +185,9 @@ def _unique_items(walk: _Walk, wanted: bool, value: Any, _schema: Any) -> Errors
                 return
 
 
-def _limit(breaks: Callable[[Any, Any], bool], problem: str) -> Callable[..., Errors]:
-    def keyword(walk: _Walk, limit: Any, value: Any, _schema: Any) -> Errors:
-        if is_number(value) and breaks(exact(value), exact(limit)):
-            yield ValidationError(f"{value} is {problem} of {limit}")
-
-    return keyword
+def _limit(breaks: Callable[..., bool], problem: str, walk: _Walk, limit: Any, value: Any, _schema: Any) -> Errors:
+    if is_number(value) and breaks(exact(value), exact(limit)):
+        yield ValidationError(f"{value} is {problem} of {limit}")
 
 
 def _multiple_of(walk: _Walk, step: Any, value: Any, _schema: Any) -> Errors:
@@ -247,13 +236,10 @@ def _additional_properties(walk: _Walk, others: Any, value: Any, schema: Any) ->
         yield from _others(walk, others, value, _unlisted(walk, value, schema), "Additional properties")
 
 
-def _unevaluated(kind: type, word: str, noun: str) -> Callable[..., Errors]:
-    def keyword(walk: _Walk, others: Any, value: Any, schema: Any) -> Errors:
-        if isinstance(value, kind):
-            seen = _evaluated(walk, value, {key: one for key, one in schema.items() if key != word})
-            yield from _others(walk, others, value, [one for one in _places(value) if one not in seen], noun)
-
-    return keyword
+def _unevaluated(kind: type, word: str, noun: str, walk: _Walk, others: Any, value: Any, schema: Any) -> Errors:
+    if isinstance(value, kind):
+        seen = _evaluated(walk, value, {key: one for key, one in schema.items() if key != word})
+        yield from _others(walk, others, value, [one for one in _places(value) if one not in seen], noun)
 
 
 def _places(value: Any) -> Iterable[Any]:
@@ -265,25 +251,20 @@ def _evaluated(walk: _Walk, value: Any, schema: Any) -> set[Any]:
     walk.budget.check()
     if isinstance(schema, bool):
         return set()
-    rest = (
-        ("additionalProperties", "unevaluatedProperties") if isinstance(value, dict) else ("items", "unevaluatedItems")
-    )
-    if schema.keys() & rest:
+    if schema.keys() & (_OTHER_PROPERTIES if isinstance(value, dict) else _OTHER_ITEMS):
         return set(_places(value))
     parts = [one for word in ("allOf", "anyOf", "oneOf") for one in schema.get(word, ()) if walk.fits(value, one)]
     if "if" in schema:
-        parts += (
-            [schema["if"], schema.get("then", True)] if walk.fits(value, schema["if"]) else [schema.get("else", True)]
-        )
+        branch = ("if", "then") if walk.fits(value, schema["if"]) else ("else",)
+        parts += [schema.get(word, True) for word in branch]
     seen: set[Any]
     if isinstance(value, dict):
         seen = value.keys() - _unlisted(walk, value, schema)
         parts += [one for name, one in schema.get("dependentSchemas", {}).items() if name in value]
     else:
         seen = set(range(len(schema.get("prefixItems", ()))))
-        seen |= {
-            index for index, item in enumerate(value) if "contains" in schema and walk.fits(item, schema["contains"])
-        }
+        if "contains" in schema:
+            seen |= {index for index, item in enumerate(value) if walk.fits(item, schema["contains"])}
     for word in schema.keys() & {"$ref", "$dynamicRef"}:
         inner, target = walk.follow(schema[word])
         seen |= _evaluated(inner, value, target)
@@ -314,17 +295,17 @@ _KEYWORDS: dict[str, Callable[..., Any]] = {
     "anyOf": _any_of,
     "const": _const,
     "enum": _enum,
-    "exclusiveMaximum": _limit(ge, "greater than or equal to the maximum"),
-    "exclusiveMinimum": _limit(le, "less than or equal to the minimum"),
+    "exclusiveMaximum": partial(_limit, ge, "greater than or equal to the maximum"),
+    "exclusiveMinimum": partial(_limit, le, "less than or equal to the minimum"),
     "format": _format,
-    "maximum": _limit(gt, "greater than the maximum"),
-    "minimum": _limit(lt, "less than the minimum"),
+    "maximum": partial(_limit, gt, "greater than the maximum"),
+    "minimum": partial(_limit, lt, "less than the minimum"),
     "multipleOf": _multiple_of,
     "oneOf": _one_of,
     "pattern": _pattern,
     "patternProperties": _pattern_properties,
     "type": _type,
-    "unevaluatedItems": _unevaluated(list, "unevaluatedItems", "Unevaluated items"),
-    "unevaluatedProperties": _unevaluated(dict, "unevaluatedProperties", "Unevaluated properties"),
+    "unevaluatedItems": partial(_unevaluated, list, "unevaluatedItems", "Unevaluated items"),
+    "unevaluatedProperties": partial(_unevaluated, dict, "unevaluatedProperties", "Unevaluated properties"),
     "uniqueItems": _unique_items,
 }

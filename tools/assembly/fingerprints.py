@@ -14,13 +14,13 @@ from tools.masking import replace_secrets
 from tools.schemas import subschemas
 from tools.settings import ToolSettings
 
-# Wording, and how long and how much of an answer is awaited and shown. Any other setting counts.
-_NO_BEARING = {
+# Wording and limits on time and size. A change to any other setting voids open cards.
+_IGNORED = {
     *("title", "description", "card", "receipt", "otherwise", "show_results", "watchable", "select"),
     *("timeout_seconds", "max_result_chars", "max_response_bytes", "max_output_bytes", "max_rows", "refresh_seconds"),
     "parameters",  # the schema has them
 }
-_NO_BEARING_INSIDE = {"require": "otherwise", "sql": "otherwise", "approval": "seconds"}
+_IGNORED_INSIDE = {"require": "otherwise", "sql": "otherwise", "approval": "seconds"}
 _SCHEMA_WORDING = ("description", "title", "examples", "example", "$comment", "deprecated")
 
 # Cards in a database of format 4 hold a digest of exactly these settings. Never add to them.
@@ -45,8 +45,8 @@ _FORMAT_4_INSIDE = {
 
 
 def fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, context: ToolContext) -> str:
-    said = settings.model_dump(mode="json", exclude_defaults=True, exclude=_NO_BEARING)
-    for key, word in _NO_BEARING_INSIDE.items():
+    said = settings.model_dump(mode="json", exclude_defaults=True, exclude=_IGNORED)
+    for key, word in _IGNORED_INSIDE.items():
         for table in _tables(said.get(key)):
             table.pop(word, None)
     schema = deepcopy(schema)
