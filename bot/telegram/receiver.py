@@ -77,7 +77,7 @@ class Receiver:
     async def _run_while_leading(self, source: UpdateSource) -> None:
         """Returns when this process stops leading, or when the listening task ends or hangs and must be restarted."""
         self._stuck_at = math.inf
-        listening = asyncio.create_task(self._keep_listening(source))
+        listening = asyncio.create_task(self._listen_in_rounds(source))
         try:
             while self._lease.leads:
                 if listening.done() or time.monotonic() > self._stuck_at:
@@ -91,7 +91,7 @@ class Receiver:
             listening.cancel()
             await asyncio.wait([listening], timeout=1)
 
-    async def _keep_listening(self, source: UpdateSource) -> None:
+    async def _listen_in_rounds(self, source: UpdateSource) -> None:
         failures, lingers = 0, 0.0
         while self._lease.leads:  # checked before every request, since the process may have been suspended
             self._stuck_at = time.monotonic() + _STUCK_SECONDS
