@@ -120,9 +120,8 @@ def _sdk_headers(client_class: Callable[..., Any], url: str, key: str) -> "httpx
     with client_class(base_url=url, api_key=key or "none", http_client=stub) as client:
         sent = client.post("/", cast_to=httpx2.Response, body={}).request.headers
     # X-Stainless is telemetry. It is half of the headers, and their cost grows with the square of their number.
-    return httpx2.Headers(
-        [one for one in sent.raw if not one[0].lower().startswith((b"x-stainless", b"content-length"))]
-    )
+    dropped = (b"x-stainless", b"content-length")
+    return httpx2.Headers([(name, value) for name, value in sent.raw if not name.lower().startswith(dropped)])
 
 
 @cache

@@ -51,8 +51,6 @@ class ToolResult:
 
 
 Message = UserMessage | AssistantMessage | ToolResult
-
-
 _BY_ROLE: dict[str, type[Message]] = {"user": UserMessage, "assistant": AssistantMessage, "tool": ToolResult}
 
 

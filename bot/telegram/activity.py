@@ -8,6 +8,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self
 
 from cachetools import LRUCache
@@ -17,7 +18,8 @@ from bot.chat.outgoing import Address
 from bot.telegram.client import Client
 from bot.telegram.command_links import unlink
 from bot.telegram.pacing import CallLog, RateLimit
-from bot.telegram.rendering import Part, render_draft
+from bot.telegram.rendering import render_draft
+from bot.telegram.styled import Part
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)
@@ -85,17 +87,15 @@ class ActivitySender:
         return False
 
 
+@dataclass
 class ChatActivity:
-    def __init__(
-        self,
-        sender: ActivitySender,
-        to: Address,
-        turn_id: int,
-        stream_to_group: Callable[[Part], Awaitable[None]],
-        hide: Callable[[str], str],
-    ) -> None:
-        self._sender, self._to, self._stream_to_group, self._hide = sender, to, stream_to_group, hide
-        self._draft_id = turn_id  # comes back with the stop button
+    sender: ActivitySender
+    to: Address
+    draft_id: int  # the turn's id, which comes back with the stop button
+    stream_to_group: Callable[[Part], Awaitable[None]]
+    hide: Callable[[str], str]
+
+    def __post_init__(self) -> None:
         self._status = self._markdown = ""
         self._has_shown_words = False
         self._changed = asyncio.Event()
@@ -122,7 +122,7 @@ class ChatActivity:
         self._changed.set()
 
     def _start(self) -> None:
-        if not self._sender.has_room():
+        if not self.sender.has_room():
             self._timer = asyncio.get_running_loop().call_later(_DRAFT_SECONDS, self._start)
             return
         self._task = asyncio.create_task(self._keep_showing())
@@ -132,29 +132,29 @@ class ChatActivity:
         typing_until = 0.0
         while True:
             self._changed.clear()
-            text = self._hide(self._markdown or self._status)
+            text = self.hide(self._markdown or self._status)
             part = render_draft(text) if self._markdown else unlink(Part(text, []))
             shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
             self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:
                 typing_until = time.monotonic() + _REPEAT_SECONDS
-                await self._sender.send("sendChatAction", self._to, {"action": "typing"})
+                await self.sender.send("sendChatAction", self.to, {"action": "typing"})
             if part.text:
-                await asyncio.sleep(_DRAFT_SECONDS if self._to.is_private else _EDIT_SECONDS)
+                await asyncio.sleep(_DRAFT_SECONDS if self.to.is_private else _EDIT_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_REPEAT_SECONDS):
                     await self._changed.wait()
-            while not self._sender.has_room():
+            while not self.sender.has_room():
                 await asyncio.sleep(_DRAFT_SECONDS)
 
     async def _show(self, part: Part) -> bool:
-        if self._to.is_private:
-            draft = {"draft_id": self._draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
+        if self.to.is_private:
+            draft = {"draft_id": self.draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
             rate_limit = _FULL_RATE if self._markdown and not self._has_shown_words else _REDUCED_RATE
-            return self._sender.has_drafts and await self._sender.send("sendMessageDraft", self._to, draft, rate_limit)
+            return self.sender.has_drafts and await self.sender.send("sendMessageDraft", self.to, draft, rate_limit)
         if self._markdown:
             with suppress(StorageError):
-                await self._stream_to_group(part)
+                await self.stream_to_group(part)
         return bool(self._markdown)
 
 

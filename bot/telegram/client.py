@@ -48,13 +48,6 @@ class _Transport(BaseRequest):
     async def shutdown(self) -> None:
         await self.session.close()
 
-    @staticmethod
-    def parse_json_payload(payload: bytes) -> dict[str, Any]:
-        try:
-            return cast(dict[str, Any], orjson.loads(payload))
-        except orjson.JSONDecodeError:
-            return BaseRequest.parse_json_payload(payload)
-
     async def do_request(
         self,
         url: str,

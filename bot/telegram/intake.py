@@ -16,7 +16,7 @@ from bot.runtime.services import Services
 from bot.telegram.client import Client
 from bot.telegram.updates import Json, Me, Update, read_update
 from storage import expiring_keys
-from storage.database import StorageError
+from storage.database import StorageError, Transaction
 from storage.expiring_keys import Key
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class Intake:
                 for update in updates:
                     if update.only_in and not await expiring_keys.exists(tx, Key.SERIES, update.only_in):
                         continue
-                    if await expiring_keys.add(tx, Key.UPDATE, self._key(update.id), _REMEMBERED_SECONDS):
+                    if await self._note_seen(tx, update.id):
                         toast = await receive(self._services, tx, update.event)
                         toasts += [(update.event.query_id, toast)] if isinstance(update.event, Tap) else []
         except StorageError:
@@ -83,12 +83,13 @@ class Intake:
             for query_id, toast in toasts:
                 self._services.spawn(self._toast(query_id, toast))
 
-    def _key(self, update_id: int) -> str:
-        return f"{self._me.id}:{update_id}"
+    async def _note_seen(self, tx: Transaction, update_id: int) -> bool:
+        """False for an update that has been seen before."""
+        return await expiring_keys.add(tx, Key.UPDATE, f"{self._me.id}:{update_id}", _REMEMBERED_SECONDS)
 
     async def _set_aside(self, update_id: int) -> None:
         async with self._services.database.transaction() as tx:
-            await expiring_keys.add(tx, Key.UPDATE, self._key(update_id), _REMEMBERED_SECONDS)
+            await self._note_seen(tx, update_id)
             alert = phrase("⚠️ Update {update} could not be handled and was set aside. The log has the details.")
             await alert_admins(self._services, tx, "update set aside", 600, alert, update=update_id)
 

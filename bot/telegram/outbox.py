@@ -27,8 +27,8 @@ from bot.chat.outgoing import (
 from bot.telegram.activity import ActivitySender, ChatActivity
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
-from bot.telegram.rendering import Part, append_spans, render_answer, render_spans
-from bot.telegram.styled import head
+from bot.telegram.rendering import append_spans, render_answer, render_spans
+from bot.telegram.styled import Part, head
 from storage import outbox
 from storage.database import Database, Transaction
 from storage.outbox import OutboxBody

@@ -22,8 +22,6 @@ from bot.telegram.styled import (
     units,
 )
 
-__all__ = ["Part", "append_spans", "render_answer", "render_draft", "render_spans"]
-
 _MARKUP = re.compile(r"[*`\[\\|#>]|~~|(?<![^\W_])_|^ *-[ \t-]|^(?:    |\t)", re.MULTILINE)
 # Text beyond either of these is sent as it is, so that parsing never stalls other chats.
 _LONGEST_PARSED = 50_000
@@ -38,10 +36,6 @@ _GAP = "\n\n"
 
 
 def render_answer(answer: Answer) -> list[Part]:
-    return [unlink(part) for part in _answer_parts(answer)]
-
-
-def _answer_parts(answer: Answer) -> list[Part]:
     """The model's words, then the footer, the credits and the evidence, which stay together in the last part."""
     parts = split(_read(answer.markdown))
     closing: list[Run] = [(sendable(answer.footer), (ITALIC,))]
@@ -55,8 +49,8 @@ def _answer_parts(answer: Answer) -> list[Part]:
     if parts and len(ending) == 1:
         joined = concatenate(parts[-1], _GAP, ending[0])
         if units(joined.text) <= MAX_UNITS and len(joined.entities) <= MAX_ENTITIES:
-            return [*parts[:-1], joined]
-    return parts + ending
+            parts, ending = parts[:-1], [joined]
+    return [unlink(part) for part in parts + ending]
 
 
 def render_spans(spans: Sequence[Span], *, reserve: int = 0) -> list[Part]:

@@ -56,13 +56,12 @@ class Sender:
     async def send(self, chat_id: int, row: OutboxRow) -> int | None:
         """Returns the id of a new message that is to be kept under the row's key."""
         method, body = row.method, row.body.parameters() | {"chat_id": chat_id}
-        if method == SEND:
-            await self._call(SEND, body | _NO_PREVIEW)
-        elif method in (SEND_KEYED, SEND_AGAIN):
-            return _id_of(await self._call(SEND, body | _NO_PREVIEW))
-        elif method == COPY:
+        if method in (SEND, SEND_KEYED, SEND_AGAIN):
+            sent = await self._call(SEND, body | _NO_PREVIEW)
+            return None if method == SEND else _id_of(sent)
+        if method == COPY:
             return _id_of(await self._call(COPY, body))
-        elif method == SEND_FILE:
+        if method == SEND_FILE:
             await self._send_file(row, body)
         elif method == DELETE:
             await self._call(DELETE, body)

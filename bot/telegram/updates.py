@@ -69,9 +69,13 @@ def _event(update: Json, me: Me, now: float) -> Incoming | None:
     is_edit = "message" not in update
     if not message or "from" not in message or _CONTENT.isdisjoint(message):
         return None
-    if is_edit and not (message.get("text") or message.get("caption")):  # a live location moving
+    if is_edit and not _text(message):  # a live location moving
         return None
     return _message(message, me, now, is_edit=is_edit)
+
+
+def _text(message: Json) -> str:
+    return message.get("text") or message.get("caption") or ""
 
 
 def _mention(me: Me) -> re.Pattern[str]:
@@ -82,7 +86,7 @@ def _mention(me: Me) -> re.Pattern[str]:
 def _addresses(message: Json, incoming: IncomingMessage, me: Me) -> bool:
     entities = message.get("entities") or message.get("caption_entities") or ()
     return bool(
-        _mention(me).search(message.get("text") or message.get("caption") or "")
+        _mention(me).search(_text(message))
         or any(entity.get("user", {}).get("id") == me.id for entity in entities)
         or (incoming.replied and incoming.replied.is_bots)
     )
@@ -111,7 +115,7 @@ def _tap(query: Json) -> Tap:
 
 
 def _message(message: Json, me: Me, now: float, *, is_edit: bool) -> IncomingMessage | None:
-    address, text = _address(message), message.get("text") or message.get("caption") or ""
+    address, text = _address(message), _text(message)
     replied = _replied(message, me)
     more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
     # A forwarded or edited command is not the user's order to run it.
@@ -146,13 +150,12 @@ def _checksum(message: Json) -> int:
     """A file's `file_id` can differ from one update to the next; its `file_unique_id` cannot."""
     file: Any = next((message[kind] for kind in _ATTACHED if kind in message), {})
     unique_id = (file[-1] if isinstance(file, list) else file).get("file_unique_id", "")
-    text = message.get("text") or message.get("caption") or ""
-    return zlib.crc32(f"{unique_id}:{text}".encode(errors="replace"))
+    return zlib.crc32(f"{unique_id}:{_text(message)}".encode(errors="replace"))
 
 
 def _replied(message: Json, me: Me) -> Replied | None:
     original = message.get("reply_to_message") or {}
-    text = message.get("quote", {}).get("text") or original.get("text") or original.get("caption") or ""
+    text = message.get("quote", {}).get("text") or _text(original)
     # In a topic, every message is a "reply" to the one that opened it.
     if "forum_topic_created" in original:
         original = {}

@@ -5,7 +5,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from bot.chat.outgoing import Answer, Evidence, Span
-from bot.telegram.rendering import Part, append_spans, render_answer, render_draft, render_spans
+from bot.telegram.rendering import append_spans, render_answer, render_draft, render_spans
+from bot.telegram.styled import Part
 
 FOOTER = "No tools used"
 
