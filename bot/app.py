@@ -16,7 +16,6 @@ from bot.config.load import Config
 from bot.conversation.loop import TurnLoop
 from bot.features.all import FEATURES
 from bot.features.changing_bots import take_over
-from bot.logs import hide_in_logs
 from bot.reloading import Reloader
 from bot.runtime.clock_changes import ClockWatch
 from bot.runtime.jobs import Jobs
@@ -54,7 +53,6 @@ class App:
 
 @asynccontextmanager
 async def running(config: Config, *, simulate_writes: bool = False) -> AsyncIterator[App]:
-    hide_in_logs(config.secrets.hide)
     raise_open_file_limit()
     async with AsyncExitStack() as stack:
         with _exiting_on_sigterm():
@@ -84,13 +82,13 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     new_source = await _open_intake(config, client, intake, ports)
     await ports.open_console()
     await services.lease.start(partial(take_over, me.id))
-    stack.push_async_callback(_leave, services)
+    stack.push_async_callback(_end_tasks_and_lease, services)
     workers, delivery = Workers(services, TurnLoop(services)), Delivery(services, client, outbox.signs)
     jobs = Jobs()
     jobs.every(RENEW_SECONDS, services.lease.renew)
     jobs.every(1, workers.sweep)
     jobs.every(1, delivery.sweep)
-    jobs.every(0.5, reloader.look)
+    jobs.every(0.5, reloader.check)
     jobs.every(1, ClockWatch(services).look)
     for job in FEATURES.jobs:
         jobs.every(job.every_seconds, partial(_as_leader, services, job.run))
@@ -103,7 +101,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     receiver.start(new_source)
     stack.push_async_callback(receiver.stop)
     services.spawn(publish_menus(services, client))
-    # Off the way of both the start and the first answer's first words.
+    # Imported in the background, so that neither the start nor the first answer waits for it.
     services.spawn(asyncio.to_thread(importlib.import_module, "bot.telegram.markdown"))
     log.info("running as @%s", me.username)
     return App(services, intake)
@@ -176,14 +174,8 @@ async def _as_leader(services: Services, job: Callable[[Services], Awaitable[Non
         await job(services)
 
 
-async def _cancel(*tasks: asyncio.Task[object]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
-
-
 async def _finish_work(lease: Lease, workers: Workers, delivery: Delivery) -> None:
-    """Another replica, if there is one, takes the lead meanwhile: a write may take a while."""
+    """Waits for running writes. That can take a while, so another replica, if there is one, takes the lead first."""
     stopping = asyncio.create_task(workers.stop())
     with suppress(StorageError):
         if await lease.has_successor():
@@ -192,8 +184,10 @@ async def _finish_work(lease: Lease, workers: Workers, delivery: Delivery) -> No
     await stopping
 
 
-async def _leave(services: Services) -> None:
-    await _cancel(*services.background)
+async def _end_tasks_and_lease(services: Services) -> None:
+    for task in services.background:
+        task.cancel()
+    await asyncio.gather(*services.background, return_exceptions=True)
     with suppress(StorageError):
         await services.lease.end()
 

@@ -13,21 +13,19 @@ LEVELS = ("debug", "info", "warning", "error")
 
 
 class _Formatter(logging.Formatter):
-    hide: Callable[[str], str] = staticmethod(str)
-
-    def __init__(self, *, plain: bool) -> None:
+    def __init__(self, hide: Callable[[str], str], *, plain: bool) -> None:
         super().__init__()
-        self._plain = plain
+        self._hide, self._plain = hide, plain
 
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC)
-        message, trace = self.hide(record.getMessage()), ""
+        message, trace = self._hide(record.getMessage()), ""
         # An exception's text can quote what a user wrote, so it is left out, at every level.
-        if record.name == "asyncio":  # its further lines show a task with that text
+        if record.name == "asyncio":  # the lines after the first show the task, with its exception's text
             message = message.partition("\n")[0]
         if record.exc_info and (error := record.exc_info[1]):
             frames = "".join(traceback.format_tb(error.__traceback__))
-            trace = self.hide(f"Traceback (most recent call last):\n{frames}{type(error).__name__}")
+            trace = self._hide(f"Traceback (most recent call last):\n{frames}{type(error).__name__}")
         if self._plain:
             return f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {message}\n{trace}".rstrip()
         line = {"time": at.isoformat(timespec="milliseconds"), "level": record.levelname.lower(), "logger": record.name}
@@ -35,9 +33,9 @@ class _Formatter(logging.Formatter):
         return json.dumps(line | {"message": message} | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
 
 
-def start_logging(level: str) -> None:
+def start_logging(level: str, hide: Callable[[str], str]) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(plain=sys.stderr.isatty()))
+    handler.setFormatter(_Formatter(hide, plain=sys.stderr.isatty()))
     # Below warnings, libraries log whole requests: keys, and what people wrote.
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelName(level.upper())), handlers=[handler], force=True)
     for package in ("bot", "tools", "storage"):
@@ -45,9 +43,3 @@ def start_logging(level: str) -> None:
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     logging.getLogger("telegram.request").setLevel(logging.CRITICAL)  # it would print a server's whole error page
     logging.captureWarnings(True)
-
-
-def hide_in_logs(hide: Callable[[str], str]) -> None:
-    for handler in logging.getLogger().handlers:
-        if isinstance(handler.formatter, _Formatter):
-            handler.formatter.hide = hide

@@ -1,4 +1,4 @@
-"""Saving the config, or .env, replaces the setup between steps.
+"""Saving the config, or .env, replaces the active config between steps.
 
 A broken edit leaves the old one running, less any access that the edit withdraws.
 """
@@ -11,10 +11,10 @@ from dataclasses import replace
 
 from bot.bootstrap import activate, deactivate
 from bot.config.load import Config, load_config
+from bot.config.secrets import hide
 from bot.config.withdrawals import with_withdrawals
 from bot.features import console_login
 from bot.locales.words import phrase
-from bot.logs import hide_in_logs
 from bot.runtime.alerts import alert_admins
 from bot.runtime.config import ActiveConfig
 from bot.runtime.services import Services
@@ -32,20 +32,20 @@ class Reloader:
         self._retiring: dict[asyncio.Task[None], ActiveConfig] = {}
         self._applied: ActiveConfig | None = None
 
-    async def look(self) -> None:
-        await self._apply()  # at the start, and again if the database was away
+    async def check(self) -> None:
+        await self._end_lost_access()  # at the start, and again if the database was away
         config = self._services.config
         before, self._seen = self._seen, await asyncio.to_thread(config.sources_now)
-        # The same twice over, since an editor may be caught half way through saving.
+        # The files must be the same at two checks in a row, since an editor may be half way through saving.
         if self._seen == before != self._loaded:
             self._loaded = self._seen
             try:
                 await self._reload(config)
             except ConfigError as error:
                 await self._report(config, error, withdrew=await self._withdraw())
-            await self._apply()
+            await self._end_lost_access()
 
-    async def _apply(self) -> None:
+    async def _end_lost_access(self) -> None:
         """Ends what the running config no longer allows, so that it stays ended if access comes back."""
         services, config = self._services, self._services.config
         if self._applied is config:
@@ -77,7 +77,6 @@ class Reloader:
             raise ConfigError(*needs_restart)
         services = self._services
         config = await activate(replace(new, clock=old.clock), simulate_writes=services.config.simulate_writes)
-        hide_in_logs(lambda text: new.secrets.hide(old.secrets.hide(text)))
         retired, services.config = services.config, config
         self._retiring[asyncio.create_task(self._retire(retired))] = retired
         log.info("reloaded %s", new.path.name)
@@ -90,7 +89,8 @@ class Reloader:
         del self._retiring[asyncio.current_task()]  # type: ignore[arg-type]
 
     async def _report(self, config: Config, error: ConfigError, *, withdrew: bool) -> None:
-        mistakes = "\n".join(f"{config.path.name}: {one}" for one in error.mistakes)
+        # They can quote a secret that only the edited config has.
+        mistakes = hide("\n".join(f"{config.path.name}: {one}" for one in error.mistakes))
         log.error("the edited config was not loaded, and the old one keeps running:\n%s", mistakes)
         alert = phrase("⚠️ The edited config was not loaded. The old one keeps running.\n\n{mistakes}")
         if withdrew:

@@ -30,7 +30,6 @@ _QUESTION = UserMessage("This is a test of the connection. Call no tool, and ans
 
 async def probe_all(config: ActiveConfig) -> list[Finding]:
     """The caller closes the toolbox."""
-    config = config
     attempts = [
         try_telegram(config.environment, config.settings.bot.groups),
         _attempt("bot.database", partial(_try_database, config), _SECONDS),
@@ -49,7 +48,7 @@ async def _together(attempts: Sequence[Awaitable[list[Finding]]]) -> list[Findin
 
 
 async def _attempt(key: str, probe: Probe, seconds: float | None, *, own_keys: bool = False) -> list[Finding]:
-    """`own_keys`: the probe's mistakes name their whole key."""
+    """The keys in the probe's mistakes are put under `key`, unless `own_keys` says that they are complete."""
     try:
         async with asyncio.timeout(seconds):
             return await probe() or [ok(key, "is ready.")]
@@ -99,13 +98,13 @@ async def _try_database(config: Config) -> list[Finding]:
 
 
 async def _try_sources_then_models(config: ActiveConfig) -> list[Finding]:
-    """The model is sent the tools that the servers list."""
+    """In this order, since the request to the model includes the tools that the servers list."""
     toolbox = config.toolbox
     await toolbox.start()
-    # A server's probe has the limit start_seconds, of its own.
+    # No time limit here: a server's probe has its own, start_seconds.
     found = await _together([_attempt(key, source.probe, None) for key, source in toolbox.sources.items()])
     found += map(error, toolbox.clashes(complete=all(source.tools for source in toolbox.sources.values())))
-    config, tool_set = config, config.tools_for(config.role_names, private=True)
+    tool_set = config.tools_for(config.role_names, private=True)
     request = Request(config.instructions, tool_set.definitions, [_QUESTION])
     return found + await try_models(config.settings.model, config.environment, config.path.parent, request)
 
@@ -113,9 +112,11 @@ async def _try_sources_then_models(config: ActiveConfig) -> list[Finding]:
 async def try_models(
     settings: ModelSettings, environment: Mapping[str, str], folder: Path, request: Request | None = None
 ) -> list[Finding]:
-    """Each by itself, or a working fallback would hide that the first one fails."""
+    """Tries each model separately, since a working fallback would cover up a failure of the first."""
     try:
-        whole = open_model(settings.model_copy(update={"retries": min(settings.retries, 1)}), environment, folder)
+        with_fallbacks = open_model(
+            settings.model_copy(update={"retries": min(settings.retries, 1)}), environment, folder
+        )
     except ConfigError as invalid:
         return [error(one) for one in invalid.mistakes]
 
@@ -130,12 +131,12 @@ async def try_models(
         _attempt(
             table, partial(probe, table, one, model), None if one.api == "local" else _MODEL_SECONDS, own_keys=True
         )
-        for table, one, model in _each("model", settings, whole)
+        for table, one, model in _each("model", settings, with_fallbacks)
     ]
     try:
         return await _together(attempts)
     finally:
-        await whole.close()
+        await with_fallbacks.close()
 
 
 def _each(table: str, settings: ModelSettings, model: Model) -> Iterator[tuple[str, ModelSettings, Model]]:

@@ -25,7 +25,7 @@ _NOT_AMOUNTS = {"id", "number", "no", "nr", "num", "code", "index", "page", "yea
 _NOT_AMOUNTS |= {"lat", "latitude", "lon", "lng", "longitude", "line", "row", "sku", "phone", "zip", "port"}
 _AMOUNTS = {"amount", "price", "total", "quantity", "qty", "cent"}
 _UPPER, _LOWER = {"maximum", "exclusiveMaximum"}, {"minimum", "exclusiveMinimum"}
-_SPEAK_FOR_THEMSELVES = ("description", "enum", "const", "format", "examples", "$ref")
+_DESCRIBING_KEYWORDS = ("description", "enum", "const", "format", "examples", "$ref")
 
 
 def review(config: ActiveConfig) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def _wording(tool: Tool) -> Iterator[Finding]:
         key = f"{tool.key}.parameters.{name}"
         if len(name) == 1 and name.isascii() and name not in "xyz":
             yield warning(key, "has a vague name; call it what it holds, such as product_name.")
-        if not any(word in form for form in _forms(schema) for word in _SPEAK_FOR_THEMSELVES) and not any(
+        if not any(word in form for form in _forms(schema) for word in _DESCRIBING_KEYWORDS) and not any(
             name in names for names in explained
         ):
             yield warning(key, "has no description; say what it holds, with an example.")
@@ -76,7 +76,7 @@ def _forms(schema: Any) -> list[JsonSchema]:
 
 
 def _values(path: str, schema: Any) -> Iterator[tuple[str, set[str], set[str]]]:
-    """Each value at any depth: its path, its types, and the words of its schema."""
+    """Each value at any depth: its path, its types, and the keywords of its schema."""
     forms = _forms(schema)
     types = [form.get("type", []) for form in forms]
     yield path, {one for kind in types for one in ([kind] if isinstance(kind, str) else kind)}, set().union(*forms)
@@ -91,11 +91,11 @@ def _limits(tool: Tool) -> Iterator[Finding]:
     for name, schema in tool.schema["properties"].items():
         for path, types, keywords in _values(name, schema):
             key, is_number = f"{tool.key}.parameters.{path}", bool(types & {"number", "integer"})
-            if "string" in types and not is_number and (idle := sorted(keywords & {*_UPPER, *_LOWER, "multipleOf"})):
-                yield warning(key, f'is a string, so {idle[0]} limits nothing; use type = "number", or maxLength.')
+            if "string" in types and not is_number and (useless := sorted(keywords & {*_UPPER, *_LOWER, "multipleOf"})):
+                yield warning(key, f'is a string, so {useless[0]} limits nothing; use type = "number", or maxLength.')
             elif tool.effect is not Effect.WRITE or keywords & {"enum", "const", "pattern"}:
                 continue
-            elif _is_amount(path, types) and not (keywords & _UPPER or _is_held_by_a_rule(tool, name)):
+            elif _is_amount(path, types) and not (keywords & _UPPER or _is_limited_by_a_rule(tool, name)):
                 fix = "add maximum" if is_number else 'use type = "number" and maximum'
                 yield warning(key, f"is an unbounded amount on a write; {fix}, a daily cap or an approval.")
 
@@ -107,7 +107,7 @@ def _is_amount(path: str, types: set[str]) -> bool:
     )
 
 
-def _is_held_by_a_rule(tool: Tool, name: str) -> bool:
+def _is_limited_by_a_rule(tool: Tool, name: str) -> bool:
     settings = tool.settings
     return (
         any(("args", name) in rule.that.paths for rule in settings.require)
@@ -133,8 +133,8 @@ def _size(config: ActiveConfig, tool_set: ToolSet) -> Iterator[Finding]:
     costs = {one.name: estimate_tokens(to_json(one)) for one in tool_set.definitions}
     if not costs:
         return
-    total, dearest = sum(costs.values()), max(costs, key=costs.__getitem__)
-    cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {dearest}, {costs[dearest]:,})."
+    total, largest = sum(costs.values()), max(costs, key=costs.__getitem__)
+    cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {largest}, {costs[largest]:,})."
     yield ok("The tools' definitions", cost)
     fix = "narrow them with include or roles"
     role_sets = [{role for role, ids in config.roles.items() if one in ids} for one in _staff(config)]

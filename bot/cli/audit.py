@@ -1,28 +1,19 @@
 """`nodbot audit`. Rows are printed a page at a time, so memory stays flat."""
 
-import csv
-import re
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from bot.cli.loading import config_for_records, records_of
 from bot.cli.periods import period
-from bot.cli.terminal import one_line, shortened, tell
-from bot.config.load import Config
+from bot.cli.terminal import one_line, shortened, show, show_csv, show_json, tell
 from storage.audit import COLUMNS, Filter, pages
 from storage.database import Row
-from tools.values import to_json
+from storage.outcomes import shown_outcome, stored_outcome
 
-Record = dict[str, Any]
-
-_FREE_TEXT = ("tool", "arguments", "result", "detail")
 _ORDER = ("id", "at", *(name for name in COLUMNS if name not in ("id", "at")))
-# A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.
-_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]{0,256}[-=+@－＝＋＠]|\s{256})')
 _LINE = "{:19}  {:>6}  {:>10}  {:20}  {:17}  {:>6}  {}"
 _CELL_CHARACTERS = 80
 
@@ -31,59 +22,38 @@ async def audit(arguments: Namespace) -> int:
     config = config_for_records(arguments.config)
     since, until = period(arguments, config.zone)
     wanted = Filter(arguments.user, arguments.turn, arguments.tool, arguments.effect, arguments.outcome, since, until)
-    write = _write_json if arguments.json else _write_csv if arguments.csv else _write_table
-    records, is_empty = _reader(config), True
+    is_empty = True
     async with records_of(config) as database:
         if arguments.csv:
-            csv.writer(sys.stdout, lineterminator="\n").writerow(_ORDER)
+            show_csv([_ORDER])
         async for page in pages(database, wanted, last=arguments.last):
-            if is_empty and write is _write_table:
-                print(_LINE.format("Time", "Turn", "User", "Tool", "Outcome", "ms", "Arguments → result"))
-            write(records(page))
+            records = [_record(row, config.zone) for row in page]
+            if arguments.json:
+                for record in records:
+                    show_json(record | {"outcome": stored_outcome(record["outcome"])})  # programs read this
+            elif arguments.csv:
+                show_csv(record.values() for record in records)
+            else:
+                if is_empty:
+                    show(_LINE.format("Time", "Turn", "User", "Tool", "Outcome", "ms", "Arguments → result"))
+                show("\n".join(map(_table_line, records)))
             is_empty = False
     if is_empty:
         tell("No audit rows match.")
     return 0
 
 
-def _reader(config: Config) -> Callable[[Sequence[Row]], Iterator[Record]]:
-    hide, blank = config.secrets.hide, dict.fromkeys(_ORDER)
-
-    @lru_cache(maxsize=1)
-    def local_time(second: int) -> str:
-        return datetime.fromtimestamp(second, config.zone).isoformat()
-
-    def records(page: Sequence[Row]) -> Iterator[Record]:
-        for row in page:
-            record: Record = blank.copy()
-            record.update(zip(COLUMNS, row, strict=True))
-            record["at"] = local_time(int(record["at"]))
-            for name in _FREE_TEXT:
-                record[name] = record[name] and hide(record[name])
-            yield record
-
-    return records
+def _record(row: Row, zone: ZoneInfo) -> dict[str, Any]:
+    record: dict[str, Any] = dict.fromkeys(_ORDER) | dict(zip(COLUMNS, row, strict=True))
+    return record | {"at": _local_time(int(record["at"]), zone), "outcome": shown_outcome(record["outcome"])}
 
 
-def _write_json(records: Iterable[Record]) -> None:
-    print("\n".join(one_line(to_json(record)) for record in records))
+@lru_cache(maxsize=1)
+def _local_time(second: int, zone: ZoneInfo) -> str:
+    return datetime.fromtimestamp(second, zone).isoformat()
 
 
-def _write_csv(records: Iterable[Record]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    for record in records:
-        for name in (*_FREE_TEXT, "confirmation_id"):
-            if text := record[name]:
-                text = one_line(text)
-                record[name] = text if text[0] == "{" and ";" not in text else _FORMULA.sub("'", text)
-        writer.writerow(record.values())
-
-
-def _write_table(records: Iterable[Record]) -> None:
-    print("\n".join(map(_table_line, records)))
-
-
-def _table_line(record: Record) -> str:
+def _table_line(record: dict[str, Any]) -> str:
     what = shortened(record["arguments"], _CELL_CHARACTERS)
     if record["result"]:
         what += f" → {shortened(record['result'], _CELL_CHARACTERS)}"

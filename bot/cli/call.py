@@ -18,19 +18,18 @@ _FILES_UNSENT = "The result came with files, which only a chat receives. They we
 
 
 async def call(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
-    config = config_without_model(config)
+    config = config_without_model(config_without_key(arguments.config))
     async with database_of(config) as database:
         person = await person_for(config, database, arguments.user)
         try:
-            await config.toolbox.start()  # first, since a gate keeps the tools that there were when it was made
+            await config.toolbox.start()  # before the gate is made, which takes its list of tools once
             result = await _through_gate(database, Gate(config, person, private=True), arguments)
         except ToolError as error:
             detail = f" ({error.detail})" if error.detail else ""
-            raise CommandError(config.secrets.hide(error.message + detail)) from None
+            raise CommandError(error.message + detail) from None
         finally:
             await config.toolbox.close()
-    show(config.secrets.hide(result))
+    show(result)
     return 0
 
 
@@ -44,8 +43,8 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
                 tell(_FILES_UNSENT)
             return verdict.content
         if isinstance(verdict, Proposal):
-            await _record(database, gate)  # the preview, before a question that may never be answered
-            from bot.cli.call_write import TerminalWrite  # it loads Telegram's library
+            await _record(database, gate)  # audits the preview now, since the question may never be answered
+            from bot.cli.call_write import TerminalWrite  # late, since it loads Telegram's library
 
             done = await TerminalWrite(database, gate, arguments.user).run(verdict)
             if done.files:
@@ -64,8 +63,8 @@ def _explained(gate: Gate, name: str) -> ToolError:
     """The operator is told more than the model would be."""
     toolbox = gate.config.toolbox
     tool, entry = toolbox.tools.get(name), gate.entries[-1]
-    if not tool and (silent := [key for key, source in toolbox.sources.items() if not source.tools]):
-        return Refused(f"{entry.result} {silent[0]} has listed no tools; `nodbot check` says why.")
+    if not tool and (empty := [key for key, source in toolbox.sources.items() if not source.tools]):
+        return Refused(f"{entry.result} {empty[0]} has listed no tools; `nodbot check` says why.")
     if tool and name not in gate.tools:
         if tool.effect is Effect.WRITE and gate.config.settings.bot.writes == "off":
             return Refused(f'{name} is a write, and the config says writes = "off".')

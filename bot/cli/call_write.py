@@ -7,7 +7,7 @@ as it would a dead replica's, and the write becomes unknown.
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 from bot.cli import terminal
@@ -24,10 +24,12 @@ from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
 from bot.telegram.outbox import StoredOutbox
 from storage import confirmations, conversations
-from storage.confirmation_records import NO_CALL, TERMINAL, Confirmation, Proposal, State
+from storage.confirmation_records import NO_CALL, TERMINAL, Confirmation, Outcome, Proposal, State
 from storage.database import Database
 from tools.errors import Broke, Refused
 from tools.values import to_json
+
+_UNKNOWN = "Outcome unknown: it may or may not have taken effect. Find out, then settle it with /pending."
 
 
 class TerminalWrite:
@@ -38,27 +40,36 @@ class TerminalWrite:
 
     async def run(self, proposal: Proposal) -> Ending:
         """Raises a ToolError unless it was done."""
-        async with self._alive():
+        async with AsyncExitStack() as stack:
             try:
-                chat, write = await self._start(await self._ask(replace(proposal, requester=TERMINAL)))
+                pending = await self._ask(replace(proposal, requester=TERMINAL))
+                # Only now: the question blocks the event loop, and a renewal caught half way would lock the database.
+                await stack.enter_async_context(self._holding_a_lease())
+                chat, write = await self._start(pending)
             except Refused as refusal:
                 self._gate.note_refusal(proposal.tool, to_json(proposal.values), refusal)
                 raise
+            ending = await self._execute(chat, write)
+        if ending.state is State.DONE:
+            return ending
+        text, detail = ending.outcome.text or ending.outcome.why, ending.outcome.detail
+        if ending.state is State.FAILED:
+            raise Refused(f"Failed, and nothing was changed. {text}", detail)
+        raise Broke(f"{_UNKNOWN} {text}".strip(), detail)
+
+    async def _execute(self, chat: LockedConversation, write: Write) -> Ending:
+        try:
             ending = await execute(chat, write)
             await service.finish(self._services, write, ending)
             if ending and (attempt := ending.still_running):
-                terminal.tell(
-                    f"{ending.outcome.text} Waiting five minutes for a late answer; Ctrl+C leaves it unknown."
-                )
-                await asyncio.wait(self._services.background - {attempt})
+                terminal.tell(f"{ending.outcome.text} Waiting five minutes for a late answer; Ctrl+C stops waiting.")
+                await asyncio.wait(self._services.background - {attempt})  # the task that records a late answer
                 ending = attempt.result() if attempt.done() and not attempt.cancelled() else ending
-        if ending and ending.state is State.DONE:
-            return ending
-        text, detail = (ending.outcome.text or ending.outcome.why, ending.outcome.detail) if ending else ("", "")
-        if ending and ending.state is State.FAILED:
-            raise Refused(f"Failed, and nothing was changed. {text}", detail)
-        unknown = "Outcome unknown: it may or may not have taken effect. Find out, then settle it with /pending."
-        raise Broke(f"{unknown} {text}", detail)
+        except asyncio.CancelledError:  # Ctrl+C
+            terminal.tell(f"\n{_UNKNOWN}")
+            await service.finish(self._services, write, Ending(State.UNKNOWN, Outcome(detail="stopped with Ctrl+C")))
+            raise
+        return ending or Ending(State.UNKNOWN, Outcome())
 
     async def _ask(self, proposal: Proposal) -> Confirmation:
         if role := proposal.approver_role:
@@ -70,9 +81,13 @@ class TerminalWrite:
         if repeats := pending.proposal.repeats:
             terminal.tell(f"Careful: an identical call was made in the last 24 hours (outcome: {repeats}).\n")
         card = "".join(span.text for span in cards.describe(proposal, words_for("en")))
-        terminal.tell(self._gate.config.secrets.hide(card) + "\n")
-        if not terminal.agrees("Run this write?"):
-            raise Refused("Declined. Nothing was changed.")
+        terminal.tell(f"{card}\n")
+        with suppress(KeyboardInterrupt):
+            if terminal.agrees("Run this write?"):
+                return self._unless_stale(pending)
+        raise Refused("Declined. Nothing was changed.")
+
+    def _unless_stale(self, pending: Confirmation) -> Confirmation:
         if self._services.now() > (pending.expires_at or 0):
             raise Refused("The question has expired. Nothing was changed.")
         if self._gate.config.sources_now() != self._gate.config.sources:
@@ -84,14 +99,13 @@ class TerminalWrite:
         async with self._locked() as chat:
             pass
         checked = await recheck(chat, pending)
-        await self._services.lease.renew()  # the question held up the event loop
         async with self._locked() as chat:
             confirmed = await service.confirm_draft(chat, pending)
             await conversations.claim(chat.tx, chat.conversation.id, self._services.lease.process)
             write = await service.start(chat, replace(checked, confirmation=confirmed))
             stored = await confirmations.get(chat.tx, pending.id)
             assert stored
-            if not write:  # raised here, so that nothing of it is kept
+            if not write:  # raising inside the transaction rolls the confirmation back
                 changed = "The record has changed since it was shown, or someone else made the same call. Nothing ran."
                 raise Refused(stored.outcome.text or changed, stored.outcome.detail)
             await transitions.record(chat.tx, stored, State.CONFIRMED)
@@ -105,7 +119,8 @@ class TerminalWrite:
             yield LockedConversation(self._services, tx, conversation, person)
 
     @asynccontextmanager
-    async def _alive(self) -> AsyncIterator[None]:
+    async def _holding_a_lease(self) -> AsyncIterator[None]:
+        await self._services.lease.renew()
         jobs = Jobs()
         jobs.every(RENEW_SECONDS, self._services.lease.renew)
         jobs.start()

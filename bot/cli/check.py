@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 from bot.checking.advice import advice
@@ -11,11 +10,8 @@ from bot.checking.probes import probe_all, try_telegram
 from bot.checking.review import review
 from bot.cli.loading import config_without_key
 from bot.cli.operator import config_without_model
-from bot.cli.terminal import counted, show
-from bot.cli.variables import variables_for
-from bot.config.load import Config, load_config
-from bot.config.secrets import Secrets
-from bot.logs import hide_in_logs
+from bot.cli.terminal import counted, indented, show
+from bot.config.load import Config, load_config, read_variables
 from bot.models.connect import open_model
 from tools.mistakes import ConfigError, Mistake, collecting
 
@@ -25,11 +21,9 @@ async def check(arguments: Namespace) -> int:
     try:
         config = config_without_key(path) if offline else load_config(path)
     except ConfigError as invalid:
-        variables = variables_for(path)
         findings = [error(one) for one in invalid.mistakes]
-        findings += [] if offline or not path.exists() else await try_telegram(variables)
-        return _report(path, findings, Secrets(variables, {}).hide, "The rest is checked once the config loads.")
-    hide_in_logs(config.secrets.hide)
+        findings += [] if offline or not path.exists() else await try_telegram(read_variables(path, strict=False))
+        return _report(path, findings, "The rest is checked once the config loads.")
     config = config_without_model(config)
     try:
         findings = [ok(path.name, "loads."), *(await _local_errors(config) if offline else await probe_all(config))]
@@ -37,7 +31,7 @@ async def check(arguments: Namespace) -> int:
     finally:
         await config.toolbox.close()
     untried = "The token, the model, the database and the tools' sources were not tried."
-    return _report(path, findings, config.secrets.hide, untried if offline else "")
+    return _report(path, findings, untried if offline else "")
 
 
 async def _local_errors(config: Config) -> list[Finding]:
@@ -50,9 +44,9 @@ async def _local_errors(config: Config) -> list[Finding]:
     return [error(one) for one in found if not (one.key.endswith("api_key") and one.problem.startswith("is not set"))]
 
 
-def _report(path: Path, findings: list[Finding], hide: Callable[[str], str], note: str) -> int:
+def _report(path: Path, findings: list[Finding], note: str) -> int:
     for finding in sorted(findings, key=lambda one: list(Level).index(one.level)):
-        show(hide(f"{finding.level:8} {finding.text}".replace("\n", "\n" + " " * 9)))
+        show(f"{finding.level:8} {indented(finding.text, 9).lstrip()}")
     count = Counter(finding.level for finding in findings)
     totals = f"{counted(count[Level.ERROR], 'error')}, {counted(count[Level.WARNING], 'warning')}"
     show(f"\n{path}: {totals}. {note}".rstrip())

@@ -6,37 +6,37 @@ from pathlib import Path
 
 from bot.cli.loading import config_for_records, existing_database
 from bot.cli.terminal import CommandError, counted, show
-from bot.config.secrets import Secrets
+from bot.config.secrets import remember_secrets
 from storage.database import StorageError
 from storage.moving import back_up, format_of, move_to_postgres
 from tools.mistakes import mistake
 
-_COMPANIONS = ("-wal", "-shm", "-journal", ".lock")
+_SIDE_FILES = ("-wal", "-shm", "-journal", ".lock")
 
 
 async def backup(arguments: Namespace) -> int:
     config = config_for_records(arguments.config)
     location, target = existing_database(config), arguments.file.resolve()
     try:
-        await _refuse_to_destroy(target, location)
+        await _check_target(target, location)
         await back_up(location, target)
     except OSError as error:
         raise CommandError(f"{arguments.file} cannot be written: {error.strerror}.") from None
     except StorageError as error:
-        raise CommandError(config.secrets.hide(f"The database was not backed up: {error}.")) from None
+        raise CommandError(f"The database was not backed up: {error}.") from None
     show(f"Backed up to {arguments.file} ({target.stat().st_size / 1e6:,.1f} MB).")
     return 0
 
 
-async def _refuse_to_destroy(target: Path, location: Path | str) -> None:
+async def _check_target(target: Path, location: Path | str) -> None:
     """Only an earlier backup is replaced."""
     if isinstance(location, Path):
-        its_files = {Path(f"{location.resolve()}{ending}") for ending in ("", *_COMPANIONS)}
+        its_files = {Path(f"{location.resolve()}{ending}") for ending in ("", *_SIDE_FILES)}
         if target in its_files or (target.exists() and target.samefile(location)):
             raise CommandError(f"{target} is the live database; name another file.")
     if target.is_dir():
         raise CommandError(f"{target} is a folder; name a file, such as {target / 'nodbot-backup.db'}.")
-    if any(Path(f"{target}{ending}").exists() for ending in _COMPANIONS):
+    if any(Path(f"{target}{ending}").exists() for ending in _SIDE_FILES):
         raise CommandError(f"{target} is a database that a program uses, or has used; name another file.")
     if target.exists() and not (target.is_file() and await _is_empty_or_a_backup(target)):
         raise CommandError(f"{target} exists and is not an earlier backup; name another file.")
@@ -63,8 +63,8 @@ async def move(arguments: Namespace) -> int:
         try:
             rows = await move_to_postgres(source, f"postgresql://{rest}")
         except StorageError as error:
-            hide = Secrets({**config.environment, "URL": arguments.url}, {}).hide
-            raise CommandError(hide(f"Nothing was moved: {error}.")) from None
+            remember_secrets({"URL": arguments.url})
+            raise CommandError(f"Nothing was moved: {error}.") from None
     show(f"Moved {counted(rows, 'row')}. {source.name} keeps its data, and can no longer be run.")
     show(f'Put the URL in .env as DATABASE_URL, set database = "${{DATABASE_URL}}" under [bot] in {arguments.config},')
     show("and start the bot.")

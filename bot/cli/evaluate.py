@@ -15,7 +15,6 @@ from bot.cli.terminal import CommandError, one_line, shortened, show
 from bot.config.load import Config, load_config
 from bot.evaluation.cases import Case, read_cases
 from bot.evaluation.running import Outcome, play
-from bot.logs import hide_in_logs
 from bot.models.protocol import ModelError
 from bot.runtime.config import ActiveConfig, Person
 from tools.mistakes import ConfigError, Mistake
@@ -27,25 +26,24 @@ async def evaluate(arguments: Namespace) -> int:
     if not (arguments.cases or arguments.demo):
         raise CommandError("Name a file of cases, or try the sample shop's with `nodbot eval --demo`.")
     path = arguments.cases or Path(str(files("bot.demo") / "cases.toml"))
-    with _about(path):
+    with _mistakes_in(path):
         cases = dict(enumerate(read_cases(path)))
     if not (cases := {i: case for i, case in cases.items() if arguments.only.casefold() in case.title.casefold()}):
         raise CommandError(f'No case has "{arguments.only}" in its name.')
     async with AsyncExitStack() as stack:
         config = await _demo_config(arguments, stack) if arguments.demo else _own_config(arguments)
-        hide_in_logs(config.secrets.hide)
         config = await activate(config, simulate_writes=True)
         stack.push_async_callback(deactivate, config)
-        with _about(path):
-            cast = await _cast(config, cases)
+        with _mistakes_in(path):
+            ready = await _with_people(config, cases)
         show(_LINE.format("", "Passed", "Tokens in", "Tokens out", "Seconds", "Case"))
-        outcomes = [one for case, person in cast for one in await _run(config, case, person, arguments.repeat)]
+        outcomes = [one for case, person in ready for one in await _run(config, case, person, arguments.repeat)]
     return _summarise(config, outcomes, arguments.threshold)
 
 
 @contextmanager
-def _about(source: Path | str) -> Iterator[None]:
-    """For mistakes that are not in the operator's config."""
+def _mistakes_in(source: Path | str) -> Iterator[None]:
+    """Reports mistakes under the name of `source`, not of the operator's config."""
     try:
         yield
     except ConfigError as error:
@@ -64,8 +62,8 @@ async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
     from bot.demo.shop import set_up_shop
     from bot.playground.loopback import serve
 
-    variables = model_variables(arguments.config.absolute().with_name(".env"))
-    with _about("nodbot eval"):
+    variables = model_variables(arguments.config)
+    with _mistakes_in("nodbot eval"):
         model = await choose_model(variables, arguments.model, local=arguments.local)
     if not model:
         raise CommandError(
@@ -78,25 +76,24 @@ async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
     return load_config(path, environment=variables, overrides={"model": model, "tools": sampled})
 
 
-async def _cast(config: ActiveConfig, cases: dict[int, Case]) -> list[tuple[Case, Person]]:
-    """Every case is checked before the first token is spent."""
+async def _with_people(config: ActiveConfig, cases: dict[int, Case]) -> list[tuple[Case, Person]]:
+    """Pairs each case with its user, and checks them all before the first token is spent."""
     async with database_if_any(config) as database:
-        cast = {index: (case, await person_for(config, database, case.user)) for index, case in cases.items()}
+        people = {index: (case, await person_for(config, database, case.user)) for index, case in cases.items()}
     found: list[Mistake] = []
-    for index, (case, person) in cast.items():
+    for index, (case, person) in people.items():
         offered = config.tools_for(person.roles, private=True).tools
         found += case.mistakes(f"cases[{index}]", offered, config.toolbox.tools)
     if found:
         raise ConfigError(*found)
-    return list(cast.values())
+    return list(people.values())
 
 
 async def _run(config: ActiveConfig, case: Case, person: Person, repeat: int) -> list[Outcome]:
-    hide = config.secrets.hide
     try:
         runs = [await play(config, case, person) for _ in range(repeat)]
     except ModelError as error:
-        raise CommandError(hide(str(error))) from None
+        raise CommandError(str(error)) from None
     faults = [run.fault for run in runs if run.fault]
     figures = (
         f"{repeat - len(faults)}/{repeat}",
@@ -104,9 +101,9 @@ async def _run(config: ActiveConfig, case: Case, person: Person, repeat: int) ->
         f"{mean(run.output_tokens for run in runs):,.0f}",
         f"{mean(run.seconds for run in runs):.1f}",
     )
-    show(_LINE.format("FAIL" if faults else "pass", *figures, shortened(one_line(hide(case.title)), 80)))
+    show(_LINE.format("FAIL" if faults else "pass", *figures, shortened(one_line(case.title), 80)))
     for fault in dict.fromkeys(faults):
-        show(f"      {one_line(hide(fault))}")
+        show(f"      {one_line(fault)}")
     return runs
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from bot.cli import terminal
 from bot.cli.starter import ANTHROPIC, OPENAI, Answers
 from bot.cli.terminal import CommandError, show
-from bot.cli.variables import variables_for
+from bot.config.load import read_variables
 
 
 async def init(arguments: Namespace) -> int:
     path: Path = arguments.config
     if path.exists():
         raise CommandError(f"{path} already exists, and was left as it is. `nodbot check` reviews it.")
-    known = variables_for(path)
+    known = read_variables(path, strict=False)
     try:
         if terminal.is_interactive():
             from bot.cli.interview import interview
@@ -34,7 +34,7 @@ async def init(arguments: Namespace) -> int:
     except OSError as error:
         raise CommandError(f"{error.filename or path} cannot be written: {error.strerror}.") from None
     show(f"Wrote {path}.\n\nNext:")
-    for number, step in enumerate(_next_steps(path, answers, variables_for(path)), 1):
+    for number, step in enumerate(_next_steps(path, answers, read_variables(path, strict=False)), 1):
         show(f"  {number}. {step}")
     return 0
 
@@ -46,7 +46,7 @@ def _defaults(known: Mapping[str, str]) -> Answers:
 
 
 def _write_dotenv(path: Path, answers: Answers) -> None:
-    """One that exists only gains what was just typed."""
+    """An existing .env is kept, and gains only what was just typed."""
     existed = path.exists()
     typed = Answers({}, {name: value for name, value in answers.variables.items() if value})
     if existed and not typed.variables:
@@ -61,10 +61,8 @@ def _write_dotenv(path: Path, answers: Answers) -> None:
 
 
 def _next_steps(path: Path, answers: Answers, known: Mapping[str, str]) -> Iterator[str]:
-    option, dotenv = (
-        "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}",
-        path.with_name(".env"),
-    )
+    option = "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}"
+    dotenv = path.with_name(".env")
     if answers.model.get("api") == "local":
         yield 'In your clone of nodbot, run: pip install ".[local]"'
     for name in answers.variables:

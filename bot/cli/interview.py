@@ -11,7 +11,7 @@ from bot.checking.telegram import identify
 from bot.cli import terminal
 from bot.cli.starter import COMPATIBLE, PROVIDERS, Answers, Provider
 from bot.cli.terminal import show
-from bot.config.secrets import Secrets
+from bot.config.secrets import remember_secrets
 from bot.models.settings import ModelSettings
 from bot.telegram.client import TOKEN, Client
 from tools.mistakes import ConfigError, parse_table
@@ -24,7 +24,7 @@ async def interview(known: Mapping[str, str], folder: Path) -> Answers:
     show("1. The bot\nIn Telegram, open https://t.me/BotFather, send /newbot, and copy the token that it gives you.")
     if username := await _ask_token(known, answers):
         show("\n2. You")
-        answers.admin = await _ask_admin(_with(known, answers), username)
+        answers.admin = await _ask_admin(_variables(known, answers), username)
     show("\n3. The model")
     while not await _ask_model(known, answers, folder):
         pass
@@ -32,8 +32,14 @@ async def interview(known: Mapping[str, str], folder: Path) -> Answers:
     return answers
 
 
-def _with(known: Mapping[str, str], answers: Answers) -> dict[str, str]:
+def _variables(known: Mapping[str, str], answers: Answers) -> dict[str, str]:
     return {**known, **{name: value for name, value in answers.variables.items() if value}}
+
+
+def _ask_secret(question: str) -> str:
+    typed = terminal.ask(question, hidden=True)
+    remember_secrets({"SECRET": typed})
+    return typed
 
 
 async def _ask_token(known: Mapping[str, str], answers: Answers) -> str | None:
@@ -44,12 +50,12 @@ async def _ask_token(known: Mapping[str, str], answers: Answers) -> str | None:
             try:
                 username = str((await identify({**known, TOKEN: token}))["username"])
             except ConfigError as error:
-                show(str(error).replace(token, "[secret]"))
+                show(str(error))
             else:
                 answers.variables[TOKEN] = typed
                 show(f"The token{'' if typed else ' that is already set'} belongs to @{username}.")
                 return username
-        if not (typed := terminal.ask("Token (hidden; Enter leaves it for later):", hidden=True)):
+        if not (typed := _ask_secret("Token (hidden; Enter leaves it for later):")):
             return None
 
 
@@ -101,7 +107,7 @@ def _ask_provider() -> Provider:
 
 
 async def _ask_model(known: Mapping[str, str], answers: Answers, folder: Path) -> bool:
-    """False to start this part again."""
+    """Returns False if these questions must be asked again."""
     provider = _ask_provider()
     answers.model, answers.variables = provider.model, {TOKEN: answers.variables[TOKEN]}
     if not (variable := provider.key_variable):
@@ -117,15 +123,15 @@ async def _ask_model(known: Mapping[str, str], answers: Answers, folder: Path) -
         show(str(error))
         return False
     if provider is COMPATIBLE:  # under a name of its own, so that a key for OpenAI is never sent to another server
-        key = terminal.ask("API key (hidden; Enter if it needs none):", hidden=True)
+        key = _ask_secret("API key (hidden; Enter if it needs none):")
         answers.model["api_key"] = f"${{{variable}}}" if key else ""
         answers.variables |= {variable: key} if key else {}
         settings = settings.model_copy(update={"api_key": key})
     else:
         otherwise = f"uses {variable}, which is set" if variable in known else "leaves it for later"
-        answers.variables[variable] = terminal.ask(f"API key (hidden; Enter {otherwise}):", hidden=True)
-        if variable not in _with(known, answers):
+        answers.variables[variable] = _ask_secret(f"API key (hidden; Enter {otherwise}):")
+        if variable not in _variables(known, answers):
             return True
-    (finding, *_) = await try_models(settings, _with(known, answers), folder)
-    show(Secrets(_with(known, answers), {}).hide(f"The {finding.text}" if finding.level is Level.OK else finding.text))
+    (finding, *_) = await try_models(settings, _variables(known, answers), folder)
+    show(f"The {finding.text}" if finding.level is Level.OK else finding.text)
     return finding.level is Level.OK or terminal.agrees("Keep these settings anyway?")

@@ -5,13 +5,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from bot.cli.variables import variables_for
 from bot.config.load import Config, Overrides, load_config
-from bot.config.secrets import Secrets
-from bot.logs import hide_in_logs
 from storage.database import Queries
 from storage.migrate import open_database
-from tools.mistakes import ConfigError, Mistake, mistake
+from tools.mistakes import ConfigError, mistake
 
 _ABOUT_TOOLS = ("tools", "mcp_servers", "openapi", "connections", "identity", "schedules")
 
@@ -24,16 +21,14 @@ def config_for_records(path: Path) -> Config:
 def config_without_key(path: Path, overrides: Overrides | None = None) -> Config:
     """`api_key = "${NAME}"` may name a variable that is not set."""
     try:
-        config = load_config(path, overrides=overrides)
+        return load_config(path, overrides=overrides)
     except ConfigError as error:
         unset = {one.key for one in error.mistakes if one.key.endswith(".api_key") and one.problem.startswith("needs")}
         model: dict[str, Any] = {"api_key": None} if "model.api_key" in unset else {}
         model |= {"fallback": None} if any(key.startswith("model.fallback.") for key in unset) else {}
         if not model:
-            raise without_secrets(error, path) from None
-        config = load_config(path, overrides={**(overrides or {}), "model": model})
-    hide_in_logs(config.secrets.hide)
-    return config
+            raise
+        return load_config(path, overrides={**(overrides or {}), "model": model})
 
 
 def existing_database(config: Config) -> Path | str:
@@ -44,14 +39,9 @@ def existing_database(config: Config) -> Path | str:
 
 @asynccontextmanager
 async def records_of(config: Config) -> AsyncIterator[Queries]:
-    """Without `bot.preparing`, which loads every feature and model adapter."""
+    """Opens the database without `bot.bootstrap`, which is slow to import."""
     database = await open_database(existing_database(config))
     try:
         yield database
     finally:
         await database.close()
-
-
-def without_secrets(error: ConfigError, path: Path) -> ConfigError:
-    hide = Secrets(variables_for(path), {}).hide
-    return ConfigError(*(Mistake(one.key, hide(one.problem)) for one in error.mistakes))

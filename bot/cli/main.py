@@ -5,12 +5,13 @@ import gc
 import io
 import os
 import sys
+import traceback
 from argparse import Namespace
 from importlib import import_module
 
 from bot.cli.options import parser
 from bot.cli.terminal import CommandError, tell
-from bot.cli.variables import variables_for
+from bot.config.secrets import hide
 from bot.logs import LEVELS, start_logging
 
 
@@ -42,8 +43,11 @@ def main() -> int:
     # At its default of 700, the collector keeps scanning modules as they load, and turns that are under way.
     gc.set_threshold(50_000, 20)
     arguments = parser().parse_args()
-    level = arguments.log_level or variables_for(arguments.config).get("NODBOT_LOG_LEVEL", "").lower()
-    start_logging(level if level in LEVELS else "info")
+    from bot.config.load import read_variables  # late, so that --help is quick
+
+    variables = read_variables(arguments.config, strict=False)
+    level = arguments.log_level or variables.get("NODBOT_LOG_LEVEL", "").lower()
+    start_logging(level if level in LEVELS else "info", hide)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -56,3 +60,6 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    except Exception:  # Python would print it with the secrets in it
+        tell(traceback.format_exc())
+        return 1

@@ -19,7 +19,7 @@ from storage.users import User
 OPERATOR = 0  # in the audit; no Telegram user has this id
 
 
-class _Nobody(Person):
+class _WithoutIdentity(Person):
     @property
     def identity(self) -> dict[str, Any]:
         return dict.fromkeys(super().identity)
@@ -59,7 +59,7 @@ async def person_for(config: ActiveConfig, db: Queries | None, user_id: int | No
         return person
     if admins := config.roles.get(ADMIN):
         return Person(await _user(db, admins[0]), config.role_names)
-    return _Nobody(User(OPERATOR), config.role_names)
+    return _WithoutIdentity(User(OPERATOR), config.role_names)
 
 
 async def _user(db: Queries | None, user_id: int) -> User:

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bot.logs import LEVELS
+from storage.outcomes import stored_outcome
 
 _Adder = Callable[[str, str, str], ArgumentParser]  # name, module:function, summary
 _WHEN = "a date, a date and time, or a time ago such as 24h or 7d"
@@ -75,7 +76,7 @@ def _add_records(command: _Adder) -> None:
     audit.add_argument("--turn", type=_positive)
     audit.add_argument("--tool")
     audit.add_argument("--effect", choices=("read", "write", "local", "admin"))
-    audit.add_argument("--outcome", help="such as ok, refused, error, done, failed or unknown")
+    audit.add_argument("--outcome", type=stored_outcome, help="such as ok, refused, error, declined, done or unknown")
     audit.add_argument("--last", type=_positive, metavar="N", help="only the newest N")
     form = audit.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="one JSON object a line")

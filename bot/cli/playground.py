@@ -1,7 +1,6 @@
 """`nodbot demo` and `nodbot try`."""
 
 import asyncio
-import sys
 import tomllib
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bot.app import until_stopped
+from bot.cli.terminal import CommandError, show
 from bot.config.load import load_config
 from bot.demo import sample_weather, stand_in
 from bot.demo.model_choice import choose_model, model_variables
@@ -39,8 +39,7 @@ async def demo(arguments: Namespace) -> int:
     try:
         return await _until_stopped(_demo, arguments)
     except ConfigError as error:  # about the environment: the operator's own config plays no part
-        print(error, file=sys.stderr)
-        return 1
+        raise CommandError(str(error)) from None
 
 
 async def try_config(arguments: Namespace) -> int:
@@ -57,15 +56,14 @@ async def _until_stopped(command: Callable[[Namespace, Path], Awaitable[None]], 
             with suppress(asyncio.CancelledError):
                 await playing
         except PortUnavailable as error:
-            print(error, file=sys.stderr)
-            return 1
+            raise CommandError(str(error)) from None
         finally:
             signalled.cancel()
     return 0
 
 
 async def _demo(arguments: Namespace, folder: Path) -> None:
-    variables = model_variables(arguments.config.absolute().with_name(".env"))
+    variables = model_variables(arguments.config)
     model = await choose_model(variables, arguments.model, local=arguments.local)
     path = set_up_shop(folder)
     async with _telegram("Acme Tea") as telegram, AsyncExitStack() as stack:
@@ -73,15 +71,15 @@ async def _demo(arguments: Namespace, folder: Path) -> None:
             overrides = {"model": model}
             notices = [_model_notice(model["name"]), _SAMPLE_SHOP]
         else:
-            overrides = await _go_offline(path, stack)
+            overrides = await _start_stand_ins(path, stack)
             notices = [_STAND_IN, _SAMPLE_WEATHER, _SAMPLE_SHOP]
         config = load_config(path, environment=variables | environment_for(telegram), overrides=overrides)
         if not model:  # Open-Meteo had no part in the sample weather
             config.toolbox.tools["weather"].action.credit = None
-        await play(config, telegram, PEOPLE, notices, port=arguments.port)
+        await play(config, telegram, PEOPLE, notices, port=arguments.port, show=show)
 
 
-async def _go_offline(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, Any]]:
+async def _start_stand_ins(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, Any]]:
     """Starts the stand-in and the sample weather, and returns the settings that lead to them."""
     model_url = await stack.enter_async_context(serve(stand_in.application()))
     weather_url = await stack.enter_async_context(serve(sample_weather.application()))
@@ -99,7 +97,7 @@ async def _go_offline(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, 
 async def _try(arguments: Namespace, folder: Path) -> None:
     async with _telegram("Your bot") as telegram:
         environment = environment_for(telegram)
-        # The live bot's addresses and ports stay its own.
+        # Without these tables it takes none of the live bot's ports, nor its webhook.
         overrides: dict[str, dict[str, Any] | None] = dict.fromkeys(("webhook", "console", "monitoring"))
         overrides["bot"] = {"database": str(folder / "nodbot.db")}
         config = load_config(arguments.config, environment=environment, overrides=overrides)
@@ -108,7 +106,8 @@ async def _try(arguments: Namespace, folder: Path) -> None:
             config = load_config(arguments.config, environment=environment, overrides=overrides | {"roles": holders})
         live = arguments.live_writes
         notices = [_model_notice(config.settings.model.name), _LIVE if live else _SIMULATED]
-        await play(config, telegram, personas_for(config.roles), notices, port=arguments.port, simulate_writes=not live)
+        people = personas_for(config.roles)
+        await play(config, telegram, people, notices, port=arguments.port, show=show, simulate_writes=not live)
 
 
 def _telegram(name: str) -> BotApiServer:

@@ -9,6 +9,6 @@ from bot.config.load import load_config
 
 async def run(arguments: argparse.Namespace) -> int:
     async with running(load_config(arguments.config)):
-        gc.freeze()  # what start-up made stays for good, and need not be scanned again
+        gc.freeze()  # objects from start-up are never freed, so the collector can skip them
         await until_stopped()
     return 0

@@ -1,14 +1,22 @@
-"""Printing and asking. Text from users, models and tools never reaches a terminal as control characters."""
+"""Every command prints and asks through here. Secrets are hidden, and control characters are spelled out."""
 
+import csv
 import getpass
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from textwrap import indent
+from typing import Any
+
+from bot.config.secrets import hide
+from tools.values import to_json
 
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 _IN_TEXT = re.compile(f"[{_CONTROLS}]")
 _IN_LINE = re.compile(f"[\t\n{_CONTROLS}]")
+# A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.
+_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]{0,256}[-=+@－＝＋＠]|\s{256})')
 
 
 class CommandError(Exception):
@@ -21,21 +29,51 @@ def _spelled(match: re.Match[str]) -> str:
 
 
 def one_line(text: str) -> str:
+    text = hide(text)
     return text if text.isprintable() else _IN_LINE.sub(_spelled, text)
 
 
 def shortened(text: str, most: int) -> str:
+    text = hide(text)
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def indented(text: str, spaces: int) -> str:
+    return indent(hide(text), " " * spaces)
+
+
 def show(text: str = "") -> None:
-    """What the command was asked for."""
-    print(_IN_TEXT.sub(_spelled, text), flush=True)
+    """Prints the command's output on stdout."""
+    print(_IN_TEXT.sub(_spelled, hide(text)), flush=True)
 
 
 def tell(text: str) -> None:
-    """Anything else, kept out of a pipe."""
-    print(_IN_TEXT.sub(_spelled, text), file=sys.stderr, flush=True)
+    """Prints errors and remarks on stderr."""
+    print(_IN_TEXT.sub(_spelled, hide(text)), file=sys.stderr, flush=True)
+
+
+def show_json(value: Any) -> None:
+    """On one line."""
+    print(_IN_LINE.sub(_spelled, to_json(_hidden(value))))
+
+
+def _hidden(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _hidden(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return [_hidden(one) for one in value]
+    return hide(value) if isinstance(value, str) else value
+
+
+def show_csv(rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(value: object) -> object:
+    if not (isinstance(value, str) and value):
+        return value
+    text = one_line(value)
+    return text if text[0] == "{" and ";" not in text else _FORMULA.sub("'", text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -12,8 +12,7 @@ from tools.contract import Tool
 
 
 async def tools(arguments: Namespace) -> int:
-    config = config_without_key(arguments.config)
-    config = config_without_model(config)
+    config = config_without_model(config_without_key(arguments.config))
     roles = config.role_names
     if arguments.user:
         async with database_if_any(config) as database:
@@ -24,14 +23,12 @@ async def tools(arguments: Namespace) -> int:
     finally:
         await config.toolbox.close()
     if arguments.json:
-        text = orjson.dumps(
-            [_definition(tool) for tool in tool_set.tools.values()], option=orjson.OPT_INDENT_2
-        ).decode()
+        definitions = [_definition(tool) for tool in tool_set.tools.values()]
+        show(orjson.dumps(definitions, option=orjson.OPT_INDENT_2).decode())
     else:
         count = counted(len(tool_set.tools), "tool")
         cost = f"{count}; with the instructions, about {tool_set.tokens:,} tokens a request."
-        text = "\n\n".join([*map(_described, tool_set.tools.values()), cost])
-    show(config.secrets.hide(text))
+        show("\n\n".join([*map(_described, tool_set.tools.values()), cost]))
     for key, source in config.toolbox.sources.items():
         if not source.tools:
             tell(f"{key} has listed no tools; `nodbot check` says why.")

@@ -7,13 +7,13 @@ from datetime import datetime
 
 from bot.cli.loading import config_for_records, records_of
 from bot.cli.periods import period
-from bot.cli.terminal import counted, show, table
+from bot.cli.terminal import counted, show, show_json, table
 from bot.models.protocol import Usage
-from bot.models.settings import ModelSettings, Prices
+from bot.models.settings import Prices
+from bot.web.figures import prices_of
 from storage import requests, users
 from storage.clock import system_clock
 from storage.database import Row
-from tools.values import to_json
 
 _HEADINGS = ("Requests", "Input", "Cached", "Output", "Cost")
 
@@ -43,35 +43,31 @@ class _Sum:
         return [*(f"{n:,}" for n in (self.requests, self.input_tokens, self.cached_tokens, self.output_tokens)), cost]
 
 
-def _prices(model: ModelSettings | None) -> dict[str, Prices]:
-    return _prices(model.fallback) | ({model.name: model.prices} if model.prices else {}) if model else {}
-
-
 async def usage(arguments: Namespace) -> int:
     config = config_for_records(arguments.config)
     since, until = period(arguments, config.zone)
     since, until = since or 0.0, system_clock() if until is None else until
-    prices, total = _prices(config.settings.model), _Sum()
+    model, total = config.settings.model, _Sum()
     by_model: defaultdict[str, _Sum] = defaultdict(_Sum)
     by_user: defaultdict[int, _Sum] = defaultdict(_Sum)
     async with records_of(config) as database:
         for row in await requests.totals(database, since, until):
             for one in (total, by_model[row["model"]], by_user[row["user_id"]]):
-                one.add(row, prices.get(row["model"]))
+                one.add(row, prices_of(model, row["model"]))
         ranked = sorted(by_user, key=lambda user: -by_user[user].input_tokens - by_user[user].output_tokens)
         listed = [await users.get(database, user) for user in ranked[: arguments.top]]
     start, end = (datetime.fromtimestamp(at, config.zone).isoformat(" ", "minutes") for at in (since, until))
     if arguments.json:
         models = [{"model": name, **asdict(one)} for name, one in by_model.items()]
         people = [{"user_id": user, **asdict(by_user[user])} for user in ranked]
-        show(to_json({"since": start, "until": end, "total": total, "models": models, "users": people}))
+        show_json({"since": start, "until": end, "total": asdict(total), "models": models, "users": people})
         return 0
     rows = [[*_HEADINGS, "Model"], *([*one.cells(), name] for name, one in by_model.items()), [*total.cells(), "Total"]]
     rows += [[""] * 6, [*_HEADINGS, "User"], *([*by_user[one.id].cells(), f"{one.id} {one.name}"] for one in listed)]
     lines = [f"From {start} to {end}. Input tokens include the cached ones.", "", table(rows, numbers=len(_HEADINGS))]
     if len(ranked) > len(listed):
         lines.append(f"… and {counted(len(ranked) - len(listed), 'more user')}; --top lists more.")
-    if unpriced := [name for name in by_model if name not in prices]:
+    if unpriced := [name for name in by_model if not prices_of(model, name)]:
         lines.append(f"\nThe config has no prices for {', '.join(unpriced)}; model.prices gives a cost.")
-    show(config.secrets.hide("\n".join(lines)))
+    show("\n".join(lines))
     return 0

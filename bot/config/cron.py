@@ -22,7 +22,7 @@ _DAY_MINUTES = 1440
 
 
 def checked_cron(text: str) -> str:
-    """In the form that the other functions take. The ValueError's words continue a setting's name."""
+    """Returns the form that the other functions take. An error's text is shown after the setting's name."""
     fields = _NICKNAMES.get(text.strip().lower(), text).lower().split()
     if len(fields) != 5:
         raise ValueError(f'is "{text}"; {_HOW}')
@@ -38,7 +38,7 @@ def checked_cron(text: str) -> str:
 
 def firings(cron: str, zone: tzinfo, after: float) -> Iterator[float]:
     for local in CronSim(cron, datetime.fromtimestamp(after, zone)):
-        # In an hour that is repeated, the first 01:30 already lies behind the second 01:10.
+        # When an hour is repeated, 01:30 of its first pass is earlier than 01:10 of its second.
         if local.timestamp() > after:
             yield (after := local.timestamp())
 
@@ -48,7 +48,7 @@ def next_firing(cron: str, zone: tzinfo, after: float) -> float:
 
 
 def shortest_gap_minutes(cron: str) -> int:
-    """As if it fired every day."""
+    """Ignores the day, month and weekday fields."""
     parsed = CronSim(cron, datetime.now(UTC))
     times = sorted(hour * 60 + minute for hour in parsed.hours for minute in parsed.minutes)
     return min(later - earlier for earlier, later in pairwise([*times, times[0] + _DAY_MINUTES]))

@@ -28,7 +28,7 @@ def handoff_mistakes(settings: "Settings") -> Iterator[Mistake]:
 
 
 def why_handoff_stops(settings: "Settings") -> Mistake | None:
-    """This never stops a config from loading, or an edit that withdraws access would be refused."""
+    """The config still loads: an edit that withdraws access must not be refused for this."""
     if not (handoff := settings.handoff):
         return None
     if handoff.group not in settings.bot.groups:

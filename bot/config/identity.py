@@ -1,4 +1,4 @@
-"""Ties [identity] to the tool and the connection that it names."""
+"""Checks the tool and the connection that [identity] names."""
 
 from typing import TYPE_CHECKING
 

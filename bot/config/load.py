@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from bot.config.handoff import handoff_mistakes
 from bot.config.identity import identity_mistakes
 from bot.config.schedules import schedule_mistakes
 from bot.config.schema import ADMIN, Settings
-from bot.config.secrets import Secrets
+from bot.config.secrets import Secrets, remember_secrets
 from bot.config.variables import expanded
 from storage.clock import Clock, system_clock
 from tools.contract import ToolContext
@@ -85,7 +85,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
             *handoff_mistakes(settings),
         ]
     if found or not settings or not toolbox:
-        # An unset variable is the whole story of its key, also for the tools that use a connection with it.
+        # A key whose variable is unset gets no second mistake, and nor do the tools that use its connection.
         others = (one for one in found[len(unset) :] if unset.isdisjoint(str(one).split()))
         raise ConfigError(*found[: len(unset)], *others)
     return Config(path, settings, toolbox, variables, Secrets(variables, tables), environment, overrides, sources)
@@ -95,14 +95,29 @@ def read_sources(
     path: Path, environment: Mapping[str, str], overrides: Overrides
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The tables, unchecked, and the variables that they may name."""
+    variables = read_variables(path) | dict(environment)
     tables = _read_tables(path)
+    remember_secrets(environment, expanded(tables, variables, []))  # first, since an override may remove a table
     for name, values in overrides.items():
         if values is None:
             tables.pop(name, None)
         elif isinstance(tables.setdefault(name, {}), dict):
             tables[name] = {**tables[name], **values}
-    already_set = {name: value for name, value in os.environ.items() if value}
-    return tables, {**read_dotenv(path.with_name(".env")), **already_set, **environment}
+    remember_secrets(overrides)
+    return tables, variables
+
+
+def read_variables(config_path: Path, *, strict: bool = True) -> dict[str, str]:
+    """The .env beside the config, and over it the environment. Unless `strict`, what cannot be read is skipped."""
+    path, bindings = config_path.parent / ".env", []
+    with nullcontext() if strict else suppress(ConfigError, OSError):
+        bindings = list(parse_stream(io.StringIO(_read_text(path)))) if path.is_file() else []
+    saved = {binding.key: binding.value for binding in bindings if binding.key and binding.value}
+    remember_secrets(saved, os.environ)
+    for binding in bindings:
+        if strict and (binding.error or (binding.key and binding.value is None)):
+            raise mistake("", f"{path.name}, line {binding.original.line}, cannot be read; write it as NAME=value.")
+    return saved | {name: value for name, value in os.environ.items() if value}
 
 
 def _digest(path: Path) -> str:
@@ -141,14 +156,6 @@ def _read_tables(path: Path) -> dict[str, Any]:
         elif re.search("[\u00a0\u3000\u200b\ufeff]", source):
             hint = "The line holds an unusual space; type it again."
         raise mistake("", f"this is not valid TOML: {error}. {hint}") from None
-
-
-def read_dotenv(path: Path) -> dict[str, str]:
-    bindings = list(parse_stream(io.StringIO(_read_text(path)))) if path.is_file() else []
-    for binding in bindings:
-        if binding.error or (binding.key and binding.value is None):
-            raise mistake("", f"{path.name}, line {binding.original.line}, cannot be read; write it as NAME=value.")
-    return {binding.key: binding.value for binding in bindings if binding.key and binding.value}
 
 
 def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:

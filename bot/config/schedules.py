@@ -66,7 +66,7 @@ def _problems(schedule: ScheduledPrompt) -> Iterator[tuple[str, str]]:
 
 
 def stopped_schedules(settings: "Settings") -> Iterator[Mistake]:
-    """These never stop a config from loading, or an edit that withdraws access would be refused."""
+    """The config still loads: an edit that withdraws access must not be refused for these."""
     for name, schedule in settings.schedules.items():
         if not schedule.has_its_chat(settings.bot.groups):
             fix = "add it there, or give a user's id"

@@ -20,7 +20,7 @@ Place = tuple[str | int, ...]
 
 
 def expanded(tables: dict[str, Any], variables: Mapping[str, str], found: list[Mistake]) -> dict[str, Any]:
-    """Notes each variable that is not set in `found`."""
+    """Each variable that is not set adds a mistake to `found`."""
 
     def expand(value: Any, place: Place) -> Any:
         if isinstance(value, dict):
@@ -49,11 +49,11 @@ def _as_text(value: str, tables: dict[str, Any], place: Place) -> str:
             tool = tables[table][source]["tools"][name]
         case _:
             return value
-    if key not in _TEMPLATES_OF_ANY_TOOL and key not in _TEMPLATES.get(str(tool.get("kind")), ()):
+    if not isinstance(tool, dict) or key not in (*_TEMPLATES_OF_ANY_TOOL, *_TEMPLATES.get(str(tool.get("kind")), ())):
         return value
     declared = [tool.get("parameters"), tool.get("bind")]
     names = {"preview", "result", *(name for table in declared if isinstance(table, dict) for name in table)}
-    # These name values that the tool's table need not declare, and seldom hold a password.
+    # These templates may use names that the tool's table does not declare, so any {name} stays a placeholder.
     takes_any_name = key in _TEMPLATES_OF_ANY_TOOL or (key == "url" and "definition" in tool)
     escapes = str.maketrans({"{": "%7B", "}": "%7D"} if key == "url" else {"{": "{{", "}": "}}"})
     return _BRACES.sub(

@@ -1,4 +1,4 @@
-"""An edit that cannot be loaded still takes away the access that it takes away. It grants nothing."""
+"""When an edited config cannot be loaded, any access that it removes still ends. Access that it adds is ignored."""
 
 from dataclasses import replace
 from typing import Any

@@ -40,8 +40,8 @@ _RESULTS: dict[str, Sentence] = {
 }
 _UNFINISHED: dict[str, Sentence] = {
     "awaiting approval": ("A manager has to approve that. You will hear when they decide.", "需要经理批准，请稍候。"),
-    "cancelled": ("All right, nothing was changed.", "好的，没有做任何更改。"),
-    "unknown": ("It is not known whether that took effect. The admins have been told.", "结果未知，已通知管理员。"),
+    "declined": ("All right, nothing was changed.", "好的，没有做任何更改。"),
+    "unknown": ("It is not known whether that took effect. The admins have been parts.", "结果未知，已通知管理员。"),
 }
 _NOT_RUN = ("That did not run ({status}). {reason}", "没有执行（{status}）。{reason}")
 _REFUSED = ("That did not work: {error}", "没有成功：{error}")
@@ -59,11 +59,11 @@ _STATUS_IN_CHINESE = {"pending": "待发货", "shipped": "已发货", "delivered
 def answer(question: str, outcomes: Sequence[Outcome], *, lacking: Sequence[Call]) -> str:
     """`lacking` are the calls that the script wanted, and whose tools this user is not offered."""
     chinese = bool(re.search("[\u4e00-\u9fff]", question))
-    told = [_tell(outcome, chinese) for outcome in outcomes] + ([_NOT_OFFERED[chinese]] if lacking else [])
-    return "\n\n".join(told) or _NOT_UNDERSTOOD[chinese]
+    parts = [_about(outcome, chinese) for outcome in outcomes] + ([_NOT_OFFERED[chinese]] if lacking else [])
+    return "\n\n".join(parts) or _NOT_UNDERSTOOD[chinese]
 
 
-def _tell(outcome: Outcome, chinese: bool) -> str:
+def _about(outcome: Outcome, chinese: bool) -> str:
     match outcome.result:
         case {"error": error}:
             return _REFUSED[chinese].format(error=error)

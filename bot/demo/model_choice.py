@@ -1,12 +1,11 @@
 """Which real model the demo talks to, if any."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
 import aiohttp
 
-from bot.config.load import read_dotenv
+from bot.config.load import read_variables
 from bot.models.settings import DEFAULT_LOCAL_MODEL, address_problem
 from tools.mistakes import mistake
 
@@ -15,10 +14,9 @@ _OPENAI_DEFAULT = "gpt-6-luna"
 _ANTHROPIC_DEFAULT = "claude-haiku-5-5"
 
 
-def model_variables(dotenv: Path) -> dict[str, str]:
+def model_variables(config_path: Path) -> dict[str, str]:
     """Nothing else in a .env may reach the demo: it holds the live bot's token."""
-    saved = read_dotenv(dotenv)
-    return {name: value for name in _VARIABLES if (value := os.environ.get(name) or saved.get(name))}
+    return {name: value for name, value in read_variables(config_path).items() if name in _VARIABLES}
 
 
 async def choose_model(variables: Mapping[str, str], name: str | None, *, local: bool) -> dict[str, str] | None:

@@ -75,7 +75,7 @@ class Case(Exchange):
         return [self, *self.then]
 
     def mistakes(self, key: str, offered: Mapping[str, Tool], known: Mapping[str, Tool]) -> Iterator[Mistake]:
-        """What no model could get right."""
+        """Expectations that no model could meet, such as a tool that the user is not offered."""
         for name in (*self.results, *(name for exchange in self.exchanges for name in exchange.allow)):
             if name not in known and name not in offered:
                 yield Mistake(key, f'names "{name}", which is not a tool; {suggestion(name, known)}')

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bot.config.secrets import hide
 from bot.evaluation.cases import Exchange, ExpectedCall
 from tools.values import as_text
 
@@ -17,7 +18,11 @@ class MadeCall:
     arguments: dict[str, Any] | None  # with their defaults; None when the tool or its schema does not admit them
 
     def __str__(self) -> str:
-        return f"{self.tool} {self.written[:200]}" + (" (invalid)" if self.arguments is None else "")
+        return f"{self.tool} {_start_of(self.written)}" + (" (invalid)" if self.arguments is None else "")
+
+
+def _start_of(text: str) -> str:
+    return hide(text)[:200]
 
 
 def fault(exchange: Exchange, made: Sequence[MadeCall], answer: str) -> str | None:
@@ -26,16 +31,16 @@ def fault(exchange: Exchange, made: Sequence[MadeCall], answer: str) -> str | No
         expected = ", then ".join(" and ".join(map(str, step)) for step in exchange.chain) or "no call"
         replies = sorted({call.reply for call in made})
         got = ", then ".join(" and ".join(str(call) for call in made if call.reply == reply) for reply in replies)
-        return f"expected {expected}; got {got or f'no call, and the answer: {answer[:200]}'}"
+        return f"expected {expected}; got {got or f'no call, and the answer: {_start_of(answer)}'}"
     if exchange.answer and not re.search(exchange.answer, answer, re.IGNORECASE):
-        return f"expected an answer that matches {exchange.answer}; got: {answer[:200]}"
+        return f"expected an answer that matches {exchange.answer}; got: {_start_of(answer)}"
     return None
 
 
 def _can_pair(
     wanted: Sequence[tuple[int, ExpectedCall]], made: Sequence[MadeCall], allow: list[str], step_of: dict[int, int]
 ) -> bool:
-    """Each expected call needs one of its own, made after the results of the step before came back."""
+    """Pairs each expected call with a different call that was made, after the results of the previous step."""
     if len(step_of) == len(wanted):
         return all(call.tool in allow for index, call in enumerate(made) if index not in step_of)
     step, expected = wanted[len(step_of)]

@@ -53,11 +53,14 @@ async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
     """Raises ModelError only for a rejected key, which would fail every other case too."""
     details: dict[str, Any] = {str(name): value for name, value in case.identity.items()}
     person = replace(person, user=replace(person.user, **details))
-    talk, started = _Talk(_CaseGate(config, person, private=True, results=case.results)), time.monotonic()
-    outcome = talk.outcome
+    conversation, started = (
+        _Conversation(_CaseGate(config, person, private=True, results=case.results)),
+        time.monotonic(),
+    )
+    outcome = conversation.outcome
     try:
         for number, exchange in enumerate(case.exchanges, 1):
-            if found := fault(exchange, *await talk.turn(exchange.ask)):
+            if found := fault(exchange, *await conversation.turn(exchange.ask)):
                 outcome.fault = f"message {number}: {found}" if case.then else found
                 break
     except ModelError as error:
@@ -68,7 +71,7 @@ async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
     return outcome
 
 
-class _Talk:
+class _Conversation:
     def __init__(self, gate: _CaseGate) -> None:
         self._gate = gate
         self._history: list[Message] = []
@@ -85,7 +88,9 @@ class _Talk:
             if not message.calls:
                 return made, message.text
             made += (self._made(number, call) for call in message.calls)
-            self._history += await asyncio.gather(*(self._settle(*numbered) for numbered in enumerate(message.calls)))
+            self._history += await asyncio.gather(
+                *(self._tool_result(*numbered) for numbered in enumerate(message.calls))
+            )
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
         config = self._gate.config
@@ -104,7 +109,7 @@ class _Talk:
             arguments = None
         return MadeCall(reply, call.name, call.arguments, arguments)
 
-    async def _settle(self, index: int, call: ToolCall) -> ToolResult:
+    async def _tool_result(self, index: int, call: ToolCall) -> ToolResult:
         result = await self._result(call) if index < MAX_CALLS_PER_REPLY else failure("Not run: too many calls.")
         return ToolResult(call.id, call.name, result.content, not result.ok)
 
@@ -114,7 +119,7 @@ class _Talk:
             return verdict
         if isinstance(verdict, IdentityNeeded):
             return failure(verdict.message)
-        # The model is told what it would hear after a tap, so that the case can go on.
+        # The model is told what it would be told after a tap, so that the case can go on.
         waits = isinstance(verdict, Proposal) and verdict.approver_role
         pretended = {"status": State.AWAITING_APPROVAL if waits else State.DONE}
         return Result(to_json(self._gate.results.get(call.name, pretended)))

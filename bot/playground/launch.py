@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 
 from bot.app import running
@@ -23,7 +23,7 @@ class PortUnavailable(Exception):
 
 
 def environment_for(telegram: BotApiServer) -> dict[str, str]:
-    """It wins over .env and the process's own, so the real Telegram is out of reach."""
+    """These override .env and the environment, so the real Telegram is out of reach."""
     return {"TELEGRAM_BOT_TOKEN": telegram.token, "TELEGRAM_API_URL": telegram.url}
 
 
@@ -34,9 +34,10 @@ async def play(
     notices: Sequence[Notice],
     *,
     port: int,
+    show: Callable[[str], None],
     simulate_writes: bool = False,
 ) -> None:
-    """Prints the page's URL once it works, and serves until cancelled."""
+    """Shows the page's URL once it works, and serves until cancelled."""
     if port not in _PORTS:  # uvloop would wrap it round to another one
         raise PortUnavailable(f"There is no port {port}; give a --port up to {_PORTS[-1]}, or none.")
 
@@ -52,12 +53,12 @@ async def play(
             reason = os.strerror(error.errno or 0)
             raise PortUnavailable(f"Port {port} cannot be used ({reason}); give another --port, or none.") from None
         lines = [f"The playground is at {url}/", *(f"  {notice.label}: {notice.detail}" for notice in notices)]
-        print(*lines, "Press Ctrl+C to stop.", sep="\n", flush=True)
+        show("\n".join([*lines, "Press Ctrl+C to stop."]))
         await asyncio.Event().wait()
 
 
 def _open_chats(telegram: BotApiServer, config: Config) -> None:
-    """The staff and the groups that are not on the page can still be written to, as they can be when live."""
+    """Lets the bot write to staff and groups that are not on the page, as it can on Telegram."""
     for holders in config.roles.values():
         for user_id in holders:
             telegram.person(user_id, started=True)

@@ -1,4 +1,4 @@
-"""What Telegram accepts as a text and as a keyboard, and what it changes without a word."""
+"""What Telegram accepts as a text and as a keyboard, and what it silently changes."""
 
 from typing import Any
 from urllib.parse import urlsplit

@@ -196,7 +196,7 @@ class Methods:
         markup = limits.accept_markup(params, private=chat.private)
         if markup and "inline_keyboard" not in markup:
             raise bad_request("inline keyboard expected")
-        # A message sent with a reply keyboard, or with its removal, is final.
+        # A message sent with a reply keyboard, or with its removal, cannot be edited.
         if not message.from_bot or message.params.get("reply_markup", {}).keys() - {"inline_keyboard"}:
             raise bad_request("message can't be edited")
         if content and "text" not in message.payload:

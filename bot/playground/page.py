@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-import jinja2
 import orjson
 from aiohttp import web
 
@@ -17,6 +16,7 @@ from bot.playground.person import Person
 from bot.playground.server import BotApiServer
 from bot.playground.view import Notice, Persona, chat_view
 from bot.web.guards import guard
+from bot.web.templating import load_templates
 
 _CHAT_REFRESH_SECONDS = 0.05
 _STEPS_REFRESH_SECONDS = 0.5
@@ -57,7 +57,7 @@ class Page:
         return application
 
     async def _index(self, _request: web.Request) -> web.Response:
-        templates = jinja2.Environment(loader=jinja2.PackageLoader("bot.playground"), autoescape=True)
+        templates = load_templates("bot.playground")
         html = templates.get_template("index.html").render(
             name=self._telegram.me["first_name"],
             people=self._personas.values(),

@@ -143,7 +143,7 @@ class BotApiServer:
         try:
             return _json({"ok": True, "result": await self._call(method, request)})
         except ApiError as error:
-            # The poll of a bot that has gone is ended by its successor's, and nobody hears that.
+            # After a restart, the new poll ends the old bot's with a 409. Nobody receives it, so it is not recorded.
             if error.code < 500 and request.transport is not None:
                 self.refusals.append(Refusal(method, error.code, error.description))
             return _json(error.payload(), error.code)

@@ -15,7 +15,7 @@ _ACTION_SECONDS = 5
 
 @dataclass(frozen=True)
 class Persona:
-    """Someone whom the visitor can chat as."""
+    """Someone whom the user of the page can chat as."""
 
     id: int
     name: str

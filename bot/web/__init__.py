@@ -1,1 +1,1 @@
-"""What the pages share: guards, and the view of a turn."""
+"""What the bot serves over HTTP: the webhook, the console, /healthz and /metrics."""

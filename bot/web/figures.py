@@ -16,10 +16,10 @@ Totals = Mapping[Key, int]
 
 
 class Measure(StrEnum):
-    """With the subject and the label of each."""
+    """What is counted. Each comment gives the tally's subject, then its labels."""
 
     TURNS = "turns"
-    CALLS = "calls"  # tool; an outcome in the audit, or "settled" for the second ending of an unknown write
+    CALLS = "calls"  # tool; an outcome in the audit, or "settled" when an unknown write is settled
     TOOL_TIME = "tool time"  # tool; one of BOUNDS, or "sum"
     REQUESTS = "requests"  # model; ok or error
     MODEL_TIME = "model time"  # model; one of BOUNDS, or "sum"

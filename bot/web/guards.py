@@ -1,4 +1,4 @@
-"""Keeps other sites out of a page: they can neither read it through a name of their own, nor make it act."""
+"""Protects a page from other sites: against DNS rebinding, forged requests (CSRF) and framing."""
 
 from collections.abc import Collection
 from urllib.parse import urlsplit

@@ -1,7 +1,8 @@
-"""Whether the bot can hear and commit. Every replica gives the same verdict on hearing, which only the leader does."""
+"""Whether the bot can receive updates and commit. Only the leader receives, so it shares its problems."""
 
 import asyncio
 
+from bot.config.secrets import hide
 from bot.runtime.services import Services
 from bot.telegram.receiver import Receiver
 from storage import browsing, flags
@@ -20,7 +21,7 @@ class Health:
 
     async def problem(self) -> str | None:
         problem = await self._find()
-        return problem and self._services.config.secrets.hide(problem)
+        return problem and hide(problem)
 
     async def _find(self) -> str | None:
         database, lease = self._services.database, self._services.lease
@@ -32,13 +33,13 @@ class Health:
             async with asyncio.timeout(_DATABASE_SECONDS):
                 if not await browsing.has_leader(database):
                     return "no replica leads, so nothing is polled or sent"
-                told = await flags.get(database, Flag.NOT_RECEIVING)
-                return told.note if told and abs(database.now() - told.at) < _PROBLEM_LASTS_SECONDS else None
+                shared = await flags.get(database, Flag.NOT_RECEIVING)
+                return shared.note if shared and abs(database.now() - shared.at) < _PROBLEM_LASTS_SECONDS else None
         except (StorageError, TimeoutError) as error:
             return f"the database does not answer ({str(error) or 'timed out'})"
 
     async def share(self) -> None:
-        """The leader's job. While all is well it writes nothing, and what it last wrote grows too old to count."""
+        """Stores the leader's problem for the other replicas. Nothing clears it: they ignore one that is too old."""
         if self._services.lease.leads and (problem := await self.problem()):
             async with self._services.database.transaction() as tx:
                 await flags.put(tx, Flag.NOT_RECEIVING, problem)

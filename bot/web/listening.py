@@ -20,7 +20,7 @@ _LAST_REQUESTS_SECONDS = 5
 @asynccontextmanager
 async def listening(table: str, settings: Listener, application: web.Application) -> AsyncIterator[None]:
     log.addFilter(_is_our_fault)
-    # No access log: a login link is in the query. And no stranger gets to have a body unpacked.
+    # No access log, since a login token is in the query. No decompression, since a small body can unpack to a huge one.
     runner = web.AppRunner(
         application, logger=log, access_log=None, auto_decompress=False, shutdown_timeout=_LAST_REQUESTS_SECONDS
     )
@@ -37,7 +37,7 @@ async def listening(table: str, settings: Listener, application: web.Application
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """Whatever scans a public port sends malformed requests all day."""
+    """Keeps the malformed requests of port scanners out of the log."""
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ConnectionError))
 
 

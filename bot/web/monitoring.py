@@ -46,7 +46,7 @@ def application(services: Services, settings: MonitoringSettings, health: Health
             GaugeMetricFamily("nodbot_leader", "Whether this replica leads.", services.lease.leads),
             *process.collect(),
         ]
-        with suppress(StorageError, TimeoutError):  # the ones above matter most when the database is down
+        with suppress(StorageError, TimeoutError):  # the metrics above are still served when the database is down
             async with asyncio.timeout(_DATABASE_SECONDS):
                 await tallier.top_up()
                 found += await _stored(services)

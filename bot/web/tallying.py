@@ -27,14 +27,14 @@ class Tallier:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._final_to = dict.fromkeys(Source, 0)  # up to this id, a row that is missing will never come
-        self._awaited: dict[Source, tuple[int, float]] = {}  # an id, and when the same will be true of it
+        self._awaited: dict[Source, tuple[int, float]] = {}  # the next value of _final_to, and from when it holds
 
     async def catch_up(self) -> None:
         while await self._count_some(_BATCH):
-            await asyncio.sleep(0.005)  # chats come first
+            await asyncio.sleep(0.005)  # lets the chats use the database
 
     async def top_up(self) -> bool:
-        """What a reader can afford to wait for. Returns whether more is left."""
+        """Counts one small batch while a page or a scrape waits. Returns whether more is left."""
         if self._services.lease.is_fresh:
             with suppress(StorageError):
                 return await self._count_some(_BATCH_FOR_A_PAGE)
@@ -50,7 +50,7 @@ class Tallier:
         final_to, seen = self._final_to[source], await tallies.counted_to(database, source)
         rows = await tallies.rows_after(database, source, seen, limit)
         if database.is_shared and (gap := _first_gap(rows, seen, final_to)) is not None:
-            # On PostgreSQL ids commit out of order. The missing one gets as long as a transaction can last.
+            # On PostgreSQL ids commit out of order. A missing one is awaited for as long as a transaction can last.
             newest = await tallies.last_id(database, source)
             self._awaited.setdefault(source, (newest, time.monotonic() + _LONGEST_TRANSACTION_SECONDS))
             rows = rows[:gap]

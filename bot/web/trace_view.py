@@ -1,4 +1,4 @@
-"""Turns, step by step, as an HTML fragment in which everyone's text stays text. Its styles are static/trace.css."""
+"""Turns, step by step, as an HTML fragment with all text escaped. Its styles are static/trace.css."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,6 +6,7 @@ from functools import cache
 import jinja2
 
 from bot.conversation.trace import TurnTrace
+from bot.web.templating import load_templates
 
 
 def render_turns(turns: Sequence[TurnTrace]) -> str:
@@ -15,11 +16,4 @@ def render_turns(turns: Sequence[TurnTrace]) -> str:
 
 @cache
 def _template() -> jinja2.Template:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("bot.web"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("trace.html")
+    return load_templates("bot.web").get_template("trace.html")

@@ -206,3 +206,35 @@ async def test_a_late_success_that_contradicts_an_admin_is_told(nodbot, types, s
     types("y")
     assert (await nodbot(world, *REFUND)).code == 0
     assert "Done" in (await world.told(world.admin, "contradicts")).text
+
+
+async def test_ctrl_c_at_the_question_declines(nodbot, types, sqlite_world):
+    def press_ctrl_c():
+        raise KeyboardInterrupt
+
+    types(press_ctrl_c)
+    assert "Declined. Nothing was changed." in (await nodbot(sqlite_world, *REFUND)).err
+    assert await outcomes(sqlite_world) == ["refused"] and not sqlite_world.shop.writes
+
+
+async def test_ctrl_c_during_the_write_is_told_and_recorded_as_unknown_with_no_bot_running(sqlite_world, request):
+    world = sqlite_world
+    world.shop.on_write = lambda _request: asyncio.Event().wait()
+    # A shell starts background jobs with SIGINT ignored, and the command would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    async with at_a_terminal(world, *REFUND) as terminal:
+        await terminal.answer("Run this write?", "y")
+        await world.until(lambda: world.shop.writes)
+        await world.kill(signal.SIGINT)
+        assert "Outcome unknown" in terminal.screen
+    assert await outcomes(world) == ["running", "unknown"]
+
+
+async def test_nothing_uses_the_database_while_the_question_blocks_the_event_loop(
+    nodbot, types, sqlite_world, monkeypatch
+):
+    started = []
+    monkeypatch.setattr("bot.runtime.jobs.Jobs.every", lambda *job: started.append(job))
+    types(lambda: "n" if started else "y")
+    assert (await nodbot(sqlite_world, *REFUND)).code == 0 and started

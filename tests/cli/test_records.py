@@ -71,7 +71,7 @@ async def test_trace_shows_a_turns_steps_and_tokens(nodbot, sqlite_world):
     assert (await nodbot(world, "trace", 99)).code == 1
 
 
-async def test_usage_prices_each_model_and_owns_up_to_those_it_cannot(nodbot, world):
+async def test_usage_prices_each_model_and_names_those_it_cannot(nodbot, world):
     world.configure("""
         model.prices = { input = 2, cached = 1, output = 10 }
         model.fallback = { name = "spare", prices = { input = 1, output = 1 } }
@@ -99,3 +99,12 @@ async def test_a_link_ties_a_chat_to_its_account(nodbot, sqlite_world):
     await world.start()
     await world.ask(world.customer, f"/start {payload}")
     assert await world.rows("SELECT account FROM users WHERE id = 1") == [("42",)]
+
+
+async def test_the_audit_shows_a_declined_card_as_declined_and_finds_it_by_either_word(nodbot, sqlite_world):
+    await store(sqlite_world, audit, [audit.Entry(1, "cancel_order", "write", "cancelled")])
+    for word in ("declined", "cancelled"):
+        for form in ([], ["--csv"]):
+            shown = (await nodbot(sqlite_world, "audit", "--outcome", word, *form)).out
+            assert "declined" in shown and "cancelled" not in shown
+    assert json.loads((await nodbot(sqlite_world, "audit", "--json")).out)["outcome"] == "cancelled"

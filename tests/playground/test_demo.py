@@ -69,6 +69,10 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
         others = await demo.ask(CUSTOMER, "Cancel DD20250004 and DD20259999", "No such order.")
         assert others["text"].count("That did not work: No such order.") == 2  # someone else's, and nobody's
         await demo.ask(CUSTOMER, "Cancel order DD20250001", "Only an order that is still pending")
+        card = await demo.ask(CUSTOMER, "Cancel order DD20250002", "Cancel order DD20250002")
+        (decline,) = [button for row in card["rows"] for button in row if "Decline" in button["text"]]
+        await demo.post(CUSTOMER, "tap", message=card["id"], data=decline["callback_data"])
+        await demo.sees(CUSTOMER, "All right, nothing was changed.")
         await demo.ask(CUSTOMER, "Refund 20 on order DD20250003", "I have no tool for that")
         assert "DD20250004" not in (await demo.ask(CUSTOMER, "Show my orders", "Gift set"))["text"]
 

@@ -35,7 +35,7 @@ def failing(wanted, error):
         ("getMe", ApiError(502, "Bad Gateway"), "cannot be reached"),
     ],
 )
-async def test_a_deaf_bot_is_unhealthy_until_it_hears_again(sqlite_world, ports, caplog, method, error, cause):
+async def test_a_bot_is_unhealthy_while_it_cannot_receive(sqlite_world, ports, caplog, method, error, cause):
     world = sqlite_world
     world.telegram.intercept = failing(method, error)
     starting = asyncio.create_task(world.start(ports.tables("monitoring")))
@@ -80,7 +80,7 @@ async def test_a_bot_that_cannot_commit_is_unhealthy(sqlite_world, ports, monkey
     await ports.health(world, "ok")
 
 
-async def test_every_replica_knows_when_the_leader_is_deaf_or_missing(postgres_world, ports, monkeypatch):
+async def test_every_replica_knows_when_the_leader_cannot_receive_or_is_missing(postgres_world, ports, monkeypatch):
     world, second = postgres_world, Ports(ports.monitoring.session)
     monkeypatch.setattr(health, "_PROBLEM_LASTS_SECONDS", 1.2)
     world.telegram.intercept = failing("getUpdates", CONFLICT)

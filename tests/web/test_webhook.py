@@ -85,8 +85,8 @@ async def test_changing_between_polling_and_webhook_loses_and_repeats_nothing(sq
         await world.told(world.customer, text)
         await world.quiet()
         await world.stop()
-    heard = [message.text.partition("\n")[0] for message in world.customer.messages]
-    assert heard == ["Heard: polled", "Heard: to the webhook", "Heard: polled again"]
+    answers = [message.text.partition("\n")[0] for message in world.customer.messages]
+    assert answers == ["Heard: polled", "Heard: to the webhook", "Heard: polled again"]
 
 
 async def test_a_replica_that_does_not_lead_takes_updates(postgres_world, ports):
@@ -98,7 +98,7 @@ async def test_a_replica_that_does_not_lead_takes_updates(postgres_world, ports)
     assert [call.method for call in world.telegram.calls].count("setWebhook") == 1
 
 
-async def test_a_webhook_that_is_refused_failing_or_replaced_counts_as_deaf(sqlite_world, ports):
+async def test_a_webhook_that_is_refused_failing_or_replaced_is_unhealthy(sqlite_world, ports):
     world, shown = sqlite_world, {}
 
     async def refuse(method, _params, proceed):

@@ -7,6 +7,7 @@ from aiohttp import web
 from bot.web.console.page import console_of, field, number, render, same_page
 from storage import browsing
 from storage.confirmation_records import UNDER_WAY, State
+from storage.outcomes import stored_outcome
 
 _ROWS_A_PAGE = 50
 _OUTCOMES = ("ok", "error", "refused", *(state.value for state in State if state not in UNDER_WAY))
@@ -15,7 +16,7 @@ _OUTCOMES = ("ok", "error", "refused", *(state.value for state in State if state
 async def search(request: web.Request) -> web.Response:
     services = console_of(request).services
     text, tool, outcome = (field(request, name) for name in ("text", "tool", "outcome"))
-    wanted = browsing.Search(text, tool, outcome, number(request, "user"), _end_of_day(request))
+    wanted = browsing.Search(text, tool, stored_outcome(outcome), number(request, "user"), _end_of_day(request))
     before = number(request, "before") or browsing.NEWEST
     found = await browsing.search_audit(services.database, wanted, before, _ROWS_A_PAGE)
     people = {row[column] for row in found.rows for column in ("user_id", "approved_by") if row[column]}
@@ -30,7 +31,7 @@ async def search(request: web.Request) -> web.Response:
         is_newest=before == browsing.NEWEST,
         names=await browsing.names(services.database, people),
     )
-    if found.resume_before and not found.rows:  # nothing to read yet, so the browser goes on by itself
+    if found.resume_before and not found.rows:  # no match yet, so the browser asks for the next part by itself
         response.headers["Refresh"] = f"0; url={same_page(request, before=found.resume_before)}"
     return response
 

@@ -1,4 +1,4 @@
-"""What every page needs: the running bot, the request's values, and a template that keeps text as text."""
+"""What every page needs: the running bot, the request's values, and its template."""
 
 import math
 import re
@@ -15,6 +15,8 @@ from bot.runtime.services import Services
 from bot.web.figures import BOUNDS
 from bot.web.health import Health
 from bot.web.tallying import Tallier
+from bot.web.templating import load_templates
+from storage.outcomes import shown_outcome
 
 _LONGEST_FIELD = 200
 
@@ -36,16 +38,9 @@ def console_of(request: web.Request) -> Console:
 
 
 def templates() -> jinja2.Environment:
-    made = jinja2.Environment(
-        loader=jinja2.PackageLoader("bot.web", "templates/console"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    made.filters |= {"visible": visible, "grouped": "{:,}".format, "money": money, "took": _took, "within": _within}
-    for name in made.list_templates():  # now, so that the first visitor does not wait
+    made = load_templates("bot.web", "templates/console")
+    made.filters |= {"visible": visible, "outcome": shown_outcome, "money": money, "took": _took, "within": _within}
+    for name in made.list_templates():  # now, so that the first request does not wait
         made.get_template(name)
     return made
 

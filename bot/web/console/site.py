@@ -79,7 +79,7 @@ def _spent_link() -> web.HTTPForbidden:
 
 
 async def _offer_login(request: web.Request) -> web.Response:
-    """Whatever scans links in messages only gets this far, and leaves the link unused."""
+    """Only shows a button, so that a link scanner, which sends a GET, does not use the link up."""
     token = request.query.get("token", "")
     if not (owner := await console_login.owner_of_link(console_of(request).services, token)):
         raise _spent_link() if token else _logged_out()
