@@ -15,7 +15,7 @@ def made_up_holders(roles: Roles) -> dict[str, list[int]]:
 
 
 def personas_for(roles: Roles) -> list[Persona]:
-    """With their real ids, so that tools find their real records. A role is shown by its holder with the fewest roles."""
+    """With real ids, so that tools find real records. A role is shown by its holder with the fewest roles."""
     held = {one: [role for role in roles if one in roles[role]] for holders in roles.values() for one in holders}
     shown: dict[int, list[str]] = {}
     for role, holders in roles.items():

@@ -54,7 +54,7 @@ async def test_a_lost_task_does_not_put_its_exceptions_text_in_the_log(caplog):
     await asyncio.sleep(0)
     gc.collect()
     record = next(record for record in caplog.records if PRIVATE in logging.Formatter().format(record))
-    line = logs._Formatter(plain=False).format(record)
+    line = logs._Formatter(str, plain=False).format(record)
     assert PRIVATE not in line
     assert "Traceback" in line  # the word by which other tests, and the chaos run, find one
 
