@@ -54,6 +54,7 @@ async def launch(tmp_path):
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TMPDIR": str(temporary)}
+    environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")  # so that the command runs the tree under test
     processes = []
 
     async def launch(*arguments, ready=True, **variables):
