@@ -13,6 +13,7 @@ from threading import current_thread, main_thread
 
 from bot.bootstrap import activate, database_of, sole_runner
 from bot.config.load import Config
+from bot.config.secrets import hide
 from bot.conversation.loop import TurnLoop
 from bot.features.all import FEATURES
 from bot.features.changing_bots import take_over
@@ -67,7 +68,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     stack.enter_context(sole_runner(config))
     database = await stack.enter_async_context(database_of(config))
     config = await activate(config, simulate_writes=simulate_writes)
-    outbox = TelegramOutbox(client)
+    outbox = TelegramOutbox(client, hide)
     services = Services(database, outbox, Lease(database), config, FEATURES)
     reloader = Reloader(services)
     stack.push_async_callback(reloader.close)

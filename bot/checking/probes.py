@@ -9,6 +9,7 @@ from pathlib import Path
 from bot.checking.findings import Finding, error, ok, warning
 from bot.config.identity import mailer_of
 from bot.config.load import Config
+from bot.config.secrets import hide
 from bot.models.connect import open_model
 from bot.models.fallback import WithFallback
 from bot.models.messages import UserMessage
@@ -114,9 +115,8 @@ async def try_models(
 ) -> list[Finding]:
     """Tries each model separately, since a working fallback would cover up a failure of the first."""
     try:
-        with_fallbacks = open_model(
-            settings.model_copy(update={"retries": min(settings.retries, 1)}), environment, folder
-        )
+        few_retries = settings.model_copy(update={"retries": min(settings.retries, 1)})
+        with_fallbacks = open_model(few_retries, environment, folder, hide)
     except ConfigError as invalid:
         return [error(one) for one in invalid.mistakes]
 

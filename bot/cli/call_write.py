@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from bot.cli import terminal
 from bot.cli.operator import person_for
+from bot.config.secrets import hide
 from bot.confirmations import cards, service, transitions
 from bot.confirmations.execute import Ending, Write, execute
 from bot.confirmations.recheck import recheck
@@ -35,7 +36,8 @@ _UNKNOWN = "Outcome unknown: it may or may not have taken effect. Find out, then
 class TerminalWrite:
     def __init__(self, database: Database, gate: Gate, as_user: int | None) -> None:
         self._gate, self._as_user = gate, as_user
-        self._services = Services(database, StoredOutbox(), Lease(database, may_lead=False), gate.config, FEATURES)
+        lease = Lease(database, may_lead=False)
+        self._services = Services(database, StoredOutbox(hide), lease, gate.config, FEATURES)
         self._thread_id = secrets.randbits(48)  # two terminals never share a conversation
 
     async def run(self, proposal: Proposal) -> Ending:

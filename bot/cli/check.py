@@ -12,6 +12,7 @@ from bot.cli.loading import config_without_key
 from bot.cli.operator import config_without_model
 from bot.cli.terminal import counted, indented, show
 from bot.config.load import Config, load_config, read_variables
+from bot.config.secrets import hide
 from bot.models.connect import open_model
 from tools.mistakes import ConfigError, Mistake, collecting
 
@@ -40,7 +41,7 @@ async def _local_errors(config: Config) -> list[Finding]:
         _ = config.database
     with collecting(found):
         any_keys = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "unset")
-        await open_model(config.settings.model, any_keys | dict(config.environment), config.path.parent).close()
+        await open_model(config.settings.model, any_keys | dict(config.environment), config.path.parent, hide).close()
     return [error(one) for one in found if not (one.key.endswith("api_key") and one.problem.startswith("is not set"))]
 
 
