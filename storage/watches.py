@@ -1,6 +1,7 @@
 """Users' watches. A poll takes a watch by moving its due time, and may settle it only while that time stands."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from storage.database import Queries, Row, Transaction
@@ -14,8 +15,8 @@ class Target:
     arguments: dict[str, Any]
     field: str = ""  # a dotted path; empty for the whole result
     equals: str | None = None
-    above: float | None = None
-    below: float | None = None
+    above: int | float | Decimal | None = None  # as plain floats, they would lose digits when loaded
+    below: int | float | Decimal | None = None
 
     @property
     def has_condition(self) -> bool:

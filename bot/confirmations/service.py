@@ -145,8 +145,10 @@ async def decide(
 
 async def start(chat: LockedConversation, checked: recheck.Rechecked) -> Write | None:
     """Commits `running`, if the confirmed or approved write may still go ahead. Only then may it be executed."""
-    confirmation = checked.confirmation
     await checked.gate.commit(chat)
+    confirmation = await confirmations.get(chat.tx, checked.confirmation.id)
+    if not confirmation or confirmation.state is not checked.confirmation.state:
+        return None  # it was ended during the recheck, as by /block
     try:
         tool, fresh = await recheck.verify(chat, checked)
         if fresh:

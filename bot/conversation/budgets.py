@@ -74,7 +74,7 @@ class Meter:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """A step that is interrupted commits nothing, so it is charged apart. Otherwise /stop would make it free."""
+        """A step that fails to commit is charged in a transaction of its own, or /stop would make it free."""
         try:
             with billing.collecting(self.bill):
                 yield

@@ -42,15 +42,16 @@ class TurnLoop:
     async def _take_steps(self, chat: LockedConversation, step: Step, interruptible: Interruptible) -> None:
         while True:
             match step:
-                case CallModel():
-                    async with interruptible():
-                        with chat.activity() as activity, step.meter.running():
-                            found = await model_step.call(chat, step, self._windows, activity)
-                            ran = await tool_step.run(chat, model_step.calls_in(found), activity)
-                    async with self._commit(chat) as chat:
-                        await model_step.commit(chat, step.meter, found)
-                        await tool_step.commit(chat, ran)  # here a write gets its card
-                        step = await next_step(chat, self._windows)
+                case CallModel(meter=meter):
+                    with meter.running():
+                        async with interruptible():
+                            with chat.activity() as activity:
+                                found = await model_step.call(chat, step, self._windows, activity)
+                                ran = await tool_step.run(chat, model_step.calls_in(found), activity)
+                        async with self._commit(chat) as chat:
+                            await model_step.commit(chat, meter, found)
+                            await tool_step.commit(chat, ran)  # a write gets its card here, from service.propose
+                            step = await next_step(chat, self._windows)
                 case RunTools(calls):
                     async with interruptible():
                         with chat.activity() as activity:

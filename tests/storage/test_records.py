@@ -15,6 +15,7 @@ from bot.runtime.queued import News, QueuedMessage
 from bot.runtime.turn import Slot, Source, Turn
 from storage.confirmation_records import Outcome, Proposal
 from storage.conversations import Prompt
+from storage.json_text import dump, load, load_record
 from storage.outbox import OutboxBody
 from storage.watches import Target
 
@@ -90,9 +91,15 @@ def test_data_that_no_button_carries_is_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "twin",
+    "claimant",
     [RETRY, Feature(commands=[FEATURES.commands["help"]]), Feature(tasks=[FEATURES.tasks["edit"]])],
 )
-def test_two_features_cannot_claim_one_name(twin):
+def test_two_features_cannot_claim_one_name(claimant):
     with pytest.raises(ValueError, match="two features claim"):
-        Features(twin, twin)
+        Features(claimant, claimant)
+
+
+@pytest.mark.parametrize("digits", ["5", "0.1", "9007199254740993", "18446744073709551617", "0.12345678901234567891"])
+def test_a_watch_keeps_every_digit_of_its_threshold(digits):
+    stored = dump(Target({}, above=load(digits), below=load(digits)))
+    assert dump(load_record(Target, stored)) == stored
