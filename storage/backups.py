@@ -1,4 +1,4 @@
-"""A backup knows that it is one: by the time it is restored, anything that was open in it may have happened."""
+"""A backup is flagged as one, because by the time it is restored, anything that was open in it may have happened."""
 
 import sqlite3
 

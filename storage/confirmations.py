@@ -78,7 +78,7 @@ async def get(db: Queries, confirmation_id: str) -> Confirmation | None:
 
 
 async def untold(db: Queries, conversation_id: int) -> list[Confirmation]:
-    """Those whose state the model has not heard: every one that is pending or under way, and late outcomes."""
+    """Those whose state the model has not been told: every one that is pending or under way, and late outcomes."""
     return await _where(db, "conversation_id = :id AND told <> state", id=conversation_id)
 
 

@@ -24,4 +24,5 @@ async def owners(db: Queries) -> list[int]:
 
 
 async def remove_of(tx: Transaction, user_id: int) -> None:
+    """Sessions and unused links alike, so that neither comes back with the role."""
     await tx.run("DELETE FROM console_tokens WHERE user_id = :id", id=user_id)

@@ -5,10 +5,12 @@ the owner's steps in one order.
 """
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load_record
 
+AudienceColumn = Literal["audiences", "withdrawn", "summary_audiences"]
 WORK = "conversation"  # the signal that one has work
 INTERRUPTED = "interrupted"  # and that its current step is no longer wanted
 _COLUMNS = (
@@ -148,16 +150,8 @@ async def _save(tx: Transaction, conversation: Conversation, column: str, value:
     await tx.run(f"UPDATE conversations SET {column} = :value WHERE id = :id", id=conversation.id, value=value)
 
 
-async def save_audiences(tx: Transaction, conversation: Conversation, audiences: str) -> None:
-    await _save(tx, conversation, "audiences", audiences)
-
-
-async def save_withdrawn(tx: Transaction, conversation: Conversation, audiences: str) -> None:
-    await _save(tx, conversation, "withdrawn", audiences)
-
-
-async def save_summary_audiences(tx: Transaction, conversation: Conversation, audiences: str) -> None:
-    await _save(tx, conversation, "summary_audiences", audiences)
+async def save_audiences(tx: Transaction, conversation: Conversation, column: AudienceColumn, encoded: str) -> None:
+    await _save(tx, conversation, column, encoded)
 
 
 async def save_pictures_after(tx: Transaction, conversation: Conversation, message_id: int) -> None:
@@ -178,7 +172,7 @@ async def start_history_after(
     conversation.history_after, conversation.summary = message_id, summary
     conversation.generation += afresh
     if afresh:
-        for column in ("audiences", "withdrawn", "summary_audiences"):
+        for column in get_args(AudienceColumn):
             await _save(tx, conversation, column, "[]")
     await tx.run(
         "UPDATE conversations SET history_after = :after, summary = :summary, generation = :generation WHERE id = :id",

@@ -25,7 +25,7 @@ async def restart_waits(tx: Transaction, now: float, watch_seconds: float) -> No
 
 
 async def shorten_waits(tx: Transaction, seconds: float) -> None:
-    """Those that do not record when they began."""
+    """For waits that do not record when they began."""
     await tx.run("UPDATE watches SET due_at = due_at - :seconds", seconds=seconds)
     shorten = "SET expires_at = expires_at - :seconds"
     for table in ("invitations", "console_tokens"):

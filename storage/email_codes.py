@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 
 from storage.database import Queries, Transaction
 
-_KEPT_SECONDS = 7 * 86_400  # past its validity, so that a code typed late is still known for one
+_KEPT_SECONDS = 7 * 86_400  # past its validity, so that a code typed late is still kept from the model
 
 
 @dataclass(frozen=True, slots=True)

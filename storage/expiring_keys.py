@@ -13,7 +13,7 @@ class Key(StrEnum):
     EXPORT = "export"  # a user has just had one
     FORGET = "forget"  # the question of /forget is open
     LINK = "link"  # an account link was used
-    CALL = "call"  # only ever locked
+    CALL = "call"  # never read: its row is the lock on identical writes
 
 
 async def add(tx: Transaction, key: Key, subject: object, seconds: float) -> bool:
@@ -42,6 +42,6 @@ async def take(tx: Transaction, key: Key, subject: object) -> bool:
 
 
 async def purge(tx: Transaction) -> None:
-    """Also the other things that expire."""
+    """Also purges invitations, console tokens and email codes."""
     for table in ("expiring_keys", "invitations", "console_tokens", "email_codes"):
         await tx.run(f"DELETE FROM {table} WHERE expires_at <= :now", now=tx.now())

@@ -9,13 +9,13 @@ from storage.database import Queries, Transaction
 class Flag(StrEnum):
     WRITES_PAUSED = "writes paused"
     HANDOFF_STOPPED = "hand-off stopped"  # and the admins were told
-    NOT_RECEIVING = "not receiving"  # the leader's word on why no messages come in
-    BACKUP = "backup"  # this is one, and its restore has not been announced
+    NOT_RECEIVING = "not receiving"  # its note is the leader's reason why no messages come in
+    BACKUP = "backup"  # this database is a backup, and its restore has not been announced
     RESTORED = "restored"
     OLD_LINK_SECRET = "old link secret"  # a digest of the one that was in use at the restore
 
 
-class Raised(NamedTuple):
+class StoredFlag(NamedTuple):
     note: str
     at: float
 
@@ -36,9 +36,9 @@ async def put_if_clear(tx: Transaction, flag: Flag) -> bool:
     return bool(await tx.run(insert, name=flag.value, now=tx.now()))
 
 
-async def get(db: Queries, flag: Flag) -> Raised | None:
+async def get(db: Queries, flag: Flag) -> StoredFlag | None:
     rows = await db.all("SELECT note, at FROM flags WHERE name = :name", name=flag.value)
-    return Raised(*rows[0]) if rows else None
+    return StoredFlag(*rows[0]) if rows else None
 
 
 async def clear(tx: Transaction, flag: Flag) -> bool:

@@ -6,6 +6,7 @@ from storage.database import Queries, Row, Transaction
 from storage.json_text import dump
 
 _PAGE_ROWS, _PAGE_BYTES = 200, 1_000_000
+_LAST_TURN = 2**62
 
 
 async def open_turn(tx: Transaction, conversation_id: int) -> int:
@@ -108,9 +109,9 @@ async def card_audiences(db: Queries, conversation_id: int, turn_id: int, tool: 
     )
 
 
-async def last_id(db: Queries, conversation_id: int) -> int:
-    ((last,),) = await db.all("SELECT MAX(id) FROM messages WHERE conversation_id = :id", id=conversation_id)
-    return int(last or 0)
+async def last_id(db: Queries, conversation_id: int, up_to_turn: int = _LAST_TURN) -> int:
+    found = "SELECT id FROM messages WHERE conversation_id = :id AND turn_id <= :turn_id ORDER BY id DESC LIMIT 1"
+    return next((row[0] for row in await db.all(found, id=conversation_id, turn_id=up_to_turn)), 0)
 
 
 async def of_turn(db: Queries, conversation_id: int, turn_id: int) -> Sequence[Row]:
@@ -140,17 +141,8 @@ async def last_turns_before(db: Queries, at: float) -> Sequence[Row]:
     return await db.all("SELECT conversation_id, MAX(id) FROM turns WHERE at < :at GROUP BY conversation_id", at=at)
 
 
-async def erase_turns(tx: Transaction, conversation_id: int, up_to_turn: int = 2**62) -> None:
+async def erase_turns(tx: Transaction, conversation_id: int, up_to_turn: int = _LAST_TURN) -> None:
     """Their messages are too large to go at once: see `erasing`."""
     where = {"id": conversation_id, "turn_id": up_to_turn}
     await tx.run("DELETE FROM turns WHERE conversation_id = :id AND id <= :turn_id", **where)
     await tx.run("DELETE FROM card_audiences WHERE conversation_id = :id AND turn_id <= :turn_id", **where)
-
-
-async def last_id_up_to(db: Queries, conversation_id: int, turn_id: int) -> int:
-    ((last,),) = await db.all(
-        "SELECT MAX(id) FROM messages WHERE conversation_id = :id AND turn_id <= :turn_id",
-        id=conversation_id,
-        turn_id=turn_id,
-    )
-    return int(last or 0)

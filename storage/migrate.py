@@ -36,13 +36,17 @@ def migrations() -> list[str]:
     return [script.read_text(encoding="utf-8") for script in sorted(scripts, key=lambda entry: entry.name)]
 
 
-async def migrate(database: Database, scripts: list[str]) -> None:
-    tables = await database.table_names()
-    found = (await database.all("SELECT version FROM format"))[0][0] if "format" in tables else 0
+def check_format(found: int, tables: set[str], scripts: list[str]) -> None:
     if found > len(scripts):
         raise StorageError(f"it has format {found}, from a newer release; this one reads up to {len(scripts)}")
     if not found and tables & set(re.findall(r"CREATE TABLE (\w+)", "".join(scripts))):
         raise StorageError("it holds another program's tables; give the bot a database of its own")
+
+
+async def migrate(database: Database, scripts: list[str]) -> None:
+    tables = await database.table_names()
+    found = (await database.all("SELECT version FROM format"))[0][0] if "format" in tables else 0
+    check_format(found, tables, scripts)
     if isinstance(database, Sqlite):
         database.use_wal()
     if found == len(scripts):

@@ -10,5 +10,5 @@ async def add(tx: Transaction, old_id: int, new_id: int) -> bool:
 
 
 async def new_ids(db: Queries) -> dict[int, int]:
-    """By the old ones."""
+    """Keyed by the old id."""
     return {row[0]: row[1] for row in await db.all("SELECT old_id, new_id FROM moved_groups")}

@@ -12,7 +12,7 @@ from typing import Any
 
 from storage.backups import seal
 from storage.database import Database, StorageError
-from storage.migrate import NO_DRIVER, migrate, migrations
+from storage.migrate import NO_DRIVER, check_format, migrate, migrations
 from storage.sqlite import Sqlite, copy
 
 _BATCH = 2000
@@ -35,10 +35,7 @@ async def format_of(location: Path | str) -> int:
         async with _postgres(location) as server:
             tables = await _postgres_tables(server)
             version = await server.fetchval("SELECT version FROM format") if "format" in tables else 0
-    if version > len(migrations()):
-        raise StorageError(f"it has format {version}, from a newer release; this one reads up to {len(migrations())}")
-    if not version and "users" in tables:
-        raise StorageError("it holds another program's tables; give the bot a database of its own")
+    check_format(version, tables, migrations())
     return int(version)
 
 

@@ -18,7 +18,7 @@ _KEY_LASTS_SECONDS = 3600  # after that, the other side may have forgotten the i
 
 
 async def untold(chat: LockedConversation) -> list[Confirmation]:
-    """The conversation's confirmations whose state the model has not heard."""
+    """The conversation's confirmations whose state the model has not been told."""
     found = await confirmations.untold(chat.tx, chat.conversation.id)
     return [await transitions.set_aside_if_unreadable(chat, one) for one in found]
 

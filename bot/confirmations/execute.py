@@ -22,7 +22,7 @@ _GRACE_SECONDS = 1  # so that an action's own time limit, which may know more, c
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """One request that changes something. It says nothing of cards or turns, so an action can consist of several."""
+    """One request that changes something. It knows no card or turn, so one action can consist of several."""
 
     tool: Tool
     proposal: Proposal
@@ -71,7 +71,7 @@ async def perform(config: ActiveConfig, write: Write) -> Ending:
             break
         except Exception as raised:
             error = as_tool_error(config, tool, raised)
-            # Turning down a repeat says nothing about the attempt before it.
+            # If a repeat is refused, the attempt before it may still have taken effect.
             ending = _failure(Broke(error.message, error.detail) if may_have_run else error)
             if isinstance(error, Refused):
                 break

@@ -40,6 +40,10 @@ _DECISIONS: dict[Decision, tuple[Audience, tuple[State, ...], State | None]] = {
 _LATE_SECONDS = 300  # how long a result is awaited after the time limit
 
 
+class NotTheirs(Exception):
+    """The decision is somebody else's to make."""
+
+
 async def propose(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> None:
     """Stores the write and sends its card. Raises Refused when there must be no card."""
     confirmation = await draft(chat, tool, proposal, call)
@@ -84,42 +88,13 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
     )
 
 
-async def propose_instead(chat: LockedConversation, withdrawn: Confirmation, tool: Tool, proposal: Proposal) -> None:
-    """The new card answers the same call, so the model never hears of the old one. Raises Refused, as `propose`."""
-    await propose(chat, tool, proposal, withdrawn.call)
-    await confirmations.mark_told(chat.tx, withdrawn)
-
-
-async def confirm_draft(chat: LockedConversation, pending: Confirmation) -> Confirmation:
-    """For the terminal, where a typed yes stands for the tap, and no card is sent."""
-    await confirmations.add(chat.tx, pending)
-    confirmed = await decide(chat, pending, chat.person, Decision.CONFIRM)
-    assert confirmed
-    return confirmed
-
-
-def audience_of(decision: Decision) -> Audience:
-    return _DECISIONS[decision][0]
-
-
-def is_for(person: Person, audience: Audience, confirmation: Confirmation) -> bool:
-    """Who may decide is read from the database, never from a button."""
-    is_requester = person.id == confirmation.user_id
-    if audience is Audience.APPROVER:
-        return not is_requester and confirmation.proposal.approver_role in person.roles
-    return person.is_admin if audience is Audience.ADMIN else is_requester
-
-
-class NotTheirs(Exception):
-    """The decision is somebody else's to make."""
-
-
 async def decide(
     chat: LockedConversation, confirmation: Confirmation, decider: Person, decision: Decision, reason: str = ""
 ) -> Confirmation | None:
     """The confirmation after the decision, or None if it comes too late. Raises NotTheirs, which is audited.
 
-    Edit and the like change no state: they only pass these checks here.
+    A confirmed or approved write wakes its conversation, whose next step is `Recheck`. Edit, "Give a reason" and
+    "Read the record again" change no state, so they only pass these checks.
     """
     audience, from_states, state = _DECISIONS[decision]
     if not is_for(decider, audience, confirmation):
@@ -143,6 +118,18 @@ async def decide(
     return await move(chat, confirmation, state, outcome)
 
 
+def is_for(person: Person, audience: Audience, confirmation: Confirmation) -> bool:
+    """Who may decide is read from the database, never from a button."""
+    is_requester = person.id == confirmation.user_id
+    if audience is Audience.APPROVER:
+        return not is_requester and confirmation.proposal.approver_role in person.roles
+    return person.is_admin if audience is Audience.ADMIN else is_requester
+
+
+def audience_of(decision: Decision) -> Audience:
+    return _DECISIONS[decision][0]
+
+
 async def start(chat: LockedConversation, checked: recheck.Rechecked) -> Write | None:
     """Commits `running`, if the confirmed or approved write may still go ahead. Only then may it be executed."""
     await checked.gate.commit(chat)
@@ -157,7 +144,7 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked) -> Write |
         if confirmation.state is State.CONFIRMED and confirmation.proposal.approver_role:
             await _ask_approvers(chat, confirmation, tool)
             return None
-        if confirmation.state is State.CONFIRMED:  # an approved write has its share already
+        if confirmation.state is State.CONFIRMED:  # an approved write reserved when the approvers were asked
             confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
     except ToolError as error:
         await move(chat, confirmation, State.FAILED, Outcome(text=error.message, detail=error.detail))
@@ -171,7 +158,7 @@ async def _ask_again(chat: LockedConversation, old: Confirmation, tool: Tool, fr
         try:
             await propose_instead(chat, withdrawn, tool, fresh)
         except Refused:
-            return  # the model hears of the withdrawal instead
+            return  # the model is told of the withdrawal instead
 
 
 async def _ask_approvers(chat: LockedConversation, confirmation: Confirmation, tool: Tool) -> None:
@@ -206,7 +193,7 @@ async def finish(services: Services, write: Write, ending: Ending | None) -> Non
 async def _record_ending(chat: LockedConversation, stored: Confirmation, ending: Ending) -> None:
     if ending.state in MOVES.get(stored.state, ()):
         if ending.state is State.FAILED and stored.outcome.resumes:
-            return  # this attempt was turned down, but that says nothing about the one made after the crash
+            return  # this attempt was refused, but the repeat after the crash may have run
         await move(chat, stored, ending.state, ending.outcome)
         for file in ending.files:
             await chat.send(file)
@@ -221,3 +208,17 @@ async def _finish_late(services: Services, write: Write, attempt: "asyncio.Task[
     except TimeoutError:
         return
     await finish(services, write, ending)
+
+
+async def propose_instead(chat: LockedConversation, withdrawn: Confirmation, tool: Tool, proposal: Proposal) -> None:
+    """The new card answers the same call, so the model is never told of the old one. Raises Refused, as `propose`."""
+    await propose(chat, tool, proposal, withdrawn.call)
+    await confirmations.mark_told(chat.tx, withdrawn)
+
+
+async def confirm_draft(chat: LockedConversation, pending: Confirmation) -> Confirmation:
+    """For the terminal, where a typed yes stands for the tap, and no card is sent."""
+    await confirmations.add(chat.tx, pending)
+    confirmed = await decide(chat, pending, chat.person, Decision.CONFIRM)
+    assert confirmed
+    return confirmed

@@ -84,7 +84,7 @@ async def announce(chat: LockedConversation, moved: Confirmation, before: State)
     await refresh(chat, moved)
     if moved.state not in UNDER_WAY:
         await record(chat.tx, moved, before)
-        if moved.outcome.is_late and not chat.person.user.blocked:  # an edit far up the chat notifies nobody
+        if moved.outcome.is_late and not chat.person.user.blocked:  # editing an old card gives no notification
             described = cards.describe(moved.proposal, chat.words)
             await chat.send(Notice([*cards.outcome_of(moved, chat.words), Span("\n\n"), *described]))
     if moved.state is State.UNKNOWN:

@@ -56,8 +56,8 @@ async def _backfill(snapshot: ConversationSnapshot, _body: object) -> tuple[Audi
 
 async def _finish(chat: LockedConversation, found: tuple[Audiences, Audiences]) -> None:
     seen, of_summary = found
-    await conversations.save_audiences(chat.tx, chat.conversation, access.encode(seen))
-    await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(of_summary))
+    await conversations.save_audiences(chat.tx, chat.conversation, "audiences", access.encode(seen))
+    await conversations.save_audiences(chat.tx, chat.conversation, "summary_audiences", access.encode(of_summary))
     await drop_old_pictures(chat)
     if not (turn := chat.turn):
         return

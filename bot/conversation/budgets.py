@@ -3,15 +3,16 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from bot.locales.words import phrase
 from bot.models import billing
-from bot.models.protocol import Reply, Usage
+from bot.models.protocol import ModelError, Reply
 from bot.runtime.alerts import alert_admins
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import counters, requests
-from storage.database import Queries, StorageError, Transaction
+from storage import counters
+from storage.database import Queries, StorageError
+from storage.requests import ModelRequest
 
 _STAFF, _PUBLIC = "tokens:staff", "tokens:public"
 _DAY_SECONDS = 86_400
@@ -45,26 +46,6 @@ _BOT_QUOTA = Quota(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Spending:
-    """One request, for the usage report. Quotas are charged by the Meter, which sees every attempt."""
-
-    model: str
-    milliseconds: int
-    usage: Usage = field(default_factory=Usage)
-    purpose: str = "reply"
-    error: str = ""
-    ended: float = field(default_factory=time.monotonic)
-
-    @classmethod
-    def of(cls, reply: Reply, started: float, purpose: str = "reply") -> "Spending":
-        return cls(reply.model, _since(started), reply.usage, purpose)
-
-    @classmethod
-    def failed(cls, model: str, started: float, error: str) -> "Spending":
-        return cls(model, _since(started), error=error)
-
-
 class Meter:
     """Collects what one step is billed, and charges it in place of what was reserved for that step."""
 
@@ -83,7 +64,11 @@ class Meter:
             raise
 
     async def settle(self, chat: LockedConversation) -> None:
-        await _charge(self._snapshot, chat.tx, self._day, sum(self.bill), self._reserved)
+        tokens = sum(self.bill)
+        if tokens != self._reserved:
+            await counters.add(chat.tx, self._day, _share_of(self._snapshot), tokens - self._reserved)
+        if tokens:
+            await counters.add(chat.tx, self._day, f"tokens:{chat.person.id}", tokens)
 
     async def _settle_apart(self) -> None:
         services = self._snapshot.services
@@ -92,25 +77,19 @@ class Meter:
                 await self.settle(await LockedConversation.lock(services, tx, self._snapshot.conversation.id))
 
 
-def _since(started: float) -> int:
-    return int((time.monotonic() - started) * 1000)
-
-
-async def record(chat: LockedConversation, spent: Spending) -> None:
-    assert chat.turn
-    usage = spent.usage
-    request = requests.ModelRequest(
-        *(chat.turn.id, chat.person.id, spent.model, spent.purpose, spent.milliseconds),
-        *(usage.input, usage.cached, usage.output, spent.error, chat.now() - (time.monotonic() - spent.ended)),
+def request_row(
+    snapshot: ConversationSnapshot, started: float, ended: Reply | ModelError, purpose: str = "reply"
+) -> ModelRequest:
+    """For the usage report. Quotas are charged by the Meter, which sees every attempt."""
+    assert snapshot.turn
+    config, milliseconds = snapshot.config, int((time.monotonic() - started) * 1000)
+    row = ModelRequest(snapshot.turn.id, snapshot.person.id, "", purpose, milliseconds, at=snapshot.now())
+    if isinstance(ended, ModelError):
+        return replace(row, model=config.settings.model.name, error=config.secrets.hide(str(ended)))
+    used = ended.usage
+    return replace(
+        row, model=ended.model, input_tokens=used.input, cached_tokens=used.cached, output_tokens=used.output
     )
-    await requests.record(chat.tx, request)
-
-
-async def _charge(snapshot: ConversationSnapshot, tx: Transaction, day: str, tokens: int, reserved: int) -> None:
-    if tokens != reserved:
-        await counters.add(tx, day, _share_of(snapshot), tokens - reserved)
-    if tokens:
-        await counters.add(tx, day, f"tokens:{snapshot.person.id}", tokens)
 
 
 def _share_of(snapshot: ConversationSnapshot) -> str:
@@ -118,7 +97,7 @@ def _share_of(snapshot: ConversationSnapshot) -> str:
 
 
 async def reserve(chat: LockedConversation, estimate: int) -> Meter | None:
-    """Before each request, so that those under way count against those that start. None, and a refusal, when spent."""
+    """Counts the estimate at once, so that requests under way limit new ones. None if the quota is spent."""
     if not chat.config.limits.bot_tokens_per_day:
         return Meter(chat)
     day, share = chat.config.today(), _share_of(chat)

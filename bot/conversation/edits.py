@@ -3,16 +3,14 @@
 import re
 
 from bot.chat.incoming import IncomingMessage
-from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
 from storage import checksums
 
 _EDITABLE_SECONDS = 2 * 86_400  # Telegram's limit
-_KEPT_SECONDS = 7 * 86_400
 _NOTES = re.compile(r"\A(?:\[[^\n]*\]\n|\[\w+\] )*")  # such as "[forwarded] ", which the program puts before a text
 
 
-async def is_news(chat: LockedConversation, message: IncomingMessage) -> bool:
+async def is_new_or_changed(chat: LockedConversation, message: IncomingMessage) -> bool:
     """False for an edit that changes nothing. Keeps the message's checksum for the next time."""
     if message.checksum is None:
         return True
@@ -29,8 +27,3 @@ async def _is_unchanged(chat: LockedConversation, edit: IncomingMessage) -> bool
         return True
     stored = await checksums.texts_without_one(chat.tx, chat.conversation.id, chat_id, edit.sent_at)
     return any(edit.text in (text, _NOTES.sub("", text)) for text in stored)
-
-
-async def purge(services: Services) -> None:
-    async with services.database.transaction() as tx:
-        await checksums.purge(tx, services.now() - _KEPT_SECONDS)

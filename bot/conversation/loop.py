@@ -66,7 +66,8 @@ class TurnLoop:
                         started = await service.start(chat, checked)
                         step = ExecuteWrite(started) if started else await next_step(chat, self._windows)
                 case ExecuteWrite(write):  # never interrupted
-                    await service.finish(self._services, write, await execute(chat, write))
+                    ending = await execute(chat, write)
+                    await service.finish(self._services, write, ending)  # the card becomes the receipt
                     async with self._commit(chat) as chat:
                         step = await next_step(chat, self._windows)
                 case RunTask(task, body, item_id):
@@ -75,7 +76,7 @@ class TurnLoop:
                     async with self._commit(chat) as chat:
                         await turns.finish_task(chat, item_id, await task.commit(chat, result))
                         step = await next_step(chat, self._windows)
-                case Wait():
+                case Wait():  # a tap or a message wakes a worker, which calls `advance` again
                     return
 
     @asynccontextmanager

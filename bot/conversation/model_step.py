@@ -17,8 +17,9 @@ from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.runtime.alerts import alert_admins
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Slot, Turn
-from storage import conversations
+from storage import conversations, requests
 from storage.conversations import Prompt
+from storage.requests import ModelRequest
 from tools.settings import Effect
 
 log = logging.getLogger(__name__)
@@ -30,14 +31,14 @@ _ALERT_SECONDS = 1800
 @dataclass(frozen=True, slots=True)
 class Replied:
     reply: Reply
-    spent: budgets.Spending
+    spent: ModelRequest
     calls: tuple[ToolCall, ...]  # those to run: none once the turn has used up its rounds
 
 
 @dataclass(frozen=True, slots=True)
 class Failed:
     error: ModelError
-    spent: budgets.Spending | None  # None if the request was known to be too long, and was never sent
+    spent: ModelRequest | None  # None if the request was known to be too long, and was never sent
     context_tokens: int | None  # set if a shorter history may help
 
 
@@ -63,9 +64,8 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
         smaller = min(int((tools.tokens + window.tokens) * 0.7), error.room or limit) if too_long else None
         if smaller and error.room and not step.meter.bill:
             return Failed(error, None, smaller)
-        cause = config.secrets.hide(str(error))
-        return Failed(error, budgets.Spending.failed(config.settings.model.name, started, cause), smaller)
-    return Replied(reply, budgets.Spending.of(reply, started), reply.message.calls if allow_calls else ())
+        return Failed(error, budgets.request_row(snapshot, started, error), smaller)
+    return Replied(reply, budgets.request_row(snapshot, started, reply), reply.message.calls if allow_calls else ())
 
 
 def calls_in(found: Found) -> dict[int, ToolCall]:
@@ -76,7 +76,7 @@ async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -
     assert chat.turn
     await meter.settle(chat)
     if found.spent:
-        await budgets.record(chat, found.spent)
+        await requests.record(chat.tx, found.spent)
     match found:
         case Replied(reply, calls=()):
             await _answer(chat, chat.turn, reply)

@@ -39,7 +39,7 @@ async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
     chat = LockedConversation(services, tx, conversation, person)
     if isinstance(event, Tap):
         return await _receive_tap(chat, event)
-    if not person.user.blocked and await edits.is_news(chat, event):
+    if not person.user.blocked and await edits.is_new_or_changed(chat, event):
         await _receive_message(chat, event)
     return ""
 
@@ -49,12 +49,13 @@ async def _receive_tap(chat: LockedConversation, tap: Tap) -> str:
         return chat.words("This is not for you to decide.")
     if not (button := buttons.parse(tap.data)):
         return chat.words("This button no longer works.")
+    # A card's buttons are handled in features/card_taps.py.
     return await chat.services.features.taps[type(button).__name__].run(chat, tap, button)
 
 
 async def _receive_message(chat: LockedConversation, message: IncomingMessage) -> None:
     if message.author.is_anonymous or message.command or not chat.config.admits(chat.person):
-        if await _floods_the_program(chat, message):
+        if await _sends_too_many_commands(chat, message):
             return
         if message.author.is_anonymous:
             await chat.say("I cannot tell who you are while you write anonymously or as a channel.")
@@ -68,13 +69,13 @@ async def _receive_message(chat: LockedConversation, message: IncomingMessage) -
     if chat.conversation.prompt:
         await conversations.save_prompt(chat.tx, chat.conversation, None)
     if await is_within_rate(chat, message) and await _is_acceptable(chat, message):
-        body = QueuedMessage(_in_context(message), message.sent_at, message.message_id, message.attachment)
+        body = QueuedMessage(_text_with_notes(message), message.sent_at, message.message_id, message.attachment)
         task = ATTACHMENT if message.attachment else None
         ready_at = chat.now() + message.more_within if message.more_within else None
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=task, ready_at=ready_at)
 
 
-def _in_context(message: IncomingMessage) -> str:
+def _text_with_notes(message: IncomingMessage) -> str:
     lines = []
     if message.replied and message.replied.text:
         whose = "your message" if message.replied.is_bots else "a message"
@@ -86,8 +87,8 @@ def _in_context(message: IncomingMessage) -> str:
     return "\n".join(filter(None, (*lines, message.text)))
 
 
-async def _floods_the_program(chat: LockedConversation, message: IncomingMessage) -> bool:
-    """These cost no tokens, but their replies share Telegram's budget with everyone else's."""
+async def _sends_too_many_commands(chat: LockedConversation, message: IncomingMessage) -> bool:
+    """Commands and refusals cost no tokens, but their replies share Telegram's rate limit with everyone else's."""
     limit = chat.config.limits.user_messages_per_minute
     if not limit or chat.person.is_admin:
         return False

@@ -85,12 +85,12 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
     if chat.conversation.audiences is None:
         return RunTask(BACKFILL)
 
-    # A write that has had its tap.
+    # A write that is confirmed, approved or running. The model has been told of none of those.
     untold = await endings.untold(chat)
     if write := next((one for one in untold if one.state in UNDER_WAY), None):
         if write.state is not State.RUNNING:
             return Recheck(write)
-        resumed = await endings.recover(chat, write)  # whoever was running it has gone
+        resumed = await endings.recover(chat, write)  # the process that ran it has died or frozen
         return ExecuteWrite(resumed) if resumed else None
 
     waiting = await inbox.waiting(chat.tx, chat.conversation.id)
@@ -133,7 +133,7 @@ async def _call_model(chat: LockedConversation, windows: Windows) -> Step | None
         return RunTask(_CHECK_ACCOUNT)
     withdrawn = access.encode(chat.viewer.without_overdue_account().withdrawn(held))
     if withdrawn != chat.conversation.withdrawn:
-        await conversations.save_withdrawn(chat.tx, chat.conversation, withdrawn)
+        await conversations.save_audiences(chat.tx, chat.conversation, "withdrawn", withdrawn)
     window = windows.known(chat.conversation)
     rows = await history.after(chat.tx, chat.conversation.id, window.last_id)
     size = config.tools_for(chat.person.roles, private=chat.address.is_private).tokens + window.tokens

@@ -16,6 +16,7 @@ from bot.runtime.access import Audiences
 from bot.runtime.alerts import alert_admins
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations
+from storage.requests import ModelRequest
 from tools.values import to_json
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Summary:
     is_lost: bool  # the model gave none, and `text` says so
     up_to_id: int
     audiences: Audiences
-    spent: budgets.Spending
+    spent: ModelRequest
 
 
 async def summarise(snapshot: ConversationSnapshot, window: Window, limit: int, fixed_tokens: int) -> Summary:
@@ -54,17 +55,16 @@ async def summarise(snapshot: ConversationSnapshot, window: Window, limit: int, 
 
 async def commit(chat: LockedConversation, summary: Summary) -> None:
     if summary.is_lost:
-        await _tell_failure(chat, summary.spent.error or "its answer was empty")
+        cause = summary.spent.error or "its answer was empty"
+        log.error(
+            "conversation %s could not be summarised, and loses its oldest turns: %s", chat.conversation.id, cause
+        )
+        alert = phrase("⚠️ The model could not summarise a long conversation, so it has lost its oldest part: {cause}")
+        await alert_admins(chat.services, chat.tx, "summary", _ALERT_SECONDS, alert, cause=cause)
     await conversations.start_history_after(chat.tx, chat.conversation, summary.up_to_id, summary.text)
-    await conversations.save_summary_audiences(chat.tx, chat.conversation, access.encode(summary.audiences))
-
-
-async def _tell_failure(chat: LockedConversation, cause: str) -> None:
-    log.error(
-        "conversation %s could not be summarised, so its oldest turns are left out: %s", chat.conversation.id, cause
+    await conversations.save_audiences(
+        chat.tx, chat.conversation, "summary_audiences", access.encode(summary.audiences)
     )
-    alert = phrase("⚠️ The model could not summarise a long conversation, so it has lost its oldest part: {cause}")
-    await alert_admins(chat.services, chat.tx, "summary", _ALERT_SECONDS, alert, cause=cause)
 
 
 def _oldest_turns(window: Window, current_turn: int, *, keep: float, most: float) -> list[Line]:
@@ -83,7 +83,7 @@ def _oldest_turns(window: Window, current_turn: int, *, keep: float, most: float
 
 async def _summary_of(
     snapshot: ConversationSnapshot, transcript: str, room: int, size: int
-) -> tuple[str, budgets.Spending]:
+) -> tuple[str, ModelRequest]:
     ask = f"Summarise the earlier conversation in at most {max(size // 2, 50)} words."
     for tokens in (room, room // 2, room // 4):
         started = time.monotonic()
@@ -94,9 +94,7 @@ async def _summary_of(
         except ModelError as error:
             if error.failure in (Failure.UNAVAILABLE, Failure.KEY):
                 raise
-            cause = snapshot.config.secrets.hide(str(error))
+            failed = budgets.request_row(snapshot, started, error)
             continue
-        text = reply.message.text
-        return text, budgets.Spending.of(reply, started, purpose="summary")
-    # Better to lose the detail than to wedge on it.
-    return "", budgets.Spending.failed(snapshot.config.settings.model.name, started, cause)
+        return reply.message.text, budgets.request_row(snapshot, started, reply, "summary")
+    return "", failed  # the old turns are dropped all the same, or the conversation could not go on

@@ -93,6 +93,7 @@ async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:
 
 
 async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: ToolCall, verdict: Verdict) -> None:
+    """Stores the call's result. A proposal gets its card instead, and its slot stays empty until that is decided."""
     turn = chat.turn
     assert turn
     if isinstance(verdict, Prepared):
@@ -146,7 +147,7 @@ async def close_reply(
     open_slots = _open_slots(turn, untold)
     needed_the_user = any(slot.is_write or slot.needs for slot in turn.slots)
     for slot, card in open_slots:
-        result = await _tell(chat, turn, slot, card) if card else failure(_never_ran(slot))
+        result = await _result_of_card(chat, turn, slot, card) if card else failure(_never_ran(slot))
         slot.content, slot.is_error = result.content, not result.ok
     given = access.given_to_model(chat.conversation)  # a result may echo its arguments
     await chat.remember(turn.reply)
@@ -166,7 +167,7 @@ def _never_ran(slot: Slot) -> str:
     return f"Not run: the user did not give their {slot.needs}." if slot.needs else "Not run."
 
 
-async def _tell(chat: LockedConversation, turn: Turn, slot: Slot, confirmation: Confirmation) -> Result:
+async def _result_of_card(chat: LockedConversation, turn: Turn, slot: Slot, confirmation: Confirmation) -> Result:
     await confirmations.mark_told(chat.tx, confirmation)
     result = reports.report(confirmation)
     audiences, _ = await reports.card_audiences(chat.tx, chat.viewer, confirmation)

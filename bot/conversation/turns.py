@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
-from zoneinfo import ZoneInfo
 
 from bot.config.fields import zone_label
 from bot.conversation import budgets, reports
@@ -118,8 +117,7 @@ async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Que
 
 
 def _sent_at(chat: LockedConversation, at: float) -> str:
-    own_zone, now = chat.person.user.timezone, chat.now()
-    zone = ZoneInfo(own_zone) if own_zone else chat.config.zone
+    zone, now = chat.zone, chat.now()
     sent = f"{datetime.fromtimestamp(at, zone):%a %Y-%m-%d %H:%M} {zone_label(str(zone))}"
     if now - at < _LATE_SECONDS:
         return sent

@@ -105,7 +105,7 @@ async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most
     too_large = _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
     if attachment.size > most_bytes:
         raise too_large
-    await _take_turns(is_staff=bool(snapshot.person.roles))
+    await _wait_for_download_slot(is_staff=bool(snapshot.person.roles))
     try:
         content = await snapshot.services.outbox.download(attachment.file_id, most_bytes)
     except Undownloadable:
@@ -115,7 +115,7 @@ async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most
     return content
 
 
-async def _take_turns(*, is_staff: bool) -> None:
+async def _wait_for_download_slot(*, is_staff: bool) -> None:
     """A file costs many times a text's CPU, so a crowd's files are spaced out. Staff never wait behind strangers."""
     now = time.monotonic()
     start = max(_next_download[is_staff], now)

@@ -24,7 +24,7 @@ async def _on_tap(tapper: LockedConversation, tap: Tap, button: CardButton) -> s
     words = tapper.words
     if not (found := await transitions.lock(tapper.services, tapper.tx, button.card_id)):
         return words("This button no longer works.")
-    chat, confirmation = found
+    chat, confirmation = found  # `chat` is the requester's; the tapper may be an approver or an admin
     try:
         decided = await service.decide(chat, confirmation, tapper.person, button.decision)
     except service.NotTheirs:
@@ -33,13 +33,11 @@ async def _on_tap(tapper: LockedConversation, tap: Tap, button: CardButton) -> s
         return words("This is not for you to decide.")
     if await _is_a_new_copy(tapper, tap, button):
         await transitions.refresh(chat, decided or confirmation)
-    if decided and decided.state is confirmation.state:
+    if decided and decided.state is confirmation.state:  # such as Edit
         await _follow_up(tapper, chat, confirmation, button)
         return ""
-    if decided and tapper.conversation.prompt == Prompt(
-        _REASON, confirmation.id
-    ):  # it would swallow their next message
-        await conversations.save_prompt(tapper.tx, tapper.conversation, None)
+    if decided and tapper.conversation.prompt == Prompt(_REASON, confirmation.id):
+        await conversations.save_prompt(tapper.tx, tapper.conversation, None)  # or their next message is a reason
     return words(cards.STATE_WORDS[(decided or confirmation).state])
 
 

@@ -40,9 +40,8 @@ async def _admin(services: Services, db: Queries, user_id: int | None) -> Person
 
 async def owner_of_link(services: Services, token: str) -> Person | None:
     """Leaves the link unused."""
-    return await _admin(
-        services, services.database, await console_tokens.owner(services.database, _hashed("link", token))
-    )
+    user_id = await console_tokens.owner(services.database, _hashed("link", token))
+    return await _admin(services, services.database, user_id)
 
 
 async def log_in(services: Services, token: str) -> str | None:
@@ -58,9 +57,8 @@ async def log_in(services: Services, token: str) -> str | None:
 
 async def owner_of_session(services: Services, session: str) -> Person | None:
     """None, too, once its owner is no longer an admin."""
-    return await _admin(
-        services, services.database, await console_tokens.owner(services.database, _hashed("session", session))
-    )
+    user_id = await console_tokens.owner(services.database, _hashed("session", session))
+    return await _admin(services, services.database, user_id)
 
 
 async def log_out(services: Services, session: str) -> None:
@@ -68,15 +66,10 @@ async def log_out(services: Services, session: str) -> None:
         await console_tokens.take(tx, _hashed("session", session))
 
 
-async def end_sessions(tx: Transaction, user_id: int) -> None:
-    """Unused links end too. Neither comes back with the role."""
-    await console_tokens.remove_of(tx, user_id)
-
-
 async def end_sessions_of_former_admins(services: Services, tx: Transaction) -> None:
     for user_id in await console_tokens.owners(tx):
         if not await _admin(services, tx, user_id):
-            await end_sessions(tx, user_id)
+            await console_tokens.remove_of(tx, user_id)
 
 
 FEATURE = Feature(

@@ -7,7 +7,7 @@ from bot.chat.buttons import CardButton, Decision
 from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Button, Notice, Span
 from bot.confirmations import cards, service, transitions
-from bot.confirmations.recheck import NOT_ALLOWED
+from bot.confirmations.recheck import NOT_ALLOWED, Rechecked
 from bot.gate.arguments import checked_arguments
 from bot.gate.gate import Gate
 from bot.locales.words import phrase
@@ -26,13 +26,6 @@ _EDIT = "edit"  # a prompt, and a task
 class Edit:
     id: str  # of the confirmation that was withdrawn for it
     arguments: dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class _Checked:
-    old: Confirmation
-    gate: Gate
-    found: Proposal | ToolError
 
 
 async def begin(chat: LockedConversation, confirmation: Confirmation, chosen: int | None) -> None:
@@ -87,37 +80,37 @@ async def _say_why(chat: LockedConversation, error: ToolError, what_now: str) ->
     await chat.send(Notice([Span(chat.words("That value cannot be used:") + "\n"), reason, Span(f"\n{what_now}")]))
 
 
-async def _check(snapshot: ConversationSnapshot, edit: Edit) -> _Checked | None:
+async def _check(snapshot: ConversationSnapshot, edit: Edit) -> Rechecked | None:
     old = await confirmations.get(snapshot.services.database, edit.id)
     if not (old and (tool := snapshot.usable_tools.get(old.tool))):
         return None
     gate = Gate.of(snapshot, old.turn_id)
     try:
-        return _Checked(old, gate, replace(await gate.propose(tool, edit.arguments), replaces="edited"))
+        return Rechecked(old, gate, replace(await gate.propose(tool, edit.arguments), replaces="edited"))
     except ToolError as error:
-        return _Checked(old, gate, error)
+        return Rechecked(old, gate, error)
 
 
-async def _show(chat: LockedConversation, checked: _Checked | None) -> None:
+async def _show(chat: LockedConversation, checked: Rechecked | None) -> None:
     if not checked:
         await chat.say(NOT_ALLOWED)
         return
     await checked.gate.commit(chat)
     if await chat.has_new_message():
-        return  # the model hears of the withdrawal, together with that message
+        return  # the model is told of the withdrawal, together with that message
     found = checked.found
     if not (refusal := found if isinstance(found, ToolError) else await _propose(chat, checked, found)):
         return
-    if await _propose(chat, checked, checked.old.proposal):
+    if await _propose(chat, checked, checked.confirmation.proposal):
         await _say_why(chat, refusal, chat.words(cards.STATE_WORDS[State.WITHDRAWN]))
     else:
         await _say_why(chat, refusal, chat.words("The card above has the earlier value."))
 
 
-async def _propose(chat: LockedConversation, checked: _Checked, proposal: Proposal) -> Refused | None:
+async def _propose(chat: LockedConversation, checked: Rechecked, proposal: Proposal) -> Refused | None:
     """Returns why there can be no card."""
     try:
-        await service.propose_instead(chat, checked.old, checked.gate.tools[proposal.tool], proposal)
+        await service.propose_instead(chat, checked.confirmation, checked.gate.tools[proposal.tool], proposal)
     except Refused as refusal:
         return refusal
     return None

@@ -59,7 +59,7 @@ async def _verified(chat: LockedConversation, identity: users.Detail, value: str
             await users.set_detail(chat.tx, user.id, "account", None)  # it was found from the old one
     await users.set_detail(chat.tx, user.id, identity, value)
     for conversation_id in await conversations.ids_of_user(chat.tx, user.id):
-        await conversations.wake(chat.tx, conversation_id)  # the waiting question goes on
+        await conversations.wake(chat.tx, conversation_id)  # the call that waited for it goes on
 
 
 async def _take_contact(chat: LockedConversation, message: IncomingMessage) -> bool:

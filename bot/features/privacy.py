@@ -8,7 +8,7 @@ from bot.chat.buttons import ForgetButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Card, Span
 from bot.confirmations import endings
-from bot.conversation import backfill, edits
+from bot.conversation import backfill
 from bot.features import export
 from bot.locales.words import Words, phrase
 from bot.runtime.feature import Command, Feature, Job, OnTap, PersonalData, Task
@@ -117,6 +117,7 @@ async def apply_retention(services: Services) -> None:
     database, retention, now = services.database, services.config.settings.retention, services.now()
     async with database.transaction() as tx:
         await expiring_keys.purge(tx)
+        await checksums.purge(tx, now - 7 * _DAY_SECONDS)
         await counters.purge(tx, datetime.fromtimestamp(now - 3 * _DAY_SECONDS, UTC).date().isoformat())
     if retention.history_days:
         before = now - retention.history_days * _DAY_SECONDS
@@ -143,7 +144,7 @@ async def _erase_old_turns(services: Services, conversation_id: int, turn_id: in
         if chat.turn and chat.turn.id <= turn_id:  # still waiting for an identity
             await endings.withdraw_pending(chat)
             await conversations.interrupt(tx, chat.conversation)
-    last_id = await history.last_id_up_to(database, conversation_id, turn_id)
+    last_id = await history.last_id(database, conversation_id, turn_id)
     async with database.transaction() as tx:
         conversation = await conversations.lock(tx, conversation_id)
         # A summary retells what is being erased.
@@ -166,6 +167,6 @@ FEATURE = Feature(
     ],
     handlers=[OnTap(ForgetButton, _on_tap)],
     tasks=[export.TASK, Task(_FORGET, Leftovers, _erase_the_rest, _say_erased)],
-    jobs=[Job(3600, apply_retention), Job(3600, edits.purge), Job(5, backfill.wake_some)],
+    jobs=[Job(3600, apply_retention), Job(5, backfill.wake_some)],
     personal_data=PersonalData(checksums.erase),
 )

@@ -9,12 +9,11 @@ from bot.chat.outgoing import Address, Notice, Span
 from bot.chat.text import visible
 from bot.confirmations import endings
 from bot.conversation.commands import update_menu
-from bot.features import console_login
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
 from bot.runtime.feature import Command, Feature
 from bot.runtime.transactions import LockedConversation
-from storage import audit, flags, invitations, users
+from storage import audit, console_tokens, flags, invitations, users
 from storage.flags import Flag
 
 INVITATION = "i_"
@@ -22,8 +21,8 @@ INVITATION_SECONDS = 3 * 86_400
 _USER_ID = re.compile(r"[1-9][0-9]{0,15}")
 
 
-class _Wrong(Exception):
-    """Carries words for the admin."""
+class _BadCommand(Exception):
+    """Its message is shown to the admin."""
 
 
 def _command(name: str, description: str, act: Callable[[LockedConversation, str], Awaitable[None]]) -> Command:
@@ -31,7 +30,7 @@ def _command(name: str, description: str, act: Callable[[LockedConversation, str
         entry = audit.Entry(chat.person.id, f"/{name}", "admin", "ok", message.text[:200])
         try:
             await act(chat, message.text)
-        except _Wrong as wrong:
+        except _BadCommand as wrong:
             entry.outcome, entry.result = "refused", str(wrong)
             await chat.send(Notice([Span(str(wrong))]))
         await audit.record(chat.tx, entry)
@@ -41,13 +40,15 @@ def _command(name: str, description: str, act: Callable[[LockedConversation, str
 
 def _user_id(chat: LockedConversation, text: str, example: str) -> int:
     if not _USER_ID.fullmatch(text):
-        raise _Wrong(chat.words("Write it like this: {example}\nPeople see their id with /id.", example=example))
+        raise _BadCommand(chat.words("Write it like this: {example}\nPeople see their id with /id.", example=example))
     return int(text)
 
 
 def _role(chat: LockedConversation, text: str) -> str:
     if text not in chat.config.role_names:
-        raise _Wrong(chat.words("Name one of these roles: {roles}", roles=", ".join(sorted(chat.config.role_names))))
+        raise _BadCommand(
+            chat.words("Name one of these roles: {roles}", roles=", ".join(sorted(chat.config.role_names)))
+        )
     return text
 
 
@@ -71,10 +72,10 @@ async def _grant(chat: LockedConversation, text: str) -> None:
 async def _revoke(chat: LockedConversation, text: str) -> None:
     user_id, role = _user_and_role(chat, text, "revoke")
     if user_id in chat.config.roles.get(role, ()):
-        raise _Wrong(chat.words("That role is set in the config file. Remove it there, or /block the user."))
+        raise _BadCommand(chat.words("That role is set in the config file. Remove it there, or /block the user."))
     await _change_role(chat, user_id, role, held=False)
     if role == "admin":
-        await console_login.end_sessions(chat.tx, user_id)
+        await console_tokens.remove_of(chat.tx, user_id)
     await endings.end_disallowed(chat.services, chat.tx, user_id)
     await chat.say("User {user} no longer has the role {role}.", user=user_id, role=role)
 
@@ -82,9 +83,9 @@ async def _revoke(chat: LockedConversation, text: str) -> None:
 async def _block(chat: LockedConversation, text: str) -> None:
     user_id = _user_id(chat, text, "/block 12345")
     if user_id == chat.person.id or user_id in chat.config.roles.get("admin", ()):
-        raise _Wrong(chat.words("You cannot block yourself, or an admin who is named in the config file."))
+        raise _BadCommand(chat.words("You cannot block yourself, or an admin who is named in the config file."))
     await users.set_blocked(chat.tx, user_id, True)
-    await console_login.end_sessions(chat.tx, user_id)
+    await console_tokens.remove_of(chat.tx, user_id)
     await endings.end_disallowed(chat.services, chat.tx, user_id)
     await chat.say("User {user} is blocked.", user=user_id)
 

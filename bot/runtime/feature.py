@@ -1,4 +1,4 @@
-"""How a module beside the turn loop joins in. Only tasks and jobs may be slow: the rest run inside a transaction."""
+"""What a feature can add to the bot. Only tasks and jobs may be slow: the rest run inside a transaction."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass

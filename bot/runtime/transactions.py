@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from zoneinfo import ZoneInfo
 
 from bot.chat.outgoing import Activity, Address, Notice, Outgoing, sentence
 from bot.models.messages import Message
@@ -27,6 +28,11 @@ class ConversationSnapshot:
         self.person = person
         self.words = person.words
         self.turn = load_turn(conversation.turn)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        own = self.person.user.timezone
+        return ZoneInfo(own) if own else self.config.zone
 
     @property
     def viewer(self) -> Viewer:
@@ -85,4 +91,4 @@ class LockedConversation(ConversationSnapshot):
         await history.append(self.tx, conversation.id, self.turn.id, message.role, message, stored, picture_id)
         held, added = access.decode(conversation.audiences), access.inherited(audiences)
         if not added <= held:
-            await conversations.save_audiences(self.tx, conversation, access.encode(held | added))
+            await conversations.save_audiences(self.tx, conversation, "audiences", access.encode(held | added))

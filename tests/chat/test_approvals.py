@@ -368,7 +368,7 @@ async def test_an_edit_that_gets_no_card_says_why(sqlite_world):
     assert "paused" in world.clerk.messages[-1].text
 
 
-async def test_the_model_hears_of_an_edit_even_when_that_card_is_replaced_too(sqlite_world):
+async def test_the_model_is_told_of_an_edit_even_when_that_card_is_replaced_too(sqlite_world):
     world = sqlite_world
     await world.start(PREVIEW)
     await edit_amount(world, await refund(world, 10))

@@ -44,7 +44,7 @@ async def test_a_flood_is_joined_and_waits_for_another_customers_call_and_turn(w
     assert "Slow down" in world.customer.messages[-1].text
 
 
-async def test_the_wait_begins_and_the_user_hears_of_the_call_only_once_staff_have_it(sqlite_world):
+async def test_the_wait_begins_and_the_user_is_told_of_the_call_only_once_staff_have_it(sqlite_world):
     world = sqlite_world
     _, is_open = await with_a_slow_group(world)
     world.customer.send("/human")

@@ -119,7 +119,7 @@ async def test_require_roles_and_blocks_apply_to_every_poll(sqlite_world):
     assert len(world.shop.requests) == asked and await stored(world) == 0
 
 
-async def test_failed_polls_are_no_change_and_the_user_hears_of_them_once(sqlite_world):
+async def test_failed_polls_are_no_change_and_the_user_is_told_of_them_once(sqlite_world):
     world = sqlite_world
 
     async def fail(_request):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.chat.buttons import EndHandoffButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.features.handoff import messages, starting
-from bot.features.handoff.messages import HANDOFF, Reference, Sort
+from bot.features.handoff.messages import HANDOFF, Purpose, Reference
 from bot.features.handoff.relaying import HAS_ENDED, STAFF_ONLY, lock_handed_off, lock_own, replied_to
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
@@ -130,19 +130,17 @@ async def end_overdue(services: Services) -> None:
 
 async def on_undeliverable(services: Services, tx: Transaction, refused: NotDelivered) -> None:
     reference, chat_id = Reference.read(refused.key), refused.chat_id
-    if (
-        not reference
-        or reference.sort == Sort.NOTE
-        or not (found := await messages.lock_referred(services, tx, reference))
-    ):
+    if not reference or reference.purpose == Purpose.NOTE:
+        return
+    if not (found := await messages.lock_referred(services, tx, reference)):
         return
     chat, handoff = found
     if chat_id == handoff.user_id:
-        if reference.sort == Sort.COPY:
+        if reference.purpose == Purpose.COPY:
             await messages.note_to_staff(chat, handoff, phrase("A photo or file could not be passed on to them."))
         else:
             await _end(chat, handoff, _NO_USER)
-    elif reference.sort == Sort.COPY:
+    elif reference.purpose == Purpose.COPY:
         await chat.say("That photo or file could not be passed on.")
     else:
         await _end(chat, handoff, _NO_GROUP)

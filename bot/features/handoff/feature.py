@@ -1,4 +1,4 @@
-"""How hand-off joins in."""
+"""The commands, buttons, job and tool of hand-offs."""
 
 from typing import Any
 

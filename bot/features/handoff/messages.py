@@ -18,7 +18,7 @@ from storage.handoffs import Handoff
 HANDOFF = "handoff"
 
 
-class Sort(StrEnum):
+class Purpose(StrEnum):
     TEXT = "text"  # if this cannot be delivered, nothing can
     CALL = "call"  # likewise; it tells staff of the hand-off
     COPY = "copy"  # Telegram may refuse just this one
@@ -31,13 +31,13 @@ class Reference:
 
     user_id: int
     handoff_id: int
-    sort: str
+    purpose: str
 
     @classmethod
     def read(cls, text: str) -> "Reference | None":
         match text.split(":"):
-            case [prefix, user_id, handoff_id, sort, _] if prefix == HANDOFF:
-                return cls(int(user_id), int(handoff_id), sort)
+            case [prefix, user_id, handoff_id, purpose, _] if prefix == HANDOFF:
+                return cls(int(user_id), int(handoff_id), purpose)
         return None
 
 
@@ -52,9 +52,9 @@ async def lock_referred(
     return (chat, handoff) if handoff and handoff.id == reference.handoff_id else None
 
 
-def key_for(handoff: Handoff, sort: Sort) -> str:
+def key_for(handoff: Handoff, purpose: Purpose) -> str:
     # Unique, since the outbox drops everything that shares the key of a message that fails.
-    return f"{HANDOFF}:{handoff.user_id}:{handoff.id}:{sort}:{secrets.token_urlsafe(6)}"
+    return f"{HANDOFF}:{handoff.user_id}:{handoff.id}:{purpose}:{secrets.token_urlsafe(6)}"
 
 
 def end_button(handoff: Handoff, label: str) -> Keyboard:
@@ -73,20 +73,17 @@ def who(snapshot: ConversationSnapshot) -> list[Span]:
 
 
 async def to_staff(
-    chat: LockedConversation, handoff: Handoff, spans: Sequence[Span], sort: Sort, buttons: Keyboard = ()
+    chat: LockedConversation, handoff: Handoff, spans: Sequence[Span], purpose: Purpose, buttons: Keyboard = ()
 ) -> None:
-    share = Share(handoff.user_id, is_urgent=sort is Sort.CALL)
-    await _send(chat, handoff, Notice(spans, buttons, key=key_for(handoff, sort), share=share))
+    share = Share(handoff.user_id, is_urgent=purpose is Purpose.CALL)
+    notice = Notice(spans, buttons, key=key_for(handoff, purpose), share=share)
+    await chat.send(notice, to=Address(handoff.chat_id, handoff.thread_id))
 
 
 async def note_to_staff(chat: LockedConversation, handoff: Handoff, text: str) -> None:
-    await to_staff(chat, handoff, [*who(chat), Span(f"\n{staff_words(chat)(text)}")], Sort.NOTE)
+    await to_staff(chat, handoff, [*who(chat), Span(f"\n{staff_words(chat)(text)}")], Purpose.NOTE)
 
 
 async def copy_to_staff(chat: LockedConversation, handoff: Handoff, message_id: int, caption: str) -> None:
-    copy = Copy(handoff.user_id, message_id, key_for(handoff, Sort.COPY), caption, Share(handoff.user_id))
-    await _send(chat, handoff, copy)
-
-
-async def _send(chat: LockedConversation, handoff: Handoff, what: Notice | Copy) -> None:
-    await chat.services.outbox.send(chat.tx, Address(handoff.chat_id, handoff.thread_id), what)
+    copy = Copy(handoff.user_id, message_id, key_for(handoff, Purpose.COPY), caption, Share(handoff.user_id))
+    await chat.send(copy, to=Address(handoff.chat_id, handoff.thread_id))

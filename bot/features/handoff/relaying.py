@@ -5,7 +5,7 @@ from bot.chat.outgoing import Copy, Notice, Span
 from bot.confirmations import endings
 from bot.conversation.reception import is_within_rate
 from bot.features.handoff import messages, starting
-from bot.features.handoff.messages import Reference, Sort
+from bot.features.handoff.messages import Purpose, Reference
 from bot.locales.words import phrase
 from bot.runtime.transactions import LockedConversation
 from storage import handoffs, outbox
@@ -96,12 +96,12 @@ async def _from_staff(staff: LockedConversation, reference: Reference, message: 
         await _join(chat, handoff)
     if _is_more_than_text(message):
         await chat.send(
-            Copy(staff.address.chat_id, message.message_id, messages.key_for(handoff, Sort.COPY), message.text)
+            Copy(staff.address.chat_id, message.message_id, messages.key_for(handoff, Purpose.COPY), message.text)
         )
     else:
         heading = chat.words("Staff (edited):") if message.is_edit else chat.words("Staff:")
         spans = [Span(f"👤 {heading} ", "bold"), Span(message.text, "quoted")]
-        await chat.send(Notice(spans, key=messages.key_for(handoff, Sort.TEXT)))
+        await chat.send(Notice(spans, key=messages.key_for(handoff, Purpose.TEXT)))
     await handoffs.add_line(chat.tx, chat.person.id, chat.conversation.generation, Line("staff", _as_text(message)))
 
 

@@ -8,7 +8,7 @@ from bot.chat.outgoing import Notice, Span
 from bot.config.load import Config
 from bot.confirmations import endings
 from bot.features.handoff import messages
-from bot.features.handoff.messages import Reference, Sort
+from bot.features.handoff.messages import Purpose, Reference
 from bot.gate.builtin import BuiltinAction, builtin_tool
 from bot.locales.words import phrase
 from bot.models.messages import AssistantMessage, UserMessage, load_message
@@ -93,7 +93,7 @@ async def _start(chat: LockedConversation, heading: str, reason: str) -> Handoff
 async def on_delivered(services: Services, tx: Transaction, delivered: Delivered) -> None:
     """Only once staff can see the call is the user told so, and does the wait begin."""
     reference, settings = Reference.read(delivered.key), services.config.settings.handoff
-    if not (settings and reference and reference.sort == Sort.CALL):
+    if not (settings and reference and reference.purpose == Purpose.CALL):
         return
     found = await messages.lock_referred(services, tx, reference)
     if found and found[1].state in handoffs.UNANNOUNCED:
@@ -126,7 +126,7 @@ async def divert_waiting(chat: LockedConversation, handoff: Handoff) -> None:
 
 async def pass_to_staff(chat: LockedConversation, handoff: Handoff, text: str) -> None:
     await messages.to_staff(
-        chat, handoff, [Span("💬 "), *messages.who(chat), Span("\n"), Span(text, "value")], Sort.TEXT
+        chat, handoff, [Span("💬 "), *messages.who(chat), Span("\n"), Span(text, "value")], Purpose.TEXT
     )
     await handoffs.add_line(chat.tx, chat.person.id, chat.conversation.generation, Line("user", text))
 
@@ -143,7 +143,7 @@ async def _announce(chat: LockedConversation, handoff: Handoff, heading: str, re
         spans += [Span("\n" * (1 if index else 2) + f"{words(_SPEAKERS[line.speaker])} ", "bold"), Span(text, "value")]
     spans.append(Span("\n\n" + words("Reply to this message to answer them."), "italic"))
     await messages.to_staff(
-        chat, handoff, spans, Sort.CALL, messages.end_button(handoff, words("Hand back to the bot"))
+        chat, handoff, spans, Purpose.CALL, messages.end_button(handoff, words("Hand back to the bot"))
     )
 
 
@@ -180,7 +180,7 @@ async def follow_group(_services: Services, tx: Transaction, moved: GroupMoved) 
 
 
 async def announce_all_again(tx: Transaction) -> None:
-    """For a new bot, which does not hear replies to the old one's messages."""
+    """For a new bot, which does not receive replies to the old one's messages."""
     for handoff in await handoffs.due(tx, NEVER):
         if handoff.state not in handoffs.UNANNOUNCED:
             await inbox.add(tx, handoff.conversation_id, inbox.Kind.TASK, task=_ANNOUNCE)

@@ -9,6 +9,7 @@ from bot.chat.buttons import CancelReminderButton, CancelWatchButton, TimezoneBu
 from bot.features.schedule import polling, prompts, reminders, timezones, watches
 from bot.features.schedule.reminder_tools import reminder_tools
 from bot.features.schedule.watch_tools import watch_tools
+from bot.features.schedule.watches import watches_are_on
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
 from bot.runtime.events import DetailNeeded
@@ -20,12 +21,8 @@ def _has_reminders(config: ActiveConfig) -> bool:
     return config.settings.reminders is not None
 
 
-def _has_watches(config: ActiveConfig) -> bool:
-    return watches.watches_are_on(config)
-
-
 def _has_either(config: ActiveConfig) -> bool:
-    return _has_reminders(config) or _has_watches(config)
+    return _has_reminders(config) or watches_are_on(config)
 
 
 async def _export(db: Queries, user_id: int) -> dict[str, Any]:
@@ -49,7 +46,7 @@ async def _erase(tx: Transaction, user_id: int) -> None:
 FEATURE = Feature(
     commands=[
         Command("reminders", phrase("List or cancel your reminders"), reminders.show_all, is_on=_has_reminders),
-        Command("watches", phrase("List or cancel your watches"), watches.show_all, is_on=_has_watches),
+        Command("watches", phrase("List or cancel your watches"), watches.show_all, is_on=watches_are_on),
         Command("timezone", phrase("Change your time zone"), timezones.command, is_on=_has_either),
     ],
     handlers=[

@@ -1,12 +1,13 @@
-"""What reminders and watches share: how they reach a user and the model, and how they show a time."""
+"""What reminders and watches share: how they reach a user and the model, how they show a time, and cancelling."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
-from zoneinfo import ZoneInfo
+from typing import Any
 
 from bot.chat.buttons import ButtonData
 from bot.chat.outgoing import Button, Notice, Span
 from bot.config.fields import zone_label
+from bot.gate.builtin import BuiltinAction
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences
 from bot.runtime.queued import News
@@ -14,14 +15,25 @@ from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import conversations, inbox
 from storage.database import Transaction
+from tools.errors import Refused
 from tools.values import to_json
 
-ID_SCHEMA = {"properties": {"id": {"type": "integer", "minimum": 1, "maximum": 2**53}}, "required": ["id"]}
 _BUTTONS_IN_A_ROW = 3
 
 
+class CancelAction(BuiltinAction):
+    schema = {"properties": {"id": {"type": "integer", "minimum": 1, "maximum": 2**53}}, "required": ["id"]}
+
+    def __init__(self, noun: str, cancel: Callable[[LockedConversation, int], Awaitable[object]]) -> None:
+        self.description, self._noun, self._cancel = f"Cancel a {noun}.", noun, cancel
+
+    async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: None) -> Any:
+        if not await self._cancel(chat, arguments["id"]):
+            raise Refused(f"The user has no {self._noun} with that id.")
+        return {"note": "Cancelled, and the user has been told."}
+
+
 async def lock_private_chat(services: Services, tx: Transaction, user_id: int) -> LockedConversation:
-    """Their private chat."""
     return await LockedConversation.of(services, tx, await conversations.enter(tx, user_id, user_id, 0))
 
 
@@ -36,17 +48,12 @@ async def tell_model(
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.NEWS, body)
 
 
-def zone_of(snapshot: ConversationSnapshot) -> ZoneInfo:
-    own = snapshot.person.user.timezone
-    return ZoneInfo(own) if own else snapshot.config.zone
-
-
 def local_time(snapshot: ConversationSnapshot, at: float, *, with_zone: bool = True) -> str:
     from babel.dates import get_day_names
 
-    local = datetime.fromtimestamp(at, zone := zone_of(snapshot))
+    local = datetime.fromtimestamp(at, snapshot.zone)
     weekday = get_day_names("abbreviated", locale=snapshot.words.language)[local.weekday()]
-    return f"{weekday} {local:%Y-%m-%d %H:%M}" + (f" ({zone_label(zone.key)})" if with_zone else "")
+    return f"{weekday} {local:%Y-%m-%d %H:%M}" + (f" ({zone_label(snapshot.zone.key)})" if with_zone else "")
 
 
 def listing(snapshot: ConversationSnapshot, entries: Sequence[tuple[ButtonData, list[Span]]]) -> Notice:

@@ -1,4 +1,4 @@
-"""Polls watches through the gate, as their users. Each tool has its own lanes, so a slow one holds up no other."""
+"""Polls watches through the gate, as their users. Each tool has its own pollers, so a slow one holds up no other."""
 
 import logging
 from collections import Counter
@@ -24,7 +24,7 @@ from tools.values import as_text, to_json
 
 log = logging.getLogger(__name__)
 
-_LANES_PER_TOOL = 8
+_POLLERS_PER_TOOL = 8
 _SHOWN_CHARACTERS = 3000
 _READS_PER_POLL = 2  # the user's account may have to be looked up first
 
@@ -40,12 +40,12 @@ async def poll_due(services: Services) -> None:
     due = await watches.count_due_by_tool(services.database, services.now())
     running = Counter(task.get_name() for task in services.background) if due else Counter()
     for tool, count in due.items():
-        lane = f"watches of {tool}"
-        for _ in range(min(count, _LANES_PER_TOOL - running[lane])):
-            services.spawn(_lane(services, tool)).set_name(lane)
+        name = f"watches of {tool}"
+        for _ in range(min(count, _POLLERS_PER_TOOL - running[name])):
+            services.spawn(_poller(services, tool)).set_name(name)
 
 
-async def _lane(services: Services, tool: str) -> None:
+async def _poller(services: Services, tool: str) -> None:
     config = services.config  # a reload waits for this task before it closes the old tools
     try:
         while services.lease.leads and services.config is config and (watch := await _take(services, tool)):

@@ -8,7 +8,7 @@ from bot.chat.outgoing import Notice, Span
 from bot.config import cron
 from bot.config.load import Config
 from bot.config.schedules import ReminderSettings
-from bot.features.schedule.notifications import ID_SCHEMA, local_time, zone_of
+from bot.features.schedule.notifications import CancelAction, local_time
 from bot.features.schedule.reminders import buttons, cancel, describe, for_the_model
 from bot.features.schedule.timezones import TIMEZONE, require_zone
 from bot.gate.builtin import BuiltinAction, builtin_tool
@@ -29,7 +29,7 @@ def reminder_tools(config: Config) -> Iterator[Tool]:
         context = config.toolbox.context
         yield builtin_tool("set_reminder", phrase("Set a reminder"), _Set(settings), context)
         yield builtin_tool("list_reminders", phrase("List reminders"), _List(), context)
-        yield builtin_tool("cancel_reminder", phrase("Cancel a reminder"), _Cancel(), context)
+        yield builtin_tool("cancel_reminder", phrase("Cancel a reminder"), CancelAction("reminder", cancel), context)
 
 
 class _Set(BuiltinAction):
@@ -68,7 +68,7 @@ class _Set(BuiltinAction):
 
     async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: str | None) -> Any:
         now, text = chat.now(), arguments["text"].strip()
-        due_at = cron.next_firing(prepared, zone_of(chat), now) if prepared else _once(chat, arguments, now)
+        due_at = cron.next_firing(prepared, chat.zone, now) if prepared else _once(chat, arguments, now)
         existing = await reminders.of_user(chat.tx, chat.person.id)
         reminder = next((one for one in existing if (one.text, one.cron, one.due_at) == (text, prepared, due_at)), None)
         if not reminder and len(existing) >= self._settings.max_per_user:
@@ -90,7 +90,7 @@ def _once(chat: LockedConversation, arguments: dict[str, Any], now: float) -> fl
 
 def _moment(chat: LockedConversation, text: str, now: float) -> float:
     assert chat.turn
-    zone = zone_of(chat)
+    zone = chat.zone
     # Until the zone was known, the model saw the shop's date, so its "tomorrow" may be a day out.
     saw_shops_date = any(slot.needs == TIMEZONE for slot in chat.turn.slots)
     if saw_shops_date and datetime.fromtimestamp(now, zone).date().isoformat() != chat.config.today():
@@ -113,13 +113,3 @@ class _List(BuiltinAction):
 
     async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: None) -> Any:
         return [for_the_model(chat, one) for one in await reminders.of_user(chat.tx, chat.person.id)]
-
-
-class _Cancel(BuiltinAction):
-    description = "Cancel a reminder."
-    schema = ID_SCHEMA
-
-    async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: None) -> Any:
-        if not await cancel(chat, arguments["id"]):
-            raise Refused("The user has no reminder with that id.")
-        return {"note": "Cancelled, and the user has been told."}

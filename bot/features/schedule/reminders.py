@@ -9,13 +9,7 @@ from bot.chat.buttons import CancelReminderButton
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Notice, Span
 from bot.config import cron
-from bot.features.schedule.notifications import (
-    listing,
-    local_time,
-    lock_private_chat,
-    tell_model,
-    zone_of,
-)
+from bot.features.schedule.notifications import listing, local_time, lock_private_chat, tell_model
 from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import reminders
@@ -35,7 +29,7 @@ def describe(snapshot: ConversationSnapshot, reminder: Reminder) -> list[Span]:
     if reminder.cron and words.language == "en":
         lines.append(cron.in_english(reminder.cron))
     elif reminder.cron:
-        following = islice(cron.firings(reminder.cron, zone_of(snapshot), reminder.due_at), 3)
+        following = islice(cron.firings(reminder.cron, snapshot.zone, reminder.due_at), 3)
         times = ", ".join(local_time(snapshot, at, with_zone=False) for at in following)
         lines.append(words("Then: {times}, and so on", times=times))
     return [Span(reminder.text, "value"), *(Span(f"\n{line}") for line in lines)]
@@ -99,7 +93,7 @@ async def _fire(services: Services, reminder: Reminder) -> None:
 async def _remind(chat: LockedConversation, reminder: Reminder) -> None:
     now = chat.now()
     # Counted from now, so that however many were missed, one fires.
-    following = cron.next_firing(reminder.cron, zone_of(chat), now) if reminder.cron else None
+    following = cron.next_firing(reminder.cron, chat.zone, now) if reminder.cron else None
     if not await reminders.move(chat.tx, reminder, following) or not chat.config.admits(chat.person):
         return
     spans = [Span("⏰ " + chat.words("Reminder:") + " ", "bold"), Span(reminder.text, "value")]

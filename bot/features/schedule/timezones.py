@@ -21,7 +21,7 @@ from bot.runtime.feature import Task
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import confirmations, conversations, handoffs, inbox, reminders, users
+from storage import conversations, handoffs, inbox, reminders, users
 from storage.confirmation_records import State
 from storage.conversations import Prompt
 from storage.database import Transaction
@@ -60,11 +60,12 @@ async def command(chat: LockedConversation, message: IncomingMessage) -> None:
 
 
 async def intercept(chat: LockedConversation, message: IncomingMessage) -> bool:
-    """What may be the answer waits as a message, and stays one if it names no place."""
+    """A possible answer is queued for a lookup. If it names no place, it goes on to the model."""
     if chat.conversation.prompt != _PROMPT or not _may_be_the_answer(chat, message):
         return False
     # A correction must withdraw a card before the next tap is read, so here the lookup cannot wait for a task.
-    if await _has_pending_card(chat) and not (places_are_loaded() and zones_meant(message.text)):
+    has_pending_card = any(one.state is State.PENDING for one in await endings.untold(chat))
+    if has_pending_card and not (places_are_loaded() and zones_meant(message.text)):
         return False
     if await is_within_rate(chat, message):
         body = QueuedMessage(message.text, message.sent_at)
@@ -77,11 +78,6 @@ def _may_be_the_answer(chat: LockedConversation, message: IncomingMessage) -> bo
         return False
     is_plain = not (message.is_edit or message.attachment or message.is_forwarded)
     return is_plain and 0 < len(message.text) <= _LONGEST_ANSWER
-
-
-async def _has_pending_card(chat: LockedConversation) -> bool:
-    untold = await confirmations.untold(chat.tx, chat.conversation.id)
-    return any(one.state is State.PENDING for one in untold)
 
 
 @dataclass(frozen=True, slots=True)

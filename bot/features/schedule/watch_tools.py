@@ -6,7 +6,7 @@ from typing import Any
 from bot.chat.outgoing import Notice, Span
 from bot.config.load import Config
 from bot.features.schedule import watched
-from bot.features.schedule.notifications import ID_SCHEMA, local_time
+from bot.features.schedule.notifications import CancelAction, local_time
 from bot.features.schedule.watches import (
     as_data,
     audiences_of,
@@ -37,7 +37,7 @@ def watch_tools(config: Config) -> Iterator[Tool]:
         context = config.toolbox.context
         yield builtin_tool("set_watch", phrase("Watch for a change"), _Set(), context)
         yield builtin_tool("list_watches", phrase("List watches"), _List(), context)
-        yield builtin_tool("cancel_watch", phrase("Cancel a watch"), _Cancel(), context)
+        yield builtin_tool("cancel_watch", phrase("Cancel a watch"), CancelAction("watch", cancel), context)
 
 
 def _for_the_model(chat: LockedConversation, watch: Watch) -> dict[str, Any]:
@@ -101,13 +101,3 @@ class _List(BuiltinAction):
 
     async def audiences(self, chat: LockedConversation) -> Audiences:
         return ANYONE.union(*(audiences_of(chat, one) for one in await still_allowed(chat)))
-
-
-class _Cancel(BuiltinAction):
-    description = "Cancel a watch."
-    schema = ID_SCHEMA
-
-    async def apply(self, chat: LockedConversation, arguments: dict[str, Any], prepared: None) -> Any:
-        if not await cancel(chat, arguments["id"]):
-            raise Refused("The user has no watch with that id.")
-        return {"note": "Cancelled, and the user has been told."}
