@@ -100,6 +100,11 @@ async def of_user(db: Queries, user_id: int) -> list[Confirmation]:
     return await _where(db, "user_id = :user_id", user_id=user_id)
 
 
+async def ids_of_user(db: Queries, user_id: int) -> list[str]:
+    rows = await db.all("SELECT id FROM confirmations WHERE user_id = :id ORDER BY created_at, id", id=user_id)
+    return [row[0] for row in rows]
+
+
 async def in_state(db: Queries, state: State) -> list[Confirmation]:
     return await _where(db, "state = :state", state=state.value)
 

@@ -1,31 +1,17 @@
 """Erases large things in many small transactions, so that no chat waits for it."""
 
-from collections.abc import Iterator, Sequence
-
 from storage import pictures
-from storage.database import Database, Queries, Row
-
-_ROWS, _BYTES = 200, 1_000_000
-
-
-def _batches(sizes: Sequence[Row]) -> Iterator[str]:
-    """Lists of ids, written as SQL."""
-    ids, total = [], 0
-    for row_id, size in sizes:
-        ids.append(str(int(row_id)))
-        total += size
-        if total >= _BYTES or row_id == sizes[-1][0]:
-            yield ", ".join(ids)
-            ids, total = [], 0
+from storage.database import Database
+from storage.history import PAGE_ROWS, ids_by_size
 
 
 async def _in_batches(database: Database, find: str, change: str, **parameters: int) -> None:
     after = 0
-    find += f" AND id > :after ORDER BY id LIMIT {_ROWS}"
+    find += f" AND id > :after ORDER BY id LIMIT {PAGE_ROWS}"
     while sizes := await database.all(find, after=after, **parameters):
-        for ids in _batches(sizes):
+        for ids in ids_by_size(sizes):
             async with database.transaction() as tx:
-                await tx.run(f"{change} WHERE id IN ({ids})")
+                await tx.run(f"{change} WHERE id IN ({', '.join(map(str, ids))})")
         after = sizes[-1][0]
 
 
@@ -38,11 +24,6 @@ async def erase_unused_pictures(database: Database) -> None:
     for picture_id in await pictures.unused(database):
         async with database.transaction() as tx:
             await pictures.remove(tx, picture_id)
-
-
-async def last_audit_id(db: Queries) -> int:
-    ((last,),) = await db.all("SELECT MAX(id) FROM audit")
-    return int(last or 0)
 
 
 async def erase_reads(database: Database, user_id: int, last_id: int) -> None:

@@ -1,11 +1,11 @@
 """Turns and their messages. Rows are appended, and changed by nothing but erasure and upgrades."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump
 
-_PAGE_ROWS, _PAGE_BYTES = 200, 1_000_000
+PAGE_ROWS, _PAGE_BYTES = 200, 1_000_000
 _LAST_TURN = 2**62
 
 
@@ -63,15 +63,23 @@ async def after(db: Queries, conversation_id: int, message_id: int) -> Sequence[
 async def pages(db: Queries, conversation_id: int, after_id: int = 0) -> AsyncGenerator[Sequence[Row]]:
     """With all their pictures, about a megabyte at a time."""
     rows = "FROM messages m LEFT JOIN pictures p ON p.id = picture_id WHERE conversation_id = :id AND m.id > :after"
-    measure = f"SELECT m.id, LENGTH(body) + COALESCE(size, 0) {rows} ORDER BY m.id LIMIT {_PAGE_ROWS}"
+    measure = f"SELECT m.id, LENGTH(body) + COALESCE(size, 0) {rows} ORDER BY m.id LIMIT {PAGE_ROWS}"
     read = f"SELECT m.id AS id, at, role, body, audiences, url AS picture {rows} AND m.id <= :last ORDER BY m.id"
     while sizes := await db.all(measure, id=conversation_id, after=after_id):
-        total = 0
-        for message_id, size in sizes:
-            total += size
-            if total >= _PAGE_BYTES or message_id == sizes[-1][0]:
-                yield await db.all(read, id=conversation_id, after=after_id, last=message_id)
-                total, after_id = 0, message_id
+        for ids in ids_by_size(sizes):
+            yield await db.all(read, id=conversation_id, after=after_id, last=ids[-1])
+            after_id = ids[-1]
+
+
+def ids_by_size(sizes: Sequence[Row]) -> Iterator[list[int]]:
+    """Splits rows of (id, size) into runs of about a megabyte."""
+    ids, total = [], 0
+    for row_id, size in sizes:
+        ids.append(int(row_id))
+        total += size
+        if total >= _PAGE_BYTES or row_id == sizes[-1][0]:
+            yield ids
+            ids, total = [], 0
 
 
 async def last_spoken(db: Queries, conversation_id: int, after_id: int, limit: int) -> Sequence[Row]:

@@ -15,7 +15,7 @@ from storage.database import Listeners, Row, StorageError
 
 _CHANNEL = "nodbot"
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z_]\w*)")
-_PASSING = (
+_TRANSIENT = (
     OSError,
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -99,7 +99,7 @@ class Postgres:
         try:
             async with asyncio.timeout(60), self._pool.acquire() as connection:
                 yield connection
-        except _PASSING as error:
+        except _TRANSIENT as error:
             if isinstance(error, ValueError):  # a value of the wrong type: trying again would not help
                 raise
             raise StorageError(str(error) or type(error).__name__) from error
@@ -134,17 +134,19 @@ class Postgres:
 
     async def _listen(self) -> None:
         while True:
-            with suppress(asyncpg.PostgresError, *_PASSING):
+            with suppress(asyncpg.PostgresError, *_TRANSIENT):
                 connection = await asyncpg.connect(self._url, timeout=5)
                 try:
-                    await connection.add_listener(_CHANNEL, self._heard)
+                    await connection.add_listener(_CHANNEL, self._on_signal)
                     while True:
                         await asyncio.sleep(0.5)
-                        await connection.execute(_END_FROZEN, timeout=5)  # which also shows that the line is alive
+                        await connection.execute(
+                            _END_FROZEN, timeout=5
+                        )  # which also shows that the connection is alive
                 finally:
                     connection.terminate()
             await asyncio.sleep(0.5)
 
-    def _heard(self, _connection: object, _pid: int, _channel: str, payload: object) -> None:
+    def _on_signal(self, _connection: object, _pid: int, _channel: str, payload: object) -> None:
         channel, subject = str(payload).split()
         self.listeners.tell(channel, int(subject))

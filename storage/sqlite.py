@@ -56,7 +56,7 @@ class Sqlite:
         self._connection = connection
         self._writer = aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
         self._reader = aiosqlite.Connection(lambda: _connect(path, "query_only=ON"), iter_chunk_size=64)
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._batch: list[_Transaction] | None = None
         self._committer: asyncio.Task[None] | None = None
 
@@ -98,7 +98,7 @@ class Sqlite:
 
     async def scrub(self) -> None:
         for _ in range(100):
-            async with self._turn:
+            async with self._lock:
                 if self._batch is None:
                     ((busy, *_),) = await self._writer.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
                     if not busy:
@@ -132,7 +132,7 @@ class Sqlite:
 
     async def _commit(self) -> None:
         # The lock is fair, so everyone who queued during the last commit has joined the batch by now.
-        async with self._turn:
+        async with self._lock:
             batch, self._batch = self._batch or [], None
             try:
                 if not self._connection.in_transaction:  # a full disk rolls back more than the failed statement
@@ -157,7 +157,7 @@ class _Transaction:
 
     async def __aenter__(self) -> "_Transaction":
         database = self._database
-        await database._turn.acquire()
+        await database._lock.acquire()
         try:
             if database._batch is None:
                 await database._begin()
@@ -165,7 +165,7 @@ class _Transaction:
                 raise StorageError("the transaction was rolled back")
             self._execute("SAVEPOINT step")
         except BaseException:
-            database._turn.release()
+            database._lock.release()
             raise
         return self
 
@@ -182,7 +182,7 @@ class _Transaction:
             assert database._batch is not None
             database._batch.append(self)
         finally:
-            database._turn.release()
+            database._lock.release()
         await self._committed
 
     def settle(self, error: StorageError | None) -> None:

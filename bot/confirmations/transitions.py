@@ -28,7 +28,7 @@ from tools.values import to_json
 NO_APPROVER = phrase("Nobody who could approve it can be reached.")
 READ_AGAIN = "read again"  # the task that reads an unknown write's record
 _REQUESTER_HAS_MOVED_ON = (State.AWAITING_APPROVAL, State.UNKNOWN)
-_NOTHING_TO_ADD = Outcome()
+_EMPTY_OUTCOME = Outcome()
 _UNREADABLE_ALERT_SECONDS = 365 * 86_400
 
 
@@ -52,7 +52,7 @@ async def move(
     chat: LockedConversation,
     confirmation: Confirmation,
     state: State,
-    outcome: Outcome = _NOTHING_TO_ADD,
+    outcome: Outcome = _EMPTY_OUTCOME,
     *,
     expires_at: float | None = None,
 ) -> Confirmation | None:

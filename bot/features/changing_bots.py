@@ -1,6 +1,7 @@
 """A new token for another bot on the same database: old message ids are dropped, and what waits is shown again."""
 
 import logging
+from dataclasses import replace
 
 from bot.chat.outgoing import Address
 from bot.confirmations import cards
@@ -8,7 +9,7 @@ from bot.features.handoff.starting import announce_all_again
 from bot.locales.words import words_for
 from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, send_again
 from storage import bots, confirmations, outbox
-from storage.confirmation_records import MOVES
+from storage.confirmation_records import MOVES, Audience, Outcome
 from storage.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -23,8 +24,10 @@ async def take_over(bot_id: int, tx: Transaction) -> None:
     await bots.forget_message_ids(tx)
     for state in MOVES:
         for confirmation in await confirmations.in_state(tx, state):
+            bare = replace(confirmation, outcome=Outcome())  # an approver or admin may have lost the role since
             for copy in await confirmations.copies(tx, confirmation.card_id):
-                card = cards.card(confirmation, copy.audience, words_for(copy.language))
+                seen = bare if copy.audience in (Audience.APPROVER, Audience.ADMIN) else confirmation
+                card = cards.card(seen, copy.audience, words_for(copy.language))
                 if not await outbox.has_card(tx, copy.chat_id, card.key):
                     await send_again(tx, Address(copy.chat_id, copy.thread_id), card)
     await announce_all_again(tx)

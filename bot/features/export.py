@@ -19,7 +19,7 @@ from bot.runtime.access import Viewer
 from bot.runtime.config import Person
 from bot.runtime.feature import Task
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import confirmations, conversations, expiring_keys, exports, history, inbox
+from storage import confirmations, conversations, expiring_keys, history, inbox, outbox
 from storage.confirmation_records import Confirmation, Outcome
 from storage.database import Row
 from storage.expiring_keys import Key
@@ -69,7 +69,7 @@ class _AccountChecked:
 async def _make_part(snapshot: ConversationSnapshot, start: Position) -> _Made | _AccountChecked:
     if access.is_account_overdue(snapshot.config, snapshot.person) and not start.has_checked_account:
         return _AccountChecked(start, await check_account(snapshot))
-    while start.part > 1 and await exports.has_unsent(snapshot.services.database, snapshot.address.chat_id):
+    while start.part > 1 and await outbox.next_for(snapshot.services.database, snapshot.address.chat_id):
         await asyncio.sleep(0.05)  # delivery may be another process's, and gives no signal
     part = _Part(snapshot, replace(start))
     is_last = await part.add_cards() and await part.add_messages()
@@ -123,7 +123,7 @@ class _Part:
         self._room = _PART_BYTES
 
     async def add_cards(self) -> bool:
-        ids = await exports.confirmation_ids(self._database, self._snapshot.person.id)
+        ids = await confirmations.ids_of_user(self._database, self._snapshot.person.id)
         for confirmation_id in ids[self.position.cards :]:
             if self._room <= 0:
                 return False

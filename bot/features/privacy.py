@@ -26,6 +26,7 @@ from storage import (
     history,
     inbox,
     outbox,
+    tallies,
     users,
 )
 from storage.expiring_keys import Key
@@ -96,7 +97,7 @@ async def _forget(asker: LockedConversation) -> None:
     for data in services.features.personal_data:
         await data.erase(tx, user_id)
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
-    rest = Leftovers(last_ids, await erasing.last_audit_id(tx))
+    rest = Leftovers(last_ids, await tallies.last_id(tx, tallies.Source.AUDIT))
     await inbox.add(tx, asker.conversation.id, inbox.Kind.TASK, rest, task=_FORGET)
 
 

@@ -1,8 +1,10 @@
 """Each bot numbers its messages on its own, and a send that is repeated leaves a message that the bot does not know."""
 
+import asyncio
 import itertools
 
 import pytest
+from aiohttp import web
 
 from bot.chat.outgoing import Address, Notice, Span
 from bot.playground.server import CutConnection
@@ -92,3 +94,20 @@ async def test_both_copies_of_a_repeated_card_show_the_outcome_when_the_first_is
         tap.update["callback_query"]["message"] = {"message_id": first.id, "chat": world.clerk.chat.payload, "date": 0}
     await world.quiet()
     assert [("Done" in copy.text, copy.buttons) for copy in world.clerk.messages[:2]] == [(True, [])] * 2
+
+
+async def test_a_new_bot_shows_a_former_admin_no_record_that_was_read_after_they_left(sqlite_world):
+    world = sqlite_world
+    await world.start('tools.cancel_order.preview = "get_order"')
+    await world.ask(world.admin, "/grant 300 admin")
+    world.shop.on_write = lambda _request: asyncio.sleep(0, web.Response(status=502))
+    await world.decide(world.clerk, await world.card(world.clerk))
+    question = world.admin.messages[-1]
+    await world.ask(world.admin, "/revoke 300 admin")
+    world.shop.orders["A1"]["status"] = "disputed"
+    await world.decide(world.admin, question, "Read the record again")
+    assert "disputed" in question.text
+    await world.stop()
+    become_another_bot(world)
+    await world.start()
+    assert "disputed" not in (await world.told(world.manager, "was unknown")).text
