@@ -33,7 +33,7 @@ async def probe_all(config: ActiveConfig) -> list[Finding]:
     """The caller closes the toolbox."""
     attempts = [
         try_telegram(config.environment, config.settings.bot.groups),
-        _attempt("bot.database", partial(_try_database, config), _SECONDS),
+        _attempt("bot.database", partial(_try_database, config), _SECONDS, own_keys=True),
         _try_sources_then_models(config),
     ]
     if config.settings.identity.smtp:
@@ -83,15 +83,12 @@ async def try_telegram(environment: Mapping[str, str], groups: Sequence[int] = (
 
 
 async def _try_database(config: Config) -> list[Finding]:
-    try:
-        location = config.database
-    except ConfigError as invalid:
-        return [error(one) for one in invalid.mistakes]
+    location = config.database
     if isinstance(location, Path):
         if not location.parent.is_dir():
-            raise mistake("", f"is in the folder {location.parent}, which does not exist; create it.")
+            raise mistake("bot.database", f"is in the folder {location.parent}, which does not exist; create it.")
         if not all(os.access(path, os.W_OK) for path in (location.parent, location) if path.exists()):
-            raise mistake("", f"is {location}, where this user may not write.")
+            raise mistake("bot.database", f"is {location}, where this user may not write.")
     version = 0 if isinstance(location, Path) and not location.exists() else await format_of(location)
     if version == len(migrations()):
         return [ok("bot.database", "is ready.")]
@@ -127,12 +124,10 @@ async def try_models(
         counted = f" of {reply.usage.input:,} tokens" if reply.usage.input else ""
         return [ok(table, f"{one.name} answered a request{counted}.")]
 
-    attempts = [
-        _attempt(
-            table, partial(probe, table, one, model), None if one.api == "local" else _MODEL_SECONDS, own_keys=True
-        )
-        for table, one, model in _each("model", settings, with_fallbacks)
-    ]
+    attempts = []
+    for table, one, model in _each("model", settings, with_fallbacks):
+        seconds = None if one.api == "local" else _MODEL_SECONDS
+        attempts.append(_attempt(table, partial(probe, table, one, model), seconds, own_keys=True))
     try:
         return await _together(attempts)
     finally:

@@ -137,7 +137,8 @@ def _size(config: ActiveConfig, tool_set: ToolSet) -> Iterator[Finding]:
     cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {largest}, {costs[largest]:,})."
     yield ok("The tools' definitions", cost)
     fix = "narrow them with include or roles"
-    role_sets = [{role for role, ids in config.roles.items() if one in ids} for one in _staff(config)]
+    staff = {holder for holders in config.roles.values() for holder in holders}
+    role_sets = [{role for role, ids in config.roles.items() if one in ids} for one in staff]
     most = max((len(config.tools_for(frozenset(roles), private=True).tools) for roles in role_sets), default=len(costs))
     if most > _MANY_TOOLS:
         risk = "Chat Completions takes 128 at most" if most > 128 else "a model chooses worse among so many"
@@ -146,7 +147,3 @@ def _size(config: ActiveConfig, tool_set: ToolSet) -> Iterator[Finding]:
         yield warning(
             "model.context_tokens", f"is {context:,}, and tools and instructions take {tool_set.tokens:,}; {fix}."
         )
-
-
-def _staff(config: ActiveConfig) -> set[int]:
-    return {holder for holders in config.roles.values() for holder in holders}

@@ -11,7 +11,7 @@ from bot.cli.periods import period
 from bot.cli.terminal import one_line, shortened, show, show_csv, show_json, tell
 from storage.audit import COLUMNS, Filter, pages
 from storage.database import Row
-from storage.outcomes import shown_outcome, stored_outcome
+from storage.outcomes import shown_outcome
 
 _ORDER = ("id", "at", *(name for name in COLUMNS if name not in ("id", "at")))
 _LINE = "{:19}  {:>6}  {:>10}  {:20}  {:17}  {:>6}  {}"
@@ -28,11 +28,11 @@ async def audit(arguments: Namespace) -> int:
             show_csv([_ORDER])
         async for page in pages(database, wanted, last=arguments.last):
             records = [_record(row, config.zone) for row in page]
-            if arguments.json:
+            if arguments.json:  # for programs, so with the stored outcomes
                 for record in records:
-                    show_json(record | {"outcome": stored_outcome(record["outcome"])})  # programs read this
+                    show_json(record)
             elif arguments.csv:
-                show_csv(record.values() for record in records)
+                show_csv((one | {"outcome": shown_outcome(one["outcome"])}).values() for one in records)
             else:
                 if is_empty:
                     show(_LINE.format("Time", "Turn", "User", "Tool", "Outcome", "ms", "Arguments → result"))
@@ -45,7 +45,7 @@ async def audit(arguments: Namespace) -> int:
 
 def _record(row: Row, zone: ZoneInfo) -> dict[str, Any]:
     record: dict[str, Any] = dict.fromkeys(_ORDER) | dict(zip(COLUMNS, row, strict=True))
-    return record | {"at": _local_time(int(record["at"]), zone), "outcome": shown_outcome(record["outcome"])}
+    return record | {"at": _local_time(int(record["at"]), zone)}
 
 
 @lru_cache(maxsize=1)
@@ -64,5 +64,6 @@ def _table_line(record: dict[str, Any]) -> str:
     if record["approved_by"]:
         what += f", approved by {record['approved_by']}"
     milliseconds = "" if record["milliseconds"] is None else record["milliseconds"]
-    cells = (record["turn_id"] or "", record["user_id"], record["tool"], record["outcome"], milliseconds, what)
+    outcome = shown_outcome(record["outcome"])
+    cells = (record["turn_id"] or "", record["user_id"], record["tool"], outcome, milliseconds, what)
     return one_line(_LINE.format(record["at"][:19].replace("T", " "), *cells))

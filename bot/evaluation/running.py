@@ -53,11 +53,8 @@ async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
     """Raises ModelError only for a rejected key, which would fail every other case too."""
     details: dict[str, Any] = {str(name): value for name, value in case.identity.items()}
     person = replace(person, user=replace(person.user, **details))
-    conversation, started = (
-        _Conversation(_CaseGate(config, person, private=True, results=case.results)),
-        time.monotonic(),
-    )
-    outcome = conversation.outcome
+    conversation = _Conversation(_CaseGate(config, person, private=True, results=case.results))
+    outcome, started = conversation.outcome, time.monotonic()
     try:
         for number, exchange in enumerate(case.exchanges, 1):
             if found := fault(exchange, *await conversation.turn(exchange.ask)):
@@ -88,9 +85,7 @@ class _Conversation:
             if not message.calls:
                 return made, message.text
             made += (self._made(number, call) for call in message.calls)
-            self._history += await asyncio.gather(
-                *(self._tool_result(*numbered) for numbered in enumerate(message.calls))
-            )
+            self._history += await asyncio.gather(*map(self._tool_result, count(), message.calls))
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
         config = self._gate.config

@@ -10,9 +10,7 @@ from bot.playground.methods import Methods
 from bot.playground.updates import Updates
 from storage.clock import system_clock
 
-_COMMAND_OR_MENTION = re.compile(
-    r"(?<![\w/@])(?:(?P<bot_command>/\w{1,64}(?:@\w+)?)(?![\w/])|(?P<mention>@\w{4,32}))", re.ASCII
-)
+_ENTITY = re.compile(r"(?<![\w/@])(?:(?P<bot_command>/\w{1,64}(?:@\w+)?)(?![\w/])|(?P<mention>@\w{4,32}))", re.ASCII)
 
 
 class Person:
@@ -130,6 +128,6 @@ def _text_fields(text: str | None) -> Json:
         return {}
     entities = [
         {"type": found.lastgroup, "offset": utf16_length(text[: found.start()]), "length": len(found[0])}
-        for found in _COMMAND_OR_MENTION.finditer(text)
+        for found in _ENTITY.finditer(text)
     ]
     return {"text": text, "entities": entities} if entities else {"text": text}

@@ -70,7 +70,8 @@ async def settle(request: web.Request) -> web.Response:
 
 async def switch(request: web.Request) -> web.Response:
     services, command = console_of(request).services, request.match_info["command"]
-    author, address = _from_admin(request)
+    user = request[ADMIN].user
+    author, address = Author(user.id, user.name, user.language, False), Address(user.id)
     async with services.database.transaction() as tx:
         await conversations.enter(tx, author.id, address.chat_id, 0)  # its lock orders the requests of a double click
         if await is_paused(tx) != (command == "pause"):
@@ -78,8 +79,3 @@ async def switch(request: web.Request) -> web.Response:
                 services, tx, IncomingMessage(author, address, 0, services.now(), "in the console", command=command)
             )
     raise web.HTTPSeeOther("/writes")
-
-
-def _from_admin(request: web.Request) -> tuple[Author, Address]:
-    user = request[ADMIN].user
-    return Author(user.id, user.name, user.language, False), Address(user.id)
