@@ -128,7 +128,7 @@ def main():
     parser.add_argument("--postgres", metavar="URL")
     parser.add_argument("--rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
-    start_logging("warning")
+    start_logging("warning", str)
     with TemporaryDirectory() as folder:
         return int(asyncio.run(measure(Path(folder), arguments.postgres, arguments.rows)) >= LIMIT_MILLISECONDS)
 

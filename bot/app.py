@@ -82,9 +82,9 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     # The ports come before the lease, so that a replica which cannot open one never takes any work.
     new_source = await _open_intake(config, client, intake, ports)
     await ports.open_console()
-    await services.lease.start(partial(take_over, me.id))
+    await services.lease.start(partial(take_over, me.id, hide))
     stack.push_async_callback(_end_tasks_and_lease, services)
-    workers, delivery = Workers(services, TurnLoop(services)), Delivery(services, client, outbox.signs)
+    workers, delivery = Workers(services, TurnLoop(services)), Delivery(services, client, outbox.activity_sender)
     jobs = Jobs()
     jobs.every(RENEW_SECONDS, services.lease.renew)
     jobs.every(1, workers.sweep)

@@ -18,17 +18,15 @@ from tools.mistakes import mistake
 
 
 @asynccontextmanager
-async def database_of(config: Config, *, create: bool = True) -> AsyncIterator[Database]:
+async def database_of(config: Config) -> AsyncIterator[Database]:
     location = config.database
-    if not create and isinstance(location, Path) and not location.exists():
-        raise mistake("bot.database", f"is {location}, which does not exist yet; `nodbot run` creates it.")
     try:
         if isinstance(location, Path) and location.is_file() and was_moved(location):
             raise StorageError(MOVED)
         database = await open_database(location, config.clock)
     except StorageError as error:
         name = location if isinstance(location, Path) else "the PostgreSQL database"
-        raise mistake("bot.database", f"cannot be used: {name}: {config.secrets.hide(str(error))}.") from None
+        raise mistake("bot.database", f"cannot be used: {name}: {error}.") from None
     try:
         yield database
     finally:
@@ -54,7 +52,7 @@ def sole_runner(config: Config) -> Iterator[None]:
 
 
 async def activate(config: Config, *, simulate_writes: bool = False) -> ActiveConfig:
-    model = open_model(config.settings.model, config.environment, config.path.parent)
+    model = open_model(config.settings.model, config.environment, config.path.parent, config.secrets.hide)
     builtin_tools = FEATURES.tools(config)
     config = ActiveConfig.of(config, model, builtin_tools, simulate_writes=simulate_writes)
     try:
@@ -63,7 +61,7 @@ async def activate(config: Config, *, simulate_writes: bool = False) -> ActiveCo
     except BaseException as error:
         await deactivate(config)
         if isinstance(error, ModelError):
-            raise mistake("", config.secrets.hide(str(error))) from None
+            raise mistake("", str(error)) from None
         raise
     return config
 

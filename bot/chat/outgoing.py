@@ -58,13 +58,13 @@ class Answer:
     footer: str  # the line of sources; never empty
     evidence: tuple[Evidence, ...] = ()
     credits: tuple[tuple[str, str], ...] = ()  # (name, URL)
-    replaces: str | None = None  # the key of the message in which it was shown growing
+    replaces: str | None = None  # the key of the message in which it was streamed
     cut_note: str = "… [cut: {total} characters in all]"  # ends evidence that had to be cut
 
 
 @dataclass(frozen=True, slots=True)
 class Retraction:
-    """Takes back the message in which an answer was shown growing, if no answer has replaced it."""
+    """Takes back the message in which an answer was streamed, if no answer has replaced it."""
 
     key: str
 

@@ -88,8 +88,7 @@ async def _reason_for_a_fresh_card(
     for other in await identical_writes(chat, confirmation.digest):
         if other.id != confirmation.id and other.state in (State.RUNNING, State.AWAITING_APPROVAL, State.APPROVED):
             raise Refused(phrase("An identical action is already under way."))
-        ran_since = other.state in (State.DONE, State.UNKNOWN) and other.changed_at > confirmation.created_at
-        if ran_since and not shown.repeats:
+        if other.state in (State.DONE, State.UNKNOWN) and other.changed_at > confirmation.created_at:
             return "repeated"
     return None
 

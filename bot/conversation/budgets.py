@@ -85,7 +85,7 @@ def request_row(
     config, milliseconds = snapshot.config, int((time.monotonic() - started) * 1000)
     row = ModelRequest(snapshot.turn.id, snapshot.person.id, "", purpose, milliseconds, at=snapshot.now())
     if isinstance(ended, ModelError):
-        return replace(row, model=config.settings.model.name, error=config.secrets.hide(str(ended)))
+        return replace(row, model=config.settings.model.name, error=str(ended))
     used = ended.usage
     return replace(
         row, model=ended.model, input_tokens=used.input, cached_tokens=used.cached, output_tokens=used.output

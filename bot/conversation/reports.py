@@ -14,6 +14,7 @@ from bot.runtime.turn import Source
 from storage import history
 from storage.confirmation_records import Confirmation, State
 from storage.database import Queries
+from storage.outcomes import shown_outcome
 from tools.contract import Tool
 from tools.values import to_json
 
@@ -46,7 +47,7 @@ _OUTCOMES = {
 
 def status(confirmation: Confirmation) -> str:
     """Never "cancelled": the write itself may be a cancellation."""
-    return "declined" if confirmation.state is State.DECLINED else confirmation.state
+    return shown_outcome(confirmation.state)
 
 
 def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:

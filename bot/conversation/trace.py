@@ -9,6 +9,7 @@ from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
 from storage import audit, history, requests
 from storage.database import Queries, Row
+from storage.outcomes import shown_outcome
 
 StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
 _NOT_CALLED = {"news": "News", "attached_files": "Attached files"}
@@ -75,7 +76,7 @@ def _audited(entry: Row) -> Iterator[TraceStep]:
     tool, outcome, milliseconds = entry["tool"], entry["outcome"], entry["milliseconds"]
     told = " ".join(filter(None, (entry["result"], entry["detail"] and f"({entry['detail']})")))
     if entry["confirmation_id"] and outcome != "pending":
-        title = "Tap refused" if outcome == "refused" else outcome.capitalize()
+        title = "Tap refused" if outcome == "refused" else shown_outcome(outcome).capitalize()
         yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)
         return
     if entry["detail"] in (PREVIEW, ACCOUNT_LOOKUP):

@@ -7,7 +7,7 @@ from bot.chat.outgoing import Address
 from bot.confirmations import cards
 from bot.features.handoff.starting import announce_all_again
 from bot.locales.words import words_for
-from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, send_again
+from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, Hide, send_again
 from storage import bots, confirmations, outbox
 from storage.confirmation_records import MOVES, Audience, Outcome
 from storage.database import Transaction
@@ -15,7 +15,7 @@ from storage.database import Transaction
 log = logging.getLogger(__name__)
 
 
-async def take_over(bot_id: int, tx: Transaction) -> None:
+async def take_over(bot_id: int, hide: Hide, tx: Transaction) -> None:
     """Runs in the transaction that makes this process the leader, so before it sends anything."""
     if not await bots.replace(tx, bot_id):
         return
@@ -29,5 +29,5 @@ async def take_over(bot_id: int, tx: Transaction) -> None:
                 seen = bare if copy.audience in (Audience.APPROVER, Audience.ADMIN) else confirmation
                 card = cards.card(seen, copy.audience, words_for(copy.language))
                 if not await outbox.has_card(tx, copy.chat_id, card.key):
-                    await send_again(tx, Address(copy.chat_id, copy.thread_id), card)
+                    await send_again(tx, Address(copy.chat_id, copy.thread_id), card, hide)
     await announce_all_again(tx)

@@ -24,6 +24,7 @@ from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import audit, history, users
 from storage.confirmation_records import Proposal
 from storage.users import Lookup
+from tools.answers.backpressure import bounded_read
 from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.settings import IDENTITIES, Effect
@@ -114,8 +115,10 @@ class Gate:
             entry.arguments = to_json(arguments | bound)
             entry.detail = purpose
             try:
-                async with asyncio.timeout(tool.settings.timeout_seconds):
-                    returned = await tool.action.run(Invocation(arguments | bound))
+                async with (
+                    asyncio.timeout(tool.settings.timeout_seconds),
+                    bounded_read(tool, Invocation(arguments | bound)) as returned,
+                ):
                     result = await shape_apart(tool, returned, facts, self.config.secrets)
             except NotFound as absent:
                 raise as_if_anothers(tool, absent, facts) from None

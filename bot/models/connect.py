@@ -40,7 +40,7 @@ _ADAPTERS: dict[str, type[Adapter]] = {
 
 
 def open_model(
-    settings: ModelSettings, environment: Mapping[str, str], folder: Path, hide: Callable[[str], str] = str
+    settings: ModelSettings, environment: Mapping[str, str], folder: Path, hide: Callable[[str], str]
 ) -> Model:
     """`hide` replaces the secrets in a text. The text of each ModelError that the model raises has been through it."""
     return _Opener(environment, folder, hide).open(settings, "model")

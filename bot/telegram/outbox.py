@@ -46,7 +46,7 @@ Hide = Callable[[str], str]  # replaces the secrets in a text
 class StoredOutbox:
     """Needs no connection, so a command at the terminal can leave messages for the running bot to send."""
 
-    def __init__(self, hide: Hide = str) -> None:
+    def __init__(self, hide: Hide) -> None:
         self._hide = hide
 
     async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None:
@@ -79,10 +79,10 @@ class _NoActivity:
 
 
 class TelegramOutbox(StoredOutbox):
-    def __init__(self, client: Client, hide: Hide = str) -> None:
+    def __init__(self, client: Client, hide: Hide) -> None:
         super().__init__(hide)
         self._client = client
-        self.signs = ActivitySender(client)
+        self.activity_sender = ActivitySender(client)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> ChatActivity:
         async def stream_to_group(part: Part) -> None:
@@ -90,7 +90,7 @@ class TelegramOutbox(StoredOutbox):
                 await outbox.remove_superseded(tx, to.chat_id, STREAM, key)
                 await outbox.add(tx, to.chat_id, STREAM, _text(part, to), key)
 
-        return ChatActivity(self.signs, to, turn_id, stream_to_group, self._hide)
+        return ChatActivity(self.activity_sender, to, turn_id, stream_to_group, self._hide)
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
         try:
@@ -99,7 +99,7 @@ class TelegramOutbox(StoredOutbox):
             raise Undownloadable from None
 
 
-async def send_again(tx: Transaction, to: Address, card: Card, hide: Hide = str) -> None:
+async def send_again(tx: Transaction, to: Address, card: Card, hide: Hide) -> None:
     for method, body in _calls(card, to, hide):
         is_card = method == SEND_KEYED  # and not one of the parts before a long one
         await outbox.add(tx, to.chat_id, SEND_AGAIN if is_card else method, body, card.key if is_card else None)

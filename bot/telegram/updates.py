@@ -170,5 +170,5 @@ def _attachment(message: Json) -> Attachment | None:
     file = message[kind]
     if kind == "photo":  # in rising sizes; models scale larger ones down anyway
         file = max(file[:1] + [size for size in file if size["width"] <= _PHOTO_PIXELS], key=lambda size: size["width"])
-    file_id, name, mime_type = (file.get(key, "") for key in ("file_id", "file_name", "mime_type"))
-    return Attachment(kind, file_id, name, mime_type, file.get("file_size", 0), file.get("duration", 0))
+    file_id, name, mime_type = (file.get(key) or "" for key in ("file_id", "file_name", "mime_type"))
+    return Attachment(kind, file_id, name, mime_type, int(file.get("file_size") or 0), int(file.get("duration") or 0))

@@ -254,6 +254,16 @@ async def test_two_colleagues_cannot_make_the_same_refund_unawares(world):
     assert len(world.shop.writes) == 2
 
 
+async def test_a_warning_of_an_earlier_refund_does_not_cover_a_colleagues_later_one(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await world.decide(world.clerk, await world.card(world.clerk, "refund", order_id="B2", amount=10))
+    cards = [await world.card(one, "refund", order_id="B2", amount=10) for one in (world.clerk, world.manager)]
+    await world.decide(world.clerk, cards[0])
+    await world.decide(world.manager, cards[1])
+    assert len(world.shop.writes) == 2 and "Someone else ran the same action" in world.manager.messages[-1].text
+
+
 async def test_a_card_shows_every_argument_as_literal_text(sqlite_world):
     world = sqlite_world
     await world.start(NOTE)

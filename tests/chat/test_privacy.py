@@ -87,7 +87,7 @@ async def test_forget_drops_what_still_waits_to_be_sent(sqlite_world):
     question = await world.ask(world.clerk, "/forget")
     await world.quiet()
     async with world.app.database.transaction() as tx:
-        await outbox.add(tx, world.clerk.id, "sendMessage", {"text": "private-answer"})
+        await outbox.add(tx, world.clerk.id, "sendMessage", outbox.OutboxBody("private-answer"))
         sender, data = Author(world.clerk.id, "", ""), question.buttons[0]["callback_data"]
         await receive(world.app.services, tx, Tap(sender, Address(sender.id), data, None, ""))
     await world.quiet()

@@ -6,7 +6,6 @@ import pytest
 from bot.cli import terminal
 from bot.cli.main import execute
 from bot.cli.options import parser
-from bot.config import secrets
 
 
 class Ran(NamedTuple):
@@ -20,11 +19,6 @@ def _no_keys_of_this_machine(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("TELEGRAM_", "OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
-
-
-@pytest.fixture(autouse=True)
-def _no_secrets_of_earlier_tests(monkeypatch):
-    monkeypatch.setattr(secrets, "_known", secrets.Secrets({}, {}))
 
 
 @pytest.fixture

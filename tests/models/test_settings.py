@@ -49,7 +49,7 @@ def test_openai_itself_gets_responses_and_opening_loads_no_sdk():
 import sys, pathlib
 from bot.models.connect import open_model
 from bot.models.settings import ModelSettings
-model = open_model(ModelSettings(name="m"), {"OPENAI_API_KEY": "k"}, pathlib.Path())
+model = open_model(ModelSettings(name="m"), {"OPENAI_API_KEY": "k"}, pathlib.Path(), str)
 print(model._adapter.path, {"openai", "anthropic", "httpx2", "xllamacpp"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "/responses set()\n"

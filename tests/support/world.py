@@ -17,6 +17,7 @@ import pytest
 import tomlkit
 
 from bot.app import running
+from bot.config import secrets
 from bot.config.load import load_config
 from bot.playground.server import BotApiServer
 from storage.migrate import open_database
@@ -213,6 +214,11 @@ async def a_world(folder, database=None):
             await world.stop()
             await world.kill()
         assert not model.refused, "stored history must always be a valid request"
+
+
+@pytest.fixture(autouse=True)
+def _no_secrets_of_earlier_tests(monkeypatch):
+    monkeypatch.setattr(secrets, "_known", secrets.Secrets({}, {}))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -56,3 +56,10 @@ async def test_a_streamed_answer_carries_no_secret():
     with ChatActivity(ActivitySender(client=None), Address(-1), 1, shown.put, HIDE) as activity:
         activity.stream(f"It is {SECRET}")
         assert (await shown.get()).text == "It is [secret]"
+
+
+async def test_the_running_bot_hides_a_secret_that_a_reload_added(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await world.reload(f'connections.shop.headers.X-Api-Key = "{SECRET}"')
+    assert (await world.ask(world.clerk, SECRET)).text.startswith("Heard: [secret]")

@@ -36,3 +36,4 @@ async def test_a_declined_card_never_reads_as_cancelled(sqlite_world, ports):
     for path in ("/audit?outcome=declined", "/audit?outcome=cancelled", f"/writes/{card_id}"):
         page = (await ports.console.get(path)).text
         assert ">declined</span>" in page and "cancelled" not in page.lower(), path
+    assert "Declined: cancel_order" in (await ports.console.get("/turns/1")).text
