@@ -46,7 +46,7 @@ class ConversationSnapshot:
 
     @property
     def live_key(self) -> str:
-        """Names the message in which an answer is streamed to a group. It outlasts a restart, so none is left half done."""
+        """Names the message in which an answer is streamed to a group. It is the same after a restart."""
         return f"live:{self.conversation.id}"
 
     def activity(self) -> AbstractContextManager[Activity]:
