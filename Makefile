@@ -8,8 +8,10 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/installed
 	$(BIN)/nodbot demo $(ARGS)
 
+# One worker more than there are cores, since many tests wait for a server.
+test: WORKERS = $(shell $(BIN)/python -c 'import os; print(min(os.cpu_count() + 1, 8))')
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n auto --maxprocesses 8 --dist worksteal -m 'not real_model' $(ARGS)
+	$(BIN)/pytest -q -rs -n $(WORKERS) --dist worksteal -m 'not real_model' $(ARGS)
 
 # Real models and a real shop, which needs node. The first run downloads 1 GB into ~/.cache.
 integration: .venv/installed-dev

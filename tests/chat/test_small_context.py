@@ -68,7 +68,7 @@ async def test_a_low_count_alone_is_no_overflow(sqlite_world, server):
     world.model.tokens, world.model.script = count, None
     await world.start()
     for number in range(12):
-        await world.ask(world.clerk, f"{number} " + "word " * 700)
+        await world.ask(world.clerk, f"{number} " + "word " * 690)  # a longer one waits for the rest of its paste
     await world.quiet()
     assert not any(map(is_summary, world.model.requests)) and not world.admin.messages
     assert sum(map(is_probe, world.model.requests)) <= 3
