@@ -105,6 +105,8 @@ def main() -> None:
     """The child's side: runs each piece of work in a thread, until the parent closes the pipe."""
     global _is_child
     _is_child = True
+    if hasattr(os, "nice"):
+        os.nice(10)  # on a shared core, the chats come first
     logging.disable()  # the parsers' warnings quote the file
     gc.set_threshold(50_000, 20)  # by default, a large table is scanned again and again as it loads
     pipes, threads = Pipes(), ThreadPoolExecutor(_THREADS)
