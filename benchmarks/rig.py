@@ -29,6 +29,7 @@ name = "m"
 [limits]
 user_messages_per_minute = 0
 user_tokens_per_day = 0
+bot_tokens_per_day = 1_000_000_000_000 # counted as usual, and never reached
 sends_per_second = 0
 chat_sends_per_second = 0
 [connections.shop]

@@ -191,9 +191,9 @@ async def finish(services: Services, write: Write, ending: Ending | None) -> Non
 
 
 async def _record_ending(chat: LockedConversation, stored: Confirmation, ending: Ending) -> None:
+    if ending.state is State.FAILED and stored.outcome.resumes:
+        return  # this attempt was refused, but the repeat after the crash may have run
     if ending.state in MOVES.get(stored.state, ()):
-        if ending.state is State.FAILED and stored.outcome.resumes:
-            return  # this attempt was refused, but the repeat after the crash may have run
         await move(chat, stored, ending.state, ending.outcome)
         for file in ending.files:
             await chat.send(file)

@@ -5,7 +5,11 @@ import asyncio
 import pytest
 from aiohttp import web
 
+from bot.confirmations import service
+from bot.confirmations.execute import Ending, Write
 from bot.locales.words import languages, words_for
+from storage import confirmations, conversations
+from storage.confirmation_records import Outcome, State
 
 PREVIEW = 'tools.cancel_order.preview = "get_order"\n'
 APPROVAL = 'tools.refund.approval.role = "manager"\n'
@@ -138,3 +142,19 @@ async def test_an_approver_who_has_lost_the_role_gets_no_receipt(sqlite_world):
     await world.ask(world.admin, "/revoke 300 manager")
     await world.decide(world.other_manager, current, "Approve")
     assert "Done" in former.text and ("R1" in former.text, "R1" in current.text) == (False, True)
+
+
+async def test_a_frozen_replicas_refused_attempt_does_not_contradict_the_repeat_that_was_done(sqlite_world):
+    world = sqlite_world
+    await world.start("tools.cancel_order.idempotent = true")
+    card, services = await world.card(world.clerk), world.app.services
+    await world.quiet()
+    async with services.database.transaction() as tx:  # as a replica leaves it that froze while the shop answered
+        await tx.run("UPDATE confirmations SET state = 'running', expires_at = NULL")
+        (running,) = await confirmations.in_state(tx, State.RUNNING)
+        await conversations.wake(tx, running.conversation_id)
+    await world.until(lambda: "Done" in card.text)
+    refused = Ending(State.FAILED, Outcome(text="The service is busy."))
+    await service.finish(services, Write.of(running, services.config.tool("cancel_order")), refused)
+    await world.quiet()
+    assert "Done" in card.text and not world.admin.messages
