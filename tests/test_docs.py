@@ -67,3 +67,8 @@ async def test_the_worked_feature_runs(sqlite_world, monkeypatch):
     await sqlite_world.start(f'tools.get_stock = {{ {tool}, parameters.sku.type = "string", select = "total" }}')
     assert (await sqlite_world.ask(sqlite_world.clerk, "/stock A1")).text == "In stock: 30"
     assert "no tool" in (await sqlite_world.ask(sqlite_world.customer, "/stock A1")).text
+
+
+def test_the_docker_image_is_built_from_all_that_the_wheel_needs():
+    wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]["wheel"]
+    assert {f"!{name}" for name in wheel["only-include"]} <= set((ROOT / ".dockerignore").read_text().split())
