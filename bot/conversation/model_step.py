@@ -57,7 +57,14 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
     try:
         if has_older_turns and tools.tokens + window.tokens > limit:
             return await summaries.summarise(snapshot, window, limit, tools.tokens)
-        request = Request(config.instructions, tools.definitions, window.messages, allow_calls, activity.stream)
+        request = Request(
+            config.instructions,
+            tools.definitions,
+            window.messages,
+            allow_calls,
+            activity.stream,
+            window.tokens_of_messages,
+        )
         reply = await config.model.reply(request)
     except ModelError as error:
         too_long = error.failure is Failure.OVERFLOW and has_older_turns

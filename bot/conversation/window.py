@@ -45,12 +45,19 @@ class Window:
 
     @property
     def messages(self) -> list[Message]:
-        messages = [line.message for line in self.lines]
-        if self.summary:
-            messages[:0] = told_by_program("earlier_conversation", "summary", self.summary)
-        if not messages or not isinstance(messages[0], UserMessage):
-            messages.insert(0, UserMessage("(The conversation goes on.)"))
-        return messages
+        return self._opening() + [line.message for line in self.lines]
+
+    @property
+    def tokens_of_messages(self) -> int:
+        """Without counting the lines again."""
+        return self.tokens - estimate_tokens(self.summary or "") + sum(map(tokens_of, self._opening()))
+
+    def _opening(self) -> list[Message]:
+        """The summary, and a user message wherever the history would not start with one."""
+        summary = told_by_program("earlier_conversation", "summary", self.summary) if self.summary else []
+        if summary or not self.lines or not isinstance(self.lines[0].message, UserMessage):
+            return [UserMessage("(The conversation goes on.)"), *summary]
+        return []
 
 
 def _with_picture(message: UserMessage, url: str | None) -> UserMessage:

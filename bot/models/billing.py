@@ -33,7 +33,7 @@ def add(tokens: int) -> None:
 def estimate_input(request: Request) -> int:
     tools = to_json([(tool.name, tool.description, tool.schema) for tool in request.tools]).decode()
     fixed = estimate_tokens(request.instructions + tools)
-    return fixed + sum(map(tokens_of, request.history))
+    return fixed + (request.history_tokens or sum(map(tokens_of, request.history)))
 
 
 def tokens_billed(request: Request, reader: Reader, settings: ModelSettings) -> int:

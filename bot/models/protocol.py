@@ -28,6 +28,7 @@ class Request:
     allow_calls: bool = True  # False still sends the tools, to keep the cached prefix, but forbids calls
     # Called with all the visible text so far. A retry starts it over, and the final reply may differ from it.
     on_text: Callable[[str], None] | None = None
+    history_tokens: int | None = None  # our estimate for `history`, from a caller that has it already
 
 
 @dataclass(frozen=True, slots=True)

@@ -154,7 +154,7 @@ class RemoteModel:
                 images=lambda image: no_images or hash(image) in self._refused,
                 opaque=lambda part: Quirk.NO_OPAQUE in quirks or hash(part) in self._refused,
             )
-            request = replace(request, history=list(history))
+            request = replace(request, history=list(history), history_tokens=None)
         return request
 
     def _next_quirk(self, error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.models.tokens import tokens_of
 from tests.support.model_server import Say
 
 WINDOW = 4096
@@ -72,3 +73,21 @@ async def test_a_low_count_alone_is_no_overflow(sqlite_world, server):
     await world.quiet()
     assert not any(map(is_summary, world.model.requests)) and not world.admin.messages
     assert sum(map(is_probe, world.model.requests)) <= 3
+
+
+async def test_the_count_that_comes_with_a_request_is_that_of_its_history(sqlite_world, monkeypatch):
+    world, counts = sqlite_world, []
+    await world.start("model.context_tokens = 900")
+    reply = world.app.services.config.model.reply
+
+    async def counting(request):
+        if request.tools:
+            counts.append((request.history_tokens, sum(map(tokens_of, request.history))))
+        return await reply(request)
+
+    monkeypatch.setattr(world.app.services.config.model, "reply", counting)
+    for _ in range(6):
+        await world.lookup(world.clerk, "get_order", order_id="A1")
+        await world.ask(world.clerk, "word " * 100)
+    assert any(map(is_summary, world.model.requests)) and counts
+    assert all(given == counted for given, counted in counts)
