@@ -50,7 +50,7 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
     config, turn, window = snapshot.config, snapshot.turn, step.window
     assert turn
     windows.top_up(snapshot.conversation, window, step.new_rows)
-    tools = config.tools_for(snapshot.person.roles, private=snapshot.address.is_private)
+    tools = snapshot.tool_set
     limit = turn.context_tokens or config.settings.model.context_tokens
     has_older_turns = bool(window.lines) and window.lines[0].turn_id != turn.id
     allow_calls, started = turn.rounds < config.limits.tool_rounds, time.monotonic()

@@ -136,7 +136,7 @@ async def _call_model(chat: LockedConversation, windows: Windows) -> Step | None
         await conversations.save_audiences(chat.tx, chat.conversation, "withdrawn", withdrawn)
     window = windows.known(chat.conversation)
     rows = await history.after(chat.tx, chat.conversation.id, window.last_id)
-    size = config.tools_for(chat.person.roles, private=chat.address.is_private).tokens + window.tokens
+    size = chat.tool_set.tokens + window.tokens
     size += sum(len(row["body"]) for row in rows) // 4
     if meter := await budgets.reserve(chat, min(size, config.settings.model.context_tokens)):
         return CallModel(window, rows, meter)

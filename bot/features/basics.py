@@ -35,7 +35,7 @@ async def _help(chat: LockedConversation, _message: IncomingMessage) -> None:
 
 
 def _abilities(chat: LockedConversation) -> list[Span]:
-    tools = chat.config.tools_for(chat.person.roles, private=chat.address.is_private).tools.values()
+    tools = chat.tool_set.tools.values()
     headings = {
         False: chat.words("I do these by myself:"),
         True: chat.words("These happen only after you tap Confirm:"),

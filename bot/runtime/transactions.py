@@ -8,7 +8,7 @@ from bot.chat.outgoing import Activity, Address, Notice, Outgoing, sentence
 from bot.models.messages import Message
 from bot.runtime import access
 from bot.runtime.access import Audiences, Viewer
-from bot.runtime.config import Person
+from bot.runtime.config import Person, ToolSet
 from bot.runtime.services import Services
 from bot.runtime.turn import load_turn
 from storage import conversations, history, inbox, users
@@ -39,10 +39,12 @@ class ConversationSnapshot:
         return Viewer(self.config, self.person, self.address.is_private)
 
     @property
+    def tool_set(self) -> ToolSet:
+        return self.config.tools_for(self.person.roles, private=self.address.is_private)
+
+    @property
     def usable_tools(self) -> Mapping[str, Tool]:
-        if not self.config.admits(self.person):
-            return {}
-        return self.config.tools_for(self.person.roles, private=self.address.is_private).tools
+        return self.tool_set.tools if self.config.admits(self.person) else {}
 
     @property
     def live_key(self) -> str:
