@@ -37,6 +37,15 @@ Replacement = Literal["edited", "changed", "repeated"]
 
 
 @dataclass(frozen=True, slots=True)
+class Doubt:
+    """A value of a call that neither the person nor a record supplied."""
+
+    argument: str
+    value: str  # as text; in a list or an object, only the part in doubt
+    origin: Literal["nowhere", "outside"]  # outside: a file, a page, a note in a result or a forwarded message
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     """A write that has passed the gate: exactly what its card shows, and what a tap would run."""
 
@@ -53,6 +62,7 @@ class Proposal:
     repeats: State | None = None  # how an identical write ended lately
     replaces: Replacement | None = None  # why this card takes the place of another
     restored: bool = False  # made within a day of a restore, when an identical write may be forgotten
+    doubts: tuple[Doubt, ...] = ()
 
     @classmethod
     def empty(cls, tool: str = "") -> "Proposal":

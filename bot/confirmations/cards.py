@@ -6,6 +6,7 @@ from typing import Any
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
 from bot.chat.text import visible
+from bot.confirmations import marks
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import Audience, Confirmation, Proposal, State
 from tools.errors import Refused
@@ -52,7 +53,7 @@ def read_key(key: str) -> tuple[str, str]:
 
 def card(confirmation: Confirmation, audience: Audience, words: Words) -> Card:
     proposal = confirmation.proposal
-    body = [*_heading(confirmation, proposal, audience, words), *describe(proposal, words)]
+    body = [*_heading(confirmation, proposal, audience, words), *describe(proposal, words, audience)]
     if proposal.approver_role and audience is Audience.REQUESTER:
         body.append(
             Span("\n\n" + words("After you confirm, it needs approval by: {role}", role=proposal.approver_role))
@@ -103,7 +104,7 @@ def remark(text: str, words: Words) -> Span:
     return Span(visible("\n".join(map(words.known, text.split("\n"))), keep_lines=True), "value")
 
 
-def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
+def describe(proposal: Proposal, words: Words, audience: Audience = Audience.APPROVER) -> Iterator[Span]:
     """The sentence or the title, every argument that it leaves out, and the record as it was when the card was made."""
     source = proposal.sentences.get(words.wanted) or next(iter(proposal.sentences.values()), None)
     sentence = Template(source) if source else None
@@ -114,7 +115,12 @@ def describe(proposal: Proposal, words: Words) -> Iterator[Span]:
             yield Span(piece, "bold")
         else:
             yield from _value(_filled(piece, proposal.shown), in_sentence=True)
-    yield from _fields({k: v for k, v in proposal.arguments.items() if not sentence or k not in sentence.names})
+            yield from marks.mark(proposal.doubts, piece.name.partition(".")[0])
+    for name, value in proposal.arguments.items():
+        if not sentence or name not in sentence.names:
+            yield from (*_fields({name: value}), *marks.mark(proposal.doubts, name))
+    for_requester = audience in (Audience.REQUESTER, Audience.FOLLOWER)
+    yield from marks.warnings(proposal.doubts, words, for_requester=for_requester)
     if proposal.preview is not None:
         # A card stays in the chat, so its heading must be as true after the write as before it.
         yield Span("\n\n" + words("The record before this action:"), "italic")

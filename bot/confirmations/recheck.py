@@ -49,7 +49,7 @@ async def verify(chat: LockedConversation, checked: Rechecked) -> tuple[Tool, Pr
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):
         raise Refused(phrase("The requester's identity has changed since this card was made."))
     if reason := await _reason_for_a_fresh_card(chat, confirmation, now):
-        return tool, replace(now, replaces=reason)
+        return tool, replace(now, replaces=reason, doubts=shown.doubts)
     if confirmation.state is State.APPROVED:
         approver = chat.config.person(await users.get(chat.tx, confirmation.decided_by or 0))
         if shown.approver_role not in approver.roles:

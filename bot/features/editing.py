@@ -26,6 +26,7 @@ _EDIT = "edit"  # a prompt, and a task
 class Edit:
     id: str  # of the confirmation that was withdrawn for it
     arguments: dict[str, Any]
+    name: str = ""  # of the one that was changed
 
 
 async def begin(chat: LockedConversation, confirmation: Confirmation, chosen: int | None) -> None:
@@ -71,7 +72,7 @@ async def _take_value(chat: LockedConversation, message: IncomingMessage) -> boo
     # Withdrawn at once: a tap that follows must not run the old value.
     await transitions.move(chat, old, State.WITHDRAWN, Outcome(phrase("You edited it.")))
     await conversations.save_prompt(chat.tx, chat.conversation, None)
-    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, Edit(old.id, edited), task=_EDIT)
+    await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, Edit(old.id, edited, name), task=_EDIT)
     return True
 
 
@@ -86,7 +87,10 @@ async def _check(snapshot: ConversationSnapshot, edit: Edit) -> Rechecked | None
         return None
     gate = Gate.of(snapshot, old.turn_id)
     try:
-        return Rechecked(old, gate, replace(await gate.propose(tool, edit.arguments), replaces="edited"))
+        proposal = await gate.propose(tool, edit.arguments)
+        # What the user has typed needs no mark.
+        doubts = tuple(one for one in old.proposal.doubts if one.argument != edit.name)
+        return Rechecked(old, gate, replace(proposal, replaces="edited", doubts=doubts))
     except ToolError as error:
         return Rechecked(old, gate, error)
 

@@ -13,7 +13,7 @@ from bot.runtime.access import Audience
 from bot.runtime.feature import Feature, Features
 from bot.runtime.queued import News, QueuedMessage
 from bot.runtime.turn import Slot, Source, Turn
-from storage.confirmation_records import Outcome, Proposal
+from storage.confirmation_records import Doubt, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
 from storage.outbox import OutboxBody
@@ -22,7 +22,8 @@ from storage.watches import Target
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
 RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
-    " replaces? restored?",
+    " replaces? restored? doubts?",
+    Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? by? is_late? is_forgotten?"
     " resumes?",
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
@@ -44,7 +45,7 @@ RECORDS = {
 TASKS = {
     "attachment": RECORDS[QueuedMessage],
     "timezone": RECORDS[QueuedMessage],
-    "edit": "id arguments",
+    "edit": "id arguments name?",
     "read again": "id",
     "mail code": "code to",
     "announce hand-off": "",

@@ -17,7 +17,9 @@ from tools.validation import validator_for
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-_KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", "optional"}
+_OURS = ("optional", "source")  # words of a parameter that are not JSON Schema's
+_SOURCES = ("any", "known", "person")
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", *_OURS}
 _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
 
@@ -71,7 +73,7 @@ def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
         if action.schema is not None and name not in properties:
             raise mistake(f"parameters.{name}", f"is not a parameter of this tool; {suggestion(name, properties)}")
         optional = declared.get("optional", "default" in declared or (name in properties and name not in required))
-        properties[name] = properties.get(name, {}) | _closed({k: v for k, v in declared.items() if k != "optional"})
+        properties[name] = properties.get(name, {}) | _closed({k: v for k, v in declared.items() if k not in _OURS})
         required = [other for other in required if other != name] + ([] if optional else [name])
     return own | {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
@@ -101,6 +103,8 @@ def _check_schema(key: str, schema: JsonSchema) -> None:
             raise mistake(f"{key}.{word}", f"is not a word of JSON Schema; {suggestion(word, _KEYWORDS)}")
     if isinstance(schema.get("required"), bool) and key.count(".") == 1:
         raise mistake(f"{key}.required", "is not needed; a parameter is required unless it says optional = true.")
+    if "source" in schema and (schema["source"] not in _SOURCES or key.count(".") > 1):
+        raise mistake(f"{key}.source", 'must be "any", "known" or "person", and stand on the parameter itself.')
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
