@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test integration lint check chaos bench words pin
+.PHONY: demo test integration lint check chaos bench eval words pin
 
 demo: .venv/installed
 	$(BIN)/nodbot demo $(ARGS)
@@ -30,6 +30,10 @@ chaos: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.compare $(ARGS)
+
+# Conversations with real models, beside a plain tool loop. The first run downloads them.
+eval: .venv/installed-dev
+	$(BIN)/python -m benchmarks.eval $(ARGS)
 
 # Brings the catalogues in bot/locales up to date with the source.
 words: .venv/installed-dev
