@@ -6,6 +6,7 @@
 import asyncio
 import logging
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.buttons import Decision
@@ -42,6 +43,20 @@ _LATE_SECONDS = 300  # how long a result is awaited after the time limit
 
 class NotTheirs(Exception):
     """The decision is somebody else's to make."""
+
+
+class NewCard:
+    """Gathers the writes of one reply. `send` must follow in the same transaction."""
+
+    def __init__(self, chat: LockedConversation) -> None:
+        self._chat = chat
+
+    async def add(self, tool: Tool, proposal: Proposal, call: Call) -> None:
+        """Raises Refused when the write must not be on the card."""
+        await propose(self._chat, tool, proposal, call)
+
+    async def send(self) -> None:
+        """Stores the writes, if there are any, and sends their card."""
 
 
 async def propose(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> None:
@@ -130,7 +145,7 @@ def audience_of(decision: Decision) -> Audience:
     return _DECISIONS[decision][0]
 
 
-async def start(chat: LockedConversation, checked: recheck.Rechecked) -> Write | None:
+async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged: Sequence[str] = ()) -> Write | None:
     """Commits `running`, if the confirmed or approved write may still go ahead. Only then may it be executed."""
     await checked.gate.commit(chat)
     confirmation = await confirmations.get(chat.tx, checked.confirmation.id)

@@ -79,6 +79,18 @@ async def end_unstarted(chat: LockedConversation, confirmation: Confirmation, wh
     return await move(chat, confirmation, state, Outcome(why))
 
 
+async def end_all_unstarted(chat: LockedConversation, writes: list[Confirmation], why: str) -> None:
+    for write in writes:
+        await end_unstarted(chat, write, why)
+
+
+async def lock_card(
+    services: Services, tx: Transaction, id_: str
+) -> tuple[LockedConversation, list[Confirmation]] | None:
+    found = await lock(services, tx, id_)
+    return (found[0], [found[1]]) if found else None
+
+
 async def announce(chat: LockedConversation, moved: Confirmation, before: State) -> None:
     """Tells the audit and everyone who has the card, and wakes the conversation for its next step."""
     await refresh(chat, moved)
