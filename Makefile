@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 
 .PHONY: demo test integration lint check chaos bench eval words pin
 
-demo: .venv/installed
+demo: .venv/installed$(if $(filter --scripted,$(ARGS)),,-local)
 	$(BIN)/nodbot demo $(ARGS)
 
 # One worker more than there are cores, since many tests wait for a server.
@@ -51,6 +51,10 @@ $(BIN)/python:
 	$(PIP) --editable .
 	@touch $@
 
+# Where llama.cpp cannot be installed, the demo still runs, with its stand-in.
+.venv/installed-local: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[local]' && touch $@ .venv/installed || $(MAKE) .venv/installed
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-local

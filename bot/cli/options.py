@@ -41,6 +41,7 @@ def _add_starting(command: _Adder) -> None:
     command("run", "run:run", "run the bot")
     demo = command("demo", "playground:demo", "chat with a sample shop in the browser")
     _add_model_choice(demo)
+    demo.add_argument("--scripted", action="store_true", help="use a scripted stand-in, and download no model")
     trial = command("try", "playground:try_config", "chat with your own config in the browser, touching nothing live")
     trial.add_argument("--live-writes", action="store_true", help="really run confirmed writes")
     for sub in (demo, trial):
@@ -49,7 +50,7 @@ def _add_starting(command: _Adder) -> None:
 
 def _add_model_choice(sub: ArgumentParser) -> None:
     sub.add_argument("--model", help="the model's name, when a key or a base URL is set")
-    sub.add_argument("--local", action="store_true", help="download a model and run it on this machine")
+    sub.add_argument("--local", action="store_true", help="download a model of 2.5 GB and run it on this machine")
 
 
 def _add_tools(command: _Adder) -> None:

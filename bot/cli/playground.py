@@ -4,7 +4,7 @@ import asyncio
 import tomllib
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +16,8 @@ from bot.demo import sample_weather, stand_in
 from bot.demo.model_choice import choose_model, model_variables
 from bot.demo.people import PEOPLE
 from bot.demo.shop import set_up_shop
-from bot.playground.launch import PortUnavailable, environment_for, play
+from bot.demo.small_model import Unavailable, fetch_small_model
+from bot.playground.launch import Playground, PortUnavailable, environment_for
 from bot.playground.loopback import serve
 from bot.playground.personas import made_up_holders, personas_for
 from bot.playground.server import BotApiServer
@@ -27,6 +28,12 @@ _STAND_IN = Notice(
     "Scripted stand-in, not a model",
     "It knows phrases like those on the buttons, and its token counts are estimates. All else is the real bot. "
     "For a model, set OPENAI_API_KEY or OPENAI_BASE_URL.",
+    warning=True,
+)
+_SMALL_MODEL = Notice(
+    "A very small model: Granite 4.0 350M",
+    "It runs on this machine, and often misunderstands. For a better one, set OPENAI_API_KEY or ANTHROPIC_API_KEY, "
+    "or start the demo with --local, which downloads 2.5 GB.",
     warning=True,
 )
 _SAMPLE_WEATHER = Notice("Sample weather", "Made up here, not by Open-Meteo.")
@@ -63,35 +70,62 @@ async def _until_stopped(command: Callable[[Namespace, Path], Awaitable[None]], 
 
 
 async def _demo(arguments: Namespace, folder: Path) -> None:
-    variables = model_variables(arguments.config)
+    if arguments.scripted and (arguments.model or arguments.local):
+        raise CommandError("--scripted uses no model; leave out --model and --local.")
+    variables = {} if arguments.scripted else model_variables(arguments.config)
     model = await choose_model(variables, arguments.model, local=arguments.local)
     path = set_up_shop(folder)
-    async with _telegram("Acme Tea") as telegram, AsyncExitStack() as stack:
+    async with _telegram("Acme Tea") as telegram, Playground(telegram, PEOPLE, show) as playground:
+        environment = variables | environment_for(telegram)
         if model:
-            overrides = {"model": model}
-            notices = [_model_notice(model["name"]), _SAMPLE_SHOP]
+            config = load_config(path, environment=environment, overrides={"model": model})
+            await playground.start_bot(config, [_model_notice(model["name"]), _SAMPLE_SHOP])
+            await playground.open_page(arguments.port)
+        elif arguments.scripted:
+            await _start_stand_in(playground, path, environment, _STAND_IN)
+            await playground.open_page(arguments.port)
         else:
-            overrides = await _start_stand_ins(path, stack)
-            notices = [_STAND_IN, _SAMPLE_WEATHER, _SAMPLE_SHOP]
-        config = load_config(path, environment=variables | environment_for(telegram), overrides=overrides)
-        if not model:  # Open-Meteo had no part in the sample weather
-            config.toolbox.tools["weather"].action.credit = None
-        await play(config, telegram, PEOPLE, notices, port=arguments.port, show=show)
+            await playground.open_page(arguments.port)
+            try:
+                await _start_small_model(playground, path, environment)
+            except Unavailable as reason:
+                await _start_stand_in(playground, path, environment, _STAND_IN, Notice("No real model", str(reason)))
+        await playground.until_cancelled()
 
 
-async def _start_stand_ins(path: Path, stack: AsyncExitStack) -> dict[str, dict[str, Any]]:
-    """Starts the stand-in and the sample weather, and returns the settings that lead to them."""
-    model_url = await stack.enter_async_context(serve(stand_in.application()))
-    weather_url = await stack.enter_async_context(serve(sample_weather.application()))
+async def _start_small_model(playground: Playground, path: Path, environment: dict[str, str]) -> None:
+    def progress(stage: str, part: float | None) -> None:
+        playground.show_loading(f"{stage} a small model (0.7 GB, only this once)", part)
+
+    playground.show_loading("Looking for a model")
+    model = await fetch_small_model(progress)
+    playground.show_loading("Loading the model")
+    try:
+        await _start_offline(playground, path, environment, model, _SMALL_MODEL)
+    except ConfigError as error:
+        raise Unavailable(f"{error} Delete {model['name']} to download it again.") from None
+
+
+async def _start_stand_in(playground: Playground, path: Path, environment: dict[str, str], *notices: Notice) -> None:
+    url = await playground.enter_async_context(serve(stand_in.application()))
+    model = {"name": stand_in.NAME, "api": "chat", "base_url": f"{url}/v1"}
+    await _start_offline(playground, path, environment, model, *notices)
+
+
+async def _start_offline(
+    playground: Playground, path: Path, environment: dict[str, str], model: dict[str, Any], *notices: Notice
+) -> None:
+    """Starts the bot with sample weather, so that a model on this machine is all that it needs."""
+    url = await playground.enter_async_context(serve(sample_weather.application()))
     tools = tomllib.loads(path.read_text(encoding="utf-8"))["tools"]
     relabelled = "merge(@, {source: 'sample data'})"
-    return {
-        "model": {"name": stand_in.NAME, "api": "chat", "base_url": f"{model_url}/v1"},
-        "tools": {
-            "weather": tools["weather"] | {"url": weather_url, "title": "Weather (sample data)", "select": relabelled},
-            "time": tools["time"] | {"url": weather_url},
-        },
+    sampled = {
+        "weather": tools["weather"] | {"url": url, "title": "Weather (sample data)", "select": relabelled},
+        "time": tools["time"] | {"url": url},
     }
+    config = load_config(path, environment=environment, overrides={"model": model, "tools": sampled})
+    config.toolbox.tools["weather"].action.credit = None  # Open-Meteo had no part in the sample weather
+    await playground.start_bot(config, [*notices, _SAMPLE_WEATHER, _SAMPLE_SHOP])
 
 
 async def _try(arguments: Namespace, folder: Path) -> None:
@@ -106,8 +140,10 @@ async def _try(arguments: Namespace, folder: Path) -> None:
             config = load_config(arguments.config, environment=environment, overrides=overrides | {"roles": holders})
         live = arguments.live_writes
         notices = [_model_notice(config.settings.model.name), _LIVE if live else _SIMULATED]
-        people = personas_for(config.roles)
-        await play(config, telegram, people, notices, port=arguments.port, show=show, simulate_writes=not live)
+        async with Playground(telegram, personas_for(config.roles), show) as playground:
+            await playground.start_bot(config, notices, simulate_writes=not live)
+            await playground.open_page(arguments.port)
+            await playground.until_cancelled()
 
 
 def _telegram(name: str) -> BotApiServer:

@@ -1,4 +1,4 @@
-"""Which real model the demo talks to, if any."""
+"""Which model the keys and options choose for the demo, if any."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,7 +20,7 @@ def model_variables(config_path: Path) -> dict[str, str]:
 
 
 async def choose_model(variables: Mapping[str, str], name: str | None, *, local: bool) -> dict[str, str] | None:
-    """The [model] table, or None for the stand-in."""
+    """The [model] table, or None when nothing names a model."""
     if local:
         return {"api": "local", "name": name or DEFAULT_LOCAL_MODEL}
     has_openai = "OPENAI_API_KEY" in variables or "OPENAI_BASE_URL" in variables

@@ -1,4 +1,4 @@
-"""A scripted stand-in for a model, served as Chat Completions, so that the demo runs with no key and no network."""
+"""A scripted stand-in for a model, served as Chat Completions, so that the demo can run with no download."""
 
 import asyncio
 import contextlib

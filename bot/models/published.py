@@ -1,6 +1,5 @@
 """A model as its publisher offers it on Hugging Face: downloaded as safetensors, and kept as one GGUF file."""
 
-import errno
 import io
 import os
 import shutil
@@ -52,18 +51,21 @@ class PublishedModel:
         shards = [f"model-{number:05}-of-{self.shards:05}.safetensors" for number in range(1, self.shards + 1)]
         weights = shards if self.shards > 1 else ["model.safetensors"]
         sizes = {name: get_hf_file_metadata(hf_hub_url(self.repository, name)).size or 1 for name in weights}
-        total, finished = sum(sizes.values()), 0
+        total, finished, furthest = sum(sizes.values()), 0, 0
         if shutil.disk_usage(folder).free < total * _ROOM:
-            raise OSError(errno.ENOSPC, f"{self.path.parent} needs {total * _ROOM / 1e9:.1f} GB of free space")
+            raise OSError(f"{self.path.parent} needs {total * _ROOM / 1e9:.1f} GB of free space")
 
         class Bar(tqdm):  # type: ignore[misc]
-            """The hub's client reports progress only to a bar."""
+            """The hub's client reports progress only to bars, and may keep two for one file."""
 
             def __init__(self, **options: Any) -> None:
                 super().__init__(**options | {"file": io.StringIO(), "disable": False})
 
             def display(self, *_args: Any, **_options: Any) -> None:
-                done(min((finished + self.n) / total, 1))
+                nonlocal furthest
+                if finished + self.n > furthest:
+                    furthest = finished + self.n
+                    done(min(furthest / total, 1))
 
         small = ["config.json", "tokenizer.json", *["chat_template.jinja"] * self.own_template]
         for name in [*weights, *small]:

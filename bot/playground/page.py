@@ -14,7 +14,7 @@ import bot.web
 from bot.playground.limits import TEXT_CHARACTERS
 from bot.playground.person import Person
 from bot.playground.server import BotApiServer
-from bot.playground.view import Notice, Persona, chat_view
+from bot.playground.view import Loading, Notice, Persona, chat_view
 from bot.web.guards import guard
 from bot.web.templating import load_templates
 
@@ -35,8 +35,10 @@ class Page:
         self._telegram = telegram
         self._personas = {persona.id: persona for persona in personas}
         self._people = {str(one.id): telegram.person(one.id, first_name=one.name, started=True) for one in personas}
-        self._notices = notices
         self._steps = steps
+        self._templates = load_templates("bot.playground")
+        self.notices = notices  # open pages follow changes to these two
+        self.loading: Loading | None = None
 
     def application(self) -> web.Application:
         application = web.Application()
@@ -57,11 +59,10 @@ class Page:
         return application
 
     async def _index(self, _request: web.Request) -> web.Response:
-        templates = load_templates("bot.playground")
-        html = templates.get_template("index.html").render(
+        html = self._templates.get_template("index.html").render(
             name=self._telegram.me["first_name"],
             people=self._personas.values(),
-            notices=self._notices,
+            notices=self.notices,
         )
         return web.Response(text=html, content_type="text/html")
 
@@ -77,10 +78,12 @@ class Page:
                 await response.write(b"event: %b\ndata: %b\n\n" % (event.encode(), orjson.dumps(value)))
             return changed
 
-        steps_due = 0.0
+        steps_due, notices = 0.0, self._templates.get_template("notices.html")
         with contextlib.suppress(ConnectionError):
             while request.transport is not None:
                 await send_if_changed("received", {key: len(one.messages) for key, one in self._people.items()})
+                await send_if_changed("loading", self.loading or False)
+                await send_if_changed("notices", notices.render(notices=self.notices))
                 chat = chat_view(person, self._personas[person.id].phrases)
                 if await send_if_changed("chat", chat) or time.monotonic() > steps_due:
                     await send_if_changed("steps", await self._steps(person.id))

@@ -32,6 +32,14 @@ class Notice:
     warning: bool = False
 
 
+@dataclass(frozen=True)
+class Loading:
+    """What the bot waits for before it starts."""
+
+    label: str
+    part: float | None = None  # how much is done, up to 1, where that is known
+
+
 def chat_view(person: Person, phrases: Sequence[str]) -> Json:
     chat, now = person.chat, time.monotonic()
     draft = chat.draft if chat.draft and now - chat.draft.at < _DRAFT_SECONDS else None

@@ -17,7 +17,7 @@ CUSTOMER, CLERK, MANAGER, ADMIN = 101, 201, 301, 401
 
 
 async def test_a_lookup_a_confirmation_and_an_approval_in_the_browser(launch, browser_page):
-    demo, page = await launch("demo"), browser_page
+    demo, page = await launch("demo", "--scripted"), browser_page
     chat = page.get_by_role("log")
     await page.goto(demo.url)
     await expect(page.get_by_text("Scripted stand-in, not a model")).to_be_visible()
@@ -63,7 +63,7 @@ async def test_a_lookup_a_confirmation_and_an_approval_in_the_browser(launch, br
 
 
 async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
-    demo = await launch("demo")
+    demo = await launch("demo", "--scripted")
 
     async def customer():
         others = await demo.ask(CUSTOMER, "Cancel DD20250004 and DD20259999", "No such order.")
@@ -147,7 +147,7 @@ async def test_a_model_that_cannot_be_had_is_an_error_and_never_the_stand_in():
 async def test_a_port_in_use_is_named_without_a_traceback(launch):
     async with serve(web.Application()) as url:
         port = url.rpartition(":")[2]
-        process = await launch("demo", "--port", port, ready=False)
+        process = await launch("demo", "--scripted", "--port", port, ready=False)
         _, errors = await process.communicate()
     assert process.returncode == 1
     assert f"Port {port} cannot be used" in errors.decode() and b"Traceback" not in errors

@@ -19,7 +19,8 @@ function chatAs(id) {
   $("toast").hidden = true;
   events?.close();
   events = new EventSource(`/people/${id}/events`);
-  for (const [name, draw] of Object.entries({ received: drawUnread, chat: drawChat, steps: drawSteps })) {
+  const parts = { received: drawUnread, loading: drawLoading, notices: drawNotices, chat: drawChat, steps: drawSteps };
+  for (const [name, draw] of Object.entries(parts)) {
     events.addEventListener(name, (event) => draw(JSON.parse(event.data)));
   }
   events.onerror = () => setStatus("not connected: is nodbot still running?", "lost");
@@ -33,6 +34,19 @@ function drawUnread(everyone) {
     mark.hidden = received === read[id];
   }
   sessionStorage.read = JSON.stringify(read);
+}
+
+function drawLoading(loading) {
+  $("loading").hidden = !loading;
+  if (!loading) return;
+  const [label, bar] = $("loading").children;
+  label.textContent = loading.label;
+  if (loading.part === null) bar.removeAttribute("value");
+  else bar.value = loading.part;
+}
+
+function drawNotices(html) {
+  $("notices").innerHTML = html; // rendered and escaped by the server
 }
 
 function drawChat(chat) {
