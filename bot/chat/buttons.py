@@ -25,13 +25,15 @@ class Decision(StrEnum):
     WAS_DONE = "d"
     WAS_NOT_DONE = "x"
     READ_AGAIN = "l"
+    ONE_BY_ONE = "o"
 
 
 @dataclass(frozen=True, slots=True)
 class CardButton:
-    card_id: Token
+    card_id: Token  # or the id of one write on it
     decision: Decision
-    argument: Id | None = None  # which value to edit
+    argument: Id | None = None  # which value to edit, or with which write a page of buttons starts
+    choice: Id | None = None  # which of the offered values it gets
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,8 @@ from tools.errors import Refused
 from tools.settings import Effect
 from tools.values import to_json
 
-MAX_CALLS_PER_REPLY = 16
+MAX_CALLS_PER_REPLY = 64
+_CALLS_AT_ONCE = 16
 _ACCESS_CHANGED = "Not shown and not run: the user's access has changed. Call again if it is still needed."
 
 
@@ -54,8 +55,10 @@ async def commit(chat: LockedConversation, ran: Ran | None) -> None:
         return
     assert chat.turn
     await ran.gate.commit_lookup(chat)  # first, since the results were read under that account
+    card = service.NewCard(chat)
     for (index, call), verdict in zip(ran.calls.items(), ran.verdicts, strict=True):
-        await _fill_slot(chat, ran.gate, index, call, verdict)
+        await _fill_slot(chat, ran.gate, card, index, call, verdict)
+    await card.send()
     await ran.gate.commit_calls(chat)
     # One question at a time, so a call that is not among these may still be waiting for its own.
     if needed := next((slot.needs for slot in chat.turn.slots if slot.needs), None):
@@ -76,11 +79,16 @@ async def _record_interrupted(snapshot: ConversationSnapshot, gate: Gate) -> Non
 
 
 async def _submit_all(gate: Gate, calls: dict[int, ToolCall]) -> list[Verdict]:
-    submitted = [_submit(gate, index, call) for index, call in calls.items()]
-    if len(submitted) == 1:
-        return [await submitted[0]]
+    if len(calls) == 1:
+        return [await _submit(gate, index, call) for index, call in calls.items()]
+    places = asyncio.Semaphore(_CALLS_AT_ONCE)
+
+    async def in_turn(index: int, call: ToolCall) -> Verdict:
+        async with places:
+            return await _submit(gate, index, call)
+
     async with asyncio.TaskGroup() as group:  # when cancelled, it waits until each call has left its entry
-        tasks = [group.create_task(one) for one in submitted]
+        tasks = [group.create_task(in_turn(index, call)) for index, call in calls.items()]
     return [task.result() for task in tasks]
 
 
@@ -92,8 +100,10 @@ async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:
     return failure(refusal.message)
 
 
-async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: ToolCall, verdict: Verdict) -> None:
-    """Stores the call's result. A proposal gets its card instead, and its slot stays empty until that is decided."""
+async def _fill_slot(
+    chat: LockedConversation, gate: Gate, card: service.NewCard, index: int, call: ToolCall, verdict: Verdict
+) -> None:
+    """Stores the call's result. A proposal goes on the card instead, and its slot stays empty until that is decided."""
     turn = chat.turn
     assert turn
     if isinstance(verdict, Prepared):
@@ -104,7 +114,7 @@ async def _fill_slot(chat: LockedConversation, gate: Gate, index: int, call: Too
         try:
             if not is_allowed:
                 raise Refused(_ACCESS_CHANGED)
-            await service.propose(chat, gate.tools[call.name], verdict, Call(turn.id, turn.call_key(index)))
+            await card.add(gate.tools[call.name], verdict, Call(turn.id, turn.call_key(index)))
             turn.slots[index] = Slot(is_write=True)
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)

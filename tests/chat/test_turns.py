@@ -107,10 +107,10 @@ async def test_a_bad_call_is_refused_in_words_that_the_model_can_act_on(sqlite_w
 async def test_calls_past_the_limit_of_one_reply_are_refused(sqlite_world):
     world = sqlite_world
     await world.start()
-    world.model.will_call_many(*[("get_order", {"order_id": "A1"})] * 20)
+    world.model.will_call_many(*[("get_order", {"order_id": "A1"})] * 68)
     await world.ask(world.clerk, "Go")
-    assert len(world.shop.requests) == 16
-    assert ["at most 16" in result for result in world.last_results] == [False] * 16 + [True] * 4
+    assert len(world.shop.requests) == 64
+    assert ["at most 64" in result for result in world.last_results] == [False] * 64 + [True] * 4
 
 
 async def test_endless_lookups_end_in_an_answer_without_tools(world):
