@@ -24,9 +24,7 @@ async def untold(chat: LockedConversation) -> list[Confirmation]:
 
 
 async def withdraw_pending(chat: LockedConversation, why: str = "") -> None:
-    for confirmation in await untold(chat):
-        if confirmation.state is State.PENDING:
-            await transitions.end_unstarted(chat, confirmation, why)
+    await transitions.end_all_unstarted(chat, [one for one in await untold(chat) if one.state is State.PENDING], why)
 
 
 async def fail_confirmed(chat: LockedConversation) -> None:
@@ -57,11 +55,12 @@ async def expire_overdue(services: Services) -> None:
 
 async def approver_unreachable(services: Services, tx: Transaction, card_id: str, chat_id: int) -> None:
     """Without any approver's copy, the request would wait in vain."""
-    if found := await transitions.lock(services, tx, card_id):
+    if found := await transitions.lock_card(services, tx, card_id):
         await confirmations.remove_copy(tx, card_id, Audience.APPROVER, chat_id)
         others = [copy for copy in await confirmations.copies(tx, card_id) if copy.audience is Audience.APPROVER]
-        if not others and found[1].state is State.AWAITING_APPROVAL:
-            await transitions.end_unstarted(*found, transitions.NO_APPROVER)
+        if not others:
+            waiting = [one for one in found[1] if one.state is State.AWAITING_APPROVAL]
+            await transitions.end_all_unstarted(found[0], waiting, transitions.NO_APPROVER)
 
 
 async def forget(tx: Transaction, user_id: int) -> None:

@@ -7,7 +7,7 @@ step, so after a crash the step is simply taken again. The exception is a write:
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from bot.confirmations import endings, service
+from bot.confirmations import endings, same_record, service
 from bot.confirmations.execute import execute
 from bot.confirmations.recheck import recheck
 from bot.conversation import model_step, tool_step, turns
@@ -50,7 +50,7 @@ class TurnLoop:
                                 ran = await tool_step.run(chat, model_step.calls_in(found), activity)
                         async with self._commit(chat) as chat:
                             await model_step.commit(chat, meter, found)
-                            await tool_step.commit(chat, ran)  # a write gets its card here, from service.propose
+                            await tool_step.commit(chat, ran)  # a write gets its card here, from service.NewCard
                             step = await next_step(chat, self._windows)
                 case RunTools(calls):
                     async with interruptible():
@@ -62,8 +62,9 @@ class TurnLoop:
                 case Recheck(confirmation):
                     async with interruptible():
                         checked = await recheck(chat, confirmation)
+                        unchanged = await same_record.unchanged(chat, checked)
                     async with self._commit(chat) as chat:
-                        started = await service.start(chat, checked)
+                        started = await service.start(chat, checked, unchanged)
                         step = ExecuteWrite(started) if started else await next_step(chat, self._windows)
                 case ExecuteWrite(write):  # never interrupted
                     ending = await execute(chat, write)
