@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from storage.step_records import Progress
+
 
 class State(StrEnum):
     PENDING = "pending"
@@ -13,6 +15,7 @@ class State(StrEnum):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+    PARTIAL = "partly done"  # an action of several steps stopped, and some of them stand
     UNKNOWN = "unknown"
     DECLINED = "cancelled"  # the audit's word for it since the first release
     REJECTED = "rejected"
@@ -26,8 +29,8 @@ MOVES = {
     State.CONFIRMED: {State.RUNNING, State.AWAITING_APPROVAL, State.FAILED, State.WITHDRAWN},
     State.AWAITING_APPROVAL: {State.APPROVED, State.REJECTED, State.DECLINED, State.EXPIRED, State.FAILED},
     State.APPROVED: {State.RUNNING, State.FAILED, State.WITHDRAWN},
-    State.RUNNING: {State.DONE, State.FAILED, State.UNKNOWN},
-    State.UNKNOWN: {State.DONE, State.FAILED},
+    State.RUNNING: {State.DONE, State.FAILED, State.PARTIAL, State.UNKNOWN},
+    State.UNKNOWN: {State.DONE, State.FAILED, State.PARTIAL},
 }
 UNSTARTED = (State.PENDING, State.CONFIRMED, State.AWAITING_APPROVAL, State.APPROVED)
 UNDER_WAY = (State.CONFIRMED, State.APPROVED, State.RUNNING)
@@ -94,6 +97,7 @@ class Outcome:
     read_error: str = ""
     read_at: str = ""
     # These carry over from one state to the next.
+    progress: Progress | None = None  # of an action of several steps
     by: str = ""  # the name of the approver or admin who decided
     is_late: bool = False  # the requester has moved on, so the outcome needs a message of its own
     is_forgotten: bool = False  # /forget came while it was open

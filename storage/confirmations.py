@@ -116,12 +116,13 @@ async def overdue(db: Queries) -> list[Confirmation]:
 async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) -> None:
     """Empties the user's confirmations that certainly changed nothing, and their audit rows.
 
-    One that was ever unknown stays: it may have run, whatever an admin decided.
+    One that was ever unknown stays: it may have run, whatever an admin decided. So does one whose steps were undone.
     """
     unrun = (
         "SELECT id FROM confirmations WHERE user_id = :user_id AND id = COALESCE(:only, id)"
         f" AND state IN ({_listed(NOTHING_CHANGED)}) AND id NOT IN ("
-        "SELECT confirmation_id FROM audit WHERE user_id = :user_id AND outcome = 'unknown' AND confirmation_id <> '')"
+        "SELECT confirmation_id FROM audit WHERE user_id = :user_id AND outcome IN ('unknown', 'done')"
+        " AND confirmation_id <> '')"
     )
     which = {"user_id": user_id, "only": only}
     blank_audit = "UPDATE audit SET arguments = '', result = '', detail = '' WHERE user_id = :user_id"
@@ -133,7 +134,8 @@ async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) ->
 async def purge(tx: Transaction, before: float, limit: int) -> int:
     """Old confirmations that have ended. An unknown one stays until an admin settles it."""
     rows = await tx.all(
-        f"SELECT id, card_id FROM confirmations WHERE state IN ({_listed((State.DONE, *NOTHING_CHANGED))})"
+        "SELECT id, card_id FROM confirmations"
+        f" WHERE state IN ({_listed((State.DONE, State.PARTIAL, *NOTHING_CHANGED))})"
         " AND changed_at < :before LIMIT :limit",
         before=before,
         limit=limit,

@@ -6,7 +6,7 @@ from typing import Any
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
 from bot.chat.text import visible
-from bot.confirmations import marks
+from bot.confirmations import marks, step_lines
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import Audience, Confirmation, Proposal, State
 from tools.errors import Refused
@@ -21,6 +21,7 @@ STATE_WORDS = {
     State.RUNNING: phrase("⏳ Working on it…"),
     State.DONE: phrase("✅ Done."),
     State.FAILED: phrase("❌ Failed. Nothing was changed."),
+    State.PARTIAL: phrase("⚠️ Only partly done. The admins have been told."),
     State.UNKNOWN: phrase("⚠️ Outcome unknown: it may or may not have taken effect. The admins have been told."),
     # Never "cancel" in any language: the action itself may be a cancellation.
     State.DECLINED: phrase("🚫 Declined. Nothing was changed."),
@@ -35,6 +36,7 @@ _REPLACES = {
 }
 _REPEATS = {
     State.DONE: phrase("⚠️ An identical action was already done in the last 24 hours."),
+    State.PARTIAL: phrase("⚠️ An identical action was partly done in the last 24 hours."),
     State.UNKNOWN: phrase("⚠️ An identical action was tried in the last 24 hours, and its outcome is unknown."),
 }
 _RESTORED = phrase("⚠️ I have lost my record of some recent actions. Make sure that this was not done already.")
@@ -75,6 +77,8 @@ def outcome_of(confirmation: Confirmation, words: Words, audience: Audience = Au
         spans.append(Span(f" {words(outcome.why)}"))
     if outcome.text:
         spans += [Span("\n"), remark(outcome.text, words)]
+    if audience is not Audience.ADMIN:  # whose card has them in more detail
+        spans += step_lines.summary(confirmation, words)
     if outcome.by and audience in (Audience.APPROVER, Audience.ADMIN):
         spans += [Span("\n" + words("Decided by:") + " "), Span(visible(outcome.by), "value")]
     return spans
@@ -88,6 +92,7 @@ def contradiction(real: Confirmation, words: Words) -> Notice:
 
 def record_now(confirmation: Confirmation, words: Words) -> Iterator[Span]:
     """The preview as it was read after the write became unknown."""
+    yield from step_lines.for_admin(confirmation, words)
     if not (at := confirmation.outcome.read_at):
         return
     now = confirmation.outcome.now

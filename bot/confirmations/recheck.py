@@ -88,7 +88,7 @@ async def _reason_for_a_fresh_card(
     for other in await identical_writes(chat, confirmation.digest):
         if other.id != confirmation.id and other.state in (State.RUNNING, State.AWAITING_APPROVAL, State.APPROVED):
             raise Refused(phrase("An identical action is already under way."))
-        if other.state in (State.DONE, State.UNKNOWN) and other.changed_at > confirmation.created_at:
+        if other.state in (State.DONE, State.PARTIAL, State.UNKNOWN) and other.changed_at > confirmation.created_at:
             return "repeated"
     return None
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.buttons import Decision
-from bot.confirmations import caps, recheck, transitions
+from bot.confirmations import caps, recheck, step_outcomes, transitions
 from bot.confirmations.execute import Ending, Write
 from bot.confirmations.transitions import move
 from bot.gate.proposal import digest_of
@@ -79,7 +79,7 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
             raise Refused(f"An identical call is already {other.state}, so this one was not made. Do not repeat it.")
         if other.state is State.DECLINED and other.turn_id == call.turn_id:
             raise Refused("The user has just declined this very call. Do not repeat it unless they ask again.")
-        if other.state in (State.DONE, State.UNKNOWN):
+        if other.state in (State.DONE, State.PARTIAL, State.UNKNOWN):
             repeats = other.state
     await caps.check(chat, tool, proposal)
     restored = await backups.restored_at(chat.tx) > now - recheck.IDENTICAL_SECONDS
@@ -128,6 +128,7 @@ async def decide(
         confirmation = replace(confirmation, decided_by=decider.id)
     elif audience is Audience.ADMIN:
         outcome = Outcome(phrase("An admin has checked this."), detail=f"settled by {decider.id}", by=decider.user.name)
+        state, outcome = await step_outcomes.settle(chat.tx, confirmation.outcome.progress, state, outcome)
     elif confirmation.state is State.AWAITING_APPROVAL:
         outcome = Outcome(phrase("The request was taken back."))
     return await move(chat, confirmation, state, outcome)

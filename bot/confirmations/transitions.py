@@ -62,6 +62,7 @@ async def move(
     outcome = replace(
         outcome, by=outcome.by or old.by, is_late=is_late, is_forgotten=old.is_forgotten, resumes=old.resumes
     )
+    outcome = replace(outcome, progress=outcome.progress or old.progress)
     moved = replace(confirmation, state=state, outcome=outcome, changed_at=chat.now(), expires_at=expires_at)
     if not await confirmations.save(chat.tx, moved, if_state=confirmation.state):
         return None
@@ -125,7 +126,7 @@ async def refresh(chat: LockedConversation, confirmation: Confirmation) -> None:
 async def _as_seen_by(chat: LockedConversation, confirmation: Confirmation, copy: CardCopy) -> Confirmation:
     """An approver or admin who has lost the role learns how it ended, but gets no receipt or record."""
     role = {Audience.APPROVER: confirmation.proposal.approver_role, Audience.ADMIN: ADMIN}.get(copy.audience)
-    may_hold_a_record = confirmation.state in (State.DONE, State.UNKNOWN)
+    may_hold_a_record = confirmation.state in (State.DONE, State.PARTIAL, State.UNKNOWN)
     if role and may_hold_a_record and role not in chat.config.person(await users.get(chat.tx, copy.chat_id)).roles:
         return replace(confirmation, outcome=Outcome())
     return confirmation

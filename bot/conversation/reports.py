@@ -23,6 +23,7 @@ _FOR_THE_MODEL = {
     State.AWAITING_APPROVAL: "The user confirmed; it has not run. An approver must agree, and the user will be told.",
     State.DONE: "It took effect.",
     State.FAILED: "It failed, and nothing was changed.",
+    State.PARTIAL: "Only part of it took effect. Say what stands. Do not repeat it; the admins have been told.",
     State.UNKNOWN: "It may or may not have taken effect. Do not repeat it; the admins have been told.",
     State.DECLINED: "The user declined it, so it did not run and nothing was changed.",
     State.REJECTED: "The approver rejected it, so it did not run.",
@@ -37,6 +38,7 @@ _OUTCOMES = {
     State.AWAITING_APPROVAL: phrase("awaiting approval"),
     State.DONE: phrase("done"),
     State.FAILED: phrase("failed"),
+    State.PARTIAL: phrase("partly done"),
     State.UNKNOWN: phrase("outcome unknown"),
     State.DECLINED: phrase("declined"),
     State.REJECTED: phrase("rejected"),
@@ -60,6 +62,8 @@ def report(confirmation: Confirmation, *, as_news: bool = False) -> Result:
         return Result(outcome.result)
     if reason := " ".join(filter(None, (outcome.why, outcome.text))):
         told["reason" if state is not State.DONE else "receipt"] = reason
+    if outcome.progress and state is not State.DONE:
+        told["steps"] = outcome.progress.summary
     content = to_json(told) + ("" if outcome.result is None else f"\n{outcome.result}")
     return Result(content, ok=state in (State.DONE, State.AWAITING_APPROVAL))
 

@@ -24,8 +24,8 @@ RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
     " replaces? restored? doubts?",
     Doubt: "argument value origin",
-    Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? by? is_late? is_forgotten?"
-    " resumes?",
+    Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
+    " is_forgotten? resumes?",
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
     Slot: "content? is_error? needs? is_write? audiences?",
     Source: "title outcome heading? raw_result? credit? audiences? is_partial?",
