@@ -49,6 +49,16 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True)
+class Line:
+    """One line of a tool's `show`. Its texts are by language."""
+
+    label: dict[str, str]
+    text: dict[str, str]
+    items: list[Any] | None = None  # what its `for_each` gave
+    covers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     """A write that has passed the gate: exactly what its card shows, and what a tap would run."""
 
@@ -66,6 +76,14 @@ class Proposal:
     replaces: Replacement | None = None  # why this card takes the place of another
     restored: bool = False  # made within a day of a restore, when an identical write may be forgotten
     doubts: tuple[Doubt, ...] = ()
+    titles: dict[str, str] = field(default_factory=dict)  # `title`, by language
+    lookups: dict[str, Any] = field(default_factory=dict)  # their results
+    computed: dict[str, Any] = field(default_factory=dict)  # the tool's `values`
+    lines: tuple[Line, ...] = ()
+    buttons: dict[str, dict[str, str]] = field(default_factory=dict)  # "confirm" and "decline", by language
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)  # "items" or "items.sku": its title, by language
+    currency: str | None = None
+    bind_only: tuple[str, ...] = ()  # fields of the preview that are only there for a bind
 
     @classmethod
     def empty(cls, tool: str = "") -> "Proposal":
@@ -78,8 +96,14 @@ class Proposal:
 
     @property
     def shown(self) -> dict[str, Any]:
-        """What `card`, `receipt`, `approval` and caps can name."""
-        return self.values if self.preview is None else self.values | {"preview": self.preview}
+        """What `card`, `show`, `receipt`, `approval` and caps can name."""
+        preview = {} if self.preview is None else {"preview": self.preview}
+        return {"args": self.values} | self.values | self.lookups | self.computed | preview
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What an expression can name, but for `user`."""
+        return {"args": self.values, "preview": self.preview} | self.lookups | self.computed
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +126,9 @@ class Outcome:
     is_late: bool = False  # the requester has moved on, so the outcome needs a message of its own
     is_forgotten: bool = False  # /forget came while it was open
     resumes: int = 0  # how often an idempotent write was started again after a crash
+    # Where `text` is the operator's: its template by language, and the values that those name.
+    texts: dict[str, str] = field(default_factory=dict)
+    named: dict[str, Any] = field(default_factory=dict)
 
 
 class CapShare(NamedTuple):

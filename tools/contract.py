@@ -13,9 +13,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tools.dependencies import Dependencies, identities_in
 from tools.mistakes import mistake, suggestion
 from tools.schemas import JsonSchema as JsonSchema
-from tools.settings import IDENTITIES, Effect, ToolSettings
+from tools.settings import Effect, ToolSettings
 from tools.validation import Validator
 
 MAX_FILE_BYTES = 20_000_000
@@ -57,6 +58,7 @@ class Action(ABC):
     effect: Effect | None = None  # set when the kind can only read, or only write
     harmless = False  # it reaches nobody's records, so strangers and groups may have it
     credit: tuple[str, str] | None = None  # attribution that must stand beside its results: (name, URL)
+    receipt_names: frozenset[str] = frozenset()  # what its `receipt` can name beside `result`
     made_from: object = None  # whatever beyond its settings decides what it does, such as a file's digest
 
     def check(self, values: Mapping[str, Any]) -> None:  # noqa: B027
@@ -99,11 +101,19 @@ class Tool:
         return fingerprint == self.fingerprint or fingerprint in self.older_fingerprints
 
     @cached_property
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self.settings)
+
+    @cached_property
     def identities(self) -> frozenset[str]:
         """What it must know about the caller."""
-        paths = [tuple(source.split(".")) for source in self.settings.bind.values()]
-        paths += [path for rule in self.settings.require for path in rule.that.paths]
-        return frozenset(path[1] for path in paths if path[0] == "user" and path[1:] and path[1] in IDENTITIES)
+        return identities_in(self.dependencies.paths(self.dependencies.rules) | self.dependencies.derived_paths)
+
+    @cached_property
+    def readers(self) -> dict[str, str]:
+        """The tools of its preview and lookups, by their keys in the config."""
+        lookups = {f"lookups.{name}.tool": lookup.tool for name, lookup in self.settings.lookups.items()}
+        return ({"preview": self.settings.preview} if self.settings.preview else {}) | lookups
 
 
 class Source:

@@ -1,18 +1,24 @@
 """The settings that every kind of tool takes. A kind's own settings extend these."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from tools.calls import ToolCall as ToolCall
 from tools.mistakes import Strict
 from tools.rules import Expression
-from tools.template import Template
+from tools.rules.binding import Binding, binding
+from tools.schemas import subschemas
+from tools.template import Sentences
+from tools.wording import Wording, by_language
 
 EVERYONE = "everyone"
 IDENTITIES = ("telegram_id", "phone", "email", "account")
-WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps")
+WRITE_ONLY = ("card", "receipt", "preview", "approval", "daily_caps", "lookups", "values", "show", "buttons")
 
 
 class Effect(StrEnum):
@@ -29,13 +35,14 @@ def _configurable(effect: object) -> object:
 
 class Requirement(Strict):
     that: Expression
-    otherwise: str = Field(default="That is not allowed.", alias="else")
+    otherwise: Wording = Field(default=Wording("That is not allowed."), alias="else")
 
 
 class Approval(Strict):
     role: str
     when: dict[str, dict[str, Any]] = {}
     seconds: PositiveFloat = 86_400
+    exempt: bool = False  # a requester who holds the role needs no approval
 
 
 class DailyCap(Strict):
@@ -50,15 +57,54 @@ class DailyCap(Strict):
         return self
 
 
+class Lookup(ToolCall):
+    """A read that is made before the card, and again at the tap."""
+
+
+def _listed(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
+class ShowLine(Strict):
+    label: Wording = Wording("")
+    text: Sentences
+    for_each: Expression | None = None
+    when: Expression | None = None
+    covers: Annotated[list[str], BeforeValidator(_listed)] = []  # arguments that the line stands for
+
+
+class Buttons(Strict):
+    confirm: Wording | None = None
+    decline: Wording | None = None
+
+    @model_validator(mode="after")
+    def _can_be_told_apart(self) -> Self:
+        confirm, decline = (
+            {*one.by_language.values()} if one is not None else set() for one in (self.confirm, self.decline)
+        )
+        if confirm & decline or not all(label.strip() for label in confirm | decline):
+            raise ValueError("needs two different labels, and neither may be empty.")
+        return self
+
+
+def _with_titles(parameter: dict[str, Any]) -> dict[str, Any]:
+    """A `title` for each language becomes one string, which is what JSON Schema and the model take."""
+    parameter = deepcopy(parameter)
+    for _, schema in subschemas(parameter):
+        if isinstance(schema.get("title"), dict):
+            schema["title"] = Wording(by_language(schema["title"]))
+    return parameter
+
+
 class ToolSettings(Strict):
     kind: str = ""
-    title: str | None = None
+    title: Wording | None = None
     description: str | None = None
     effect: Annotated[Effect, BeforeValidator(_configurable)] | None = None
     roles: list[str] | None = None
     unscoped: bool = False
     groups: bool | None = None
-    parameters: dict[str, dict[str, Any]] = {}
+    parameters: dict[str, Annotated[dict[str, Any], AfterValidator(_with_titles)]] = {}
     definition: str | None = None
     bind: dict[str, str] = {}
     require: list[Requirement] = []
@@ -71,17 +117,22 @@ class ToolSettings(Strict):
     show_results: Literal["staff", "everyone", "nobody"] = "staff"
     watchable: bool = False  # reads only
     # Writes only.
-    card: Template | Annotated[dict[str, Template], Field(min_length=1)] | None = None  # or one for each language
-    receipt: Template | None = None
+    card: Sentences | None = None
+    show: list[ShowLine] = []
+    buttons: Buttons | None = None
+    receipt: Sentences | None = None
     preview: str | None = None
+    lookups: dict[str, Lookup] = {}
+    values: dict[str, Expression] = {}
     approval: Approval | None = None
     daily_caps: list[DailyCap] = []
     idempotent: bool = False
 
     @property
-    def cards(self) -> dict[str, Template]:
-        """By language. The first is used where the reader's is missing."""
-        return {"": self.card} if isinstance(self.card, Template) else self.card or {}
+    def bindings(self) -> Mapping[str, Binding]:
+        """`bind`, parsed. Raises ValueError, which a tool that has been assembled never does."""
+        names = frozenset([*self.lookups, *self.values])
+        return {name: binding(source, names) for name, source in self.bind.items()}
 
     def passed_to(self, own: "ToolSettings", effect: Effect) -> "ToolSettings":
         """Merges a source's settings with one tool's. The tool's win, but rules, caps and bound values add up."""
@@ -90,4 +141,5 @@ class ToolSettings(Strict):
         update = {key: getattr(own, key) for key in own.model_fields_set}
         update |= {"effect": effect, "bind": shared.bind | own.bind, "parameters": shared.parameters | own.parameters}
         update |= {"require": shared.require + own.require, "daily_caps": shared.daily_caps + own.daily_caps}
+        update |= {"lookups": shared.lookups | own.lookups, "values": shared.values | own.values}
         return shared.model_copy(update=update)

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
+from pydantic_core import CoreSchema
+
 from tools.errors import Refused
+from tools.formats import FOR_PEOPLE, Reader, formatted
 from tools.mistakes import ParsedText
 from tools.values import as_number, as_text
+from tools.wording import in_language, wording_schema
 
 _NAME = re.compile(r"[^\W\d][\w-]*(\.[\w-]+)*")
 _FORMAT = re.compile(r"\.(?P<places>\d)f|minor(?P<shift>\d)?")
@@ -39,8 +43,20 @@ class Placeholder:
             raise Refused(f"{self.name} may have at most {places} decimal places.")
         return fixed if money["places"] else int(fixed.replace(".", ""))
 
+    def show(self, values: Mapping[str, Any], reader: Reader) -> Any:
+        """For a person to read. A value that does not fit its format is shown as it is."""
+        value = self.find(values)
+        try:
+            if self.format in FOR_PEOPLE and value is not None:
+                return formatted(value, self.format, reader)
+            return self.fill(values)
+        except (Refused, ValueError):
+            return value
+
 
 class Template(ParsedText):
+    _more_formats: tuple[str, ...] = ()
+
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.pieces: list[str | Placeholder] = []
@@ -55,8 +71,9 @@ class Template(ParsedText):
                 continue
             if conversion or not _NAME.fullmatch(name):
                 raise ValueError("has braces around something that is not a name; write {{ and }} for literal ones.")
-            if spec and not _FORMAT.fullmatch(spec):
-                raise ValueError(f'formats {name} as "{spec}"; use .2f (12.50) or minor (1250).')
+            if spec and not _FORMAT.fullmatch(spec) and spec not in self._more_formats:
+                choices = ", ".join([*self._more_formats, ".2f (12.50)"])
+                raise ValueError(f'formats {name} as "{spec}"; use {choices} or minor (1250).')
             self.pieces.append(Placeholder(name, spec or ""))
         self.placeholders = [piece for piece in self.pieces if isinstance(piece, Placeholder)]
         self.names = frozenset(placeholder.name for placeholder in self.placeholders)
@@ -73,3 +90,30 @@ class Template(ParsedText):
         if len(self.pieces) == 1 and self.placeholders:
             return self.placeholders[0].fill(values)
         return self.text(values)
+
+
+class Sentence(Template):
+    """A template that a person reads, so it also takes the formats that follow their language."""
+
+    _more_formats = FOR_PEOPLE
+
+
+class Sentences:
+    """An operator's sentence, written once or for each language."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.sources = dict(sources)
+        self.by_language = {language: Sentence(source) for language, source in sources.items()}
+        self.placeholders = [one for sentence in self.by_language.values() for one in sentence.placeholders]
+        self.names = frozenset(placeholder.name for placeholder in self.placeholders)
+
+    def text(self, values: Mapping[str, Any], reader: Reader | None = None) -> str:
+        """An absent value is empty."""
+        reader = reader or Reader()
+        pieces = Sentence(in_language(self.sources, reader.language)).pieces
+        shown = (piece if isinstance(piece, str) else piece.show(values, reader) for piece in pieces)
+        return "".join(as_text(one) for one in shown if one is not None)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:
+        return wording_schema(cls, lambda sentences: sentences.sources)

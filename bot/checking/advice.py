@@ -42,10 +42,11 @@ def _approvers(config: ActiveConfig) -> Iterator[Finding]:
             )
         elif (
             len(holders) == 1
+            and not approval.exempt
             and tool.name in config.tools_for(config.person(User(min(holders))).roles, private=True).tools
         ):
             problem = "which [roles] gives to one person, who cannot approve their own requests"
-            yield warning(key, f'is "{approval.role}", {problem}; add a second.')
+            yield warning(key, f'is "{approval.role}", {problem}; add a second, or approval.exempt = true.')
 
 
 def _identities(config: ActiveConfig) -> Iterator[Finding]:

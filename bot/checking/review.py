@@ -108,12 +108,12 @@ def _is_amount(path: str, types: set[str]) -> bool:
 
 
 def _is_limited_by_a_rule(tool: Tool, name: str) -> bool:
-    settings = tool.settings
-    return (
-        any(("args", name) in rule.that.paths for rule in settings.require)
-        or any(cap.sum == name for cap in settings.daily_caps)
-        or bool(settings.approval and (not settings.approval.when or name in settings.approval.when))
-    )
+    """Also where the limit is on a value that is worked out from it."""
+    settings, needs = tool.settings, tool.dependencies
+    limited = {cap.sum for cap in settings.daily_caps} | set(settings.approval.when if settings.approval else ())
+    values = [one for key, one in {**settings.bindings, **settings.values}.items() if key in limited]
+    always_approved = bool(settings.approval and not settings.approval.when)
+    return always_approved or name in limited or ("args", name) in needs.paths([*needs.rules, *values])
 
 
 def _twins(tools: Sequence[Tool]) -> Iterator[Finding]:

@@ -24,6 +24,14 @@ def zone_label(zone: str) -> str:
     return zone.replace("Etc/GMT-", "UTC+").replace("Etc/GMT+", "UTC-")
 
 
+def _currency(code: str) -> str:
+    from babel.numbers import is_currency
+
+    if not is_currency(code.upper()):
+        raise ValueError(f'is "{code}"; use a currency\'s three-letter code, such as "EUR".')
+    return code.upper()
+
+
 def _group(chat_id: int) -> int:
     if chat_id >= 0:
         raise ValueError(f"is {chat_id}, but a group's id is negative; send /id in the group to see it.")
@@ -31,4 +39,5 @@ def _group(chat_id: int) -> int:
 
 
 ZoneName = Annotated[str, AfterValidator(_zone)]
+Currency = Annotated[str, AfterValidator(_currency)]
 GroupId = Annotated[int, AfterValidator(_group)]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
-from bot.config.fields import GroupId, ZoneName
+from bot.config.fields import Currency, GroupId, ZoneName
 from bot.config.handoff import HandoffSettings, why_handoff_stops
 from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
@@ -28,6 +28,7 @@ class BotSettings(Strict):
     groups: list[GroupId] = []
     writes: Literal["confirm", "off"] = "confirm"
     timezone: ZoneName = "UTC"
+    currency: Currency | None = None
     database: str = Field(default="nodbot.db", min_length=1)
 
 

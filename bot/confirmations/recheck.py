@@ -26,7 +26,7 @@ class Rechecked:
 
 
 async def recheck(snapshot: ConversationSnapshot, confirmation: Confirmation) -> Rechecked:
-    """The slow half, outside any transaction: the write passes the gate again, which reads its preview."""
+    """The slow half, outside any transaction: the write passes the gate again, with its preview and lookups."""
     gate = requesters_gate(snapshot, confirmation)
     try:
         tool = _same_tool(snapshot, confirmation.proposal)
@@ -82,7 +82,9 @@ async def _reason_for_a_fresh_card(
     chat: LockedConversation, confirmation: Confirmation, now: Proposal
 ) -> Replacement | None:
     shown = confirmation.proposal
-    if (now.preview, now.values, now.approver_role) != (shown.preview, shown.values, shown.approver_role):
+    # An approval that has been given still stands if the requester has since become exempt.
+    is_approved = confirmation.state is State.APPROVED and now.approver_role is None
+    if now.facts != shown.facts or (now.approver_role != shown.approver_role and not is_approved):
         return "changed"
     await confirmations.lock_identical(chat.tx, confirmation.digest)
     for other in await identical_writes(chat, confirmation.digest):

@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from jmespath.exceptions import JMESPathError
@@ -15,8 +16,10 @@ from jmespath.exceptions import JMESPathError
 from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
+from bot.gate.lines import with_card
+from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
 from bot.gate.proposal import approver_role
-from bot.gate.results import Result, as_if_anothers, enforce, failure, shape_apart
+from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, shape_apart
 from bot.runtime import access
 from bot.runtime.access import Audience, Audiences
 from bot.runtime.config import ActiveConfig, Person
@@ -25,13 +28,15 @@ from storage import audit, history, users
 from storage.confirmation_records import Proposal
 from storage.users import Lookup
 from tools.answers.backpressure import bounded_read
+from tools.assembly.previews import lets_strangers_reach_anything
 from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.settings import IDENTITIES, Effect
-from tools.template import Placeholder
 from tools.values import as_text, to_json
+from tools.wording import Wording
 
-PREVIEW, ACCOUNT_LOOKUP = "preview", "account lookup"
+PREVIEW, LOOKUP, ACCOUNT_LOOKUP = "preview", "lookup", "account lookup"
+_CANNOT_CHECK = "The records cannot be checked just now."
 
 
 Verdict = Result | Proposal | Prepared | IdentityNeeded
@@ -111,13 +116,13 @@ class Gate:
         """`purpose` tells the record why the program, not the model, made the call."""
         assert tool.effect is Effect.READ
         with _Audited(self, tool, given) as entry:
-            arguments, bound, facts = await self._admit(tool, given)
-            entry.arguments = to_json(arguments | bound)
+            facts = (await self._admit(tool, given)).facts
+            entry.arguments = to_json(facts["args"])
             entry.detail = purpose
             try:
                 async with (
                     asyncio.timeout(tool.settings.timeout_seconds),
-                    bounded_read(tool, Invocation(arguments | bound)) as returned,
+                    bounded_read(tool, Invocation(dict(facts["args"]))) as returned,
                 ):
                     result = await shape_apart(tool, returned, facts, self.config.secrets)
             except NotFound as absent:
@@ -134,28 +139,32 @@ class Gate:
         with _Audited(self, tool, given):
             # No earlier lookup is good enough for a write.
             self._doubts_account = access.is_account_looked_up(self.config, self.person)
-            arguments, bound, facts = await self._admit(tool, given)
-            sentences = tool.settings.cards
-            for placeholder in (one for sentence in sentences.values() for one in sentence.placeholders):
-                if placeholder.name in arguments:
-                    placeholder.fill(arguments)  # refuses an amount that the card would have to round
-                elif placeholder.name.partition(".")[0] == PREVIEW and placeholder.find(facts) is None:
-                    raise Refused("The record lacks a value that the card must show.", f"card: no {placeholder.name}")
+            tools = self.config.toolbox.tools
+            # A server may list a reader only after the config has been accepted.
+            if lets_strangers_reach_anything(tool, tools):
+                raise Refused(_CANNOT_CHECK, "neither it nor its readers ask who is calling")
+            call = await self._admit(tool, given)
+            readers = [tools[name] for name in tool.readers.values() if name in tools]
+            identities = tool.identities.union(*(reader.identities for reader in readers))
             proposal = Proposal(
                 tool=tool.name,
-                title=tool.title,
-                sentences={language: sentence.source for language, sentence in sentences.items()},
+                title=str(tool.title),
+                sentences={},
                 fingerprint=tool.fingerprint,
-                arguments=arguments,
-                bound=bound,
-                preview=facts["preview"],
-                identity={name: value for name, value in facts["user"].items() if name in tool.identities},
+                arguments=call.arguments,
+                bound=call.bound,
+                preview=call.preview,
+                identity={name: value for name, value in self._facts({})["user"].items() if name in identities},
                 requester=self.person.user.name,
                 approver_role=None,
+                lookups=call.lookups,
+                computed=call.computed,
+                currency=self.config.settings.bot.currency,
             )
-            self._note_audience(tool, facts)
+            proposal = with_card(proposal, tool, call)
+            self._note_audience(tool, call.facts_for_rules)
             self._proposed.add(tool.name)
-            return replace(proposal, approver_role=approver_role(tool, proposal.shown))
+            return replace(proposal, approver_role=approver_role(tool, proposal.shown, self.person.roles))
 
     async def apply(self, tool: Tool, call: Prepared, chat: LockedConversation) -> Result:
         """The second half of a call to one of the bot's own tools."""
@@ -180,25 +189,24 @@ class Gate:
         entry.arguments, entry.result, entry.detail = arguments[:MAX_CHARACTERS], refusal.message, refusal.detail
         self.entries.append(entry)
 
-    async def _admit(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """The checked arguments, the bound values, and the facts that rules may read."""
+    async def _admit(self, tool: Tool, given: dict[str, Any]) -> Admitted:
         arguments = checked_arguments(tool, given)
         if tool.identities:
             await self._identify(tool, arguments)
-        facts = self._facts(arguments)
-        facts["preview"] = await self.preview(tool, arguments) if tool.settings.preview else None
-        bound = {name: Placeholder(source, "").find(facts) for name, source in tool.settings.bind.items()}
-        if absent := [tool.settings.bind[name] for name, value in bound.items() if value is None]:
-            raise Refused("The record lacks a value that this action needs.", f"bind: no {absent[0]}")
-        facts["args"] = arguments | bound
-        enforce(tool, facts, on_result=False)
-        await tool.action.precheck(facts["args"])
-        return arguments, bound, facts
+        call = Admitted(arguments, self._facts(arguments)["user"])
+        call.preview = await self.preview(tool, arguments) if tool.settings.preview else None
+        if tool.settings.lookups:
+            enforce_before_lookups(tool, call.facts)
+        if tool.dependencies.parts:
+            await Derivation(tool, call, self._lookup_reader, partial(self._read_for, tool, LOOKUP)).run()
+        enforce(tool, call.facts_for_rules, on_result=False)
+        await tool.action.precheck(arguments | call.bound)
+        return call
 
     def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """An account that is in doubt counts as missing, so a call that needs it looks it up again."""
         person = access.without_account(self.person) if self._doubts_account else self.person
-        return {"args": arguments, "user": person.facts}
+        return {"args": arguments, "user": person.facts | {"name": person.user.name or None}}
 
     async def _identify(self, tool: Tool, arguments: dict[str, Any]) -> None:
         for identity in IDENTITIES:
@@ -207,7 +215,7 @@ class Gate:
             # A rule such as "a clerk, or the order's owner" asks nothing of a clerk.
             rules = [rule for rule in tool.settings.require if ("user", identity) in rule.that.paths]
             unmet = [rule.otherwise for rule in rules if not rule.that.holds(self._facts(arguments))]
-            if unmet or f"user.{identity}" in tool.settings.bind.values():
+            if unmet or ("user", identity) in tool.dependencies.derived_paths:
                 await self._obtain(identity, unmet[0] if unmet else "")
 
     async def _obtain(self, identity: str, otherwise: str) -> None:
@@ -249,25 +257,34 @@ class Gate:
     def _helper(self, name: str) -> Tool:
         tool = self.config.toolbox.tools.get(name)
         if not tool or tool.effect is not Effect.READ:
-            raise Refused("The records cannot be checked just now.", f"{name} is not a read tool that is available")
+            raise Refused(_CANNOT_CHECK, f"{name} is not a read tool that is available")
         return tool
 
     async def preview(self, tool: Tool, arguments: dict[str, Any]) -> Any:
-        reader = self._helper(tool.settings.preview or "")
+        reader = self._reader(tool.settings.preview or "", PREVIEW)
+        return one_record(await self._read_for(tool, PREVIEW, reader, shared_arguments(reader, arguments)))
+
+    def _reader(self, name: str, purpose: str) -> Tool:
+        reader = self._helper(name)
         # `roles = []` marks a tool that only the program calls.
         if reader.name not in self.tools and reader.settings.roles != []:
-            raise Refused("The user may not look at this record.", f"the preview {reader.name} is not offered to them")
-        given = {name: value for name, value in arguments.items() if name in reader.schema["properties"]}
-        result = await self.read(reader, given, PREVIEW)
+            raise Refused("The user may not look at this record.", f"the {purpose} {name} is not offered to them")
+        return reader
+
+    async def _lookup_reader(self, name: str) -> Tool:
+        """Identifies the user first, so that reads which run side by side do not each look the account up."""
+        await self._identify(reader := self._reader(name, LOOKUP), {})
+        return reader
+
+    async def _read_for(self, write: Tool, purpose: str, reader: Tool, given: dict[str, Any]) -> Any:
+        """The result, as it will be stored."""
+        result = await self.read(reader, given, purpose)
         for audience in access.inherited(self.audiences_of(reader.name)):
             # A reader that is offered to nobody is for those who may make the write.
-            self._audiences[tool.name].add(audience if reader.name in self.tools else access.under(tool, audience))
-        record = result.value[0] if isinstance(result.value, list) and len(result.value) == 1 else result.value
-        if record in (None, "", []) or (isinstance(record, dict) and all(one is None for one in record.values())):
-            raise Refused("Nothing was found to act on.")
+            self._audiences[write.name].add(audience if reader.name in self.tools else access.under(write, audience))
         if result.is_partial:
-            raise Refused("The record is too large to show on a card.", "narrow the preview with select")
-        return parse_arguments(self.config.secrets.hide(to_json({"record": record})))["record"]  # as stored
+            raise Refused("The record is too large to show on a card.", f"narrow the {purpose} with select")
+        return parse_arguments(self.config.secrets.hide(to_json({"record": result.value})))["record"]
 
 
 async def check_account(snapshot: ConversationSnapshot) -> Gate:
@@ -294,6 +311,8 @@ class _Audited:
         if not isinstance(error, Exception | asyncio.CancelledError):
             return
         problem = as_tool_error(self._gate.config, self._tool, error)
+        if isinstance(problem.message, Wording):
+            problem.message = problem.message.preferring(self._gate.person.words.wanted)
         entry.outcome = "refused" if isinstance(problem, Refused) else "error"
         entry.arguments = entry.arguments or to_json(self._given)
         entry.result, entry.detail = problem.message, problem.detail

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -33,8 +34,11 @@ def _canonical(value: Any) -> Any:
     return [_canonical(one) for one in value] if isinstance(value, list) else as_text(value)
 
 
-def approver_role(tool: Tool, shown: dict[str, Any]) -> str | None:
+def approver_role(tool: Tool, shown: dict[str, Any], roles: Collection[str] = ()) -> str | None:
+    """`roles` are the requester's."""
     approval = tool.settings.approval
+    if approval and approval.exempt and approval.role in roles:
+        return None
     if approval and (not approval.when or any(_matches(*condition, shown) for condition in approval.when.items())):
         return approval.role
     return None

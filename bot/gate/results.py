@@ -15,7 +15,7 @@ from tools.answers.large import SMALL_BYTES, Unread, size_of
 from tools.contract import MAX_FILE_BYTES, Partial, Tool, WithFiles
 from tools.cutting import cut
 from tools.errors import Broke, Refused, ToolError
-from tools.settings import Effect, ToolSettings
+from tools.settings import Effect, Requirement, ToolSettings
 from tools.values import as_text, to_json
 from tools.worker import LIGHT_BYTES, ParsingWorker
 
@@ -38,6 +38,14 @@ def failure(message: str) -> Result:
 
 def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:
     _enforce(tool.settings, facts, on_result=on_result)
+
+
+def enforce_before_lookups(tool: Tool, facts: Mapping[str, Any]) -> None:
+    """The first rules, as far as they need none. So nothing is looked up for a record that is somebody else's."""
+    for rule in tool.settings.require:
+        if tool.dependencies.needs([rule.that]) or rule.that.paths & {("args",), ("@",)}:
+            return
+        _enforce_rule(rule, facts)
 
 
 def as_if_anothers(tool: Tool, absent: Refused, facts: Mapping[str, Any]) -> Refused:
@@ -77,8 +85,13 @@ def _worker(_loop: asyncio.AbstractEventLoop, _for_large: bool) -> ParsingWorker
 
 def _enforce(settings: ToolSettings, facts: Mapping[str, Any], *, on_result: bool) -> None:
     for rule in settings.require:
-        if ("result" in rule.that.roots) == on_result and not rule.that.holds(facts):
-            raise Refused(rule.otherwise, f"require: {rule.that.source}")
+        if ("result" in rule.that.roots) == on_result:
+            _enforce_rule(rule, facts)
+
+
+def _enforce_rule(rule: Requirement, facts: Mapping[str, Any]) -> None:
+    if not rule.that.holds(facts):
+        raise Refused(rule.otherwise, f"require: {rule.that.source}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,14 +143,14 @@ class _Shaping:
         if error:
             said = "The request was turned down." if error is True else self.secrets.hide(as_text(error))
             raise Refused(said[:500])
-        if settings.success and not settings.success.holds(value):
-            is_certain = settings.nothing_changed and settings.nothing_changed.holds(value)
+        if settings.success and not settings.success.is_true_of(value):
+            is_certain = settings.nothing_changed and settings.nothing_changed.is_true_of(value)
             detail = f"success: {settings.success.source}"
             raise (Refused if is_certain else Broke)("The answer does not say that the request succeeded.", detail)
 
     def _selected(self, value: Any) -> tuple[Any, str]:
         try:
-            value = self.settings.select.search(value) if self.settings.select else value
+            value = self.settings.select.search(value, self.facts.get("args")) if self.settings.select else value
             return value, self._content(value)
         except Exception as error:  # whatever goes wrong here, a write that is done stays done
             if self.effect is Effect.READ:

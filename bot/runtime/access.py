@@ -14,7 +14,6 @@ from storage.conversations import Conversation
 from storage.json_text import as_record, dump, load
 from tools.answers.large import SMALL_BYTES, size_of
 from tools.contract import Tool
-from tools.rules import Expression
 from tools.settings import EVERYONE
 
 ACCOUNT_SECONDS = 600  # how long a lookup of an account is trusted
@@ -75,16 +74,8 @@ def under(tool: Tool, audience: Audience) -> Audience:
     return replace(audience, tool=tool.name, offered_to=offered_to, rules=rules, fingerprint=fingerprint)
 
 
-def _rules_about_user(tool: Tool) -> list[Expression]:
-    return [rule.that for rule in tool.settings.require if rule.that.roots & {"user", "@"}]
-
-
-def _bound_to_user(tool: Tool) -> list[str]:
-    return sorted(source for source in tool.settings.bind.values() if source.startswith("user."))
-
-
 def _digest_of_rules(tool: Tool) -> str:
-    sources = [rule.source for rule in _rules_about_user(tool)] + _bound_to_user(tool)
+    sources = [rule.source for rule in tool.dependencies.rules_about_user] + tool.dependencies.derived_from_user
     return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:_DIGEST_CHARACTERS] if sources else ""
 
 
@@ -92,7 +83,7 @@ def _role_sets(config: ActiveConfig, tool: Tool, facts: Mapping[str, Any]) -> tu
     """Each role that would have been enough alone, and otherwise all that are held."""
     if not (held := tuple(facts["user"]["roles"])):
         return ()
-    if "user.roles" in tool.settings.bind.values():
+    if tool.dependencies.derived_paths & _READS_ROLES:
         return (held,)
     rules = [rule.that for rule in tool.settings.require if rule.that.paths & _READS_ROLES]
     if rules and size_of(facts.get("result")) > SMALL_BYTES:  # too slow to check for each role, so it counts as missing
@@ -176,7 +167,9 @@ class Viewer:
             return had_the_roles
         # The rules have changed, and the record is gone, so they must pass on who the person is alone.
         facts = {"user": self.person.facts}
-        return not _bound_to_user(tool) and all(rule.holds(facts) for rule in _rules_about_user(tool))
+        return not tool.dependencies.derived_from_user and all(
+            rule.holds(facts) for rule in tool.dependencies.rules_about_user
+        )
 
     def _tool_of(self, audience: Audience) -> Tool | None:
         if (tool := self.config.tool(audience.tool)) or not audience.fingerprint:

@@ -62,7 +62,7 @@ def with_preview(folder, reader, line):
         'bind.m = "preview.stok"\njson.m = "{m}"',
         'card = "{preview.stok}"',
         'receipt = "{preview.item.stok}"',
-        'require = [{ that = "preview.item[?n > preview.stok]" }]',
+        'require = [{ that = "preview.item[?stock > preview.stok]" }]',
         'approval = { role = "admin", when."preview.stok".minimum = 1 }',
         'daily_caps = [{ sum = "preview.stok", max = 5 }]',
     ],

@@ -13,7 +13,7 @@ from bot.runtime.access import Audience
 from bot.runtime.feature import Feature, Features
 from bot.runtime.queued import News, QueuedMessage
 from bot.runtime.turn import Slot, Source, Turn
-from storage.confirmation_records import Doubt, Outcome, Proposal
+from storage.confirmation_records import Doubt, Line, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
 from storage.outbox import OutboxBody
@@ -22,10 +22,11 @@ from storage.watches import Target
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
 RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
-    " replaces? restored? doubts?",
+    " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only?",
+    Line: "label text items? covers?",
     Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
-    " is_forgotten? resumes?",
+    " is_forgotten? resumes? texts? named?",
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
     Slot: "content? is_error? needs? is_write? audiences?",
     Source: "title outcome heading? raw_result? credit? audiences? is_partial?",

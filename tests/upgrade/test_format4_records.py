@@ -92,5 +92,6 @@ async def test_every_task_question_and_outcome_is_read_as_it_was_written(databas
         assert (item.kind, item.task) == (kind.replace("errand", "task"), task)
         assert body.items() <= load(dump(item.read(record))).items()
     assert [(one.state, one.outcome) for one in writes] == outcomes
-    assert all(one.is_from_terminal and one.card_id == one.id and dump(one.proposal) == PROPOSAL for one in writes)
+    assert all(one.is_from_terminal and one.card_id == one.id for one in writes)
+    assert all(dump(one.proposal).startswith(PROPOSAL[:-1]) for one in writes)  # newer fields follow
     assert {share.amount for one in writes for share in one.reserved} == {1000000}

@@ -79,10 +79,10 @@ class Judge:
         return None
 
     def nothing_changed(self, content: Any) -> bool:
-        return bool(self._settings.nothing_changed and self._settings.nothing_changed.holds(content))
+        return bool(self._settings.nothing_changed and self._settings.nothing_changed.is_true_of(content))
 
     def _succeeded(self, content: Any) -> bool:
-        return bool(self._settings.success and self._settings.success.holds(content))
+        return bool(self._settings.success and self._settings.success.is_true_of(content))
 
 
 def _spellings(value: Any) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from graphlib import CycleError
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -9,14 +10,18 @@ from jsonschema import Draft202012Validator, SchemaError
 from tools.assembly.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
 from tools.assembly.definition import with_definition
 from tools.assembly.fingerprints import fingerprint, format_4_fingerprint
-from tools.assembly.previews import mentions
+from tools.assembly.paths import path_mistakes
+from tools.assembly.previews import UNSCOPED, lets_strangers_reach_anything
 from tools.contract import Action, JsonSchema, Tool, ToolContext
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
-from tools.settings import EVERYONE, IDENTITIES, WRITE_ONLY, Effect, ToolSettings
+from tools.rules import FACTS
+from tools.rules.binding import binding
+from tools.settings import EVERYONE, WRITE_ONLY, Effect, ToolSettings
 from tools.validation import validator_for
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _OURS = ("optional", "source")  # words of a parameter that are not JSON Schema's
 _SOURCES = ("any", "known", "person")
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "description", "title", "default", "examples", "deprecated", *_OURS}
@@ -27,6 +32,8 @@ def assemble(name: str, settings: ToolSettings, action: Action, context: ToolCon
     written = settings.parameters
     _, settings = with_definition(name, settings, context)
     whole = _whole_schema(settings, action)
+    if unusable := list(_unusable_names(settings, whole)):
+        raise ConfigError(*unusable)
     declared = _without(whole, set(settings.bind))
     schema = without_bad_defaults(declared)
     description = settings.description or action.description
@@ -48,7 +55,8 @@ def assemble(name: str, settings: ToolSettings, action: Action, context: ToolCon
         _basics(tool),
         _access(tool, context),
         _names(tool, whole),
-        _rules(tool),
+        path_mistakes(tool, {}),
+        _approval(tool),
         value_mistakes(declared, written),
     )
     if found := [one for check in checks for one in check]:
@@ -146,12 +154,26 @@ def unknown_roles(settings: ToolSettings, context: ToolContext) -> Iterator[Mist
 def _access(tool: Tool, context: ToolContext) -> Iterator[Mistake]:
     settings = tool.settings
     yield from unknown_roles(settings, context)
-    if EVERYONE in (settings.roles or ()) and not (tool.identities or settings.unscoped or tool.action.harmless):
-        yield Mistake(
-            "roles",
-            'offers the tool to "everyone", but it never asks who is calling; use the caller\'s identity (such as '
-            "user.telegram_id) in bind or require, or say unscoped = true if any stranger may reach any record.",
-        )
+    if not tool.readers and lets_strangers_reach_anything(tool, {}):  # readers are checked once all tools are built
+        yield Mistake("roles", UNSCOPED)
+
+
+def _unusable_names(settings: ToolSettings, whole: JsonSchema) -> Iterator[Mistake]:
+    """Until these are mended, the tool's expressions cannot be followed."""
+    taken = {*FACTS, "item", *whole["properties"].keys() - settings.bind.keys()}
+    taken |= {name for name, source in settings.bind.items() if source != name}  # bind.total = "total" is one value
+    for table, names in (("lookups", settings.lookups), ("values", settings.values)):
+        for name in names:
+            if name in taken:
+                yield Mistake(f"{table}.{name}", "has a name that already means something in this tool; rename it.")
+            elif not _NAME.fullmatch(name):
+                yield Mistake(f"{table}.{name}", "is not a name that an expression can use; use A-Z, a-z, 0-9 and _.")
+            taken.add(name)
+    for name, source in settings.bind.items():
+        try:
+            binding(source, frozenset([*settings.lookups, *settings.values]))
+        except ValueError as problem:
+            yield Mistake(f"bind.{name}", str(problem))
 
 
 def _names(tool: Tool, whole: JsonSchema) -> Iterator[Mistake]:
@@ -161,37 +183,23 @@ def _names(tool: Tool, whole: JsonSchema) -> Iterator[Mistake]:
     known = {*whole["properties"], *settings.bind}
     for name in sorted(used - known):
         yield Mistake("parameters", f'lacks "{name}", which the tool uses; declare parameters.{name} or bind.{name}.')
-    for name, source in settings.bind.items():
-        root, _, field = source.partition(".")
-        if not ((root == "user" and field in IDENTITIES) or (root == "preview" and field)):
-            sources = ", ".join(f"user.{identity}" for identity in IDENTITIES)
-            yield Mistake(f"bind.{name}", f'is "{source}"; use {sources} or preview.<field>.')
-        elif root == "preview" and not settings.preview:
+    for name, source in settings.bindings.items():
+        if "preview" in source.roots and not settings.preview:
             yield Mistake(f"bind.{name}", 'reads the preview, but there is none; add preview = "<a read tool>".')
         elif name not in used:
             yield Mistake(f"bind.{name}", "is never used, so it restricts nothing; use it in the tool or remove it.")
-        elif name in settings.parameters:
-            yield Mistake(f"bind.{name}", "is also a parameter; a bound value is never the model's, so remove one.")
-    if settings.preview:
-        known.add("preview")
-    for key, name in mentions(settings):
-        if (root := name.split(".")[0]) not in known and (key, root) != ("receipt", "result"):
-            yield Mistake(key, f'uses "{name}", which the tool does not have; {suggestion(name, known)}')
+        elif name in settings.parameters or ("args", name) in source.paths:
+            yield Mistake(f"bind.{name}", "is also a parameter; a bound value is never the model's, so rename one.")
+    try:
+        _ = tool.dependencies.rounds
+    except CycleError as cycle:
+        first, *others = reversed(cycle.args[1])
+        fix = "in a filter, write @.name for the element's own field"
+        yield Mistake(first, f"needs {', which needs '.join(others)}, so none can come first; {fix}.")
 
 
-def _rules(tool: Tool) -> Iterator[Mistake]:
+def _approval(tool: Tool) -> Iterator[Mistake]:
     settings = tool.settings
-    members = {"args": {*tool.schema["properties"], *settings.bind}, "user": {*IDENTITIES, "roles"}}
-    roots = {*members, *(["preview"] if settings.preview else []), *(["result"] if tool.effect is Effect.READ else [])}
-    for index, rule in enumerate(settings.require):
-        key = f"require[{index}].that"
-        for name in sorted(rule.that.tested_whole):
-            yield Mistake(key, f"means the call's \"{name}\" in a filter; write @.{name} for the element's own field.")
-        for root, *rest in sorted(rule.that.paths):
-            if root not in roots:
-                yield Mistake(key, f"reads \"{root}\"; here it can read {', '.join(sorted(roots))}, or 'quoted text'.")
-            elif rest and root in members and rest[0] not in members[root]:
-                yield Mistake(key, f'reads "{root}.{rest[0]}"; {suggestion(rest[0], members[root])}')
     for name, condition in settings.approval.when.items() if settings.approval else ():
         _check_schema(f"approval.when.{name}", condition)
         parameter = tool.schema["properties"].get(name)

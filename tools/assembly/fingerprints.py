@@ -14,9 +14,11 @@ from tools.masking import replace_secrets
 from tools.schemas import subschemas
 from tools.settings import ToolSettings
 
+_NEWER_WORDING = {"show", "buttons"}
 # Wording and limits on time and size. A change to any other setting voids open cards.
 _IGNORED = {
     *("title", "description", "card", "receipt", "otherwise", "show_results", "watchable", "select"),
+    *_NEWER_WORDING,
     *("timeout_seconds", "max_result_chars", "max_response_bytes", "max_output_bytes", "max_rows", "refresh_seconds"),
     "parameters",  # the schema has them
 }
@@ -59,7 +61,7 @@ def fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, cont
 
 def format_4_fingerprint(settings: ToolSettings, schema: JsonSchema, action: Action, context: ToolContext) -> str:
     """A newer setting counts only where it is not at its default."""
-    whole = settings.model_dump(mode="json")
+    whole = settings.model_dump(mode="json", exclude=_NEWER_WORDING)
     said = settings.model_dump(mode="json", exclude_defaults=True)
     # By module, since an OpenAPI operation has the settings of `http` and no kind.
     own = [_FORMAT_4_BY_MODULE.get(part, "") for part in type(settings).__module__.split(".")]

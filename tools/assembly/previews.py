@@ -1,64 +1,74 @@
-"""Fields that a write reads from its preview, and that the preview certainly lacks."""
+"""A write's preview and lookups: the mistakes that lie between two tools, and whether they guard the write."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
+from tools.assembly.paths import path_mistakes
 from tools.contract import Tool
-from tools.folding import fold
+from tools.dependencies import identities_in
 from tools.mistakes import Mistake, suggestion
-from tools.rules import Fields
-from tools.settings import ToolSettings
+from tools.settings import EVERYONE, Effect
 
-_COLUMNS = re.compile(r"\s*(?:select|with)\b(.*)\bfrom\b", re.IGNORECASE | re.DOTALL)  # up to the last FROM
-_EVERY_COLUMN = re.compile(r"\*\s*(?:,|$|from\b)", re.IGNORECASE)
+UNSCOPED = (
+    'offers the tool to "everyone", but it never asks who is calling; use the caller\'s identity (such as '
+    "user.telegram_id) in bind or require, here or in its preview, or say unscoped = true if any stranger may reach "
+    "any record."
+)
 
 
-def mentions(settings: ToolSettings) -> list[tuple[str, str]]:
-    """Each value that the card, the receipt, the approval or a cap names, as (key, name)."""
-    named = [("card", name) for sentence in settings.cards.values() for name in sentence.names]
-    named += [("receipt", name) for name in (settings.receipt.names if settings.receipt else ())]
-    named += [("approval.when", name) for name in (settings.approval.when if settings.approval else ())]
-    return named + [("daily_caps", cap.sum) for cap in settings.daily_caps if cap.sum]
+def reader_mistakes(tool: Tool, tools: Mapping[str, Tool], *, complete: bool = True) -> Iterator[Mistake]:
+    """Until servers have listed their tools, a reader may be missing."""
+    if not tool.readers:
+        return
+    reads = {name: other for name, other in tools.items() if other.effect is Effect.READ}
+    found = [
+        Mistake(key, f'is "{name}", which is not a read tool; {suggestion(name, reads)}')
+        for key, name in tool.readers.items()
+        if name not in reads and (complete or name in tools)
+    ]
+    found += path_mistakes(tool, reads)
+    for key, name in tool.readers.items():
+        if name in reads and (key == "preview" or not tool.settings.lookups[key.split(".")[1]].given):
+            lacking = [one for one in reads[name].schema["required"] if one not in tool.schema["properties"]]
+            fix = "give this tool a parameter of that name" + (
+                "" if key == "preview" else ", or say its value in `with`"
+            )
+            found += [Mistake(key, f'is "{name}", which needs "{one}"; {fix}.') for one in lacking]
+    if all(name in reads for name in tool.readers.values()) and lets_strangers_reach_anything(tool, reads):
+        found.append(Mistake("roles", UNSCOPED))
+    yield from (Mistake(f"{tool.key}.{one.key}", one.problem) for one in found)
+
+
+def lets_strangers_reach_anything(tool: Tool, tools: Mapping[str, Tool]) -> bool:
+    settings = tool.settings
+    is_open = EVERYONE in (settings.roles or ()) and not (settings.unscoped or tool.action.harmless)
+    return is_open and not (_asks_who(tool) or any(_guarding_readers(tool, tools)))
+
+
+def _asks_who(tool: Tool) -> bool:
+    return bool(identities_in(tool.dependencies.paths(tool.dependencies.guards)))
+
+
+def _guarding_readers(tool: Tool, tools: Mapping[str, Tool]) -> Iterator[bool]:
+    """A read that asks who is calling guards the write only if it is about the same record.
+
+    So the write must rely on its result, or give it an argument and stop when it finds nothing.
+    """
+    settings, needs = tool.settings, tool.dependencies
+    relied_on = {path[0] for path in needs.paths(needs.guards)}
+
+    def shares_an_argument(reader: Tool) -> bool:
+        return bool(reader.schema["properties"].keys() & tool.schema["properties"].keys())
+
+    if (reader := tools.get(settings.preview or "")) and _asks_who(reader):
+        yield "preview" in relied_on or shares_an_argument(reader)
+    for name, lookup in settings.lookups.items():
+        paths = needs.paths(lookup.expressions().values())
+        if (reader := tools.get(lookup.tool)) and (_asks_who(reader) or identities_in(paths)):
+            is_given = (
+                any(path[0] in ("args", "preview") for path in paths) if lookup.given else shares_an_argument(reader)
+            )
+            yield name in relied_on or (is_given and needs.must_find(name))
 
 
 def unknown_fields(tool: Tool, reader: Tool) -> Iterator[Mistake]:
-    settings = tool.settings
-    named = [*mentions(settings), *((f"bind.{name}", source) for name, source in settings.bind.items())]
-    paths = [(key, tuple(name.split("."))) for key, name in named]
-    for index, rule in enumerate(settings.require):
-        paths += [(f"require[{index}].that", path) for path in rule.that.paths if "@" not in path]
-    for key, (root, *steps) in sorted(set(paths)):
-        if root == "preview" and steps and (fix := _fix(reader, steps)):
-            yield Mistake(f"{tool.key}.{key}", f'uses "preview.{".".join(steps)}", which {reader.name} lacks; {fix}')
-
-
-def _fix(reader: Tool, steps: Sequence[str]) -> str | None:
-    """None if the field is there, or may be."""
-    settings = reader.settings
-    if settings.select:
-        return _fix_among(settings.select.fields, steps)
-    if settings.kind in ("sql", "table") and (sql := getattr(settings, "sql", None)):
-        return _fix_in_query(sql if isinstance(sql, str) else sql[0].sql, steps[0])
-    if settings.kind == "table" and (columns := getattr(settings, "columns", None)):
-        return _fix_among(dict.fromkeys(columns), steps)
-    return None
-
-
-def _fix_among(fields: Fields | None, steps: Sequence[str]) -> str | None:
-    for step in steps:
-        if fields is None:
-            return None
-        if step not in fields:
-            return suggestion(step, fields)
-        fields = fields[step]
-    return None
-
-
-def _fix_in_query(sql: str, name: str) -> str | None:
-    """Without a *, each column's name is somewhere in the query. Databases differ on its case."""
-    if not (found := _COLUMNS.match(sql)) or _EVERY_COLUMN.search(columns := found[1]) or "--" in sql or "/*" in sql:
-        return None
-    spellings = {name, re.sub(r"_\d+$", "", name)}  # a second column of one name is numbered
-    if any(re.search(rf"(?<!\w){re.escape(fold(one))}(?!\w)", fold(columns)) for one in spellings):
-        return None
-    return suggestion(name, {word for word in re.findall(r"[^\W\d]\w*", columns) if word.lower() != "as"})
+    return (Mistake(f"{tool.key}.{one.key}", one.problem) for one in path_mistakes(tool, {reader.name: reader}))

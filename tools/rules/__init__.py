@@ -1,90 +1,65 @@
-"""JMESPath as `require`, `select` and `error` use it: parsed once, with what each expression reads and gives."""
+"""The config's expressions: JMESPath with arithmetic. Each is parsed once, and knows what it reads and gives."""
 
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-import jmespath
 from jmespath.exceptions import JMESPathError
-from jmespath.functions import Functions
 
 from tools.budget import LOOP_SECONDS, Budget, TooCostly
 from tools.mistakes import ParsedText
-from tools.rules.conditions import FailClosed, truth
-from tools.rules.evaluation import Node, Standard
+from tools.rules.conditions import FailClosed, WithFallbacks, known, truth
+from tools.rules.evaluation import FUNCTIONS, Standard
+from tools.rules.parsing import Node, children, parse
+from tools.rules.shapes import CHAINS, Scope, Shape, Walk
 
-Fields = dict[str, "Fields | None"]  # an object's keys, each with its own where those are known
-_FACTS = ("args", "user", "preview", "result")
-# In these nodes, each child is evaluated on the result of the previous child.
-_CHAINS = ("subexpression", "index_expression", "pipe", "projection", "filter_projection", "value_projection")
+Path = tuple[str, ...]
+FACTS = ("args", "user", "preview", "result")
 _TESTS = ("comparator", "not_expression", "and_expression", "or_expression")
 _RESULT_SECONDS = 1.0  # a result may have megabytes
-_STANDARD = Standard()
 
 
-def _children(node: Node) -> list[Node]:
-    return [child for child in node["children"] if isinstance(child, dict)]
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for child in _children(node):
-        yield from _nodes(child)
+def _nodes(node: Node, parent: Node = None) -> Iterator[tuple[Node, Node]]:
+    yield node, parent
+    for child in children(node):
+        yield from _nodes(child, node)
 
 
 def _starts(node: Node, parent: Node = None) -> Iterator[tuple[Node, Node]]:
     """Each name or @ with which a path of this expression starts, and its parent."""
-    if node["type"] in ("field", "fact", "current"):
+    if node["type"] in ("field", "name", "fact", "args", "current"):
         yield node, parent
     elif node["type"] != "expref":
-        for child in _children(node)[: 1 if node["type"] in _CHAINS else None]:
+        for child in children(node)[: 1 if node["type"] in CHAINS else None]:
             yield from _starts(child, node)
 
 
-def _facts_in_filters(tree: Node) -> Iterator[tuple[Node, Node]]:
-    """Where args, user, preview or result starts a path in a filter, or in the &key of a function."""
-    for node in _nodes(tree):
+def _names_in_filters(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Each name that starts a path in a filter, or in the &key of a function."""
+    for node, _ in _nodes(tree):
         if node["type"] in ("filter_projection", "expref"):
-            yield from (start for start in _starts(node["children"][-1]) if start[0].get("value") in _FACTS)
+            yield from (start for start in _starts(node["children"][-1]) if start[0]["type"] != "current")
 
 
 def _compared_with_itself(tree: Node) -> frozenset[str]:
     """As in [?user.email == user.email], which every element would pass."""
-    sides = (node["children"] for node in _nodes(tree) if node["type"] == "comparator")
+    sides = (node["children"] for node, _ in _nodes(tree) if node["type"] == "comparator")
     twice = (left for left, right in sides if left == right)
     return frozenset(start["value"] for side in twice for start, _ in _starts(side) if start["type"] == "fact")
 
 
-def _path(start: Node, parent: Node) -> tuple[str, ...]:
+def _path(start: Node, parent: Node) -> Path:
     """Its first two names: ("user", "phone"), ("result",)."""
     name = start.get("value", "@")
-    if parent and parent["type"] == "subexpression" and name != "@":
+    if parent and parent["type"] == "subexpression" and name != "@" and parent["children"][0] is start:
         for second, _ in _starts(parent["children"][1]):
             return (name, second.get("value", "@"))
     return (name,)
 
 
-def _fields(node: Node) -> Fields | None:
-    """The keys of the expression's result, or of its items if it is a list. None if they are not known."""
-    children = node["children"]
-    if node["type"] == "multi_select_dict":
-        return {pair["value"]: _fields(pair["children"][0]) for pair in children}
-    if node["type"] not in _CHAINS:
-        return None
-    steps = children[:2] if node["type"] == "filter_projection" else children
-    return next((_fields(step) for step in reversed(steps) if not _only_picks(step)), None)
-
-
-def _only_picks(node: Node) -> bool:
-    if node["type"] == "index_expression":
-        return all(map(_only_picks, node["children"]))
-    return node["type"] in ("identity", "index", "slice")
-
-
 def _check_call(name: str, count: int) -> None:
-    if name not in Functions.FUNCTION_TABLE:
+    if name not in FUNCTIONS.FUNCTION_TABLE:
         raise ValueError(f"calls {name}(), which JMESPath does not have.")
-    signature: Any = Functions.FUNCTION_TABLE[name]["signature"]
+    signature: Any = FUNCTIONS.FUNCTION_TABLE[name]["signature"]
     if count < len(signature) or (count > len(signature) and not signature[-1].get("variadic")):
         raise ValueError(f"gives {name}() {count} arguments, but it takes {len(signature)}.")
 
@@ -93,32 +68,70 @@ class Expression(ParsedText):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         try:
-            self._tree: Node = jmespath.compile(source).parsed
+            self._tree = parse(source)
         except JMESPathError as error:
             reason = str(error).splitlines()[0].rstrip(":")
-            raise ValueError(f"is not JMESPath ({reason}); write text as 'text' and numbers as `100`.") from None
-        calls = [node for node in _nodes(self._tree) if node["type"] == "function_expression"]
+            raise ValueError(f"is not JMESPath ({reason}); write text as 'text', and compare with ==.") from None
+        calls = [node for node, _ in _nodes(self._tree) if node["type"] == "function_expression"]
         for call in calls:
             _check_call(call["value"], len(call["children"]))
         self.functions = frozenset(call["value"] for call in calls)
-        self.fields = _fields(self._tree)
-        self._condition = deepcopy(self._tree)  # the parser caches its trees
-        inner = list(_facts_in_filters(self._condition))
+        inner = list(_names_in_filters(self._tree))
+        facts = [start for start in inner if start[0]["value"] in FACTS]
         for node, _ in inner:
-            node["type"] = "fact"
-        self.paths = frozenset(_path(*start) for start in [*_starts(self._condition), *inner])
+            if node["type"] == "field":
+                node["type"] = "fact" if node["value"] in FACTS else "name"
+        arguments = [start for start in _nodes(self._tree) if start[0]["type"] == "args"]
+        self.paths = frozenset(_path(*start) for start in [*_starts(self._tree), *facts, *arguments])
         self.roots = frozenset(path[0] for path in self.paths)
+        self.paths_in_filters = frozenset(_path(*start) for start in inner)
         # Mistakes such as [?user == 'bob'], where the operator must have meant the element's own field.
-        self.tested_whole = frozenset(node["value"] for node, parent in inner if not parent or parent["type"] in _TESTS)
-        self.tested_whole |= _compared_with_itself(self._condition)
+        self.tested_whole = frozenset(node["value"] for node, parent in facts if not parent or parent["type"] in _TESTS)
+        self.tested_whole |= _compared_with_itself(self._tree)
 
-    def search(self, value: Any) -> Any:
-        return _STANDARD.visit(self._tree, value)
+    @property
+    def plain_path(self) -> Path:
+        """Its names, if it is no more than a.b.c. Otherwise empty."""
+        steps = self._tree["children"] if self._tree["type"] == "subexpression" else [self._tree]
+        is_plain = all(step["type"] in ("field", "args") for step in steps)
+        return tuple(step["value"] for step in steps) if is_plain else ()
+
+    def reads(self, names: Collection[str]) -> frozenset[Path]:
+        """`paths`, and those that start with one of these names inside a filter."""
+        return self.paths | {path for path in self.paths_in_filters if path[0] in names}
+
+    def shape(self, scope: Scope | None = None) -> Shape | None:
+        return Walk(scope).shape(self._tree)
+
+    def problems(self, scope: Scope) -> list[str]:
+        """Paths that cannot exist, worded to follow the setting's key."""
+        (walk := Walk(scope)).shape(self._tree)
+        own = "means the call's \"{0}\" in a filter; write @.{0} for the element's own field."
+        return [*map(own.format, sorted(self.tested_whole)), *dict.fromkeys(walk.problems)]
+
+    def search(self, value: Any, arguments: Mapping[str, Any] | None = None) -> Any:
+        """As the standard says, for picking from a result."""
+        return Standard(arguments).visit(self._tree, value)
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
         """Whether it is certainly true. False if it takes too long to evaluate."""
+        return self._is_true(facts, facts)
+
+    def is_true_of(self, answer: Any) -> bool:
+        """As `holds`, but the answer's own fields are no facts, so they hide none inside a filter."""
+        return self._is_true(answer, ())
+
+    def _is_true(self, facts: Any, names: Collection[str]) -> bool:
         budget = Budget(_RESULT_SECONDS if "result" in self.roots else LOOP_SECONDS)
         try:
-            return truth(FailClosed(facts, budget).visit(self._condition, facts)) is True
+            return truth(FailClosed(facts, names, budget).visit(self._tree, facts)) is True
         except (TooCostly, RecursionError):
             return False
+
+    def value(self, facts: Mapping[str, Any]) -> Any:
+        """Plain JSON, or None if anything that it needs is missing. Raises TooCostly."""
+        return known(WithFallbacks(facts, facts, Budget()).visit(self._tree, facts))
+
+    def as_fact(self, facts: Mapping[str, Any]) -> Any:
+        """Its value for `holds` alone: a rule that names it then means what it would with this text in its place."""
+        return FailClosed(facts, facts, Budget()).visit(self._tree, facts)

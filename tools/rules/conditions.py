@@ -5,7 +5,7 @@ never turns a refusal into a pass. The one way to ask for a missing value is to 
 An object that is read whole, as by `keys` or `*`, is a collection like a list: it holds the entries that it has.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -14,7 +14,9 @@ from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
 from tools.budget import Budget
-from tools.rules.evaluation import COMPARISONS, FUNCTIONS, Node, is_false
+from tools.rules.arithmetic import Amount, as_json, calculate
+from tools.rules.evaluation import COMPARISONS, FUNCTIONS, is_false
+from tools.rules.parsing import Node
 from tools.values import as_number, as_text, exact, is_number
 
 
@@ -55,12 +57,23 @@ def _listed(found: list[Any], is_whole: bool) -> Any:
 class FailClosed(TreeInterpreter):
     """One evaluation. None is a value that is absent; _Unknown is one worked out from such a value."""
 
-    def __init__(self, facts: Mapping[str, Any], budget: Budget) -> None:
+    def __init__(self, facts: Mapping[str, Any], names: Collection[str], budget: Budget) -> None:
+        """`names` are the facts that a filter can read, beside args, user, preview and result."""
         super().__init__()
-        self._facts, self._budget = facts, budget
+        self._facts, self._names, self._budget = facts, names, budget
 
     def visit_fact(self, node: Node, value: Any) -> Any:
         return self._facts.get(node["value"])
+
+    visit_args = visit_fact
+
+    def visit_name(self, node: Node, value: Any) -> Any:
+        return self._facts.get(node["value"]) if node["value"] in self._names else self.visit_field(node, value)
+
+    def visit_arithmetic(self, node: Node, value: Any) -> Any:
+        self._budget.check()
+        amount = calculate(node, lambda operand: self.visit(operand, value))
+        return _UNKNOWN if amount is None else amount
 
     def visit_field(self, node: Node, value: Any) -> Any:
         return _UNKNOWN if isinstance(value, _Unknown) else super().visit_field(node, value)
@@ -160,6 +173,8 @@ class FailClosed(TreeInterpreter):
             return self._all_same((left.get(name), right.get(name)) for name in left.keys() | right.keys())
         if isinstance(left, list | dict) or isinstance(right, list | dict):
             return bool(left == right)
+        if isinstance(left, Amount) or isinstance(right, Amount):
+            return None if None in (numbers := (_number(left), _number(right))) else bool(numbers[0] == numbers[1])
         if isinstance(left, str) != isinstance(right, str):
             return as_text(left) == as_text(right)
         return exact(left) == exact(right) and isinstance(left, bool) == isinstance(right, bool)
@@ -190,6 +205,8 @@ class FailClosed(TreeInterpreter):
             found = FUNCTIONS.call_function(name, arguments)
         except (JMESPathError, ArithmeticError, TypeError, ValueError):
             return _UNKNOWN
+        if name in ("sum", "avg", "round") and found is not None:
+            return Amount(exact(found))
         # In merge, a key that the last object lacks is unknown, whatever the earlier objects say.
         return {key: arguments[-1].get(key, _UNKNOWN) for key in found} if name == "merge" else found
 
@@ -203,6 +220,39 @@ class FailClosed(TreeInterpreter):
                 return True
             is_whole &= same is not None
         return False if is_whole else _UNKNOWN
+
+
+class WithFallbacks(FailClosed):
+    """For a value that is sent or shown. Here `||` and `not_null` may put something in the place of an absent one."""
+
+    def visit_or_expression(self, node: Node, value: Any) -> Any:
+        left = self.visit(node["children"][0], value)
+        if isinstance(left, _Unknown):
+            return super().visit_or_expression(node, value)
+        return self.visit(node["children"][1], value) if is_false(left) else left
+
+    def visit_function_expression(self, node: Node, value: Any) -> Any:
+        if node["value"] != "not_null":
+            return super().visit_function_expression(node, value)
+        return next((one for child in node["children"] if (one := self.visit(child, value)) is not None), None)
+
+
+def known(value: Any) -> Any:
+    """The outcome of an evaluation as plain JSON, or None if any part of it is unknown."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, _Unknown):
+            raise LookupError
+        if isinstance(part, dict):
+            return {name: plain(one) for name, one in part.items()}
+        if isinstance(part, list):
+            return [plain(one) for one in part]
+        return as_json(part) if isinstance(part, Amount) else part
+
+    try:
+        return plain(value)
+    except LookupError:
+        return None
 
 
 def _number(value: Any) -> Any:

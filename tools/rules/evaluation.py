@@ -1,18 +1,20 @@
-"""Evaluates JMESPath as the standard says, with exact numbers."""
+"""Evaluates JMESPath as the standard says, with exact numbers and arithmetic."""
 
 import operator
-from collections.abc import Sequence
-from decimal import Decimal, localcontext
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from jmespath.functions import Functions, signature
 from jmespath.visitor import Options, TreeInterpreter
 
 from tools.child.plain import float_if_exact
+from tools.rules.arithmetic import DIGITS, as_json, calculate
+from tools.rules.parsing import Node
 from tools.values import as_number, exact, is_number, to_json
 
-Node = Any  # a dict of the parser's, with "type", "value" and "children"
-_SUM_DIGITS = 200
+OF_NUMBERS = ("sum", "avg", "abs", "ceil", "floor", "round")  # these also take numbers that were sent as text
+_EXACT = ("Decimal", "Amount")
 COMPARISONS = {name: getattr(operator, name.replace("te", "e")) for name in ("eq", "ne", "lt", "lte", "gt", "gte")}
 
 
@@ -25,27 +27,42 @@ def _alike(numbers: list[Any]) -> list[Any]:
 
 def _simplest(number: Any) -> Any:
     """A Decimal only where a float would lose digits."""
-    return float_if_exact(number) if isinstance(number, Decimal) else number
+    return float_if_exact(Decimal(number)) if isinstance(number, Decimal) else number
+
+
+def _spelled(value: Any) -> Any:
+    """The number that a text spells. Anything else stays as it is."""
+    return number if isinstance(value, str) and (number := as_number(value)) is not None else value
 
 
 class _Functions(Functions):
-    """JMESPath's own, with exact numbers."""
+    """JMESPath's own, with exact numbers, and `round`."""
+
+    def call_function(self, function_name: str, resolved_args: Any) -> Any:
+        if function_name in OF_NUMBERS:
+            resolved_args = [list(map(_spelled, one)) if type(one) is list else _spelled(one) for one in resolved_args]
+        return super().call_function(function_name, resolved_args)
 
     def _get_allowed_pytypes(self, types: Any) -> Any:
         allowed, inside = super()._get_allowed_pytypes(types)  # type: ignore[misc]
         return _with_decimal(allowed), [_with_decimal(one) for one in inside]
 
     def _convert_to_jmespath_type(self, name: str) -> Any:
-        return "number" if name == "Decimal" else super()._convert_to_jmespath_type(name)  # type: ignore[misc]
+        return "number" if name in _EXACT else super()._convert_to_jmespath_type(name)  # type: ignore[misc]
 
     @signature({"types": ["array-number"]})
     def _func_sum(self, numbers: list[Any]) -> Any:
-        with localcontext(prec=_SUM_DIGITS):
+        with localcontext(prec=DIGITS):
             return _simplest(sum(map(exact, numbers)))
 
     @signature({"types": ["array-number"]})
     def _func_avg(self, numbers: list[Any]) -> Any:
         return _simplest(Decimal(sum(map(exact, numbers))) / len(numbers)) if numbers else None
+
+    @signature({"types": ["number"]}, {"types": ["number"]})
+    def _func_round(self, number: Any, places: Any) -> Any:
+        with localcontext(prec=DIGITS):
+            return as_json(Decimal(exact(number)).quantize(Decimal(1).scaleb(-int(places)), ROUND_HALF_UP))
 
     @signature({"types": []})
     def _func_to_number(self, value: Any) -> Any:
@@ -64,15 +81,26 @@ class _Functions(Functions):
 
 
 def _with_decimal(names: Sequence[str]) -> Sequence[str]:
-    return [*names, "Decimal"] if "float" in names else names
+    return [*names, *_EXACT] if "float" in names else names
 
 
 FUNCTIONS = _Functions()
 
 
 class Standard(TreeInterpreter):
-    def __init__(self) -> None:
+    def __init__(self, arguments: Mapping[str, Any] | None) -> None:
         super().__init__(Options(custom_functions=FUNCTIONS))
+        self._arguments = arguments
+
+    def visit_args(self, node: Node, value: Any) -> Any:
+        """A result's own field of that name comes first."""
+        return value["args"] if isinstance(value, dict) and "args" in value else self._arguments
+
+    def visit_arithmetic(self, node: Node, value: Any) -> Any:
+        amount = calculate(node, lambda operand: self.visit(operand, value))
+        return None if amount is None else as_json(amount)
+
+    visit_fact = visit_name = TreeInterpreter.visit_field
 
     def visit_comparator(self, node: Node, value: Any) -> Any:
         left, right = _alike([self.visit(child, value) for child in node["children"]])

@@ -15,6 +15,7 @@ from tools.kinds.sql.statement import Statement
 from tools.mistakes import ConfigError, Mistake, Strict, mistake
 from tools.settings import Effect, ToolSettings
 from tools.values import as_text, to_json
+from tools.wording import Wording
 
 Row = dict[str, Any]
 _MOST_CHARACTERS = 5_000_000  # of a result, as JSON
@@ -24,7 +25,7 @@ _VERBS = ("SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "REPLACE", "
 class Step(Strict):
     sql: str
     optional: bool = False
-    otherwise: str | None = Field(default=None, alias="else")
+    otherwise: Wording | None = Field(default=None, alias="else")
 
 
 def _as_steps(sql: Any) -> list[Any]:
@@ -35,7 +36,7 @@ class Settings(ToolSettings):
     database: str | None = None
     connection: str | None = None
     sql: Annotated[list[Step], BeforeValidator(_as_steps), Field(min_length=1)]
-    otherwise: str | None = Field(default=None, alias="else")
+    otherwise: Wording | None = Field(default=None, alias="else")
     one: bool = False
     max_rows: PositiveInt = 100
 

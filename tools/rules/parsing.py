@@ -1,0 +1,85 @@
+"""JMESPath's lexer and parser, extended with + - * / and bare numbers. What JMESPath accepts is parsed as before."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from jmespath.lexer import Lexer
+from jmespath.parser import Parser
+
+from tools.child.plain import float_if_exact
+
+Node = Any  # a dict of the parser's, with "type", "value" and "children"
+_Token = dict[str, Any]
+_ENDS_AN_OPERAND = {"unquoted_identifier", "quoted_identifier", "literal", "current", "star"}
+_ENDS_AN_OPERAND |= {"rbracket", "rparen", "rbrace", "flatten"}
+# Tighter than a comparison (5), and looser than whatever continues a path (9 and up).
+_POWERS = {"plus": 6, "minus": 6, "times": 7, "divide": 7}
+
+
+class _Lexer(Lexer):
+    SIMPLE_TOKENS = Lexer.SIMPLE_TOKENS | {"+": "plus", "-": "minus", "/": "divide"}
+
+
+def _tokens(source: str) -> Iterator[_Token]:
+    """A number is an index only where JMESPath has one, and * multiplies only after an operand."""
+    tokens: list[Any] = list(_Lexer().tokenize(source))
+    at, before = 0, ""
+    while at < len(tokens):
+        token, kinds = tokens[at], [one["type"] for one in tokens[at : at + 3]]
+        sign = int(kinds[0] == "minus")
+        is_index = kinds[sign : sign + 2] in (["number", "rbracket"], ["number", "colon"])
+        if is_index and before in ("lbracket", "colon"):
+            at += sign
+            token = tokens[at] | {"value": -tokens[at]["value"] if sign else tokens[at]["value"]}
+        elif kinds == ["number", "dot", "number"] and tokens[at + 2]["start"] == token["end"] + 1:
+            at += 2
+            digits = source[token["start"] : tokens[at]["end"]]
+            token = token | {"type": "literal", "value": float_if_exact(Decimal(digits))}
+        elif kinds[0] == "number":
+            token = token | {"type": "literal"}
+        elif kinds[0] == "star" and before in _ENDS_AN_OPERAND:
+            token = token | {"type": "times"}
+        yield token
+        at, before = at + 1, token["type"]
+
+
+def _arithmetic(operator: str, left: Node, right: Node) -> Node:
+    return {"type": "arithmetic", "value": operator, "children": [left, right]}
+
+
+_Base: Any = Parser  # its stubs omit the private methods
+
+
+class _Parser(_Base):  # type: ignore[misc]
+    BINDING_POWER = Parser.BINDING_POWER | _POWERS
+
+    def tree(self, source: str) -> Node:
+        self._tokens = list(_tokens(source))
+        tree = self._expression()
+        self._match("eof")
+        return tree
+
+    def _token_nud_unquoted_identifier(self, token: _Token) -> Node:
+        node = super()._token_nud_unquoted_identifier(token)
+        if token["value"] == "args" and self._lookahead(-2) != "dot":
+            node["type"] = "args"  # the call's arguments, wherever a path starts
+        return node
+
+    def _token_nud_minus(self, _token: _Token) -> Node:
+        return _arithmetic("-", {"type": "literal", "value": 0, "children": []}, self._expression(_POWERS["times"]))
+
+    def _operation(self, left: Node) -> Node:
+        token = self._lookahead_token(-1)
+        return _arithmetic(token["value"], left, self._expression(_POWERS[token["type"]]))
+
+    _token_led_plus = _token_led_minus = _token_led_times = _token_led_divide = _operation
+
+
+def parse(source: str) -> Node:
+    """Raises JMESPathError."""
+    return _Parser().tree(source)
+
+
+def children(node: Node) -> list[Node]:
+    return [child for child in node["children"] if isinstance(child, dict)]
