@@ -21,6 +21,7 @@ MAX_STREAM_SECONDS = 900
 LINGER_SECONDS = 2.0  # after a whole reply, for its usage and a reusable connection
 _MAX_REFUSAL_BYTES = 64_000
 _CONNECT_SECONDS = 5
+_CLOSED_SECONDS = 2  # a closed connection fails at once
 _LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])([:/]|$)")
 _KEEP_ALIVES = ("ping", "keepalive")
 
@@ -93,19 +94,34 @@ class _Connection:
         self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
         self._address = cache(lambda path: httpx2.URL(url + path))
         self._request = httpx2.Request
+        self._may_reuse = False
         self.errors = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError)
 
     @asynccontextmanager
     async def open(self, method: str, path: str, body: bytes | None = None) -> AsyncIterator["httpx2.Response"]:
         address = self._address(path)
         request = self._request(method, address, headers=self._headers, content=body, extensions=self._extensions)
-        response = await self._http.send(request, stream=True)
+        response = await self._send(request)
         try:
             if not response.is_success:
                 raise refusal(response.status_code, await _error_body(response), response.headers)
             yield response
         finally:
             await response.aclose()
+
+    async def _send(self, request: "httpx2.Request") -> "httpx2.Response":
+        """A kept connection may turn out to be closed, as llama.cpp's is after each stream. That is no failure."""
+        clock = asyncio.get_running_loop().time
+        started = clock()
+        try:
+            response = await self._http.send(request, stream=True)
+        except self.errors:
+            if not self._may_reuse or clock() - started > _CLOSED_SECONDS:
+                raise
+            self._may_reuse = False
+            response = await self._http.send(request, stream=True)
+        self._may_reuse = True
+        return response
 
     async def close(self) -> None:
         await self._http.aclose()
