@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.checking.findings import Finding, error, ok, warning
+from bot.checking.tool_support import try_tools
 from bot.config.identity import mailer_of
 from bot.config.load import Config
 from bot.config.secrets import hide
@@ -117,17 +118,33 @@ async def try_models(
     except ConfigError as invalid:
         return [error(one) for one in invalid.mistakes]
 
+    replied: set[str] = set()
+
     async def probe(table: str, one: ModelSettings, model: Model) -> list[Finding]:
         if one.api == "local":
             await model.check_key()  # downloads and loads it
-        reply = await model.reply(request or Request("You are an assistant.", (), [_QUESTION]))
+        try:
+            reply = await model.reply(request or Request("You are an assistant.", (), [_QUESTION]))
+        except ModelError as failure:
+            if failure.input_tokens:  # dropped tools can be why the reply was unusable
+                replied.add(table)
+            raise
+        replied.add(table)
         counted = f" of {reply.usage.input:,} tokens" if reply.usage.input else ""
         return [ok(table, f"{one.name} answered a request{counted}.")]
 
-    attempts = []
-    for table, one, model in _each("model", settings, with_fallbacks):
+    async def try_one(table: str, one: ModelSettings, model: Model) -> list[Finding]:
         seconds = None if one.api == "local" else _MODEL_SECONDS
-        attempts.append(_attempt(table, partial(probe, table, one, model), seconds, own_keys=True))
+        found = await _attempt(table, partial(probe, table, one, model), seconds, own_keys=True)
+        if table in replied and request and request.tools:
+            try:
+                async with asyncio.timeout(seconds):
+                    found.append(await try_tools(table, one, model))
+            except (ModelError, TimeoutError) as failure:
+                found.append(warning(table, f"could not be tested with a tool: {str(failure) or 'it took too long.'}"))
+        return found
+
+    attempts = [try_one(*each) for each in _each("model", settings, with_fallbacks)]
     try:
         return await _together(attempts)
     finally:

@@ -38,6 +38,7 @@ class AttemptError(Exception):
         self.status = status  # the HTTP status of a refusal, otherwise 0
         self.body = body  # the provider's whole response
         self.wait = wait  # Retry-After, in seconds
+        self.input_tokens = 0  # the server's count, when it replied but the reply was unusable
 
 
 class StreamTimeout(AttemptError):

@@ -60,10 +60,11 @@ class Failure(StrEnum):
 class ModelError(Exception):
     """Raised once retries are spent. Its text is for the operator: the cause and the fix, with secrets hidden."""
 
-    def __init__(self, failure: Failure, explanation: str, *, room: int | None = None) -> None:
+    def __init__(self, failure: Failure, explanation: str, *, room: int | None = None, input_tokens: int = 0) -> None:
         super().__init__(explanation)
         self.failure = failure
         self.room = room  # the tokens that fit, where the server's window was measured
+        self.input_tokens = input_tokens  # the server's count, when it replied but the reply was unusable
 
 
 class Model(Protocol):

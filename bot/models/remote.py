@@ -69,7 +69,7 @@ class RemoteModel:
                     log.info("%s Trying again in %.1f s.", self._explain(error), pause)
                     await asyncio.sleep(pause)
                 else:
-                    raise ModelError(error.failure, self._explain(error)) from None
+                    raise ModelError(error.failure, self._explain(error), input_tokens=error.input_tokens) from None
             else:
                 self._learn(request, quirks)
                 return reply
@@ -96,7 +96,11 @@ class RemoteModel:
         attempt = await self._send(request, body, reader)
         if gauge and forecast and reader.usage.input:
             await self._check_count(gauge, forecast, reader.usage.input, quirks)
-        message, cut_short = attempt.message(self._adapter.origin, tools)
+        try:
+            message, cut_short = attempt.message(self._adapter.origin, tools)
+        except AttemptError as error:
+            error.input_tokens = reader.usage.input
+            raise
         self._starts_in_thought = attempt.starts_in_thought
         return Reply(message, reader.usage, self._settings.name, cut_short)
 
@@ -195,6 +199,8 @@ class RemoteModel:
             return f"Check {self._key_source}, and the account's credit."
         if error.failure is Failure.OVERFLOW:
             return f"Set {table}.context_tokens below the model's context size."
+        if "does not support tools" in error.body:  # Ollama
+            return "Choose a model that calls tools, or give this one a TEMPLATE with .Tools in its Modelfile."
         if "/v1/responses" in error.body and self._adapter.path != "/responses":
             return f'Set {table}.api = "responses".'
         if error.status in (404, 405) or 300 <= error.status < 400:

@@ -35,7 +35,7 @@ async def test_a_sound_config_passes_and_nothing_is_written(nodbot, world):
     ran = await nodbot(world, "check")
     assert ran.code == 0, ran.out
     assert "@nod_playground_bot" in ran.out and "tokens on every request" in ran.out
-    (request,) = world.model.requests
+    request = world.model.requests[0]
     assert {"get_order", "cancel_order", "refund"} <= set(request.tools)
     assert not world.shop.writes
     assert not world.database.exists() if isinstance(world.database, Path) else await format_of(world.database) == 0
