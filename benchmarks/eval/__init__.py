@@ -1,0 +1,1 @@
+"""How often conversations go wrong on real models: behind the bot, and in a plain tool loop."""
