@@ -135,5 +135,5 @@ _FORMS = [
     (rf"{_HALF_ZH}(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d)?", _time),
     (rf"{_HALF_ZH}(?<!\d)(?P<hour>\d\d?) ?[点时](?P<minute>半|\d\d)?", _time),
     (r"(?a:\b(?!x\d|eur\d|usd\d)(?:[a-z]+-?\d|\d+[a-z]+\d)[a-z\d]*(?:-\d+)*)", _id),
-    (r"\d{1,3}(?: \d{3})+(?:,\d\d)?(?!\d)|\d+(?:[.,]\d+)*", _number),
+    (r"\d{1,3}(?: \d{3})+(?:,\d\d?)?(?!\d)|\d+(?:[.,]\d+)*", _number),
 ]
