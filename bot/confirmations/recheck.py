@@ -67,7 +67,9 @@ def _requester(snapshot: ConversationSnapshot, confirmation: Confirmation) -> Pe
     if confirmation.generation == snapshot.conversation.generation:
         return person
     erased = {name: value for name, value in confirmation.proposal.identity.items() if not person.identity[name]}
-    return replace(person, user=replace(person.user, **erased))
+    return replace(
+        person, user=replace(person.user, name=person.user.name or confirmation.proposal.requester, **erased)
+    )
 
 
 def _same_tool(snapshot: ConversationSnapshot, shown: Proposal) -> Tool:

@@ -6,6 +6,8 @@
 from functools import cache, lru_cache
 from importlib.resources import files
 
+from tools.wording import in_language
+
 
 def phrase(text: str) -> str:
     """Marks words for the catalogue that are translated later, once their reader is known."""
@@ -22,7 +24,8 @@ class Words:
         return self.known(text).format(**values)
 
     def known(self, text: str) -> str:
-        """For text that may be the bot's own or anyone else's, such as a tool's title. Others' stays as it is."""
+        """For text that may be the bot's own or anyone else's, such as a tool's title. Others' is not translated."""
+        text = in_language(text, self.wanted)
         return self._translations.get(text, text)
 
 

@@ -98,11 +98,13 @@ GRAMMAR = {
     "(T) || (T); (T) && (T); (T) == `false`; starts_with(to_string(L), '[1'); result.one; !(R); !(L)",
     "value": "N; N; N; result.flag; result.one.a; (V || V); (V && V); not_null(V, V); (L)[0]; (R | [-1].b); "
     "max_by(R, &a).b; sort_by(R, &b)[0].a; {k: V}.k; merge({a: V}, result.one).a; type(V); to_string(V)",
-    "number": "args.n; user.id; `1`; `2`; length(L); length(R); sum(L); max(L); min(L); avg(L); abs(N); to_number(V)",
+    "number": "args.n; user.id; `1`; `2`; length(L); length(R); sum(L); max(L); min(L); avg(L); abs(N); to_number(V); "
+    "(N + N); (N - N); N * N; (V / V); -N; 2; 0.5; round(N / 3, 1); worked",
     "list": "result.numbers; (R)[*].a; (R)[].tags[]; [V, V]; [L, V][]; (L)[1:]; (L)[?@ > args.n]; map(&a, R); "
-    "sort(L); reverse(L); to_array(V); (R)[*].[a, b][]; (L | [:1])",
+    "sort(L); reverse(L); to_array(V); (R)[*].[a, b][]; map(&a * worked, R); (L | [:1])",
     "rows": "result.rows; result.rows; (R)[?F]; (R)[?F]; (R)[:2]; (R)[*].{a: b, b: a}; sort_by(R, &a)",
-    "filter": "a == args.n; b != user.id; a < b; flag; tags; contains(tags, args.n); !(F); (F) && (F); (F) || (F)",
+    "filter": "a == args.n; b != user.id; a < b; a + b > worked; a / b == args.n; "
+    "flag; tags; contains(tags, args.n); !(F); (F) && (F); (F) || (F)",
 }
 SYMBOLS = dict(zip("TVNLRF", ([one.strip() for one in forms.split(";")] for forms in GRAMMAR.values()), strict=True))
 LEAVES = {
@@ -139,10 +141,23 @@ def places(value):
         yield from places(value[key])
 
 
+class WithAValue:
+    """A rule, and the entry of `values` that it knows as `worked`."""
+
+    def __init__(self, rule, value):
+        self.source, self.rule, self.value = (rule, value), Expression(rule), Expression(value)
+
+    def holds(self, facts):
+        return self.rule.holds(facts | {"worked": self.value.as_fact(facts)})
+
+
 def test_taking_a_value_away_never_turns_a_refusal_into_a_pass():
     chance, refusals, passes = random.Random(1), 0, 0
     for _ in range(1500):
-        rule, facts = Expression(some_rule(chance)), some_facts(chance)
+        rule, facts = (
+            WithAValue(some_rule(chance), some_rule(chance, "V", 2).replace("worked", "1")),
+            some_facts(chance),
+        )
         for _ in range(2):  # the second time, something is missing already
             if rule.holds(facts):
                 passes += 1

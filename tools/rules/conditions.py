@@ -15,7 +15,7 @@ from jmespath.visitor import TreeInterpreter
 
 from tools.budget import Budget
 from tools.rules.arithmetic import Amount, as_json, calculate
-from tools.rules.evaluation import COMPARISONS, FUNCTIONS, is_false
+from tools.rules.evaluation import COMPARISONS, FUNCTIONS, OF_NUMBERS, is_false
 from tools.rules.parsing import Node
 from tools.values import as_number, as_text, exact, is_number
 
@@ -205,7 +205,7 @@ class FailClosed(TreeInterpreter):
             found = FUNCTIONS.call_function(name, arguments)
         except (JMESPathError, ArithmeticError, TypeError, ValueError):
             return _UNKNOWN
-        if name in ("sum", "avg", "round") and found is not None:
+        if name in OF_NUMBERS and found is not None:
             return Amount(exact(found))
         # In merge, a key that the last object lacks is unknown, whatever the earlier objects say.
         return {key: arguments[-1].get(key, _UNKNOWN) for key in found} if name == "merge" else found

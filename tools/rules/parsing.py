@@ -1,5 +1,6 @@
 """JMESPath's lexer and parser, extended with + - * / and bare numbers. What JMESPath accepts is parsed as before."""
 
+import math
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -18,7 +19,17 @@ _POWERS = {"plus": 6, "minus": 6, "times": 7, "divide": 7}
 
 
 class _Lexer(Lexer):
+    _expression: str
     SIMPLE_TOKENS = Lexer.SIMPLE_TOKENS | {"+": "plus", "-": "minus", "/": "divide"}
+
+    def _consume_literal(self) -> Any:
+        """JMESPath reads a number in backticks as a float, which may lose digits."""
+        lexer: Any = super()
+        token = lexer._consume_literal()
+        if isinstance(token["value"], float) and math.isfinite(token["value"]):
+            digits = self._expression[token["start"] + 1 :].partition("`")[0]
+            token["value"] = float_if_exact(Decimal(digits))
+        return token
 
 
 def _tokens(source: str) -> Iterator[_Token]:
