@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from storage.step_records import Progress
+from storage.uploads import StoredFile
 
 
 class State(StrEnum):
@@ -84,6 +85,7 @@ class Proposal:
     labels: dict[str, dict[str, str]] = field(default_factory=dict)  # "items" or "items.sku": its title, by language
     currency: str | None = None
     bind_only: tuple[str, ...] = ()  # fields of the preview that are only there for a bind
+    files: tuple[StoredFile, ...] = ()  # those whose handles are among the arguments
 
     @classmethod
     def empty(cls, tool: str = "") -> "Proposal":

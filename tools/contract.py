@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tools.dependencies import Dependencies, identities_in
+from tools.files import OpenFile, no_files
 from tools.mistakes import mistake, suggestion
 from tools.schemas import JsonSchema as JsonSchema
 from tools.settings import Effect, ToolSettings
@@ -27,6 +28,7 @@ Shared = TypeVar("Shared")
 class Invocation:
     values: Mapping[str, Any]  # checked arguments, their defaults, and bound values; an optional one may be absent
     confirmation_id: str | None = None  # set for a write: its idempotency key
+    open_file: OpenFile = no_files  # gives the content of an argument that is a file
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,7 @@ class AccountLookup(Strict):
     tool: str
     by: Literal["phone", "email"]
     id: Expression
+    create: str | None = None  # the write that makes an account
 
 
 class IdentitySettings(Strict):

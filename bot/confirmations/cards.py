@@ -6,7 +6,7 @@ from typing import Any
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
 from bot.chat.text import visible
-from bot.confirmations import marks, step_lines
+from bot.confirmations import files, marks, step_lines
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import Audience, Confirmation, Proposal, State
 from tools.errors import Refused
@@ -111,6 +111,10 @@ def remark(text: str, words: Words) -> Span:
 
 def describe(proposal: Proposal, words: Words, audience: Audience = Audience.APPROVER) -> Iterator[Span]:
     """The sentence or the title, every argument that it leaves out, and the record as it was when the card was made."""
+    return files.named(_described(proposal, words, audience), proposal, words)
+
+
+def _described(proposal: Proposal, words: Words, audience: Audience) -> Iterator[Span]:
     source = proposal.sentences.get(words.wanted) or next(iter(proposal.sentences.values()), None)
     sentence = Template(source) if source else None
     if not sentence:

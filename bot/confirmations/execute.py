@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from bot.chat.outgoing import File
 from bot.gate.errors import as_tool_error
 from bot.gate.results import Result, shape_apart
+from bot.gate.uploads import NO_UPLOADS, Uploads
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
 from bot.runtime.transactions import ConversationSnapshot
@@ -48,7 +49,7 @@ async def execute(snapshot: ConversationSnapshot, write: Write) -> Ending | None
     if not services.lease.holds:
         # This process was frozen. Whoever took over has called the write unknown, or is repeating it.
         return None if write.may_have_run or tool.settings.idempotent else Ending(State.FAILED, Outcome(NEVER_STARTED))
-    attempt: asyncio.Task[Ending] = services.spawn(perform(config, write))
+    attempt: asyncio.Task[Ending] = services.spawn(perform(config, write, Uploads.of(snapshot)))
     with snapshot.activity():
         await asyncio.wait([attempt], timeout=tool.settings.timeout_seconds + _GRACE_SECONDS)
     if attempt.done():
@@ -56,7 +57,7 @@ async def execute(snapshot: ConversationSnapshot, write: Write) -> Ending | None
     return replace(_failure(as_tool_error(config, tool, TimeoutError())), still_running=attempt)
 
 
-async def perform(config: ActiveConfig, write: Write) -> Ending:
+async def perform(config: ActiveConfig, write: Write, uploads: Uploads = NO_UPLOADS) -> Ending:
     if config.simulate_writes:
         why = phrase("Simulated: nothing was really changed.")
         return Ending(State.DONE, Outcome(why, result=to_json({"simulated": True})))
@@ -64,7 +65,7 @@ async def perform(config: ActiveConfig, write: Write) -> Ending:
     for attempt in range(ATTEMPTS if tool.settings.idempotent else 1):
         await asyncio.sleep(attempt * 0.5)
         try:
-            returned = await tool.action.run(Invocation(write.proposal.values, write.key))
+            returned = await tool.action.run(Invocation(write.proposal.values, write.key, uploads.open))
             result = await shape_apart(tool, returned, {}, config.secrets)
             outcome = Outcome(text=config.secrets.hide(_receipt(write, result)), result=result.content)
             ending = Ending(State.DONE, outcome, result.files)

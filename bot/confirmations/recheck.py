@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from bot.confirmations import accounts
 from bot.gate.gate import Gate
+from bot.gate.uploads import Uploads
 from bot.locales.words import phrase
 from bot.runtime import groups
 from bot.runtime.config import Person
@@ -48,6 +50,7 @@ async def verify(chat: LockedConversation, checked: Rechecked) -> tuple[Tool, Pr
     identity = _requester(chat, confirmation).identity
     if any(identity[name] != value for name, value in shown.identity.items() if value is not None):
         raise Refused(phrase("The requester's identity has changed since this card was made."))
+    await accounts.refuse_a_second(chat, shown, confirmation.id)
     if reason := await _reason_for_a_fresh_card(chat, confirmation, now):
         return tool, replace(now, replaces=reason, doubts=shown.doubts)
     if confirmation.state is State.APPROVED:
@@ -58,7 +61,8 @@ async def verify(chat: LockedConversation, checked: Rechecked) -> tuple[Tool, Pr
 
 
 def requesters_gate(snapshot: ConversationSnapshot, confirmation: Confirmation) -> Gate:
-    return Gate(snapshot.config, _requester(snapshot, confirmation), snapshot.address.is_private, confirmation.turn_id)
+    person = _requester(snapshot, confirmation)
+    return Gate(snapshot.config, person, snapshot.address.is_private, confirmation.turn_id, Uploads.of(snapshot))
 
 
 def _requester(snapshot: ConversationSnapshot, confirmation: Confirmation) -> Person:

@@ -10,10 +10,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.buttons import Decision
-from bot.confirmations import caps, recheck, step_outcomes, transitions
+from bot.confirmations import accounts, caps, recheck, step_outcomes, transitions
 from bot.confirmations.execute import Ending, Write
 from bot.confirmations.transitions import move
-from bot.gate.proposal import digest_of
 from bot.locales.words import phrase
 from bot.runtime.config import Person
 from bot.runtime.services import Services
@@ -72,7 +71,8 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
     if await chat.has_new_message():
         raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
     await recheck.refuse_if_paused(chat.tx)
-    now, digest, repeats = chat.now(), digest_of(proposal), None
+    await accounts.refuse_a_second(chat, proposal)
+    now, digest, repeats = chat.now(), accounts.digest(chat.config, proposal), None
     for other in await recheck.identical_writes(chat, digest):
         is_own = other.user_id == chat.person.id
         if other.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and other.state is State.PENDING):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Address, Notice, Span
 from bot.config.schema import ADMIN
-from bot.confirmations import caps, cards
+from bot.confirmations import caps, cards, files
 from bot.locales.words import phrase, words_for
 from bot.runtime.alerts import alert_admins
 from bot.runtime.config import Person
@@ -115,6 +115,7 @@ async def show(
     copy = CardCopy(audience, at.chat_id, at.thread_id, reader.user.language)
     await confirmations.add_copy(chat.tx, confirmation.card_id, copy)
     await chat.send(cards.card(confirmation, audience, reader.words), to=at)
+    await files.pass_on(chat, confirmation, audience, at)
 
 
 async def refresh(chat: LockedConversation, confirmation: Confirmation) -> None:

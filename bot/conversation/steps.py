@@ -8,7 +8,7 @@ from typing import Any
 from bot.chat.outgoing import Retraction
 from bot.confirmations import endings
 from bot.confirmations.execute import Write
-from bot.conversation import budgets, tool_step, turns
+from bot.conversation import budgets, new_accounts, tool_step, turns
 from bot.conversation.backfill import BACKFILL
 from bot.conversation.window import Window, Windows
 from bot.gate.gate import Gate, check_account
@@ -102,6 +102,8 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
     sources: list[Source] = []
     if chat.turn and chat.turn.reply:
         user_moved_on = any(item.kind in (Kind.MESSAGE, Kind.RESET) for item in waiting)
+        if not user_moved_on and (for_account := new_accounts.next_task(chat, untold)):
+            return RunTask(*for_account)
         if not user_moved_on and (calls := tool_step.calls_to_resume(chat, chat.turn)):
             return RunTools(calls)
         if tool_step.waits_for_user(chat.turn, untold, user_moved_on=user_moved_on):

@@ -12,6 +12,7 @@ from bot.features import (
     staff,
     stopping,
     unknown_writes,
+    uploads,
 )
 from bot.features.handoff import feature as handoff
 from bot.features.schedule import feature as schedule
@@ -21,6 +22,7 @@ _MODULES = (
     basics,
     stopping,
     attachments,
+    uploads,
     editing,
     card_taps,
     unknown_writes,

@@ -13,6 +13,7 @@ from typing import Any
 
 from jmespath.exceptions import JMESPathError
 
+from bot.gate import accounts
 from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
@@ -20,6 +21,7 @@ from bot.gate.lines import with_card
 from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
 from bot.gate.proposal import approver_role
 from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, shape_apart
+from bot.gate.uploads import NO_UPLOADS, Uploads
 from bot.runtime import access
 from bot.runtime.access import Audience, Audiences
 from bot.runtime.config import ActiveConfig, Person
@@ -48,6 +50,7 @@ class Gate:
     person: Person
     private: bool
     turn_id: int | None = None
+    uploads: Uploads = NO_UPLOADS
 
     def __post_init__(self) -> None:
         self.tools = self.config.tools_for(self.person.roles, private=self.private).tools
@@ -60,7 +63,7 @@ class Gate:
     @classmethod
     def of(cls, snapshot: ConversationSnapshot, turn_id: int | None = None) -> "Gate":
         turn_id = turn_id or (snapshot.turn.id if snapshot.turn else None)
-        return cls(snapshot.config, snapshot.person, snapshot.address.is_private, turn_id)
+        return cls(snapshot.config, snapshot.person, snapshot.address.is_private, turn_id, Uploads.of(snapshot))
 
     async def commit(self, chat: LockedConversation) -> None:
         """Stores what its calls left behind."""
@@ -116,13 +119,14 @@ class Gate:
         """`purpose` tells the record why the program, not the model, made the call."""
         assert tool.effect is Effect.READ
         with _Audited(self, tool, given) as entry:
+            await self.uploads.named(tool, given)
             facts = (await self._admit(tool, given)).facts
             entry.arguments = to_json(facts["args"])
             entry.detail = purpose
             try:
                 async with (
                     asyncio.timeout(tool.settings.timeout_seconds),
-                    bounded_read(tool, Invocation(dict(facts["args"]))) as returned,
+                    bounded_read(tool, Invocation(dict(facts["args"]), open_file=self.uploads.open)) as returned,
                 ):
                     result = await shape_apart(tool, returned, facts, self.config.secrets)
             except NotFound as absent:
@@ -143,7 +147,9 @@ class Gate:
             # A server may list a reader only after the config has been accepted.
             if lets_strangers_reach_anything(tool, tools):
                 raise Refused(_CANNOT_CHECK, "neither it nor its readers ask who is calling")
+            files = await self.uploads.named(tool, given)
             call = await self._admit(tool, given)
+            await accounts.refuse_unless_missing(self, tool)
             readers = [tools[name] for name in tool.readers.values() if name in tools]
             identities = tool.identities.union(*(reader.identities for reader in readers))
             proposal = Proposal(
@@ -160,6 +166,7 @@ class Gate:
                 lookups=call.lookups,
                 computed=call.computed,
                 currency=self.config.settings.bot.currency,
+                files=files,
             )
             proposal = with_card(proposal, tool, call)
             self._note_audience(tool, call.facts_for_rules)
@@ -226,7 +233,7 @@ class Gate:
             raise Refused(f"{otherwise} The user's {identity} is not linked to this chat.".strip())
         if self.person.identity[lookup.by] is None:
             await self._obtain(lookup.by, otherwise)
-        await self.look_up_account()
+        await accounts.find(self)
 
     async def look_up_account(self) -> None:
         """Raises unless exactly one matches. `lookup` is set only when the shop has really answered."""
@@ -240,7 +247,8 @@ class Gate:
             broken_rules = [f"require: {rule.that.source}" for rule in tool.settings.require]
             if isinstance(refusal, NotFound) or refusal.detail in broken_rules:
                 self.lookup = Lookup(by, value, None)
-                raise Refused(f"No account matches the user's {by}.", refusal.detail) from None
+                kind = accounts.NoAccount if isinstance(refusal, NotFound) else Refused
+                raise kind(f"No account matches the user's {by}.", refusal.detail) from None
             raise
         try:
             found = settings.id.search(result.value)
@@ -249,7 +257,7 @@ class Gate:
         ids = {as_text(one) for one in (found if isinstance(found, list) else [found]) if one not in (None, "")}
         if len(ids) != 1 or result.is_partial:
             self.lookup = Lookup(by, value, None)
-            raise Refused(f"{'Several accounts match' if ids else 'No account matches'} the user's {by}.")
+            raise accounts.unmatched(by, ids, result.value, is_partial=result.is_partial)
         self.lookup = Lookup(by, value, ids.pop())
         user = replace(self.person.user, account=self.lookup.account, account_found_at=self.config.clock())
         self.person, self._doubts_account = replace(self.person, user=user), False

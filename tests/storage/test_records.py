@@ -22,7 +22,7 @@ from storage.watches import Target
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
 RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
-    " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only?",
+    " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only? files?",
     Line: "label text items? covers?",
     Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
@@ -48,6 +48,7 @@ TASKS = {
     "timezone": RECORDS[QueuedMessage],
     "edit": "id arguments name?",
     "read again": "id",
+    "show file": "id handle reader_id audience",
     "mail code": "code to",
     "announce hand-off": "",
     "export": "part? cards? conversation_id? message_id? has_checked_account?",
