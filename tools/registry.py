@@ -7,10 +7,9 @@ from typing import Any
 
 from tools.assembly import assemble
 from tools.assembly.definition import with_definition
-from tools.assembly.previews import unknown_fields
+from tools.assembly.previews import reader_mistakes
 from tools.contract import Source, Tool, ToolContext
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
-from tools.settings import Effect
 
 KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")
 SOURCES = {"mcp_servers": "mcp", "openapi": "openapi"}  # table of the config: module
@@ -57,8 +56,7 @@ class Toolbox:
                 if tools[name] is not tool:
                     yield Mistake(key, f'gives a tool named "{name}", as {tools[name].key} does; rename one.')
         for tool in tools.values():
-            if (preview := tool.settings.preview) and (complete or preview in tools):
-                yield from _preview_mistakes(tool, preview, tools)
+            yield from reader_mistakes(tool, tools, complete=complete)
 
     async def start(self) -> None:
         await asyncio.gather(*(source.start() for source in self.sources.values()))
@@ -79,15 +77,3 @@ def _build_tool(name: str, raw: Any, context: ToolContext) -> Tool:
     written = parse_table(module.Settings, raw)
     defined_name, settings = with_definition(name, written, context)
     return assemble(defined_name, written, module.build(settings, context), context, key=f"tools.{name}")
-
-
-def _preview_mistakes(tool: Tool, name: str, tools: Mapping[str, Tool]) -> Iterator[Mistake]:
-    key = f"{tool.key}.preview"
-    reads = [other.name for other in tools.values() if other.effect is Effect.READ]
-    if name not in reads:
-        yield Mistake(key, f'is "{name}", which is not a read tool; {suggestion(name, reads)}')
-        return
-    yield from unknown_fields(tool, tools[name])
-    for needed in tools[name].schema["required"]:
-        if needed not in tool.schema["properties"]:
-            yield Mistake(key, f'is "{name}", which needs "{needed}"; give this tool a parameter of that name.')

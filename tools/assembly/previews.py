@@ -68,7 +68,3 @@ def _guarding_readers(tool: Tool, tools: Mapping[str, Tool]) -> Iterator[bool]:
                 any(path[0] in ("args", "preview") for path in paths) if lookup.given else shares_an_argument(reader)
             )
             yield name in relied_on or (is_given and needs.must_find(name))
-
-
-def unknown_fields(tool: Tool, reader: Tool) -> Iterator[Mistake]:
-    return (Mistake(f"{tool.key}.{one.key}", one.problem) for one in path_mistakes(tool, {reader.name: reader}))
