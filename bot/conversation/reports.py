@@ -17,6 +17,7 @@ from storage.database import Queries
 from storage.outcomes import shown_outcome
 from tools.contract import Tool
 from tools.values import to_json
+from tools.wording import in_language
 
 _REMARK = re.compile(r"\[[A-Z].{0,300}\]")
 _FOR_THE_MODEL = {
@@ -97,7 +98,7 @@ def source(
     # The remark that gives a partial result's true size stands at its end, which is the first thing to be cut.
     remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
     return Source(
-        title=tool.title,
+        title=in_language(tool.title, snapshot.words.wanted),
         outcome=outcome or ("ok" if result.ok else "error"),
         heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
         raw_result=result.content if snapshot.viewer.may_see_raw(audiences) else None,

@@ -119,7 +119,7 @@ async def _fill_slot(
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)
             turn.slots[index] = Slot(failure(refusal.message).content, is_error=True, is_write=True)
-            turn.sources.append(Source(gate.tools[call.name].title, "not run"))
+            turn.sources.append(Source(gate.person.words.known(gate.tools[call.name].title), "not run"))
     elif isinstance(verdict, IdentityNeeded):
         turn.slots[index] = Slot(needs=verdict.identity)
     else:

@@ -102,7 +102,8 @@ async def _end_withdrawn(chat: LockedConversation, watch: Watch) -> None:
     await watches.remove(chat.tx, watch.user_id, watch.id)
     tool = chat.config.tool(watch.tool)
     heading = chat.words("This watch has ended, since you no longer have access to it:")
-    await chat.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(tool.title if tool else watch.tool, "quoted")]))
+    title = chat.words.known(tool.title) if tool else watch.tool
+    await chat.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(title, "quoted")]))
     await tell_model(chat, f"{WATCH} {watch.id}", {WATCH: watch.id, "ended": "the user no longer has access"})
 
 

@@ -48,7 +48,7 @@ async def still_allowed(chat: LockedConversation) -> list[Watch]:
 
 def subject(snapshot: ConversationSnapshot, watch: Watch) -> list[Span]:
     tool = snapshot.config.toolbox.tools.get(watch.tool)
-    spans = [Span(tool.title if tool else watch.tool, "quoted")]
+    spans = [Span(snapshot.words.known(tool.title) if tool else watch.tool, "quoted")]
     for name, value in watch.target.arguments.items():
         spans += [Span(f"\n{name}: ", "quoted"), Span(visible(as_text(value)), "value")]
     if watch.target.field:
