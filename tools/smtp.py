@@ -1,5 +1,6 @@
-"""Sends plain-text mail. Beyond loopback, nothing is sent without TLS and a verified certificate."""
+"""Sends plain text and files by mail. Beyond loopback, nothing goes without TLS and a verified certificate."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -14,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 from aiosmtplib import SMTP, SMTPException, SMTPResponseException
 
 from tools.errors import Broke, Refused
+from tools.files import Upload
 from tools.masking import masked
 from tools.mistakes import mistake
 
@@ -70,10 +72,17 @@ class Mailer:
         return cls(url.hostname, port, sender, name, user or None, password or None, secure, required)
 
     async def send(
-        self, to: Sequence[str], subject: str, body: str, *, message_id: str | None = None, seconds: float = 30
+        self,
+        to: Sequence[str],
+        subject: str,
+        body: str,
+        *,
+        files: Sequence[Upload] = (),
+        message_id: str | None = None,
+        seconds: float = 30,
     ) -> None:
         """Refused: nobody got it. Broke: the server may have taken it. `seconds` is for each step."""
-        message = self._compose(to, subject, body, message_id)
+        message = await asyncio.to_thread(self._compose, to, subject, body, files, message_id)
         async with self._session(seconds) as smtp:
             await smtp.mail(self.sender)
             for address in to:
@@ -116,7 +125,9 @@ class Mailer:
         finally:
             smtp.close()
 
-    def _compose(self, to: Sequence[str], subject: str, body: str, message_id: str | None) -> bytes:
+    def _compose(
+        self, to: Sequence[str], subject: str, body: str, files: Sequence[Upload], message_id: str | None
+    ) -> bytes:
         if not to or not all(map(is_address, to)):
             raise Refused("That is not an email address.")
         check_subject(subject)
@@ -128,6 +139,11 @@ class Mailer:
         message["Date"] = formatdate(usegmt=True)
         message["Message-ID"] = f"<{message_id}@{domain}>" if message_id else make_msgid(domain=domain)
         message.set_content(body)
+        for file in files:
+            main, _, sub = file.content_type.partition("/")
+            if main in ("multipart", "message"):  # they would be read as a part of this mail, not as a file
+                main, sub = "application", "octet-stream"
+            message.add_attachment(file.content, maintype=main, subtype=sub, filename=file.name)
         return message.as_bytes()
 
     def _detail(self, error: Exception) -> str:

@@ -1,4 +1,7 @@
-"""Voice notes, pictures and files, turned into something that a model can take. Anything else gets a sentence."""
+"""Voice notes, pictures and files, turned into something that a model can take.
+
+A file that a tool could take is also kept, and the model is told its handle. Anything else gets a sentence.
+"""
 
 import asyncio
 import base64
@@ -7,12 +10,14 @@ import mimetypes
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.chat.incoming import Attachment
 from bot.chat.outgoing import Notice, Span, Undownloadable
 from bot.chat.text import visible
 from bot.conversation import budgets
 from bot.conversation.reception import ATTACHMENT
+from bot.features import uploads
 from bot.locales.words import phrase
 from bot.models.protocol import ModelError
 from bot.models.transcription import transcribe
@@ -38,6 +43,8 @@ _UNREADABLE = phrase(
 _pdf_readers = asyncio.Semaphore(2)
 _next_download = {True: 0.0, False: 0.0}  # for staff, and for everyone else
 
+_Download = Callable[[int], Awaitable[bytes]]  # takes the most bytes that its reader can use
+
 
 @dataclass
 class _Declined(Exception):
@@ -59,16 +66,38 @@ class _Read:
     message: QueuedMessage
     meter: budgets.Meter
     found: _Content | _Declined
+    kept: uploads.Arrived | None = None
 
 
 async def _read_attachment(snapshot: ConversationSnapshot, message: QueuedMessage) -> _Read:
-    assert message.attachment
+    attachment = message.attachment
+    assert attachment
     meter = budgets.Meter(snapshot)
     with snapshot.activity(), meter.running():
         try:
-            return _Read(message, meter, await _reader_for(message.attachment)(snapshot, message.attachment))
+            if not uploads.is_wanted(snapshot, attachment):
+                download = partial(_download, snapshot, attachment)
+                return _Read(message, meter, await _reader_for(attachment)(snapshot, attachment, download))
+            kept = await uploads.arrived(snapshot, attachment, await _download(snapshot, attachment, MAX_BYTES))
+            return _Read(message, meter, await _read_kept(snapshot, attachment, kept), kept)
         except _Declined as declined:
             return _Read(message, meter, declined)
+
+
+async def _read_kept(snapshot: ConversationSnapshot, attachment: Attachment, kept: uploads.Arrived) -> _Content:
+    """The model learns the handle even if it cannot be given the content."""
+
+    async def download(most_bytes: int) -> bytes:
+        if kept.file.size > most_bytes:
+            raise _too_large(most_bytes)
+        return kept.content
+
+    named = f"[the user sent {visible(kept.file.name)}; to give it to a tool, use the handle {kept.file.handle}"
+    try:
+        found = await _reader_for(attachment)(snapshot, attachment, download)
+    except _Declined:
+        return _Content(f"{named}. You cannot see what is in it]")
+    return replace(found, note=f"{found.note}\n{named}]".strip())
 
 
 async def _as_message(chat: LockedConversation, read: _Read) -> QueuedMessage | None:
@@ -79,13 +108,15 @@ async def _as_message(chat: LockedConversation, read: _Read) -> QueuedMessage | 
             alert = phrase("⚠️ Voice notes cannot be transcribed: {cause}")
             await alert_admins(chat.services, chat.tx, "voice", 86_400, alert, cause=found.alert)
         return None
+    if read.kept:
+        await uploads.keep(chat, read.kept)
     if found.heard:
         await chat.send(Notice([Span(chat.words("🎤 I heard:") + " "), Span(found.heard, "italic")]))
     text = "\n".join(filter(None, (found.note, read.message.text, found.heard)))
     return replace(read.message, text=text, image=found.image, data=found.data)
 
 
-def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment], Awaitable[_Content]]:
+def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment, _Download], Awaitable[_Content]]:
     name, mime_type = attachment.name.lower(), attachment.mime_type
     if attachment.kind in ("voice", "audio", "video_note"):
         return _listen
@@ -101,17 +132,20 @@ def _is_pdf(attachment: Attachment) -> bool:
     return attachment.mime_type == "application/pdf" or attachment.name.lower().endswith(".pdf")
 
 
-async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most_bytes: int = MAX_BYTES) -> bytes:
-    too_large = _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
+def _too_large(most_bytes: int) -> _Declined:
+    return _Declined(phrase("That file is too large; the limit is {limit} MB."), most_bytes // 1_000_000)
+
+
+async def _download(snapshot: ConversationSnapshot, attachment: Attachment, most_bytes: int) -> bytes:
     if attachment.size > most_bytes:
-        raise too_large
+        raise _too_large(most_bytes)
     await _wait_for_download_slot(is_staff=bool(snapshot.person.roles))
     try:
         content = await snapshot.services.outbox.download(attachment.file_id, most_bytes)
     except Undownloadable:
         raise _Declined(phrase("I could not download that file. Please send it again.")) from None
     if len(content) > most_bytes:
-        raise too_large
+        raise _too_large(most_bytes)
     return content
 
 
@@ -123,7 +157,7 @@ async def _wait_for_download_slot(*, is_staff: bool) -> None:
     await asyncio.sleep(start - now)
 
 
-async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
+async def _listen(snapshot: ConversationSnapshot, attachment: Attachment, download: _Download) -> _Content:
     config = snapshot.config
     cannot = phrase("I cannot listen to voice messages just now. Please type it.")
     if not config.settings.voice.enabled:
@@ -138,7 +172,7 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> _Co
     # Asked again, since many recordings can be queued before the first is charged.
     if quota := await budgets.spent_quota(snapshot, snapshot.services.database):
         raise _Declined(quota.sentence)
-    audio = await _download(snapshot, attachment)
+    audio = await download(MAX_BYTES)
     try:
         heard = await transcribe(
             config.settings.voice, config.settings.model, config.environment, name, audio, attachment.seconds
@@ -151,15 +185,15 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment) -> _Co
     return _Content(heard=heard)
 
 
-async def _look(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
+async def _look(snapshot: ConversationSnapshot, attachment: Attachment, download: _Download) -> _Content:
     if not snapshot.config.settings.model.vision:
         raise _Declined(phrase("I cannot see pictures. Please describe it in words."))
-    encoded = base64.b64encode(await _download(snapshot, attachment, MAX_PICTURE_BYTES)).decode()
+    encoded = base64.b64encode(await download(MAX_PICTURE_BYTES)).decode()
     return _Content("[a picture]", image=f"data:{attachment.mime_type or 'image/jpeg'};base64,{encoded}")
 
 
-async def _read(snapshot: ConversationSnapshot, attachment: Attachment) -> _Content:
-    content = await _download(snapshot, attachment)
+async def _read(_snapshot: ConversationSnapshot, attachment: Attachment, download: _Download) -> _Content:
+    content = await download(MAX_BYTES)
     text = await (_pdf_text(content) if _is_pdf(attachment) else asyncio.to_thread(_plain_text, content))
     if not text.strip():
         raise _Declined(phrase("I found no text that I can read in that file."))

@@ -1,6 +1,7 @@
 """/export: a person's data, in JSON files of a few megabytes. Each is made once the one before it has been sent."""
 
 import asyncio
+from base64 import b64encode
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -19,7 +20,7 @@ from bot.runtime.access import Viewer
 from bot.runtime.config import Person
 from bot.runtime.feature import Task
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import confirmations, conversations, expiring_keys, history, inbox, outbox
+from storage import confirmations, conversations, expiring_keys, history, inbox, outbox, uploads
 from storage.confirmation_records import Confirmation, Outcome
 from storage.database import Row
 from storage.expiring_keys import Key
@@ -39,6 +40,7 @@ class Position:
     conversation_id: int = 0
     message_id: int = 0
     has_checked_account: bool = False
+    upload_id: int = 0
 
 
 async def command(chat: LockedConversation, _message: IncomingMessage) -> None:
@@ -72,7 +74,7 @@ async def _make_part(snapshot: ConversationSnapshot, start: Position) -> _Made |
     while start.part > 1 and await outbox.next_for(snapshot.services.database, snapshot.address.chat_id):
         await asyncio.sleep(0.05)  # delivery may be another process's, and gives no signal
     part = _Part(snapshot, replace(start))
-    is_last = await part.add_cards() and await part.add_messages()
+    is_last = await part.add_cards() and await part.add_messages() and await part.add_files()
     data = (await _about(snapshot) if start.part == 1 else {}) | part.data
     data |= {} if is_last else {"continued_in": _name(start.part + 1)}
     file = File(_name(start.part), to_json(data, orjson.OPT_INDENT_2).encode())
@@ -149,6 +151,21 @@ class _Part:
                             return False
                         self._add(messages, _message(self._viewer, row))
                         position.message_id = row["id"]
+        return True
+
+    async def add_files(self) -> bool:
+        """Those that are kept for tools."""
+        for upload_id, at, file in await uploads.of_user(
+            self._database, self._snapshot.person.id, self.position.upload_id
+        ):
+            if self._room < min(file.size, _PART_BYTES):
+                return False
+            if (content := await uploads.content(self._database, upload_id, file.size)) is not None:
+                url = f"data:{file.content_type};base64,{b64encode(content).decode()}"
+                entry = {"time": _iso(at), "handle": file.handle, "name": file.name, "content": url}
+                self.data.setdefault("files", []).append(entry)
+                self._room -= len(url)
+            self.position.upload_id = upload_id
         return True
 
     def _add(self, entries: list[Any], entry: dict[str, Any]) -> None:

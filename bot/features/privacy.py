@@ -9,7 +9,7 @@ from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Card, Span
 from bot.confirmations import endings
 from bot.conversation import backfill
-from bot.features import export
+from bot.features import export, uploads
 from bot.locales.words import Words, phrase
 from bot.runtime.feature import Command, Feature, Job, OnTap, PersonalData, Task
 from bot.runtime.services import Services
@@ -106,6 +106,7 @@ async def _erase_the_rest(snapshot: ConversationSnapshot, rest: Leftovers) -> No
     for conversation_id, last_id in rest.messages:
         await erasing.erase_messages(database, conversation_id, last_id)
     await erasing.erase_unused_pictures(database)
+    await uploads.erase_unwanted(snapshot.services)
     await erasing.erase_reads(database, snapshot.person.id, rest.audit)
 
 

@@ -17,6 +17,7 @@ from storage.confirmation_records import Doubt, Line, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
 from storage.outbox import OutboxBody
+from storage.uploads import StoredFile
 from storage.watches import Target
 
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
@@ -24,6 +25,7 @@ RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
     " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only? files?",
     Line: "label text items? covers?",
+    StoredFile: "handle name content_type size",
     Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
     " is_forgotten? resumes? texts? named?",
@@ -51,7 +53,7 @@ TASKS = {
     "show file": "id handle reader_id audience",
     "mail code": "code to",
     "announce hand-off": "",
-    "export": "part? cards? conversation_id? message_id? has_checked_account?",
+    "export": "part? cards? conversation_id? message_id? has_checked_account? upload_id?",
     "forget": "messages audit",
 }
 BUTTONS = {

@@ -1,15 +1,13 @@
 """Against a spec that FastAPI generated, served by the app itself."""
 
-import asyncio
 import json
-import socket
 from typing import Annotated, Literal
 
 import pytest
-import uvicorn
 from fastapi import Depends, FastAPI, Header, HTTPException, Query
 from pydantic import BaseModel, Field
 
+from tests.support.asgi import serving_app
 from tests.support.toolbox import opened, run
 from tools.errors import Refused
 
@@ -56,10 +54,7 @@ def make_app():
 async def config(tmp_path):
     app = make_app()
     (tmp_path / "openapi.json").write_text(json.dumps(app.openapi()))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        serving = asyncio.create_task(server.serve([listener]))
+    async with serving_app(app) as url:
         yield f"""
             [connections.shop]
             url = "{url}"
@@ -68,8 +63,6 @@ async def config(tmp_path):
             spec = "openapi.json"
             connection = "shop"
         """
-        server.should_exit = True
-        await serving
 
 
 async def test_the_generated_operations_work_against_the_app(config, tmp_path):

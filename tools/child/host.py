@@ -17,6 +17,7 @@ from .hints import Unfit
 from .pipes import Pipes
 from .plain import plain
 from .script import Function, Mistake, Script
+from .uploads import Files
 
 _EXIT_SECONDS = 2
 
@@ -60,7 +61,9 @@ class _Host:
                 self._wanted[number] = None
                 threading.Thread(target=self._run, args=(number, *request), daemon=True).start()
 
-    def _load(self, key: int, path: str, source: bytes, name: str, described_elsewhere: set[str]) -> tuple[str, Any]:
+    def _load(
+        self, key: int, path: str, source: bytes, name: str, described_elsewhere: set[str], files: list[str]
+    ) -> tuple[str, Any]:
         try:
             if path not in self._scripts:
                 self._finder.add(Path(path).parent, self._folder)
@@ -68,15 +71,17 @@ class _Host:
             module = self._scripts[path].module
             if not callable(found := getattr(module, name, None)) or inspect.isclass(found):
                 return "missing", [key for key, value in vars(module).items() if inspect.isfunction(value)]
-            function = self._functions[key] = Function(self._scripts[path], name, described_elsewhere)
+            function = self._functions[key] = Function(self._scripts[path], name, described_elsewhere, files)
         except Mistake as mistake:
             return "mistake", str(mistake)
-        return "loaded", (function.schema, inspect.getdoc(found) or "", function.is_async)
+        return "loaded", (function.schema, inspect.getdoc(found) or "", function.is_async, list(function.files))
 
-    def _run(self, number: int, verb: str, key: int, values: Mapping[str, Any], confirmation_id: str | None) -> None:
+    def _run(
+        self, number: int, verb: str, key: int, values: Mapping[str, Any], confirmation_id: str | None, files: Files
+    ) -> None:
         function, result = self._functions[key], None
         try:
-            arguments = function.arguments(values, confirmation_id)
+            arguments = function.arguments(values, confirmation_id, files)
             if verb == "call" and number in self._wanted:
                 result = function.call(**arguments)
             elif function.is_async:

@@ -11,7 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .hints import default_of
+from .hints import Fields, default_of
+from .uploads import Files, as_handles, takes_bytes, with_files
 
 try:
     from .hints_pydantic import read_fields
@@ -50,7 +51,7 @@ class Script:
 
 
 class Function:
-    def __init__(self, script: Script, name: str, described_elsewhere: Collection[str]) -> None:
+    def __init__(self, script: Script, name: str, described_elsewhere: Collection[str], files: Collection[str]) -> None:
         self.script, self.call = script, getattr(script.module, name)
         self.is_async = inspect.iscoroutinefunction(self.call)
         if inspect.isasyncgenfunction(self.call):
@@ -64,15 +65,29 @@ class Function:
                 for one in parameters.values()
                 if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
             }
-            self.schema, self._convert = read_fields(fields)
+            self.schema, self._convert = read_fields(self._with_handles(fields, files))
         except Mistake:
             raise
         except Exception as error:
             reason = str(error).partition("\n")[0].split(". ")[0]
             raise Mistake(f"has a type hint that JSON cannot fill ({reason}); use simpler types.") from None
 
-    def arguments(self, values: Mapping[str, Any], confirmation_id: str | None) -> dict[str, Any]:
-        return {**self._convert(values), **({CONFIRMATION_ID: confirmation_id} if self._wants_confirmation_id else {})}
+    def _with_handles(self, fields: Fields, declared: Collection[str]) -> Fields:
+        """A file is a handle until the call. `declared` are the parameters that the config calls files."""
+        self.files: dict[str, bool] = {}  # for each, whether it takes bytes and not an open file
+        changed = dict(fields)
+        for name, (hint, default) in fields.items():
+            if (handles := as_handles(hint, is_declared=name in declared)) is not None:
+                changed[name], self.files[name] = (handles, default), takes_bytes(hint)
+            elif name in declared:
+                raise Mistake(f"has a type hint for {name} that a file does not fit; use BinaryIO or bytes.")
+        return changed
+
+    def arguments(self, values: Mapping[str, Any], confirmation_id: str | None, files: Files) -> dict[str, Any]:
+        arguments = self._convert(values)
+        for name in self.files.keys() & arguments.keys():
+            arguments[name] = with_files(arguments[name], files, as_bytes=self.files[name])
+        return {**arguments, **({CONFIRMATION_ID: confirmation_id} if self._wants_confirmation_id else {})}
 
 
 def _hint_of(parameter: inspect.Parameter, hints: Mapping[str, Any], described_elsewhere: Collection[str]) -> Any:

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from tools.contract import Action, Invocation, JsonSchema, ToolContext
 from tools.errors import Refused
+from tools.files import SettingsWithFiles, open_all, replacing_files
 from tools.mistakes import ConfigError, mistake
-from tools.settings import Effect, ToolSettings
+from tools.settings import Effect
 from tools.smtp import Mailer, check_subject, is_address
 from tools.template import Template
 
@@ -22,7 +23,7 @@ _PARAMETERS: dict[str, JsonSchema] = {
 }
 
 
-class Settings(ToolSettings):
+class Settings(SettingsWithFiles):
     connection: str
     sender: str | None = Field(default=None, alias="from")
     allowed: list[str] = Field(min_length=1)
@@ -55,10 +56,13 @@ class Email(Action):
     async def run(self, invocation: Invocation) -> Any:
         settings, values = self._settings, invocation.values
         to = self.recipients(values)
+        files = await open_all(settings.parameters, values, invocation.open_file)
+        values = replacing_files({"properties": settings.parameters}, values, lambda handle: files[handle].name)
         await self._mailer.send(
             to,
             settings.subject.text(values),
             settings.body.text(values),
+            files=list(files.values()),
             message_id=invocation.confirmation_id,
             seconds=settings.timeout_seconds,
         )

@@ -5,12 +5,14 @@ from typing import Any
 
 from tools.contract import Action, Invocation, JsonSchema, ToolContext
 from tools.errors import Refused
+from tools.files import Upload, file_parameters, open_all
 from tools.kinds.http.answer import ReplyReader
 from tools.kinds.http.connection import Connection, find_connection
 from tools.kinds.http.request import RequestTemplate
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.transport import Reply, Request, Transport
+from tools.kinds.http.uploads import with_files
 from tools.schemas import as_declared
 from tools.settings import Effect
 
@@ -30,7 +32,10 @@ class HttpAction(Action):
         self.schema = schema
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
-        self._template = RequestTemplate(settings, connection)
+        names = [*settings.parameters, *settings.bind]
+        arguments = None if schema or "args" in names else names
+        self._template = RequestTemplate(settings, connection, context.timezone, arguments)
+        self._files = {name: settings.parameters[name] for name in file_parameters(settings.parameters)}
         self._oauth = connection.oauth
         self._transport = Transport.of(context)
         secrets = Secrets(self._template.fixed_values, connection.secrets, self._template.address.origin)
@@ -43,10 +48,10 @@ class HttpAction(Action):
         self.can_try = not self._writes and not needs_values  # so the probe may really run it
 
     def check(self, values: Mapping[str, Any]) -> None:
-        self._request(Invocation(values))
+        self._request(Invocation(values), {})
 
     async def run(self, invocation: Invocation) -> Any:
-        request = self._request(invocation)
+        request = self._request(invocation, await open_all(self._files, invocation.values, invocation.open_file))
         if self._oauth is None:
             return self._reader.result(await self._send(request), invocation.values)
         token = await self._oauth.token()
@@ -66,13 +71,15 @@ class HttpAction(Action):
             await self._oauth.token()
         await self._transport.probe(self._template.address.origin)
 
-    def _request(self, invocation: Invocation) -> Request:
+    def _request(self, invocation: Invocation, opened: Mapping[str, Upload]) -> Request:
         values, key = invocation.values, invocation.confirmation_id
         for name in self._settings.bind:
             # Leaving out `?customer=` would ask for everybody's records.
             if values.get(name) in (None, "", []):
                 raise Refused("A value that this tool needs is not known.", f"bind.{name} has no value.")
         values = as_declared(values, self._settings.bind, self.schema)
+        if self._files:
+            values = with_files(self._files, values, opened, self._template.names)
         request = self._template.fill({**values, _CONFIRMATION_ID: key or "none"} if self._offers_id else values)
         return request.with_headers({"idempotency-key": key} | request.headers) if key and self._writes else request
 

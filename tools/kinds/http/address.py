@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from yarl import URL
 
 from tools.errors import Refused
-from tools.kinds.http.shape import is_absent, joined, template_at
+from tools.kinds.http.shape import is_absent, template_at, text_of
 from tools.kinds.http.transport import is_same_origin
 from tools.mistakes import mistake
 from tools.template import Placeholder, Template
@@ -88,20 +88,14 @@ def _query_values(template: Template, values: Mapping[str, Any]) -> list[str]:
         return [quote(as_text(item), "") for item in items]
     return [
         "".join(
-            quote(piece, _URL_MARKS) if isinstance(piece, str) else quote(_text(piece, values), "")
+            quote(piece, _URL_MARKS) if isinstance(piece, str) else quote(text_of(piece, values), "")
             for piece in template.pieces
         )
     ]
 
 
-def _text(placeholder: Placeholder, values: Mapping[str, Any]) -> str:
-    if isinstance(value := placeholder.fill(values), list):
-        return joined(placeholder.name, value, ",")
-    return "" if value is None else as_text(value)
-
-
 def _segment(placeholder: Placeholder, values: Mapping[str, Any]) -> str:
-    text = _text(placeholder, values)
+    text = text_of(placeholder, values)
     # Escaping is not enough: many servers and proxies decode %2F, some twice, before they route.
     if _LEAVES_SEGMENT.search(unicodedata.normalize("NFKC", unquote(unquote(text)))):
         raise Refused(f"{placeholder.name} must be one plain value: not empty, not only dots, and with no slash.")

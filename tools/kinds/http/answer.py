@@ -26,6 +26,8 @@ _LONGEST_ERROR = 100_000  # bytes of a body in which a reason is looked for
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 _GAVE_UP_WAITING = (408, 499)  # a proxy timed out, and the service behind it may still be working
 _NOT_FOUND = (404, 410)
+_MULTI_STATUS = 207
+_FAILED_PART = re.compile(rb"<(?:[\w.-]+:)?status[^<>]*>\s*HTTP/[\d.]+ ([45]\d\d)")
 _BINARY = ("image/", "audio/", "video/", "application/pdf", "application/zip")
 
 
@@ -33,7 +35,7 @@ class ReplyReader:
     def __init__(self, settings: Settings, secrets: Secrets) -> None:
         self._settings = settings
         self._secrets = secrets
-        fixed = [settings.json_body, settings.form, settings.query, settings.variables]
+        fixed = [settings.json_body, settings.form, settings.multipart, settings.query, settings.variables]
         self._judge = Judge(settings, settings.url, fixed=fixed, secrets=secrets.suspects)
         self._document = Document(settings.graphql) if settings.graphql else None
         self._needs_json = bool(settings.graphql or settings.error or settings.select)
@@ -41,12 +43,20 @@ class ReplyReader:
     def result(self, reply: Reply, values: Mapping[str, Any], token: str = "") -> Any:
         if not 200 <= reply.status < 300:
             raise self._failure(reply, self._secrets.hide(reply.body[:_LONGEST_ERROR], token), values)
+        if reply.status == _MULTI_STATUS and self._judge.writes and not self._settings.success:
+            self._refuse_failed_parts(reply)
         if self._settings.send_as:
             return self._file(self._settings.send_as.text(values), reply, self._secrets.hide(reply.body, token), values)
         if reply.cut and not reply.content_type.startswith(_BINARY) and (_says_json(reply) or self._needs_json):
             detail = f"The reply is over max_response_bytes ({self._settings.max_response_bytes})."
             raise Broke("The service's answer is too large to read; ask for less.", detail)
         return now_or_later(partial(self._read, reply, values, token), len(reply.body))
+
+    def _refuse_failed_parts(self, reply: Reply) -> None:
+        """WebDAV lists what became of each part. Only PROPPATCH does all of them or none."""
+        if self._settings.method not in ("PROPFIND", "REPORT") and (failed := _FAILED_PART.search(reply.body)):
+            kind = Refused if self._settings.method == "PROPPATCH" else Broke
+            raise kind(f"The service refused a part of the request (HTTP {failed[1].decode()}).", "It answered 207.")
 
     def _read(self, reply: Reply, values: Mapping[str, Any], token: str) -> Any:
         content = self._content(reply, self._secrets.hide(reply.body, token))

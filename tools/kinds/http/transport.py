@@ -4,6 +4,7 @@ import asyncio
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Self
 
 import aiohttp
@@ -12,6 +13,7 @@ from yarl import URL
 from tools.answers.backpressure import wait_for_memory
 from tools.contract import ToolContext
 from tools.errors import Broke, Refused
+from tools.files import Upload
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
@@ -19,6 +21,9 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5
 _CONNECT_SECONDS = 10
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+_LARGE_BYTES = 2**18
+
+Parts = list[tuple[str, str | Upload]]  # of a multipart form
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -26,7 +31,7 @@ class Request:
     method: str
     url: URL
     headers: dict[str, str]  # names in lower case
-    body: bytes | None = None
+    body: bytes | Parts | None = None
 
     def with_headers(self, headers: Mapping[str, str]) -> "Request":
         return Request(self.method, self.url, {**self.headers, **headers}, self.body)
@@ -77,7 +82,7 @@ class Transport:
                 request.method,
                 request.url,
                 headers=request.headers,
-                data=request.body,
+                data=_payload(request.body),
                 allow_redirects=False,
                 # Give up connecting before the time limit, after which a write's outcome would count as unknown.
                 timeout=aiohttp.ClientTimeout(total=None, connect=min(_CONNECT_SECONDS, seconds * 0.9)),
@@ -103,6 +108,19 @@ class Transport:
     async def _close(self) -> None:
         for session in self._sessions.values():
             await session.close()
+
+
+def _payload(body: bytes | Parts | None) -> bytes | BytesIO | aiohttp.FormData | None:
+    """Made for each attempt, since sending uses it up. From a BytesIO, aiohttp sends a piece at a time."""
+    if not isinstance(body, list):
+        return BytesIO(body) if body and len(body) > _LARGE_BYTES else body
+    form = aiohttp.FormData(quote_fields=False, default_to_multipart=True)  # names in UTF-8, as browsers send them
+    for name, part in body:
+        if isinstance(part, Upload):
+            form.add_field(name, BytesIO(part.content), filename=part.name, content_type=part.content_type)
+        else:
+            form.add_field(name, part)
+    return form
 
 
 async def _never_resend(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
@@ -136,7 +154,7 @@ def _redirected(request: Request, status: int, location: str) -> Request:
     if not is_same_origin(here, there) or there.user is not None or there.password is not None:
         detail = f"{_host(here)} redirects to {there.scheme}://{_host(there)}; if that is right, put it in url."
         raise Refused("The service redirected the request to another address, which is not followed.", detail)
-    if status in (307, 308) or request.method != "POST":
+    if status in (307, 308) or request.method == "HEAD" or (status != 303 and request.method != "POST"):
         return Request(request.method, there, request.headers, request.body)
     return Request("GET", there, {name: value for name, value in request.headers.items() if name != "content-type"})
 

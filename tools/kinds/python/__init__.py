@@ -14,34 +14,40 @@ import docstring_parser
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
 from tools.answers.refusals import is_error
-from tools.contract import Action, Invocation, ToolContext, WithFiles
+from tools.contract import Action, Invocation, JsonSchema, ToolContext, WithFiles
 from tools.errors import Broke, Refused
+from tools.files import SettingsWithFiles, file_parameters, file_schema, open_all
 from tools.kinds.python.interpreter import LOAD_SECONDS, Interpreter, Process
 from tools.mistakes import mistake, suggestion
 from tools.processes import Ended
 from tools.programs import find_program
-from tools.settings import ToolSettings
 from tools.values import as_text
 
 CALLS_AT_ONCE = 32
 
 
-class Settings(ToolSettings):
+class Settings(SettingsWithFiles):
     function: str
     python: str | None = None
 
 
 class Function(Action):
-    def __init__(self, settings: Settings, interpreter: Interpreter, key: int, loaded: tuple[Any, str, bool]) -> None:
+    def __init__(
+        self, settings: Settings, interpreter: Interpreter, key: int, loaded: tuple[Any, str, bool, list[str]]
+    ) -> None:
         self._interpreter, self._key, self._seconds = interpreter, key, settings.timeout_seconds
         self._judge = Judge(settings, settings.function)
-        schema, doc, is_async = loaded
+        schema, doc, is_async, files = loaded
         self._free = asyncio.Semaphore(sys.maxsize if is_async else CALLS_AT_ONCE)
         self.schema, docstring = schema, docstring_parser.parse(doc)
         self.description = (docstring.description or "").strip()
         for documented in docstring.params:
             if documented.description and documented.arg_name in self.schema["properties"]:
                 self.schema["properties"][documented.arg_name].setdefault("description", documented.description)
+        self._files = {name: _as_files(self.schema["properties"][name]) for name in files}
+        declared = {name: settings.parameters[name] for name in file_parameters(settings.parameters) if name in files}
+        self.schema["properties"] |= self._files | {name: {} for name in declared}  # the config's is laid over it
+        self._files |= declared
 
     async def precheck(self, values: Mapping[str, Any]) -> None:
         if self._judge.writes:  # a read has no card, and `run` checks
@@ -50,8 +56,10 @@ class Function(Action):
 
     async def run(self, invocation: Invocation) -> Any:
         deadline = time.monotonic() + self._seconds
+        opened = await open_all(self._files, invocation.values, invocation.open_file)
+        files = {handle: (file.name, file.content_type, file.content) for handle, file in opened.items()}
         process = await self._admitted(invocation.values, deadline)
-        answer = process.ask(("call", self._key, dict(invocation.values), invocation.confirmation_id))
+        answer = process.ask(("call", self._key, dict(invocation.values), invocation.confirmation_id, files))
         process.calls[answer] = deadline
         # Its thread counts until it has really ended, even if nobody waits for it.
         answer.add_done_callback(partial(self._release, asyncio.get_running_loop()))
@@ -92,6 +100,13 @@ class Function(Action):
             loop.call_soon_threadsafe(self._free.release)
 
 
+def _as_files(handles: JsonSchema) -> JsonSchema:
+    """From the schema of a text, or of a list of texts, which may be optional."""
+    one = file_schema(description=handles.get("description", ""))
+    is_list = any(choice.get("type") == "array" for choice in handles.get("anyOf", [handles]))
+    return {"type": "array", "description": one.pop("description"), "items": one} if is_list else one
+
+
 def build(settings: Settings, context: ToolContext) -> Action:
     file, _, name = settings.function.rpartition(":")
     if not (file and name.isidentifier()):
@@ -99,7 +114,8 @@ def build(settings: Settings, context: ToolContext) -> Action:
     path, interpreter = context.path(file).resolve(), _interpreter(settings, context)
     try:
         source = context.shared((Function, path), path.read_bytes)
-        key, status, content = interpreter.load(str(path), source, name, {*settings.bind, *settings.parameters})
+        described, files = {*settings.bind, *settings.parameters}, file_parameters(settings.parameters)
+        key, status, content = interpreter.load(str(path), source, name, described, files)
     except TimeoutError:
         raise mistake("function", f"takes over {LOAD_SECONDS} seconds to load; move slow work into it.") from None
     except OSError as error:

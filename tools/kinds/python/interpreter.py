@@ -98,7 +98,7 @@ class Interpreter:
             try:
                 process = self._current()
                 await self._until_loaded(process, key)
-                status, content = await process.watch(process.ask(("check", key, dict(values), None)), deadline)
+                status, content = await process.watch(process.ask(("check", key, dict(values), None, {})), deadline)
             except Ended as ended:
                 detail = str(ended)
                 continue
