@@ -14,7 +14,9 @@ def seal(copy: sqlite3.Connection) -> None:
     if "confirmations" not in tables:
         return
     copy.execute(
-        """UPDATE confirmations SET state = 'unknown', expires_at = NULL, outcome = '{"restored":true}'"""
+        "UPDATE confirmations SET state = 'unknown', expires_at = NULL, outcome = json_object('restored', json('true'),"
+        " 'progress', json(CASE WHEN json_valid(outcome)"
+        " THEN json_set(json_extract(outcome, '$.progress'), '$.is_restored', json('true')) END))"
         " WHERE state IN ('pending', 'confirmed', 'awaiting approval', 'approved', 'running')"
     )
     # What works only once may have been used since.

@@ -22,6 +22,7 @@ class StepRun:
     tool: str
     label: str  # in the requester's language. An undo has the label of what it undoes
     is_write: bool
+    undone_with: int | None = None  # the step whose undo removes this one too
     state: StepState = StepState.RUNNING
     values: dict[str, Any] = field(default_factory=dict)
     result: Any = None
@@ -64,11 +65,8 @@ class Progress:
     def standing(self) -> list[StepRun]:
         """The writes that took effect, and certainly were not undone."""
         gone = {run.place for run in self.runs if run.is_undo and run.state is not StepState.FAILED}
-        return [
-            run
-            for run in self.runs
-            if run.is_write and not run.is_undo and run.state is StepState.DONE and run.place not in gone
-        ]
+        done = (run for run in self.runs if run.is_write and not run.is_undo and run.state is StepState.DONE)
+        return [run for run in done if run.place not in gone and (run.undone_with, 0) not in gone]
 
     @property
     def summary(self) -> dict[str, list[str]]:

@@ -23,8 +23,8 @@ class Key(NamedTuple):
 
 # A write that was unknown gets a second ending, which must not count as a second run.
 _OUTCOME = (
-    "CASE WHEN outcome NOT IN ('done', 'failed') THEN outcome"
-    " WHEN (SELECT COUNT(*) FROM audit earlier WHERE earlier.turn_id = audit.turn_id"
+    "CASE WHEN outcome NOT IN ('done', 'failed', 'partly done') THEN outcome"
+    " WHEN (SELECT COUNT(*) FROM audit earlier WHERE earlier.turn_id = audit.turn_id AND earlier.tool = audit.tool"
     " AND earlier.confirmation_id = audit.confirmation_id AND earlier.outcome = 'unknown') > 0 THEN 'settled'"
     " ELSE outcome END"
 )

@@ -13,8 +13,9 @@ from dataclasses import replace
 from bot.cli import terminal
 from bot.cli.operator import person_for
 from bot.config.secrets import hide
-from bot.confirmations import cards, service, transitions
-from bot.confirmations.execute import Ending, Write, execute
+from bot.confirmations import cards, service, step_lines, transitions
+from bot.confirmations.dispatch import run_write
+from bot.confirmations.execute import Ending, Write
 from bot.confirmations.recheck import recheck
 from bot.features.all import FEATURES
 from bot.gate.gate import Gate
@@ -55,23 +56,31 @@ class TerminalWrite:
         if ending.state is State.DONE:
             return ending
         text, detail = ending.outcome.text or ending.outcome.why, ending.outcome.detail
+        if progress := ending.outcome.progress:
+            text += "".join(span.text for span in step_lines.listed(progress, words_for("en")))
+        if ending.state is State.PARTIAL:
+            raise Broke(f"Only partly done. {text}", detail)
         if ending.state is State.FAILED:
             raise Refused(f"Failed, and nothing was changed. {text}", detail)
         raise Broke(f"{_UNKNOWN} {text}".strip(), detail)
 
     async def _execute(self, chat: LockedConversation, write: Write) -> Ending:
         try:
-            ending = await execute(chat, write)
-            await service.finish(self._services, write, ending)
+            ending = await run_write(chat, write)
             if ending and (attempt := ending.still_running):
                 terminal.tell(f"{ending.outcome.text} Waiting five minutes for a late answer; Ctrl+C stops waiting.")
                 await asyncio.wait(self._services.background - {attempt})  # the task that records a late answer
-                ending = attempt.result() if attempt.done() and not attempt.cancelled() else ending
+                if attempt.done() and not attempt.cancelled():
+                    ending = await self._stored(write) if ending.outcome.progress else attempt.result()
         except asyncio.CancelledError:  # Ctrl+C
             terminal.tell(f"\n{_UNKNOWN}")
             await service.finish(self._services, write, Ending(State.UNKNOWN, Outcome(detail="stopped with Ctrl+C")))
             raise
         return ending or Ending(State.UNKNOWN, Outcome())
+
+    async def _stored(self, write: Write) -> Ending | None:
+        stored = await confirmations.get(self._services.database, write.key)
+        return Ending(stored.state, stored.outcome) if stored else None
 
     async def _ask(self, proposal: Proposal) -> Confirmation:
         if role := proposal.approver_role:
@@ -103,7 +112,8 @@ class TerminalWrite:
         checked = await recheck(chat, pending)
         async with self._locked() as chat:
             confirmed = await service.confirm_draft(chat, pending)
-            await conversations.claim(chat.tx, chat.conversation.id, self._services.lease.process)
+            claimed = await conversations.claim(chat.tx, chat.conversation.id, self._services.lease.process)
+            chat.conversation = claimed or chat.conversation
             write = await service.start(chat, replace(checked, confirmation=confirmed))
             stored = await confirmations.get(chat.tx, pending.id)
             assert stored

@@ -3,18 +3,21 @@
 import logging
 from dataclasses import replace
 
-from bot.confirmations import recheck, transitions
-from bot.confirmations.execute import ATTEMPTS, NEVER_STARTED, Write
+from bot.confirmations import recheck, step_endings, step_plan, transitions
+from bot.confirmations.execute import ATTEMPTS, NEVER_STARTED, Ending, Write
 from bot.locales.words import phrase
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
 from storage import confirmations, conversations
 from storage.confirmation_records import MOVES, Audience, Confirmation, Outcome, State
 from storage.database import StorageError, Transaction
+from storage.step_records import Progress, StepRun
+from tools.contract import Tool
 
 log = logging.getLogger(__name__)
 
 _KEY_LASTS_SECONDS = 3600  # after that, the other side may have forgotten the idempotency key
+_STOPPED = phrase("The bot stopped while it was running.")
 
 
 async def untold(chat: LockedConversation) -> list[Confirmation]:
@@ -74,19 +77,40 @@ async def forget(tx: Transaction, user_id: int) -> None:
 
 
 async def recover(chat: LockedConversation, running: Confirmation) -> Write | None:
-    """Its process died or froze. An idempotent write is resumed; any other becomes unknown."""
+    """Its process died or froze. An idempotent write is resumed, and so is an action that was between two steps."""
+    plan, progress = step_plan.of(chat, running), running.outcome.progress
+    if progress and progress.open:
+        return await _recover_step(chat, running, plan, progress, progress.open)
+    if plan:
+        return Write.of(running, plan.tool)
+    if progress:
+        await step_endings.conclude(chat, running, progress, step_endings.REDEFINED)
+        return None
     tool = chat.config.toolbox.tools.get(running.tool)
-    if (
-        tool
-        and tool.settings.idempotent
-        and tool.matches(running.proposal.fingerprint)
-        and chat.now() - running.changed_at < _KEY_LASTS_SECONDS
-        and running.outcome.resumes + 1 < ATTEMPTS
-        and chat.config.settings.bot.writes != "off"
-        and not await recheck.is_paused(chat.tx)
-    ):
+    is_same = tool and tool.matches(running.proposal.fingerprint)
+    if tool and is_same and await _may_repeat(chat, tool, running.changed_at, running.outcome.resumes):
         resumed = replace(running, outcome=replace(running.outcome, resumes=running.outcome.resumes + 1))
         await confirmations.save(chat.tx, resumed, if_state=State.RUNNING)
         return Write.of(resumed, tool)
-    await transitions.move(chat, running, State.UNKNOWN, Outcome(phrase("The bot stopped while it was running.")))
+    await transitions.move(chat, running, State.UNKNOWN, Outcome(_STOPPED))
     return None
+
+
+async def _recover_step(
+    chat: LockedConversation, running: Confirmation, plan: step_plan.Plan | None, progress: Progress, run: StepRun
+) -> Write | None:
+    if plan and await _may_repeat(chat, plan.steps.tools[run.tool], run.started_at, run.resumes):
+        await step_endings.save(chat, running, progress.with_last(replace(run, resumes=run.resumes + 1)))
+        return Write.of(running, plan.tool)
+    await step_endings.record(chat, running, run, Ending(State.UNKNOWN, Outcome(_STOPPED)))
+    return None
+
+
+async def _may_repeat(chat: LockedConversation, tool: Tool, started_at: float, resumes: int) -> bool:
+    return (
+        tool.settings.idempotent
+        and chat.now() - started_at < _KEY_LASTS_SECONDS
+        and resumes + 1 < ATTEMPTS
+        and chat.config.settings.bot.writes != "off"
+        and not await recheck.is_paused(chat.tx)
+    )

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bot.chat.outgoing import File
+from bot.confirmations import texts
 from bot.gate.errors import as_tool_error
-from bot.gate.results import Result, shape_apart
+from bot.gate.results import shape_apart
 from bot.gate.uploads import NO_UPLOADS, Uploads
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
@@ -41,6 +43,7 @@ class Ending:
     outcome: Outcome
     files: tuple[File, ...] = ()
     still_running: "asyncio.Task[Ending] | None" = None  # past its time limit; it may yet give the real ending
+    value: Any = None  # the result, if it is whole
 
 
 async def execute(snapshot: ConversationSnapshot, write: Write) -> Ending | None:
@@ -66,9 +69,10 @@ async def perform(config: ActiveConfig, write: Write, uploads: Uploads = NO_UPLO
         await asyncio.sleep(attempt * 0.5)
         try:
             returned = await tool.action.run(Invocation(write.proposal.values, write.key, uploads.open))
-            result = await shape_apart(tool, returned, {}, config.secrets)
-            outcome = Outcome(text=config.secrets.hide(_receipt(write, result)), result=result.content)
-            ending = Ending(State.DONE, outcome, result.files)
+            result = await shape_apart(tool, returned, {"args": write.proposal.values}, config.secrets)
+            receipt = texts.receipt(tool, write.proposal, {"result": result.value}, config)
+            value = None if result.is_partial else result.value
+            ending = Ending(State.DONE, replace(receipt, result=result.content), result.files, value=value)
             break
         except Exception as raised:
             error = as_tool_error(config, tool, raised)
@@ -82,12 +86,4 @@ async def perform(config: ActiveConfig, write: Write, uploads: Uploads = NO_UPLO
 
 def _failure(error: ToolError) -> Ending:
     state = State.FAILED if isinstance(error, Refused) else State.UNKNOWN
-    return Ending(state, Outcome(text=error.message, detail=error.detail))
-
-
-def _receipt(write: Write, result: Result) -> str:
-    receipt = write.tool.settings.receipt
-    try:
-        return receipt.text(write.proposal.shown | {"result": result.value}) if receipt else ""
-    except Exception:  # a value that its format does not fit must not make a done write look failed
-        return ""
+    return Ending(state, texts.refusal(error))

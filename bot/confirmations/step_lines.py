@@ -6,7 +6,7 @@ from bot.chat.outgoing import Span
 from bot.chat.text import visible
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import Confirmation, State
-from storage.step_records import StepRun
+from storage.step_records import Progress, StepRun
 from tools.values import as_text
 
 _HEADINGS = {
@@ -28,8 +28,11 @@ _LONGEST_VALUE = 200
 
 def summary(confirmation: Confirmation, words: Words) -> Iterator[Span]:
     progress = confirmation.outcome.progress
-    if not progress or confirmation.state not in (State.FAILED, State.PARTIAL, State.UNKNOWN):
-        return
+    if progress and confirmation.state in (State.FAILED, State.PARTIAL, State.UNKNOWN):
+        yield from listed(progress, words)
+
+
+def listed(progress: Progress, words: Words) -> Iterator[Span]:
     for fate, labels in progress.summary.items():
         yield Span("\n\n" + words(_HEADINGS[fate]), "italic")
         for label in labels:

@@ -12,7 +12,7 @@ def state_of(progress: Progress) -> State:
     """If no further step runs."""
     if progress.open:
         return State.UNKNOWN
-    if not (progress.left or progress.failures):
+    if progress.runs and not (progress.left or progress.failures):
         return State.DONE
     return State.PARTIAL if progress.standing else State.FAILED
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from bot.confirmations import endings, same_record, service
-from bot.confirmations.execute import execute
+from bot.confirmations.dispatch import run_write
 from bot.confirmations.recheck import recheck
 from bot.conversation import model_step, tool_step, turns
 from bot.conversation.steps import CallModel, ExecuteWrite, Recheck, RunTask, RunTools, Step, Wait, next_step
@@ -67,8 +67,7 @@ class TurnLoop:
                         started = await service.start(chat, checked, unchanged)
                         step = ExecuteWrite(started) if started else await next_step(chat, self._windows)
                 case ExecuteWrite(write):  # never interrupted
-                    ending = await execute(chat, write)
-                    await service.finish(self._services, write, ending)  # the card becomes the receipt
+                    await run_write(chat, write)  # the card becomes the receipt
                     async with self._commit(chat) as chat:
                         step = await next_step(chat, self._windows)
                 case RunTask(task, body, item_id):

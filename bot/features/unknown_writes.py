@@ -71,7 +71,7 @@ async def _announce_restore(services: Services) -> None:
         for listed in await confirmations.in_state(tx, State.UNKNOWN):
             if listed.outcome.restored and (found := await transitions.lock(services, tx, listed.id)):
                 why = phrase("The bot was restored from a backup, and does not know what became of this.")
-                found[1].outcome = Outcome(why, is_late=True)
+                found[1].outcome = Outcome(why, progress=found[1].outcome.progress, is_late=True)
                 await confirmations.save(tx, found[1], if_state=State.UNKNOWN)
                 await transitions.announce(*found, State.PENDING)
 

@@ -71,7 +71,7 @@ class ToolFigures:
 
     @property
     def errors(self) -> int:
-        return self._sum("error", "failed", "unknown")
+        return self._sum("error", "failed", "partly done", "unknown")
 
     @property
     def runs(self) -> int:

@@ -17,6 +17,7 @@ from storage.confirmation_records import Doubt, Line, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
 from storage.outbox import OutboxBody
+from storage.step_records import Progress, StepRun
 from storage.uploads import StoredFile
 from storage.watches import Target
 
@@ -29,6 +30,9 @@ RECORDS = {
     Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
     " is_forgotten? resumes? texts? named?",
+    Progress: "runs? left? is_restored?",
+    StepRun: "step item is_undo tool label is_write undone_with? state? values? result? error? reserved? started_at?"
+    " resumes?",
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
     Slot: "content? is_error? needs? is_write? audiences?",
     Source: "title outcome heading? raw_result? credit? audiences? is_partial?",
