@@ -86,6 +86,9 @@ class Proposal:
     currency: str | None = None
     bind_only: tuple[str, ...] = ()  # fields of the preview that are only there for a bind
     files: tuple[StoredFile, ...] = ()  # those whose handles are among the arguments
+    is_part_of_sum: bool = False  # it needs its approver only together with the turn's other writes
+    is_customers: bool = False  # the requester holds no role
+    sets: dict[str, str] = field(default_factory=dict)  # by argument: the field of the preview that it replaces
 
     @classmethod
     def empty(cls, tool: str = "") -> "Proposal":
@@ -118,6 +121,10 @@ class Outcome:
     detail: str = ""  # for the operator
     milliseconds: int | None = None
     restored: bool = False  # it became unknown in a backup, and nobody has been told yet
+    is_announced: bool = False  # on a shared card: a message of its own has told this state
+    # While it waits, and another write of its turn changes its record: see bot.confirmations.same_record.
+    unchanged_at: float | None = None
+    baseline: str = ""
     # While it is unknown: the preview as read again, or why it could not be read.
     now: Any = None
     read_error: str = ""
@@ -155,7 +162,7 @@ class Confirmation:
     """One write. Its id is also its idempotency key."""
 
     id: str
-    card_id: str  # the card that shows it, which is named after the first write on it
+    card_id: str  # the card that shows it, which has the write's id unless it is shared
     conversation_id: int
     generation: int
     turn_id: int
@@ -174,6 +181,7 @@ class Confirmation:
     reserved: list[CapShare] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)
     told: str = ""  # the last state that the model was told
+    approval_card_id: str = ""  # for a write on a shared card: the card on which the approvers were asked
     is_unreadable: bool = False  # not a column: the row is damaged, and `proposal` is empty
 
     @property

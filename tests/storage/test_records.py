@@ -24,11 +24,13 @@ from storage.watches import Target
 # A field with ? has a default. Adding one of those is safe; any other change needs a migration.
 RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
-    " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only? files?",
+    " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only? files?"
+    " is_part_of_sum? is_customers? sets?",
     Line: "label text items? covers?",
     StoredFile: "handle name content_type size",
     Doubt: "argument value origin",
-    Outcome: "why? text? result? detail? milliseconds? restored? now? read_error? read_at? progress? by? is_late?"
+    Outcome: "why? text? result? detail? milliseconds? restored?"
+    " is_announced? unchanged_at? baseline? now? read_error? read_at? progress? by? is_late?"
     " is_forgotten? resumes? texts? named?",
     Progress: "runs? left? is_restored?",
     StepRun: "step item is_undo tool label is_write undone_with? state? values? result? error? reserved? started_at?"
@@ -93,7 +95,7 @@ def test_every_button_has_its_handler():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "c", "c:a", "c:a:?", "c:a\0:y", "c:a:e:-1", "c:a:e:1:2", "watch:" + "9" * 30, "x:1"]
+    "text", ["", "c", "c:a", "c:a:?", "c:a\0:y", "c:a:e:-1", "c:a:e:1:2:3", "watch:" + "9" * 30, "x:1"]
 )
 def test_data_that_no_button_carries_is_nothing(text):
     assert buttons.parse(text) is None
