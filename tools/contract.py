@@ -60,6 +60,7 @@ class Action(ABC):
     effect: Effect | None = None  # set when the kind can only read, or only write
     harmless = False  # it reaches nobody's records, so strangers and groups may have it
     credit: tuple[str, str] | None = None  # attribution that must stand beside its results: (name, URL)
+    identities: frozenset[str] = frozenset()  # what the tools that it calls must know about the caller
     receipt_names: frozenset[str] = frozenset()  # what its `receipt` can name beside `result`
     made_from: object = None  # whatever beyond its settings decides what it does, such as a file's digest
 
@@ -109,7 +110,8 @@ class Tool:
     @cached_property
     def identities(self) -> frozenset[str]:
         """What it must know about the caller."""
-        return identities_in(self.dependencies.paths(self.dependencies.rules) | self.dependencies.derived_paths)
+        paths = self.dependencies.paths(self.dependencies.rules) | self.dependencies.derived_paths
+        return identities_in(paths) | self.action.identities
 
     @cached_property
     def readers(self) -> dict[str, str]:

@@ -9,9 +9,11 @@ from tools.assembly import assemble
 from tools.assembly.definition import with_definition
 from tools.assembly.previews import reader_mistakes
 from tools.contract import Source, Tool, ToolContext
+from tools.kinds.steps.assembly import DeclaredSteps
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
 
 KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")
+STEPS = "steps"  # the kind that is made from other tools
 SOURCES = {"mcp_servers": "mcp", "openapi": "openapi"}  # table of the config: module
 
 
@@ -22,11 +24,16 @@ class Toolbox:
         self.context = context
         self.sources: dict[str, Source] = {}
         self._declared: dict[str, Tool] = {}
+        self._steps: list[DeclaredSteps] = []
+        self._steps_mistakes: list[Mistake] = []
         self._merged: dict[str, Tool] = {}
         self._merged_from: list[Mapping[str, Tool]] | None = None
         found: list[Mistake] = []
         for name, raw in tables.get("tools", {}).items():
             with collecting(found, f"tools.{name}"):
+                if isinstance(raw, dict) and raw.get("kind") == STEPS:
+                    self._steps.append(DeclaredSteps(name, raw, context))
+                    continue
                 tool = _build_tool(name, raw, context)
                 if (first := self._declared.setdefault(tool.name, tool)) is not tool:
                     raise mistake("", f'gives a tool named "{tool.name}", as {first.key} does; rename one.')
@@ -46,7 +53,18 @@ class Toolbox:
             self._merged_from, self._merged = current, dict(self._declared)
             for tools in current:
                 self._merged |= {name: tool for name, tool in tools.items() if name not in self._merged}
+            self._add_steps()
         return self._merged
+
+    def _add_steps(self) -> None:
+        """Again whenever a server's tools change. An action that lacks one of its tools is not offered."""
+        self._steps_mistakes, parts = [], dict(self._merged)
+        for declared in self._steps:
+            with collecting(self._steps_mistakes, declared.key):
+                if first := self._merged.get(declared.name):
+                    raise mistake("", f'gives a tool named "{declared.name}", as {first.key} does; rename one.')
+                if tool := declared.assemble(parts, with_steps=[one.name for one in self._steps]):
+                    self._merged[tool.name] = tool
 
     def clashes(self, *, complete: bool = True) -> Iterator[Mistake]:
         """Mistakes that lie between two tools. Until servers have listed theirs, a preview may be missing."""
@@ -55,6 +73,9 @@ class Toolbox:
             for name, tool in source.tools.items():
                 if tools[name] is not tool:
                     yield Mistake(key, f'gives a tool named "{name}", as {tools[name].key} does; rename one.')
+        yield from self._steps_mistakes
+        for declared in self._steps if complete else ():
+            yield from declared.unknown_tools({*tools, *(one.name for one in self._steps)})
         for tool in tools.values():
             yield from reader_mistakes(tool, tools, complete=complete)
 
@@ -70,7 +91,7 @@ def _build_tool(name: str, raw: Any, context: ToolContext) -> Tool:
         raise mistake("", f"must be a table; start it with the line [tools.{name}].")
     if (kind := raw.get("kind")) not in KINDS:
         problem = "is missing" if kind is None else f'is "{kind}"'
-        raise mistake("kind", f"{problem}; {suggestion(str(kind), KINDS)}")
+        raise mistake("kind", f"{problem}; {suggestion(str(kind), (*KINDS, STEPS))}")
     if kind == "http" and "auth" in raw:
         raise mistake("auth", 'belongs to a connection; move it to [connections.shop], and add connection = "shop".')
     module = import_module(f"tools.kinds.{kind}")

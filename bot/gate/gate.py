@@ -13,7 +13,7 @@ from typing import Any
 
 from jmespath.exceptions import JMESPathError
 
-from bot.gate import accounts
+from bot.gate import accounts, steps
 from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
@@ -33,6 +33,7 @@ from tools.answers.backpressure import bounded_read
 from tools.assembly.previews import lets_strangers_reach_anything
 from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
+from tools.kinds.steps import Steps
 from tools.settings import IDENTITIES, Effect
 from tools.values import as_text, to_json
 from tools.wording import Wording
@@ -123,6 +124,8 @@ class Gate:
             facts = (await self._admit(tool, given)).facts
             entry.arguments = to_json(facts["args"])
             entry.detail = purpose
+            if isinstance(tool.action, Steps):
+                tool = replace(tool, action=steps.Reads(self, tool, facts))
             try:
                 async with (
                     asyncio.timeout(tool.settings.timeout_seconds),
@@ -171,6 +174,8 @@ class Gate:
             proposal = with_card(proposal, tool, call)
             self._note_audience(tool, call.facts_for_rules)
             self._proposed.add(tool.name)
+            if isinstance(tool.action, Steps):
+                return replace(proposal, approver_role=await steps.foresee(self, tool, call.facts, proposal.shown))
             return replace(proposal, approver_role=approver_role(tool, proposal.shown, self.person.roles))
 
     async def apply(self, tool: Tool, call: Prepared, chat: LockedConversation) -> Result:
@@ -200,6 +205,8 @@ class Gate:
         arguments = checked_arguments(tool, given)
         if tool.identities:
             await self._identify(tool, arguments)
+        if isinstance(tool.action, Steps):
+            await self._admit_steps(tool, tool.action)
         call = Admitted(arguments, self._facts(arguments)["user"])
         call.preview = await self.preview(tool, arguments) if tool.settings.preview else None
         if tool.settings.lookups:
@@ -209,6 +216,18 @@ class Gate:
         enforce(tool, call.facts_for_rules, on_result=False)
         await tool.action.precheck(arguments | call.bound)
         return call
+
+    async def _admit_steps(self, tool: Tool, action: Steps) -> None:
+        """Whatever a step or an undo will need to know about the user is asked before anything runs."""
+        for identity in IDENTITIES:
+            if identity in action.passed_identities and self._facts({})["user"][identity] is None:
+                await self._obtain(identity, "")
+        for step in action.tools.values():
+            steps.require_offered(self, step)
+            for one in (step, *(self._reader(name, LOOKUP) for name in step.readers.values())):
+                await self._identify(one, {})
+                audience = access.audience_of(self.config, one, self._facts({}))
+                self._audiences[tool.name].add(audience if one.name in self.tools else access.under(tool, audience))
 
     def _facts(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """An account that is in doubt counts as missing, so a call that needs it looks it up again."""

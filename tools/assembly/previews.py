@@ -45,7 +45,7 @@ def lets_strangers_reach_anything(tool: Tool, tools: Mapping[str, Tool]) -> bool
 
 
 def _asks_who(tool: Tool) -> bool:
-    return bool(identities_in(tool.dependencies.paths(tool.dependencies.guards)))
+    return bool(tool.action.identities or identities_in(tool.dependencies.paths(tool.dependencies.guards)))
 
 
 def _guarding_readers(tool: Tool, tools: Mapping[str, Tool]) -> Iterator[bool]:
