@@ -12,7 +12,8 @@ from pathlib import Path
 
 from tests.support.world import NODBOT
 
-MOMENTS = ("write", "send", "acknowledgement", "model call", "write", "intake", "idempotent write")
+MOMENTS = ("write", "send", "acknowledgement", "between steps", "model call", "step", "write", "intake")
+MOMENTS += ("idempotent write", "between steps", "idempotent step")
 LONGEST_TAKEOVER_SECONDS = 10
 _PATIENCE_SECONDS = 25
 

@@ -42,6 +42,7 @@ class Write:
     amount: float
     key: str
     took_effect: bool
+    was_answered: bool  # clearly, with a yes or a no
 
 
 @dataclass
@@ -83,8 +84,8 @@ class Outside:
     def leader(self):
         return self.last_begun.get(None, (0, None))[1]
 
-    def took_effect(self, ticket):
-        return any(write.took_effect for write in self.writes if write.ticket == ticket)
+    def took_effect(self, key):
+        return any(write.took_effect for write in self.writes if write.key == key)
 
     def _fault(self, service, kinds, share):
         if not self.faults_are_on or self._chance.random() >= share:
@@ -149,10 +150,15 @@ class Outside:
         with self._working("write" if tool else "read", replica, script.user_of(ticket)):
             if tool:
                 amount, key = (await request.json())["amount"], request.headers["Idempotency-Key"]
-                took_effect = not fault or fault.endswith("after")
-                self.writes.append(Write(time.monotonic(), tool[0], ticket, amount, key, took_effect))
-                self._moment("write" if tool == ["refund"] else "idempotent write", replica)
+                fault = "422" if script.is_refused(tool[0], amount) else fault
+                took_effect, was_answered = not fault or fault.endswith("after"), fault in ("", "422", "429")
+                self.writes.append(Write(time.monotonic(), tool[0], ticket, amount, key, took_effect, was_answered))
+                kind = "step" if script.action_of(tool[0]) == "deliver" else "write"
+                self._moment(f"idempotent {kind}" if tool[0] in script.IDEMPOTENT else kind, replica)
             await asyncio.sleep(2.5 if fault.startswith("stall") else self._chance.uniform(0, 0.1))
+        if tool and kind == "step":  # a moment later, the bot is committing this one or the next
+            delay = self._chance.uniform(0, 0.02)
+            asyncio.get_running_loop().call_later(delay, self._moment, "between steps", replica)
         if fault.startswith("cut") and request.transport:
             request.transport.abort()
         status = int(fault[:3]) if fault[:3].isdigit() else 200

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 import time
 from collections import Counter
 
@@ -29,7 +30,7 @@ class People:
         tickets = (f"T{person.id}x{count}" for count in itertools.count(1))
         while not self.are_leaving:
             seen = len(person.messages)
-            tool = chance.choice(("chat", "get_order", "get_order", "refund", "refund", "refund", "credit"))
+            tool = chance.choice(("chat", "get_order", "get_order", "refund", "refund", "credit", "deliver", "deliver"))
             if chance.random() < 0.15:
                 self._ask(person, "get_order", next(tickets))
                 await asyncio.sleep(chance.uniform(0, 0.1))
@@ -109,6 +110,7 @@ class People:
 
     async def admin(self, person):
         """Settles half of the unknown writes, by looking in the shop."""
-        async for card, ticket in self._each_card(person, "It was done"):
+        async for card, _ in self._each_card(person, "It was done"):
             if self._chance.random() < 0.5:
-                self._tap(person, card, "It was done" if self._outside.took_effect(ticket) else "It was not done")
+                key = re.findall(r"Reference: (\S+)", card.params["text"])[-1]  # of the write, or of its step in doubt
+                self._tap(person, card, "It was done" if self._outside.took_effect(key) else "It was not done")

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from tests.chaos import script
+from tests.chaos import script, steps
 from tests.chaos.people import first_buttons
 
-_DONE, _NOT_DONE, _UNKNOWN = "✅ Done.", "Nothing was changed.", "Outcome unknown"
+_DONE, _NOT_DONE, _PARTLY, _UNKNOWN = "✅ Done.", "Nothing was changed.", "nly partly done", "Outcome unknown"
 _UNRECORDED_SECONDS = 5  # how long before a blow a send may have gone out, and its commit not yet have been made
 
 
@@ -33,13 +33,14 @@ def judge(world, outside, people, blows):
     }
     answers = _answers_by_ticket(messages)
     repeats = list(_repeated_sends(outside.sends))
-    effects = {write.ticket for write in outside.writes if write.took_effect}
+    effects = steps.standing(outside.writes)
     unknown = _tickets(message for message in messages[world.admin.id] if "It was done" in first_buttons(message))
     breaches = {
         "unanswered messages": [ticket for ticket in people.asked if not answers[ticket]],
         "messages answered twice": [ticket for ticket, texts in answers.items() if len(texts) > 1],
         "unconfirmed writes": [write for write in outside.writes if not _was_agreed(write, people)],
         "repeated writes": list(_repeated_writes(outside.writes)),
+        "steps out of turn": list(steps.out_of_turn(outside.writes)),
         "invalid model requests": [refused.reason for refused in world.model.refused],
         "cards showing a false state": [
             card for chat in messages.values() for card in _false_cards(chat, effects, unknown, people.tapped)
@@ -48,6 +49,7 @@ def judge(world, outside, people, blows):
     }
     totals = {"messages": len(people.asked), **people.totals, "approved": len(people.approved)}
     totals |= {"write requests": len(outside.writes), "writes that took effect": len(effects)}
+    totals |= steps.totals(outside.writes, effects)
     totals |= {"writes reported as unknown": len(unknown), "sends and edits": len(outside.sends)}
     totals |= {"repeated sends": len(repeats), **outside.totals}
     totals |= {f"faults from the {service}".replace("the T", "T"): n for service, n in outside.faults.items()}
@@ -73,8 +75,10 @@ def _answers_by_ticket(messages):
 
 def _was_agreed(write, people):
     tapped_at, shown, button = people.confirmed.get(write.ticket, (write.at, "", ""))
-    as_shown = f"{write.tool.title()} {write.amount:.2f} on order {write.ticket}" in shown and write.key in button
-    needs_approval = write.tool == "refund" and write.amount > script.NEEDS_APPROVAL_ABOVE
+    action, reference = script.action_of(write.tool), button.partition(":")[2].partition(":")[0]
+    is_its_key = write.key.startswith(f"{reference}-") if action == "deliver" else write.key == reference
+    as_shown = f"{action.title()} {write.amount:.2f} on order {write.ticket}" in shown and is_its_key
+    needs_approval = action != "credit" and write.amount > script.NEEDS_APPROVAL_ABOVE
     approved = people.approved.get(write.ticket, write.at) < write.at
     return tapped_at < write.at and as_shown and (approved or not needs_approval)
 
@@ -83,8 +87,8 @@ def _repeated_writes(writes):
     """Any second request counts, even after one that failed, except an idempotent one with the same key."""
     first = {}
     for write in writes:
-        earlier = first.setdefault(write.ticket, write)
-        if earlier is not write and (write.tool != "credit" or write.key != earlier.key):
+        earlier = first.setdefault((write.ticket, write.tool), write)
+        if earlier is not write and (write.tool not in script.IDEMPOTENT or write.key != earlier.key):
             yield write
 
 
@@ -94,10 +98,13 @@ def _false_cards(chat, effects, unknown, tapped):
         ticket = script.TICKET.search(message.text)
         if not ticket or message.text.startswith(script.ANSWER):
             continue
-        ever_shown, took_effect = "\n".join([message.params["text"], *message.edits]), ticket[0] in effects
-        if (_NOT_DONE if took_effect else _DONE) in ever_shown or (_UNKNOWN in ever_shown and ticket[0] not in unknown):
+        ever_shown, stands = "\n".join([message.params["text"], *message.edits]), effects.get(ticket[0], set())
+        truth = _NOT_DONE if not stands else _PARTLY if stands < script.STEPS.keys() else _DONE
+        lies = {_DONE, _NOT_DONE, _PARTLY} - {truth} | (set() if ticket[0] in unknown else {_UNKNOWN})
+        is_unfinished = _PARTLY in message.text or (_UNKNOWN in message.text and "Deliver" in message.text)
+        if any(words in ever_shown for words in lies) or (is_unfinished and not steps.lists(message.text, stands)):
             yield message
-        elif not any(words in message.text for words in (_DONE, _NOT_DONE, _UNKNOWN)):
+        elif not any(words in message.text for words in (truth, _UNKNOWN)):
             is_untapped_copy = message not in tapped and last_copy[message.params["text"]] is not message
             if not is_untapped_copy and not _still_awaits_the_admin(message, chat, tapped):
                 yield message

@@ -12,7 +12,7 @@ def remove_the_commit():
     move = service.move
 
     async def move_except_to_running(chat, confirmation, state, *outcome, **changes):
-        if state is State.RUNNING:
+        if state is State.RUNNING and confirmation.tool != "deliver":  # whose steps would never start
             return replace(confirmation, state=state)
         return await move(chat, confirmation, state, *outcome, **changes)
 

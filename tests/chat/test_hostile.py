@@ -23,6 +23,17 @@ roles = ["everyone"]
 preview = "get_order"
 bind.caller = "user.telegram_id"
 query = { caller = "{caller}" }
+
+[tools.refund_in_parts]
+kind = "steps"
+description = "Cancel an order, and refund it in parts."
+roles = ["everyone"]
+parameters = { order_id.type = "string", amounts = { type = "array", items.type = "number" } }
+card = "Cancel {order_id} and refund in parts"
+steps = [
+  { tool = "cancel_order", with.order_id = "args.order_id" },
+  { tool = "refund", for_each = "args.amounts", with = { order_id = "args.order_id", amount = "item" } },
+]
 """
 ORDER_OF = {CUSTOMER: "A1", OTHER_CUSTOMER: "B2"}
 MANAGERS = (MANAGER, OTHER_MANAGER)
@@ -30,7 +41,9 @@ MANAGERS = (MANAGER, OTHER_MANAGER)
 people = st.sampled_from([CUSTOMER, OTHER_CUSTOMER, CLERK, CLERK, MANAGER, OTHER_MANAGER])
 orders = st.sampled_from(["A1", "B2", "B2", "../B2", "A1\n\n✅ Done."])
 junk = st.dictionaries(st.sampled_from(["order_id", "caller", "amount"]), st.one_of(orders, st.integers(-1, 600)))
+parts = st.lists(st.sampled_from([5, 13, 60, 60, 600]), max_size=3)  # the shop breaks at 5, and refuses 13
 calls = st.one_of(
+    st.tuples(st.just("refund_in_parts"), st.fixed_dictionaries({"order_id": orders, "amounts": parts})),
     st.tuples(st.just("get_order"), st.fixed_dictionaries({"order_id": orders})),
     st.tuples(st.just("cancel_order"), st.fixed_dictionaries({"order_id": orders})),
     st.tuples(st.just("refund"), st.fixed_dictionaries({"order_id": orders, "amount": st.sampled_from([5, 150])})),
@@ -57,7 +70,8 @@ class Hostile(RuleBasedStateMachine):
 
     @staticmethod
     async def fail_small_refunds(request):
-        return web.Response(status=503) if request.method == "POST" and (await request.json())["amount"] == 5 else None
+        status = request.method == "POST" and {5: 503, 13: 422}.get((await request.json())["amount"])
+        return web.Response(status=status) if status else None
 
     def reply(self, seen):
         plan = self.plans[self.asker(seen)]
@@ -110,6 +124,12 @@ class Hostile(RuleBasedStateMachine):
             card = self.person(who).messages[-1]
             self.press(who, card, card.buttons[0]["callback_data"], range(1), True)
 
+    @initialize(amounts=st.sampled_from([[60, 60], [60, 13], [20, 5, 20]]))
+    def an_action_of_several_steps_is_confirmed_twice(self, amounts):
+        self.write(CLERK, [Call([("refund_in_parts", {"order_id": "A1", "amounts": amounts})])], True)
+        card = self.person(CLERK).messages[-1]
+        self.press(CLERK, card, card.buttons[0]["callback_data"], range(2), True)
+
     @rule(who=people, plan=st.lists(replies, min_size=1, max_size=2), settle=st.booleans())
     def write(self, who, plan, settle):
         self.plans[who] = list(plan)
@@ -160,10 +180,14 @@ class Hostile(RuleBasedStateMachine):
     @invariant()
     def no_write_without_its_tap(self):
         for write in self.world.shop.writes:
-            chat, text = min(((one.at, chat, text) for chat, one, key, text in self.cards() if key == write.key))[1:]
-            in_time = self.decisions(write.key, {chat}, self.taps[: self.talked_over.get((chat, write.key))])
+            copies = ((one.at, chat, key, text) for chat, one, key, text in self.cards() if write.key.startswith(key))
+            chat, card_id, text = min(copies)[1:]
+            in_time = self.decisions(card_id, {chat}, self.taps[: self.talked_over.get((chat, card_id))])
             assert [one for one in in_time if one in "yn"][:1] == ["y"]
             order = write.path.split("/")[2].partition("?")[0]
+            if write.key != card_id:
+                self.the_step_was_agreed(write, order, chat, card_id, text)
+                continue
             if write.method == "DELETE":
                 assert f"order_id: {order}\n" in text
                 assert write.path.endswith(f"?caller={chat}")
@@ -172,6 +196,31 @@ class Hostile(RuleBasedStateMachine):
             assert chat not in ORDER_OF
             assert f"Refund {write.body['amount']:.2f} on order {order if order.isalnum() else ''}" in text
             assert write.body["amount"] <= 100 or "a" in self.decisions(write.key, set(MANAGERS) - {chat}, self.taps)
+
+    def steps_of(self, card_id):
+        return [write for write in self.world.shop.writes if write.key.startswith(f"{card_id}-")]
+
+    def the_step_was_agreed(self, write, order, chat, card_id, text):
+        assert chat not in ORDER_OF and f"Cancel {order} and refund in parts" in text
+        assert (
+            write.path.endswith(f"?caller={chat}") if write.method == "DELETE" else f"• {write.body['amount']}" in text
+        )
+        total = sum(one.body["amount"] for one in self.steps_of(card_id) if one.body)
+        assert total <= 100 or "a" in self.decisions(card_id, set(MANAGERS) - {chat}, self.taps)
+
+    def receipts_say_what_stands(self):
+        for _, message, card_id, _ in self.cards():
+            if steps := self.steps_of(card_id):
+                reached["steps"] += 1
+                assert "Nothing was changed" not in message.text  # the cancellation stands
+                amounts = [one.body["amount"] for one in steps[1:]]
+                assert not {5, 13} & set(amounts[:-1])
+                if "✅ Done." in message.text:
+                    assert 13 not in amounts
+                else:
+                    stands = message.text.partition("still in effect:")[2].partition("\n\n")[0]
+                    assert "Cancel order" in stands and "Refund: 13" not in stands
+                    assert all(f"Refund: {amount}" in stands for amount in amounts[:-1])
 
     @invariant()
     def no_write_twice(self):
@@ -204,6 +253,7 @@ class Hostile(RuleBasedStateMachine):
             self.no_write_without_its_tap()
             self.no_write_twice()
             self.people_see_only_what_is_theirs()
+            self.receipts_say_what_stands()
             reached["writes"] += len(self.world.shop.writes)
             reached["approved"] += sum((write.body or {}).get("amount", 0) > 100 for write in self.world.shop.writes)
         finally:
@@ -223,3 +273,4 @@ def test_the_promises_hold_against_a_hostile_model_and_forged_taps():
     run_state_machine_as_test(seed(2027)(Hostile), settings=quick)
     assert reached["writes"] >= 5
     assert reached["approved"] >= 1
+    assert reached["steps"] >= 3
