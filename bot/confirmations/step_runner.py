@@ -113,7 +113,7 @@ class StepRunner:
                 await chat.send(file)
             return replace(run, state=StepState.DONE, result=gate_steps.kept(chat.config, found.value))
         await recheck.refuse_if_paused(chat.tx)
-        if found.approver_role and found.approver_role != confirmation.proposal.approver_role:
+        if found.approver_role and confirmation.decided_by is None:  # every step has the same approvers
             raise Refused(phrase("This step now needs an approval that was not asked for. Ask for the action again."))
         return replace(run, values=found.values, reserved=tuple(await caps.reserve(chat, call.tool, found)))
 

@@ -324,6 +324,15 @@ async def test_a_steps_approval_is_asked_before_anything_runs(sqlite_world, orde
     assert orders.requests == WHOLE_ORDER
 
 
+async def test_a_step_that_comes_to_need_approval_after_the_tap_is_refused(sqlite_world, orders):
+    world, exempt = sqlite_world, 'tools.checkout.approval = { role = "manager", exempt = true }\n'
+    card, release = await held_at(world, orders, "create_draft", exempt + "roles.manager = [1, 300]")
+    await world.reload(config(exempt))
+    release.set()
+    await world.quiet()
+    assert "checkout" not in orders.requests and "approval that was not asked for" in card.text
+
+
 READS = """
 tools.place_order.receipt = "Refunded {found.total}"
 tools.place_order.steps = [
