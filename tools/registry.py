@@ -74,8 +74,9 @@ class Toolbox:
                 if tools[name] is not tool:
                     yield Mistake(key, f'gives a tool named "{name}", as {tools[name].key} does; rename one.')
         yield from self._steps_mistakes
-        for declared in self._steps if complete else ():
-            yield from declared.unknown_tools({*tools, *(one.name for one in self._steps)})
+        servers = [key.removeprefix("mcp_servers.") for key in self.sources if key.startswith("mcp_servers.")]
+        for declared in self._steps:
+            yield from declared.unknown_tools({*tools, *(one.name for one in self._steps)}, () if complete else servers)
         for tool in tools.values():
             yield from reader_mistakes(tool, tools, complete=complete)
 

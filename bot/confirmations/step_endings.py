@@ -18,7 +18,7 @@ from storage.step_records import Progress, StepRun, StepState
 from tools.errors import ToolError
 from tools.values import to_json
 
-REDEFINED = phrase("The action was redefined while it was running.")
+REDEFINED = phrase("The action was redefined, or became unavailable, while it was running.")
 _AUDITED_CHARS = 8000
 
 
@@ -92,7 +92,7 @@ def _receipt(chat: LockedConversation, done: Confirmation) -> Outcome:
     except ToolError:  # every step is done, whatever else is wrong
         return Outcome()
     outcome = texts.receipt(plan.tool, done.proposal, named | {"result": result.value}, chat.config)
-    receipt = f"\n{to_json({'receipt': outcome.text})}" if outcome.text else ""
+    receipt = f"\n[The user's receipt: {to_json(outcome.text)}]" if outcome.text else ""
     return replace(outcome, result=result.content + receipt)
 
 

@@ -1,9 +1,12 @@
 """A steps tool that could never run to its end does not load."""
 
+import sys
+
 import pytest
 
+from tests.support import mcp_server
 from tests.support.orders import config
-from tests.support.toolbox import build
+from tests.support.toolbox import build, opened
 from tools.mistakes import ConfigError
 
 SHOP = '\n[connections.shop]\nurl = "https://shop.example"\n'
@@ -75,3 +78,16 @@ def test_an_action_for_everyone_must_ask_who_is_calling_in_one_of_its_steps(tmp_
 def test_rewording_a_steps_tool_voids_no_card(tmp_path):
     before, after = (build(config(one) + SHOP, tmp_path) for one in ("", 'tools.checkout.description = "Pay."'))
     assert before.tools["place_order"].fingerprint == after.tools["place_order"].fingerprint
+
+
+async def test_a_step_may_be_a_servers_tool_which_is_listed_only_later(tmp_path):
+    def text(tool):
+        action = f'kind = "steps", description = "Echo.", steps = [{{ tool = "{tool}", with.customer = "user.name" }}]'
+        server = f'command = "{sys.executable}", args = ["{mcp_server.__file__}"], roles = []'
+        return f"tools.action = {{ {action} }}\nmcp_servers.shop = {{ {server} }}"
+
+    with pytest.raises(ConfigError, match="which is not a tool"):
+        build(text("echo"), tmp_path)
+    assert "action" not in build(text("shop_echo"), tmp_path).tools
+    async with opened(text("shop_echo"), tmp_path) as toolbox:
+        assert "action" in toolbox.tools and not list(toolbox.clashes())

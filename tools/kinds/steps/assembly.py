@@ -42,9 +42,11 @@ class DeclaredSteps:
             raise ConfigError(*found)
         return _with_the_approval_of_its_steps(tool, steps)
 
-    def unknown_tools(self, names: Collection[str]) -> Iterator[Mistake]:
+    def unknown_tools(self, names: Collection[str], servers: Collection[str]) -> Iterator[Mistake]:
+        """`servers` have not listed their tools yet, whose names begin with theirs."""
+        beginnings = tuple(f"{re.sub(r'[^A-Za-z0-9_-]', '_', server)}_"[:32] for server in servers)
         for key, call in self._settings.calls.items():
-            if call.tool not in names:
+            if call.tool not in names and not call.tool.startswith(beginnings):
                 fix = suggestion(call.tool, set(names) - {self.name})
                 yield Mistake(f"{self.key}.{key}.tool", f'is "{call.tool}", which is not a tool; {fix}')
 
