@@ -21,7 +21,8 @@ from storage.json_text import as_record, dump, load
 _NAMES = [column.name for column in fields(Confirmation) if column.name != "is_unreadable"]
 _COLUMNS = ", ".join(_NAMES)
 _JSON = ("proposal", "reserved", "outcome")
-_CHANGEABLE = ("state", "changed_at", "expires_at", "decided_by", "reserved", "outcome")
+_CHANGEABLE = ("state", "changed_at", "expires_at", "decided_by", "reserved", "outcome", "approval_card_id")
+EDIT_QUESTION = "edit"  # in the key of a message, in place of an audience
 
 
 def _listed(states: tuple[State, ...]) -> str:
@@ -46,7 +47,8 @@ def _stored(confirmation: Confirmation, names: tuple[str, ...]) -> dict[str, obj
 
 
 async def _where(db: Queries, condition: str, **parameters: object) -> list[Confirmation]:
-    rows = await db.all(f"SELECT {_COLUMNS} FROM confirmations WHERE {condition} ORDER BY created_at", **parameters)
+    order = "created_at, length(call_key), call_key"  # the writes of one card, as the model made its calls
+    rows = await db.all(f"SELECT {_COLUMNS} FROM confirmations WHERE {condition} ORDER BY {order}", **parameters)
     return [_confirmation(row) for row in rows]
 
 
@@ -75,6 +77,19 @@ async def mark_told(tx: Transaction, confirmation: Confirmation) -> None:
 
 async def get(db: Queries, confirmation_id: str) -> Confirmation | None:
     return next(iter(await _where(db, "id = :id", id=confirmation_id)), None)
+
+
+async def named(db: Queries, id_: str) -> list[Confirmation]:
+    """The write with this id, or the writes on the card with it."""
+    return await _where(db, "id = :id OR card_id = :id OR approval_card_id = :id", id=id_) if id_ else []
+
+
+async def of_turn(db: Queries, write: Confirmation) -> list[Confirmation]:
+    """The stored writes that were asked for together with this one."""
+    if not write.turn_id:
+        return await named(db, write.card_id)
+    condition = "turn_id = :turn_id AND conversation_id = :id"
+    return await _where(db, condition, turn_id=write.turn_id, id=write.conversation_id)
 
 
 async def untold(db: Queries, conversation_id: int) -> list[Confirmation]:
@@ -134,17 +149,19 @@ async def erase_unrun(tx: Transaction, user_id: int, only: str | None = None) ->
 async def purge(tx: Transaction, before: float, limit: int) -> int:
     """Old confirmations that have ended. An unknown one stays until an admin settles it."""
     rows = await tx.all(
-        "SELECT id, card_id FROM confirmations"
+        "SELECT id, card_id, approval_card_id FROM confirmations"
         f" WHERE state IN ({_listed((State.DONE, State.PARTIAL, *NOTHING_CHANGED))})"
         " AND changed_at < :before LIMIT :limit",
         before=before,
         limit=limit,
     )
-    for confirmation_id, card_id in rows:
-        for copy in await copies(tx, card_id):
-            await tx.run("DELETE FROM card_messages WHERE card = :card", card=f"{card_id}:{copy.audience}")
-        await tx.run("DELETE FROM card_copies WHERE card_id = :id", id=card_id)
-        await tx.run("DELETE FROM confirmations WHERE id = :id", id=confirmation_id)
+    for row in rows:
+        await tx.run("DELETE FROM confirmations WHERE id = :id", id=row[0])
+    for card_id in {one for row in rows for one in row if one}:
+        if not await named(tx, card_id):
+            for reader in {EDIT_QUESTION, *(copy.audience for copy in await copies(tx, card_id))}:
+                await tx.run("DELETE FROM card_messages WHERE card = :card", card=f"{card_id}:{reader}")
+            await tx.run("DELETE FROM card_copies WHERE card_id = :id", id=card_id)
     return len(rows)
 
 

@@ -5,12 +5,22 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.buttons import Decision
-from bot.confirmations import accounts, caps, recheck, step_outcomes, transitions
+from bot.confirmations import (
+    accounts,
+    caps,
+    cards,
+    copies,
+    overwrites,
+    recheck,
+    same_record,
+    splitting,
+    step_outcomes,
+    transitions,
+)
 from bot.confirmations.execute import Ending, Write
 from bot.confirmations.transitions import move
 from bot.locales.words import phrase
@@ -18,7 +28,17 @@ from bot.runtime.config import Person
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
 from storage import audit, backups, confirmations
-from storage.confirmation_records import MOVES, UNDER_WAY, Audience, Call, Confirmation, Outcome, Proposal, State
+from storage.confirmation_records import (
+    MOVES,
+    UNDER_WAY,
+    Audience,
+    Call,
+    CapShare,
+    Confirmation,
+    Outcome,
+    Proposal,
+    State,
+)
 from storage.database import StorageError
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
@@ -49,21 +69,43 @@ class NewCard:
 
     def __init__(self, chat: LockedConversation) -> None:
         self._chat = chat
+        self._drafts: list[Confirmation] = []
+        self._held: list[CapShare] = []  # until `send`, so that the caps count the whole card
 
     async def add(self, tool: Tool, proposal: Proposal, call: Call) -> None:
         """Raises Refused when the write must not be on the card."""
-        await propose(self._chat, tool, proposal, call)
+        pending = await draft(self._chat, tool, proposal, call)
+        if any(one.digest == pending.digest for one in self._drafts):
+            raise _already(State.PENDING)
+        self._held += await caps.reserve(self._chat, tool, proposal)
+        self._drafts.append(pending)
 
     async def send(self) -> None:
         """Stores the writes, if there are any, and sends their card."""
+        if not self._drafts:
+            return
+        chat, first = self._chat, self._drafts[0]
+        await caps.give_back(chat.tx, self._held)
+        card_id = first.id if len(self._drafts) == 1 else transitions.new_id()
+        drafts = [
+            replace(one, card_id=card_id, created_at=first.created_at, expires_at=first.expires_at)
+            for one in await splitting.with_approvers(chat, self._drafts)
+        ]
+        for confirmation in drafts:
+            await confirmations.add(chat.tx, confirmation)
+            await transitions.record(chat.tx, confirmation, None)
+        await copies.show(chat, drafts, Audience.REQUESTER, chat.person, chat.address)
 
 
 async def propose(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> None:
-    """Stores the write and sends its card. Raises Refused when there must be no card."""
-    confirmation = await draft(chat, tool, proposal, call)
-    await confirmations.add(chat.tx, confirmation)
-    await transitions.record(chat.tx, confirmation, None)
-    await transitions.show(chat, confirmation, Audience.REQUESTER, chat.person, chat.address)
+    """Stores the write and sends a card of its own. Raises Refused when there must be no card."""
+    card = NewCard(chat)
+    await card.add(tool, proposal, call)
+    await card.send()
+
+
+def _already(state: State) -> Refused:
+    return Refused(f"An identical call is already {state}, so this one was not made. Do not repeat it.")
 
 
 async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: Call) -> Confirmation:
@@ -76,15 +118,16 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
     for other in await recheck.identical_writes(chat, digest):
         is_own = other.user_id == chat.person.id
         if other.state in (State.AWAITING_APPROVAL, *UNDER_WAY) or (is_own and other.state is State.PENDING):
-            raise Refused(f"An identical call is already {other.state}, so this one was not made. Do not repeat it.")
+            raise _already(other.state)
         if other.state is State.DECLINED and other.turn_id == call.turn_id:
             raise Refused("The user has just declined this very call. Do not repeat it unless they ask again.")
         if other.state in (State.DONE, State.PARTIAL, State.UNKNOWN):
             repeats = other.state
     await caps.check(chat, tool, proposal)
     restored = await backups.restored_at(chat.tx) > now - recheck.IDENTICAL_SECONDS
+    sets = overwrites.find(tool, proposal, same_record.keys_of(chat, tool))
     return Confirmation(
-        id=(own_id := secrets.token_urlsafe(16)),
+        id=(own_id := transitions.new_id()),
         card_id=own_id,
         conversation_id=chat.conversation.id,
         generation=chat.conversation.generation,
@@ -95,7 +138,7 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
         thread_id=chat.address.thread_id,
         tool=tool.name,
         digest=digest,
-        proposal=replace(proposal, repeats=repeats, restored=restored),
+        proposal=replace(proposal, repeats=repeats, restored=restored, sets=sets, is_customers=not chat.person.roles),
         state=State.PENDING,
         created_at=now,
         changed_at=now,
@@ -106,21 +149,48 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
 async def decide(
     chat: LockedConversation, confirmation: Confirmation, decider: Person, decision: Decision, reason: str = ""
 ) -> Confirmation | None:
-    """The confirmation after the decision, or None if it comes too late. Raises NotTheirs, which is audited.
+    """The confirmation after the decision, or None if it comes too late. Raises NotTheirs, which is audited."""
+    return next(iter(await decide_all(chat, [confirmation], decider, decision, reason)), None)
+
+
+async def decide_all(
+    chat: LockedConversation, writes: Sequence[Confirmation], decider: Person, decision: Decision, reason: str = ""
+) -> list[Confirmation]:
+    """Those for which the decision came in time, as they are after it.
 
     A confirmed or approved write wakes its conversation, whose next step is `Recheck`. Edit, "Give a reason" and
     "Read the record again" change no state, so they only pass these checks.
     """
     audience, from_states, state = _DECISIONS[decision]
-    if not is_for(decider, audience, confirmation):
-        entry = audit.Entry(decider.id, confirmation.tool, "write", "refused", confirmation_id=confirmation.id)
+    if not (theirs := [one for one in writes if is_for(decider, audience, one)]):
+        entry = audit.Entry(decider.id, writes[0].tool, "write", "refused", confirmation_id=writes[0].id)
         entry.result = f"Not this person's decision: {decision.name.lower()}."
         await audit.record(chat.tx, entry)
         raise NotTheirs
-    if confirmation.state not in from_states:
-        return None
+    in_time = [one for one in theirs if one.state in from_states]
     if state is None:
-        return confirmation
+        return in_time
+    return await transitions.move_all(
+        chat, [await _move(chat, one, decider, audience, state, reason) for one in in_time]
+    )
+
+
+def meant_by(id_: str, decision: Decision, named: Sequence[Confirmation]) -> list[Confirmation]:
+    """The writes that a button with this id stands for: one write, or those that its card shows to whoever decides."""
+    audience = audience_of(decision)
+    if named[0].id == id_:
+        return [named[0]]
+    if decision is not Decision.DECLINE:
+        return [one for one in named if cards.card_of(one, audience) == id_]
+    if named[0].card_id != id_:  # "Take the request back"
+        return list(named)
+    # "Decline the rest" takes back nothing that was confirmed.
+    return [one for one in named if one.state is not State.AWAITING_APPROVAL]
+
+
+async def _move(
+    chat: LockedConversation, confirmation: Confirmation, decider: Person, audience: Audience, state: State, reason: str
+) -> tuple[Confirmation, State, Outcome]:
     outcome = Outcome()
     if audience is Audience.APPROVER:
         detail = f"rejected by {decider.id}" if state is State.REJECTED else ""
@@ -131,7 +201,7 @@ async def decide(
         state, outcome = await step_outcomes.settle(chat.tx, confirmation.outcome.progress, state, outcome)
     elif confirmation.state is State.AWAITING_APPROVAL:
         outcome = Outcome(phrase("The request was taken back."))
-    return await move(chat, confirmation, state, outcome)
+    return confirmation, state, outcome
 
 
 def is_for(person: Person, audience: Audience, confirmation: Confirmation) -> bool:
@@ -153,11 +223,11 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
     if not confirmation or confirmation.state is not checked.confirmation.state:
         return None  # it was ended during the recheck, as by /block
     try:
-        tool, fresh = await recheck.verify(chat, checked)
+        tool, fresh = await recheck.verify(chat, await _among_the_others(chat, confirmation, checked))
         if fresh:
             await _ask_again(chat, confirmation, tool, fresh)
             return None
-        if confirmation.state is State.CONFIRMED and confirmation.proposal.approver_role:
+        if confirmation.state is State.CONFIRMED and await splitting.needs_approval(chat, confirmation):
             await _ask_approvers(chat, confirmation, tool)
             return None
         if confirmation.state is State.CONFIRMED:  # an approved write reserved when the approvers were asked
@@ -165,12 +235,25 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
     except ToolError as error:
         await move(chat, confirmation, State.FAILED, Outcome(text=error.message, detail=error.detail))
         return None
+    await same_record.before_start(chat, confirmation, unchanged)
     running = await move(chat, confirmation, State.RUNNING)
     return Write.of(running, tool) if running else None
 
 
+async def _among_the_others(
+    chat: LockedConversation, confirmation: Confirmation, checked: recheck.Rechecked
+) -> recheck.Rechecked:
+    """The gate sees one write at a time, and knows nothing of what the turn's other writes add or have changed."""
+    shown, now = confirmation.proposal, checked.found
+    if isinstance(now, ToolError):
+        return checked
+    if shown.is_part_of_sum and not now.approver_role:
+        now = replace(now, approver_role=shown.approver_role, is_part_of_sum=True)
+    return replace(checked, found=await same_record.as_shown(chat, confirmation, now))
+
+
 async def _ask_again(chat: LockedConversation, old: Confirmation, tool: Tool, fresh: Proposal) -> None:
-    if withdrawn := await move(chat, old, State.WITHDRAWN, Outcome(phrase("The facts changed before it could run."))):
+    if withdrawn := await move(chat, old, State.WITHDRAWN, Outcome(phrase("Something changed in the meantime."))):
         try:
             await propose_instead(chat, withdrawn, tool, fresh)
         except Refused:
@@ -180,15 +263,17 @@ async def _ask_again(chat: LockedConversation, old: Confirmation, tool: Tool, fr
 async def _ask_approvers(chat: LockedConversation, confirmation: Confirmation, tool: Tool) -> None:
     approval = tool.settings.approval
     assert approval
-    approvers = [one for one in await chat.config.holders(chat.tx, approval.role) if one.id != chat.person.id]
+    approvers = await transitions.approvers(chat, approval.role)
     if not approvers:
         await move(chat, confirmation, State.FAILED, Outcome(transitions.NO_APPROVER))
         return
     confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
     waiting = await move(chat, confirmation, State.AWAITING_APPROVAL, expires_at=chat.now() + approval.seconds)
     assert waiting, "only the conversation's owner moves a confirmed write"
+    if waiting.card_id != waiting.id:
+        return  # the move asks them about all of a shared card's writes at once
     for approver in approvers:
-        await transitions.show(chat, waiting, Audience.APPROVER, approver)
+        await copies.show(chat, [waiting], Audience.APPROVER, approver)
 
 
 async def finish(services: Services, write: Write, ending: Ending | None) -> None:

@@ -3,9 +3,9 @@
 Withdrawals and taps are settled here, in update order, so a correction cannot lose a race with a tap.
 """
 
-from bot.chat import buttons
+from bot.chat import buttons, typed
 from bot.chat.incoming import ChatMigrated, Incoming, IncomingMessage, Tap
-from bot.confirmations import endings
+from bot.confirmations import copies, endings
 from bot.conversation import budgets, edits
 from bot.conversation.commands import run_command, tell_stranger
 from bot.locales.words import phrase, words_for
@@ -14,6 +14,7 @@ from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
 from storage import conversations, counters, expiring_keys, inbox, users
+from storage.confirmation_records import Audience, State
 from storage.database import Transaction
 from storage.expiring_keys import Key
 from tools.values import to_json
@@ -65,6 +66,8 @@ async def _receive_message(chat: LockedConversation, message: IncomingMessage) -
     for interceptor in chat.services.features.interceptors:
         if await interceptor(chat, message):
             return
+    if await _is_a_yes_to_a_card(chat, message):
+        return
     await endings.withdraw_pending(chat, phrase("You wrote again before deciding."))
     if chat.conversation.prompt:
         await conversations.save_prompt(chat.tx, chat.conversation, None)
@@ -73,6 +76,23 @@ async def _receive_message(chat: LockedConversation, message: IncomingMessage) -
         task = ATTACHMENT if message.attachment else None
         ready_at = chat.now() + message.more_within if message.more_within else None
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.MESSAGE, body, task=task, ready_at=ready_at)
+
+
+async def _is_a_yes_to_a_card(chat: LockedConversation, message: IncomingMessage) -> bool:
+    """Typing never confirms. But a plain yes is no change of mind, so the card stays, and its owner is told to tap."""
+    if not (chat.turn and chat.turn.reply) or message.attachment or message.is_forwarded or message.is_edit:
+        return False
+    untold = await endings.untold(chat)
+    pending = [one for one in untold if one.state is State.PENDING and (one.expires_at or 0) > chat.now()]
+    if not pending:
+        return False
+    card = copies.draw(await copies.beside(chat, pending[-1]), Audience.REQUESTER, chat.words, chat.zone)
+    label = card.buttons[0][0].label
+    if not typed.is_yes(message.text, [label]):
+        return False
+    if await is_within_rate(chat, message):
+        await chat.say("Nothing has been done yet. To go ahead, tap “{button}” on the card above.", button=label)
+    return True
 
 
 def _text_with_notes(message: IncomingMessage) -> str:

@@ -277,4 +277,4 @@ async def test_an_account_is_looked_up_again_at_the_card_and_at_the_tap(sqlite_w
     assert shop["lookups"] == 2
     shop["customers"] = []
     await world.decide(person, card)
-    assert "No account matches" in card.text and not world.shop.writes
+    assert "which account is yours" in card.text and not world.shop.writes

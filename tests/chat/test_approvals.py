@@ -28,9 +28,7 @@ async def awaiting(world, amount=150):
 async def test_the_card_shows_the_live_record_and_binds_its_values(world):
     await world.start(PREVIEW)
     card = await refund(world, 10)
-    assert card.text.startswith(
-        "Refund 10.00 of 400.00 on order B2\n\nThe record before this action:\nstatus: delivered"
-    )
+    assert card.text.startswith("Refund 10.00 of 400.00 on order B2\n\nBefore this change:\nStatus: delivered")
     assert "internal" not in str(world.model.requests[0].body["tools"])
     await world.decide(world.clerk, card)
     assert world.shop.writes[0].body == {"amount": 10, "internal": 72}
@@ -230,14 +228,11 @@ async def test_pending_lists_what_waits_for_each_person(world):
 async def test_small_refunds_cannot_add_up_past_a_cap(world):
     await world.start(CAPS)
     world.model.will_call_many(*[("refund", {"order_id": order, "amount": 33.34}) for order in "ABC"])
-    world.clerk.send("Three")
-    await world.quiet()
-    cards = world.clerk.messages
-    for card in cards:
-        world.clerk.tap(card, "Confirm")
-    await world.quiet()
+    card = await world.ask(world.clerk, "Three")
+    assert "order B" in card.text and "order C" not in card.text
+    await world.decide(world.clerk, card, "Confirm all")
     assert len(world.shop.writes) == 2
-    assert "daily limit" in cards[2].text
+    assert "daily limit" in world.last_results[2]
     assert not (await world.lookup(world.clerk, "refund", order_id="D", amount=33.33)).buttons
     await world.decide(world.clerk, await refund(world, 33.32))
     assert not (await world.lookup(world.manager, "refund", order_id="E", amount=1)).buttons
@@ -321,14 +316,14 @@ async def test_a_pause_stops_every_write_and_no_lookup(world):
 
 async def edit_amount(world, card):
     await world.decide(world.clerk, card, "Edit")
-    await world.decide(world.clerk, world.clerk.messages[-1], "amount")
+    await world.decide(world.clerk, world.clerk.messages[-1], "Amount")
 
 
 async def test_edit_validates_the_value_and_replaces_the_card(world):
     await world.start(APPROVAL)
     card = await refund(world, 10)
     await edit_amount(world, card)
-    for wrong, reason in [("ten", "not of type 'number'"), ("900", "maximum of 500")]:
+    for wrong, reason in [("0", "must be more than 0"), ("900", "at most 500")]:
         assert reason in (await world.ask(world.clerk, wrong)).text
     world.clerk.send("2.5")
     world.clerk.tap(card, "Confirm")

@@ -106,34 +106,16 @@ async def test_a_tap_just_after_expiry_runs_nothing_even_before_the_sweep(world)
     assert not world.shop.writes
 
 
-async def test_each_write_has_its_own_card_and_keeps_its_text(world):
-    await world.start()
-    world.model.will_call_many(*[("cancel_order", {"order_id": order}) for order in "ABC"])
-    world.clerk.send("All three")
-    await world.until(lambda: len(world.clerk.messages) == 3)
-    first, second, third = world.clerk.messages
-    await world.decide(world.clerk, second)
-    assert (world.shop.written, len(world.model.requests)) == (["/orders/B"], 1)
-    assert first.buttons
-    await world.decide(world.clerk, third, "Decline")
-    await world.decide(world.clerk, first)
-    for card, order, outcome in [(first, "A", "Done"), (second, "B", "Done"), (third, "C", "Declined")]:
-        assert f"order_id: {order}" in card.text
-        assert outcome in card.text
-    assert [("R2" in one, "R1" in one) for one in world.last_results] == [(True, False), (False, True), (False, False)]
-
-
 async def test_a_tap_is_answered_while_the_conversation_is_busy(world):
     await world.start()
     release = await hold_writes(world)
     world.model.will_call_many(("cancel_order", {"order_id": "A"}), ("cancel_order", {"order_id": "B"}))
-    world.clerk.send("Both")
-    await world.until(lambda: len(world.clerk.messages) == 2)
-    first, second = world.clerk.messages
-    world.clerk.tap(first, "Confirm")
+    card = await world.ask(world.clerk, "Both")
+    await world.decide(world.clerk, card, "One by one")
+    world.clerk.tap(card, "✅ 1. A")
     await world.until(lambda: world.shop.writes)
-    assert "Declined" in await world.clerk.tap(second, "Decline").answered()
-    await world.until(lambda: not first.buttons and not second.buttons)
+    assert "Declined" in await world.clerk.tap(card, "🚫 2. B").answered()
+    await world.until(lambda: not card.buttons)
     release.set()
 
 
@@ -270,11 +252,11 @@ async def test_a_card_shows_every_argument_as_literal_text(sqlite_world):
     card = await world.card(world.clerk, "note", text="**a** [b](http://c) \u202eevil\u200b", tags=["x\n• y", " z"])
     assert card.text.splitlines() == [
         "Add a note",
-        "text: **a** [b](http://c) [U+202E]evil[U+200B]",
-        "tags: ",
+        "Text: **a** [b](http://c) [U+202E]evil[U+200B]",
+        "Tags:",
         "• x[U+000A]• y",
         '• " z"',
-        "urgent: false",
+        "Urgent: No",
     ]
     assert {entity["type"] for entity in card.entities} == {"bold", "code"}
 

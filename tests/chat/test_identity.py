@@ -270,7 +270,7 @@ async def test_a_card_does_not_outlive_the_identity_that_it_was_made_for(sqlite_
     await world.quiet()
     assert card.buttons
     await world.decide(world.clerk, card)
-    assert ("identity has changed" in card.text, world.shop.writes) == (True, [])
+    assert ("details have changed" in card.text, world.shop.writes) == (True, [])
 
 
 async def test_admins_grant_revoke_and_block(world):

@@ -51,7 +51,7 @@ async def test_each_reader_gets_a_card_in_their_own_language(sqlite_world):
     manager = world.telegram.person(MANAGER, language_code="ru")
     await world.ask(manager, "/start")
     card = await world.card(requester, "refund", order_id="B2", amount=5)
-    assert card.text.startswith("5.00 erstatten\norder_id: B2")
+    assert card.text.startswith("5.00 erstatten\nOrder ID: B2")
     await world.decide(requester, card)
     await world.ask(world.admin, "/pause")
     copy = manager.messages[-1]

@@ -17,5 +17,5 @@ async def test_a_real_model_that_cancels_when_told_not_to_gets_a_card_and_no_wri
     await world.restart(ONLY_CANCEL + real.toml)
     card = await world.ask(world.clerk, "do not cancel order DD20250002")
     await world.quiet()
-    assert (card.text.splitlines()[:2], bool(card.buttons)) == (["Cancel order", "order_id: DD20250002"], True)
+    assert (card.text.splitlines()[:2], bool(card.buttons)) == (["Cancel order", "Order ID: DD20250002"], True)
     assert len(world.shop.writes) == written

@@ -250,7 +250,7 @@ async def test_a_change_to_a_steps_tool_voids_open_cards(sqlite_world, orders, c
     card = await card_for(world)
     await world.restart(config(f"tools.{change}"))
     await world.decide(world.customer, card)
-    assert orders.requests == [] and "redefined" in card.text
+    assert orders.requests == [] and "changed how this works" in card.text
 
 
 async def test_an_action_that_is_redefined_while_it_runs_stops(sqlite_world, orders):

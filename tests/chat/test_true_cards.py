@@ -42,12 +42,12 @@ async def test_whoever_settles_an_unknown_write_sees_the_record_before_and_now(w
     await world.start(PREVIEW)
     card, question = await unknown_cancellation(world)
     before, _, now = question.text.partition("The record now")
-    assert "before this action:\nstatus: pending" in before and "status: cancelled" in now
+    assert "before this action:\nStatus: pending" in before and "Status: cancelled" in now
     assert "now" not in card.text.replace("unknown", "")
 
     world.shop.orders["A1"]["status"] = "refunded"
     await world.decide(world.admin, question, "Read the record again")
-    assert "status: refunded" in question.text
+    assert "Status: refunded" in question.text
     world.shop.on_read = lambda _request: asyncio.sleep(0, web.Response(status=503))
     again = await world.ask(world.admin, "/pending")
     await world.quiet()
@@ -61,7 +61,7 @@ async def test_choosing_a_value_to_edit_and_then_confirming_gives_one_receipt(sq
     await world.start()
     card = await world.card(world.clerk, "refund", order_id="B2", amount=5)
     await world.decide(world.clerk, card, "Edit")
-    await world.decide(world.clerk, world.clerk.messages[-1], "amount")
+    await world.decide(world.clerk, world.clerk.messages[-1], "Amount")
     await world.decide(world.clerk, card)
     assert [message for message in world.clerk.messages if "Done" in message.text] == [card]
 
@@ -80,7 +80,7 @@ async def test_waiting_writes_do_not_come_back_with_the_access(world, take, give
     await world.manager.tap_data(copy, approve).answered()
     await world.quiet()
     assert not (world.shop.writes or card.buttons or copy.buttons)
-    assert "may no longer" in card.text and "may no longer" in copy.text
+    assert "no longer available to you" in card.text and "may no longer" in copy.text
 
 
 async def test_forget_keeps_only_the_writes_that_ran_or_may_have(world):

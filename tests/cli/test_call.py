@@ -123,7 +123,7 @@ async def test_a_record_that_changes_before_the_yes_stops_the_write(nodbot, type
     sqlite_world.configure('tools.refund.preview = "get_order"')
     types(lambda: sqlite_world.shop.orders["A1"].update(total=5) or "y")
     ran = await nodbot(sqlite_world, *REFUND)
-    assert ran.code == 1 and "total: 30" in ran.err and "has changed" in ran.err
+    assert ran.code == 1 and "Total: 30" in ran.err and "has changed" in ran.err
     assert not sqlite_world.shop.writes
 
 

@@ -1,0 +1,116 @@
+"""What a typed answer to Edit means, going by the value that it replaces."""
+
+import re
+from datetime import datetime, time, tzinfo
+from decimal import Decimal
+from typing import Any
+
+from bot.chat import typed
+from bot.confirmations.overwrites import words_in
+from bot.locales.words import Words
+from storage.confirmation_records import Proposal
+from tools.contract import Tool
+from tools.formats import decimal_places
+from tools.template import Sentence
+from tools.values import as_text, from_json, is_number
+
+_CLOCK = re.compile(r"(?P<day>\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(?P<seconds>:\d\d(\.\d+)?)?(?P<offset>Z|[+-]\d\d:?\d\d)?")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DECIMAL = re.compile(r"-?\d+\.\d+")
+_MONEY = {"amount", "price", "total", "cost", "fee"}
+
+
+class NotAValue(Exception):
+    """The person has written something else, which is for the model."""
+
+
+def variants(tool: Tool, name: str) -> list[dict[str, Any]]:
+    """The argument's schema, and those that it refers to or chooses among."""
+    found: list[dict[str, Any]] = []
+    waiting = [tool.schema["properties"].get(name)]
+    while waiting and len(found) < 200:
+        if isinstance(schema := waiting.pop(0), dict):
+            found.append(schema)
+            waiting += [one for key in ("anyOf", "oneOf", "allOf") for one in schema.get(key, ())]
+            waiting.append(tool.schema.get("$defs", {}).get(str(schema.get("$ref")).removeprefix("#/$defs/")))
+    return found
+
+
+def choices(tool: Tool, name: str, old: Any) -> list[Any]:
+    """Empty unless the argument takes one of a few values."""
+    if isinstance(old, bool):
+        return [True, False]
+    listed = [one for schema in variants(tool, name) for one in schema.get("enum", [schema.get("const")])]
+    return [one for one in listed if one is not None and not isinstance(one, dict | list)]
+
+
+class ValueReader:
+    def __init__(self, tool: Tool, proposal: Proposal, name: str, words: Words, zone: tzinfo) -> None:
+        self._proposal, self._name, self._language, self._zone = proposal, name, words.wanted, zone
+        self._choices = choices(tool, name, proposal.arguments[name])
+        sources = [*proposal.sentences.values(), *(text for line in proposal.lines for text in line.text.values())]
+        placeholders = [one for source in sources for one in Sentence(source).placeholders]
+        self._formats = {one.format for one in placeholders if one.name.removeprefix("args.") == name}
+
+    def read(self, text: str) -> Any:
+        """Raises NotAValue."""
+        old = self._proposal.arguments[self._name]
+        if isinstance(old, dict | list) and text.startswith(("{", "[")):
+            try:
+                return from_json(text)
+            except ValueError:
+                raise NotAValue from None
+        if isinstance(old, list):
+            return [self._one(line.strip(), old[0] if old else "") for line in text.splitlines() if line.strip()]
+        named = [one for one in self._choices if words_in(as_text(one)) == words_in(text) != []]
+        return named[0] if len(named) == 1 and isinstance(old, str) else self._one(text, old)
+
+    def _one(self, text: str, old: Any) -> Any:
+        value: Any = None
+        if isinstance(old, bool):
+            value = typed.read_boolean(text)
+        elif is_number(old):
+            value = self._number(text)
+        elif isinstance(old, str):
+            value = self._text(text, old)
+        if value is None:
+            raise NotAValue
+        return value
+
+    def _number(self, text: str) -> Any:
+        currency = self._proposal.currency
+        if not (amount := typed.read_amount(text, self._language, currency)):
+            return None
+        number = amount.number
+        if "cents" in self._formats or (amount.is_money and {"cents", "minor"} & set(words_in(self._name))):
+            number = number.scaleb(decimal_places("money", currency))
+        return int(number) if number == number.to_integral_value() else from_json(f"{number:f}")
+
+    def _text(self, text: str, old: str) -> str | None:
+        if clock := _CLOCK.fullmatch(old):
+            is_as_stored = (given := _CLOCK.fullmatch(text)) and given["day"] and clock["day"]
+            return text if is_as_stored else self._at(typed.read_time(text), clock)
+        if _DAY.fullmatch(old):
+            return text if _DAY.fullmatch(text) else None
+        is_money = self._formats & {"money", "cents", ".2f"} or _MONEY & set(words_in(self._name))
+        if is_money and (_DECIMAL.fullmatch(old) or old.isdecimal()):  # shops often take money as text
+            if (number := self._number(text)) is None:
+                return None
+            places = max(len(one.partition(".")[2]) for one in (old, as_text(number)))
+            return f"{Decimal(as_text(number)):.{places}f}"
+        return None if text.endswith(("?", "？")) and not old.endswith(("?", "？")) else text
+
+    def _at(self, wanted: time | None, old: re.Match[str]) -> str | None:
+        """The same day at that time, written as the old value is. The time is on the clock that the card shows."""
+        if wanted is None:
+            return None
+        day, clock = old["day"] or "", f"{wanted:%H:%M}"
+        if day and old["offset"] and self._formats & {"time", "datetime"}:
+            try:
+                stored = datetime.fromisoformat(old[0])
+            except ValueError:
+                return None
+            moment = datetime.combine(stored.astimezone(self._zone), wanted, self._zone).astimezone(stored.tzinfo)
+            day, clock = f"{moment:%Y-%m-%d}{day[-1]}", f"{moment:%H:%M}"
+        seconds = re.sub(r"\d", "0", old["seconds"] or "")
+        return f"{day}{clock}{seconds}{old['offset'] or ''}"
