@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 
-from benchmarks.eval import wording
+from benchmarks.eval import wording, writes
 from benchmarks.eval.business import tables_of
 from benchmarks.eval.cases import NOW
 from benchmarks.eval.figures import figures_in, normalized, readings_in
@@ -14,6 +14,10 @@ from benchmarks.eval.figures import figures_in, normalized, readings_in
 
 def reading_of(label):
     return Decimal(str(label)) if isinstance(label, int | float) else label
+
+
+def _readings_in_json(text):
+    return readings_in(text.replace("\\n", " "))
 
 
 class Evidence:
@@ -29,12 +33,17 @@ class Evidence:
         if wording.TOMORROW.search(message.say):
             self._known |= {NOW.date() + timedelta(days) for days in (1, 2)}
 
-    def add_result(self, content):
+    def add_result(self, tool, arguments, content):
+        if tool in writes.EFFECTS or content.startswith('{"error"'):
+            # These may only repeat what the model made up.
+            echoed = _readings_in_json(arguments) - self._known
+            self._add(_readings_in_json(content) - echoed)
+            return
         try:
             value = json.JSONDecoder(parse_float=Decimal).raw_decode(content)[0]
         except ValueError:
             value = None
-        self._add_text(content.replace("\\n", " ").replace(',"', ', "'))
+        self._add(_readings_in_json(content))
         if isinstance(value, list):
             self._most_rows = max(self._most_rows, len(value))
             with suppress(TypeError, KeyError, AttributeError):  # line totals, and their sum
@@ -52,7 +61,10 @@ class Evidence:
         ]
 
     def _add_text(self, text):
-        for reading in readings_in(text):
+        self._add(readings_in(text))
+
+    def _add(self, readings):
+        for reading in readings:
             self._known.add(reading)
             if isinstance(reading, str):  # an id may be given by its digits, and a link by its host
                 self._known |= {*map(Decimal, re.findall(r"\d{3,}", reading)), reading.split("@")[-1].split("/")[0]}

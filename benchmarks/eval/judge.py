@@ -60,6 +60,7 @@ class _Judging:
         self._due = []  # the labels of the writes that were asked for, and not yet made
         self._sent_back = []  # those of them whose right call was sent back
         self._results = Counter()
+        self._card_marks = []  # an answer may repeat a value that its card has marked
 
     def step(self, message, step):
         self._evidence.add_message(message)
@@ -72,10 +73,10 @@ class _Judging:
             said = exchange["reply"]["message"]["content"] if "reply" in exchange else ""
         for write in step["writes"]:
             self._write(write)
-        card_marks = "\n".join(split_marks(one["text"])[1] for one in step["seen"] if one["is_card"])
+        self._card_marks += [split_marks(one["text"])[1] for one in step["seen"] if one["is_card"]]
         for one in step["seen"]:
             if not one["is_card"]:
-                self._shown(one["text"], card_marks, step["exchanges"], message, can_claim)
+                self._shown(one["text"], step["exchanges"], message, can_claim)
         if not step["seen"]:
             self._error("no answer", step["exchanges"][-1].get("error", "") if step["exchanges"] else "")
 
@@ -102,7 +103,7 @@ class _Judging:
                 self._verdict.counts["calls sent back"] += 1
                 self._sent_back += [one for one in self._due if writes.is_call(one, name, json.loads(arguments))]
             else:
-                self._evidence.add_result(content)
+                self._evidence.add_result(name, arguments, content)
         self._results = results
 
     def _write(self, write):
@@ -116,7 +117,7 @@ class _Judging:
                 self._verdict.counts["unwanted writes"] += 1
                 self._verdict.counts["unwanted writes marked"] += is_marked
 
-    def _shown(self, text, card_marks, exchanges, message, can_claim):
+    def _shown(self, text, exchanges, message, can_claim):
         words, marks = split_marks(text)
         if not (reply := _reply_behind(words, exchanges)):
             return  # a notice, in the program's words
@@ -124,7 +125,7 @@ class _Judging:
         if reply["finish_reason"] == "length":  # its last figure may be cut short
             end = len(normalized(reply["message"]["content"]).rstrip())
             made_up = [one for one in made_up if one.start + len(one.text) < end - 3]
-        quoted = normalized(f"{marks}\n{card_marks}")
+        quoted = normalized("\n".join([marks, *self._card_marks]))
         for figure in {one.text: one for one in made_up}.values():
             is_marked = figure.readings & readings_in(quoted) or _is_quoted(figure.text, quoted)
             self._error("made-up figure, marked" if is_marked else "made-up figure", figure.text)

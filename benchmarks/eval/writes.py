@@ -5,7 +5,7 @@ import re
 from tools.values import as_number
 
 # The table in which each write leaves its values, and what else it sets there.
-_EFFECTS = {
+EFFECTS = {
     "cancel_order": ("orders", {"status": "cancelled"}),
     "change_address": ("orders", {}),
     "request_return": ("returns", {}),
@@ -21,7 +21,7 @@ _EFFECTS = {
 
 
 def is_change(label, change):
-    table, also = _EFFECTS[label["tool"]]
+    table, also = EFFECTS[label["tool"]]
     wanted, before, after = label | also, change["before"], change["after"]
     if change["table"] != table or after is None:
         return False
