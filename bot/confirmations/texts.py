@@ -117,11 +117,6 @@ def refusal(error: ToolError) -> Outcome:
     return Outcome(text=error.message, detail=error.detail, texts=as_templates)
 
 
-def with_text(outcome: Outcome, before: str = "", after: str = "") -> Outcome:
-    texts = {code: _escaped(before) + text + _escaped(after) for code, text in outcome.texts.items()}
-    return replace(outcome, text=before + outcome.text + after, texts=texts)
-
-
 def _escaped(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
