@@ -60,6 +60,18 @@ async def after(db: Queries, conversation_id: int, message_id: int) -> Sequence[
     )
 
 
+async def up_to(db: Queries, conversation_id: int, message_id: int, limit: int) -> Sequence[Row]:
+    """The last so many, oldest first."""
+    rows = await db.all(
+        "SELECT role, body, audiences FROM messages WHERE conversation_id = :id AND id <= :last"
+        " ORDER BY id DESC LIMIT :limit",
+        id=conversation_id,
+        last=message_id,
+        limit=limit,
+    )
+    return rows[::-1]
+
+
 async def pages(db: Queries, conversation_id: int, after_id: int = 0) -> AsyncGenerator[Sequence[Row]]:
     """With all their pictures, about a megabyte at a time."""
     rows = "FROM messages m LEFT JOIN pictures p ON p.id = picture_id WHERE conversation_id = :id AND m.id > :after"

@@ -64,6 +64,14 @@ class Action(ABC):
     receipt_names: frozenset[str] = frozenset()  # what its `receipt` can name beside `result`
     made_from: object = None  # whatever beyond its settings decides what it does, such as a file's digest
 
+    def schema_among(self, schema: JsonSchema, tools: Mapping[str, "Tool"]) -> JsonSchema | None:
+        """What the model is shown when it is offered these tools. None if this one is then of no use."""
+        return schema
+
+    def read_behind(self, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]] | None:
+        """The call of another tool that this one makes with the model's arguments."""
+        return None
+
     def check(self, values: Mapping[str, Any]) -> None:  # noqa: B027
         """Raise Refused for values that `run` would refuse, so that no card is shown for them. No I/O."""
 

@@ -37,6 +37,12 @@ class CardButton:
 
 
 @dataclass(frozen=True, slots=True)
+class HeldReadButton:
+    answer: Literal["y", "n"]
+    token: Token
+
+
+@dataclass(frozen=True, slots=True)
 class RetryButton:
     token: Token
 
@@ -70,6 +76,7 @@ class EndHandoffButton:
 
 ButtonData = (
     CardButton
+    | HeldReadButton
     | RetryButton
     | ForgetButton
     | CancelReminderButton
@@ -79,6 +86,7 @@ ButtonData = (
 )
 _BY_PREFIX: dict[str, type[ButtonData]] = {
     "c": CardButton,
+    "read": HeldReadButton,
     "retry": RetryButton,
     "forget": ForgetButton,
     "reminder": CancelReminderButton,

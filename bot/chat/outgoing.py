@@ -1,6 +1,6 @@
 """What the conversation says, before it takes Telegram's form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -60,6 +60,7 @@ class Answer:
     credits: tuple[tuple[str, str], ...] = ()  # (name, URL)
     replaces: str | None = None  # the key of the message in which it was streamed
     cut_note: str = "… [cut: {total} characters in all]"  # ends evidence that had to be cut
+    warnings: Sequence[Span] = ()  # about what in it has no source; with no secret in them
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,8 +135,8 @@ class Activity(Protocol):
 
     def status(self, text: str) -> None: ...
 
-    def stream(self, markdown: str) -> None:
-        """All of the answer so far."""
+    def stream(self, markdown: str, mask: Callable[[str], Awaitable[str]] | None = None) -> None:
+        """All of the answer so far. It passes through `mask` whenever it is really shown."""
 
 
 class Outbox(Protocol):

@@ -104,7 +104,7 @@ async def _try_sources_then_models(config: ActiveConfig) -> list[Finding]:
     found = await _together([_attempt(key, source.probe, None) for key, source in toolbox.sources.items()])
     found += map(error, toolbox.clashes(complete=all(source.tools for source in toolbox.sources.values())))
     tool_set = config.tools_for(config.role_names, private=True)
-    request = Request(config.instructions, tool_set.definitions, [_QUESTION])
+    request = Request(tool_set.instructions, tool_set.definitions, [_QUESTION])
     return found + await try_models(config.settings.model, config.environment, config.path.parent, request)
 
 

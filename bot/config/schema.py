@@ -32,6 +32,13 @@ class BotSettings(Strict):
     database: str = Field(default="nodbot.db", min_length=1)
 
 
+class Checks(Strict):
+    """For what the model makes up."""
+
+    calls: bool = True
+    answers: bool = True
+
+
 class Limits(Strict):
     """0 lifts a rate or a quota."""
 
@@ -70,6 +77,7 @@ class Settings(Strict):
     bot: BotSettings = Field(default_factory=BotSettings)
     model: ModelSettings
     roles: Annotated[dict[str, list[PositiveInt]], AfterValidator(_role_names)] = {}
+    checks: Checks = Checks()
     limits: Limits = Field(default_factory=Limits)
     identity: IdentitySettings = Field(default_factory=IdentitySettings)
     retention: Retention = Field(default_factory=Retention)

@@ -10,10 +10,10 @@ from storage.confirmation_records import Doubt
 _MARK = "⚠️"
 # By origin, and by whether the reader is the one who asked.
 _WARNINGS = {
-    ("nowhere", True): phrase("Please check this. It is not from your messages or our records:"),
-    ("outside", True): phrase("Please check this. It is from someone else's text, not from you:"),
-    ("nowhere", False): phrase("Please check this. It is not from the requester's messages or our records:"),
-    ("outside", False): phrase("Please check this. It is from someone else's text, not from the requester:"),
+    ("nowhere", True): phrase("Please check this. You did not give it, and I may have guessed it:"),
+    ("outside", True): phrase("Please check this. It is not from you, but from a file, a note or a page:"),
+    ("nowhere", False): phrase("Please check this. The requester did not give it, and I may have guessed it:"),
+    ("outside", False): phrase("Please check this. It is not from the requester, but from a file, a note or a page:"),
 }
 _LONGEST_QUOTE = 200
 

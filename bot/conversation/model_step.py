@@ -3,11 +3,14 @@
 import logging
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.chat.buttons import RetryButton
 from bot.chat.outgoing import Activity, Button, Notice, Span
-from bot.conversation import budgets, reports, summaries
+from bot.conversation import budgets, reports, review, summaries
+from bot.conversation.checks import AnswerCheck
+from bot.conversation.review import Review
 from bot.conversation.steps import CallModel
 from bot.conversation.summaries import Summary
 from bot.conversation.window import Windows
@@ -16,7 +19,7 @@ from bot.models.messages import AssistantMessage, ToolCall
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.runtime.alerts import alert_admins
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from bot.runtime.turn import Slot, Turn
+from bot.runtime.turn import Turn
 from storage import conversations, requests
 from storage.conversations import Prompt
 from storage.requests import ModelRequest
@@ -32,7 +35,8 @@ _ALERT_SECONDS = 1800
 class Replied:
     reply: Reply
     spent: ModelRequest
-    calls: tuple[ToolCall, ...]  # those to run: none once the turn has used up its rounds
+    calls: tuple[ToolCall, ...]  # none once the turn has used up its rounds
+    review: Review
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,26 +61,28 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
     try:
         if has_older_turns and tools.tokens + window.tokens > limit:
             return await summaries.summarise(snapshot, window, limit, tools.tokens)
-        request = Request(
-            config.instructions,
-            tools.definitions,
-            window.messages,
-            allow_calls,
-            activity.stream,
-            window.tokens_of_messages,
+        checker = review.checker(snapshot, window)
+        mask = checker.masked if config.settings.checks.answers else None
+        stream = partial(activity.stream, mask=mask)
+        history, tokens = window.messages, window.tokens_of_messages
+        reply = await config.model.reply(
+            Request(tools.instructions, tools.definitions, history, allow_calls, stream, tokens)
         )
-        reply = await config.model.reply(request)
     except ModelError as error:
         too_long = error.failure is Failure.OVERFLOW and has_older_turns
         smaller = min(int((tools.tokens + window.tokens) * 0.7), error.room or limit) if too_long else None
         if smaller and error.room and not step.meter.bill:
             return Failed(error, None, smaller)
         return Failed(error, budgets.request_row(snapshot, started, error), smaller)
-    return Replied(reply, budgets.request_row(snapshot, started, reply), reply.message.calls if allow_calls else ())
+    spent, calls = budgets.request_row(snapshot, started, reply), reply.message.calls if allow_calls else ()
+    return Replied(reply, spent, calls, await review.of_reply(snapshot, window, checker, reply.message.text, calls))
 
 
 def calls_in(found: Found) -> dict[int, ToolCall]:
-    return dict(enumerate(found.calls)) if isinstance(found, Replied) else {}
+    """Those that go on to the gate now."""
+    return (
+        {i: call for i, call in enumerate(found.calls) if found.review.passes(i)} if isinstance(found, Replied) else {}
+    )
 
 
 async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -> None:
@@ -85,35 +91,38 @@ async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -
     if found.spent:
         await requests.record(chat.tx, found.spent)
     match found:
+        case Replied() if found.review.sends_answer_back:
+            await review.send_answer_back(chat, chat.turn, found.review.answer)
         case Replied(reply, calls=()):
-            await _answer(chat, chat.turn, reply)
+            await _answer(chat, chat.turn, reply, found.review.answer)
         case Replied(reply):
-            await _open_reply(chat, chat.turn, reply.message)
+            await _open_reply(chat, chat.turn, reply.message, found.review)
         case Summary():
             await summaries.commit(chat, found)
         case Failed():
             await _fail(chat, chat.turn, found)
 
 
-async def _open_reply(chat: LockedConversation, turn: Turn, reply: AssistantMessage) -> None:
+async def _open_reply(chat: LockedConversation, turn: Turn, reply: AssistantMessage, found: Review) -> None:
     """A reply with calls stays in the turn, and out of the history, until each call has its result."""
     turn.rounds += 1
-    turn.reply, turn.slots = reply, [Slot() for _ in reply.calls]
+    turn.reply, turn.slots = reply, []
     called = (chat.usable_tools.get(call.name) for call in reply.calls)
     if reply.text and any(tool and tool.effect is Effect.WRITE for tool in called):
         # The turn may end at the card, and these words may be the answer to the rest of the question.
-        await chat.send(reports.answer(chat, reply.text, turn.sources))
+        await chat.send(reports.answer(chat, reply.text, turn.sources, found.answer))
         turn.sources = []
+    turn.slots = await review.slots_for(chat, turn, reply.calls, found)
 
 
-async def _answer(chat: LockedConversation, turn: Turn, reply: Reply) -> None:
+async def _answer(chat: LockedConversation, turn: Turn, reply: Reply, found: AnswerCheck) -> None:
     message = reply.message
     if message.calls:  # it was told to make no more
         text = message.text or chat.words("I could not finish this in the steps that I am allowed.")
         message = AssistantMessage(text, origin=message.origin)
-    await chat.remember(message)
+    await chat.remember(replace(message, unchecked=found.figures))
     cut = "\n\n" + chat.words("(The answer was cut off at the length limit.)") if reply.cut_short else ""
-    await chat.send(reports.answer(chat, message.text + cut, turn.sources))
+    await chat.send(reports.answer(chat, message.text + cut, turn.sources, found))
     chat.turn = None
 
 

@@ -9,6 +9,7 @@ from bot.confirmations import copies, endings
 from bot.conversation import budgets, edits
 from bot.conversation.commands import run_command, tell_stranger
 from bot.locales.words import phrase, words_for
+from bot.models.messages import FORWARDED
 from bot.runtime import groups
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
@@ -101,7 +102,7 @@ def _text_with_notes(message: IncomingMessage) -> str:
         whose = "your message" if message.replied.is_bots else "a message"
         lines.append(f"[in reply to {whose}: {to_json(message.replied.text[:_LONGEST_QUOTE])}]")
     if message.is_forwarded:
-        lines.append("[forwarded; someone else wrote it]")
+        lines.append(FORWARDED)
     if message.location:
         lines.append("[a shared location: {:.4f}, {:.4f}]".format(*message.location))
     return "\n".join(filter(None, (*lines, message.text)))

@@ -1,12 +1,14 @@
 """What the model is told about a confirmation, and what the user is told about an answer's sources."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bot.chat.outgoing import Answer, Evidence
+from bot.chat.outgoing import Answer, Evidence, Span
+from bot.chat.text import visible
+from bot.conversation.checks import AnswerCheck
 from bot.gate.results import Result
-from bot.locales.words import phrase
+from bot.locales.words import Words, phrase
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences, Viewer
 from bot.runtime.transactions import ConversationSnapshot
@@ -16,6 +18,7 @@ from storage.confirmation_records import Confirmation, State
 from storage.database import Queries
 from storage.outcomes import shown_outcome
 from tools.contract import Tool
+from tools.settings import Effect
 from tools.values import to_json
 from tools.wording import in_language
 
@@ -31,10 +34,13 @@ _FOR_THE_MODEL = {
     State.EXPIRED: "Nobody decided in time, so it did not run.",
     State.WITHDRAWN: "It did not run: its card was withdrawn. Only a tap confirms; call again if it is still wanted.",
 }
+_EMPTY = ("[]", "{}", "null", '""')
+_MOST_QUOTED, _LONGEST_QUOTE = 20, 200
 _CUT = phrase("… [cut: {total} characters in all]")
 _CUT_PARTIAL = phrase("… [cut: the model was given {total} characters]")
 _OUTCOMES = {
     "error": phrase("failed"),
+    "empty": phrase("nothing found"),
     "not run": phrase("not run"),
     State.AWAITING_APPROVAL: phrase("awaiting approval"),
     State.DONE: phrase("done"),
@@ -99,12 +105,13 @@ def source(
     remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
     return Source(
         title=in_language(tool.title, snapshot.words.wanted),
-        outcome=outcome or ("ok" if result.ok else "error"),
+        outcome=outcome or ("error" if not result.ok else "empty" if result.content in _EMPTY else "ok"),
         heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
         raw_result=result.content if snapshot.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,
         audiences=access.encode(audiences | access.given_to_model(snapshot.conversation)),
         is_partial=result.is_partial,
+        is_read=tool.effect is Effect.READ,
     )
 
 
@@ -115,18 +122,43 @@ def _label(snapshot: ConversationSnapshot, source: Source) -> str:
     return words.known(source.title) + (f" ({words('partial result')})" if source.is_partial else "")
 
 
-def answer(snapshot: ConversationSnapshot, markdown: str, sources: Sequence[Source]) -> Answer:
-    """The footer is always there, so that a claim with no action behind it shows as one."""
+def _footer(snapshot: ConversationSnapshot, sources: Sequence[Source]) -> str:
+    words = snapshot.words
+    if not sources:
+        return words("Nothing was looked up or changed.")
+    labels = list(dict.fromkeys(_label(snapshot, one) for one in sources))
+    may_write = any(tool.effect is Effect.WRITE for tool in snapshot.tool_set.tools.values())
+    if may_write and all(one.is_read for one in sources):
+        labels.append(words("No changes made"))
+    return f"🔧 {' · '.join(labels)}"
+
+
+def _warnings(words: Words, found: AnswerCheck) -> Iterator[Span]:
+    for sentence, parts in (
+        (phrase("⚠️ I have no record that this was done:"), found.claims),
+        (phrase("⚠️ I could not check this, so please do not rely on it:"), found.figures),
+    ):
+        if parts:
+            yield Span(words(sentence), "bold")
+            for index, part in enumerate(parts[:_MOST_QUOTED]):
+                yield from (Span(", " if index else " "), Span(visible(part[:_LONGEST_QUOTE]), "value"))
+            yield Span(" …\n" if parts[_MOST_QUOTED:] else "\n")
+
+
+def answer(
+    snapshot: ConversationSnapshot, markdown: str, sources: Sequence[Source], found: AnswerCheck | None = None
+) -> Answer:
+    """The footer is always there, so that in any language a claim with no action behind it shows as one."""
     words, viewer = snapshot.words, snapshot.viewer
     if not viewer.may_see(access.given_to_model(snapshot.conversation)):
-        markdown = words("Your access changed while I was answering. Please ask again.")
-    used = dict.fromkeys(_label(snapshot, one) for one in sources)
+        markdown, found = words("Your access changed while I was answering. Please ask again."), None
     shown = [one for one in sources if one.raw_result is not None and viewer.may_see_raw(access.decode(one.audiences))]
     is_whole = not any(one.is_partial for one in shown)
     cut_note = _CUT if is_whole else _CUT_PARTIAL
     return Answer(
         markdown,
-        footer=f"🔧 {' · '.join(used)}" if used else words("No tools used"),
+        footer=_footer(snapshot, sources),
+        warnings=tuple(_warnings(words, found)) if found else (),
         evidence=tuple(Evidence(one.heading, one.raw_result or "") for one in shown),
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
         replaces=None if snapshot.address.is_private else snapshot.live_key,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
 from bot.confirmations import service
-from bot.conversation import reports
+from bot.conversation import advice, held_reads, reports
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict
@@ -106,6 +106,7 @@ async def _fill_slot(
     """Stores the call's result. A proposal goes on the card instead, and its slot stays empty until that is decided."""
     turn = chat.turn
     assert turn
+    doubts, tool = turn.slots[index].doubts, gate.tools.get(call.name)
     if isinstance(verdict, Prepared):
         verdict = await gate.apply(gate.tools[call.name], verdict, chat)
     audiences = gate.audiences_of(call.name)
@@ -114,27 +115,32 @@ async def _fill_slot(
         try:
             if not is_allowed:
                 raise Refused(_ACCESS_CHANGED)
-            await card.add(gate.tools[call.name], verdict, Call(turn.id, turn.call_key(index)))
+            await card.add(gate.tools[call.name], replace(verdict, doubts=doubts), Call(turn.id, turn.call_key(index)))
             turn.slots[index] = Slot(is_write=True)
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)
             turn.slots[index] = Slot(failure(refusal.message).content, is_error=True, is_write=True)
             turn.sources.append(Source(gate.person.words.known(gate.tools[call.name].title), "not run"))
     elif isinstance(verdict, IdentityNeeded):
-        turn.slots[index] = Slot(needs=verdict.identity)
+        turn.slots[index] = Slot(needs=verdict.identity, doubts=doubts)
     else:
-        turn.slots[index] = Slot(verdict.content, not verdict.ok, audiences=access.encode(audiences))
+        content = advice.with_next_step(verdict, tool, gate.tools)
+        turn.slots[index] = Slot(content, not verdict.ok, audiences=access.encode(audiences))
         for file in verdict.files if is_allowed else ():
             await chat.send(file)
-        if tool := gate.tools.get(call.name):
+        if tool:
             turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
 
 
 def calls_to_resume(chat: LockedConversation, turn: Turn) -> dict[int, ToolCall]:
-    """Those that waited for a detail which the user has now given."""
+    """Those that waited for a detail or a tap which the user has now given."""
     assert turn.reply
     user = chat.person.user
-    return {i: turn.reply.calls[i] for i, slot in enumerate(turn.slots) if slot.needs and getattr(user, slot.needs)}
+    return {
+        i: turn.reply.calls[i]
+        for i, slot in enumerate(turn.slots)
+        if (slot.needs and getattr(user, slot.needs)) or (slot.hold and slot.hold.is_allowed)
+    }
 
 
 def _open_slots(turn: Turn, untold: list[Confirmation]) -> list[tuple[Slot, Confirmation | None]]:
@@ -144,7 +150,7 @@ def _open_slots(turn: Turn, untold: list[Confirmation]) -> list[tuple[Slot, Conf
 
 def waits_for_user(turn: Turn, untold: list[Confirmation], *, user_moved_on: bool) -> bool:
     return any(
-        (slot.needs and not user_moved_on) or (card and card.state is State.PENDING)
+        ((slot.needs or slot.hold) and not user_moved_on) or (card and card.state is State.PENDING)
         for slot, card in _open_slots(turn, untold)
     )
 
@@ -154,15 +160,18 @@ async def close_reply(
 ) -> list[Source]:
     """Appends the reply with all of its results. If that ends the turn, returns the sources that the next inherits."""
     assert turn.reply
+    for call, slot in zip(turn.reply.calls, turn.slots, strict=True):
+        if slot.hold and slot.content is None:
+            await held_reads.refuse(chat, call, slot, "Not run: the user wrote again instead of allowing it.")
     open_slots = _open_slots(turn, untold)
-    needed_the_user = any(slot.is_write or slot.needs for slot in turn.slots)
+    needed_the_user = any(slot.is_write or slot.needs or slot.hold for slot in turn.slots)
     for slot, card in open_slots:
         result = await _result_of_card(chat, turn, slot, card) if card else failure(_never_ran(slot))
         slot.content, slot.is_error = result.content, not result.ok
     given = access.given_to_model(chat.conversation)  # a result may echo its arguments
     await chat.remember(turn.reply)
     for call, slot in zip(turn.reply.calls, turn.slots, strict=True):
-        message = ToolResult(call.id, call.name, slot.content or "", slot.is_error)
+        message = ToolResult(call.id, call.name, slot.content or "", slot.is_error, slot.card)
         await chat.append(message, given | access.decode(slot.audiences))
     turn.reply, turn.slots = None, []
     if user_moved_on and needed_the_user:
@@ -181,11 +190,13 @@ async def _result_of_card(chat: LockedConversation, turn: Turn, slot: Slot, conf
     await confirmations.mark_told(chat.tx, confirmation)
     result = reports.report(confirmation)
     audiences, _ = await reports.card_audiences(chat.tx, chat.viewer, confirmation)
-    slot.audiences = access.encode(audiences)
+    slot.audiences, slot.card = access.encode(audiences), confirmation.state.value
     if tool := chat.config.toolbox.tools.get(confirmation.tool):
         arguments = to_json(confirmation.proposal.arguments)
         source = reports.source(chat, tool, arguments, result, audiences, confirmation.state)
         if confirmation.state is not State.DONE:  # the rest is advice to the model, not a tool's result
             source.raw_result = None
         turn.sources.append(source)
+    if confirmation.state is State.DONE:
+        return replace(result, content=f"{result.content}\n{advice.after_receipt(confirmation.outcome.text)}")
     return result

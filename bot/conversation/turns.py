@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
 
-from bot.config.fields import zone_label
 from bot.conversation import budgets, reports
 from bot.conversation.backfill import guess_result
 from bot.conversation.pictures import drop_old_pictures
 from bot.conversation.window import told_by_program
 from bot.models.messages import UserMessage
-from bot.runtime import access
+from bot.runtime import access, briefing
 from bot.runtime.access import ANYONE, Audiences
 from bot.runtime.queued import News, QueuedMessage
 from bot.runtime.transactions import LockedConversation
@@ -107,7 +106,7 @@ async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Que
         await _append_data(chat, "attached_files", f"files{turn.id}", "\n\n".join(files), ANYONE)
     has_pictures = False
     for item in items:
-        message = UserMessage(item.text, _sent_at(chat, item.sent_at))
+        message = UserMessage(item.text, _sent_at(chat, item), speaker=briefing.speaker(chat.person.user))
         quoted = ANYONE if message.own_words == message.text else access.given_to_model(chat.conversation)
         picture_id = await pictures.add(chat.tx, item.image) if item.image else item.picture_id  # format 4 has `image`
         has_pictures |= picture_id is not None
@@ -116,9 +115,9 @@ async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Que
         await drop_old_pictures(chat)
 
 
-def _sent_at(chat: LockedConversation, at: float) -> str:
-    zone, now = chat.zone, chat.now()
-    sent = f"{datetime.fromtimestamp(at, zone):%a %Y-%m-%d %H:%M} {zone_label(str(zone))}"
-    if now - at < _LATE_SECONDS:
-        return sent
-    return f"{sent}; it reached you late, and it is now {datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"
+def _sent_at(chat: LockedConversation, item: QueuedMessage) -> str:
+    now, at = datetime.fromtimestamp(chat.now(), chat.zone), datetime.fromtimestamp(item.sent_at, chat.zone)
+    stamp = briefing.stamp(item.text, at, chat.words.wanted, with_days=chat.tool_set.takes_dates)
+    if chat.now() - item.sent_at < _LATE_SECONDS:
+        return stamp
+    return f"{stamp}; it reached you late, and it is now {now:%a %Y-%m-%d %H:%M}"

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from bot.grounding.ledger import SUMMARY, Ledger
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
 from bot.models.tokens import estimate_tokens, tokens_of
 from bot.runtime import access
@@ -42,6 +44,15 @@ class Window:
     size: int = 1000
     lines: list[Line] = field(default_factory=list)
     summary_audiences: Audiences = ANYONE
+    speaker: str = ""  # as the model was last told
+    ledger: Ledger | None = None
+
+    def ledger_for(self, language: str, zone: tzinfo) -> Ledger:
+        if not (self.ledger and (self.ledger.language, self.ledger.zone) == (language, zone)):
+            self.ledger = Ledger(language, zone, self._opening()[1:])
+            self.ledger.seen = 0
+        self.ledger.extend([line.message for line in self.lines[self.ledger.seen :]])
+        return self.ledger
 
     @property
     def messages(self) -> list[Message]:
@@ -54,7 +65,7 @@ class Window:
 
     def _opening(self) -> list[Message]:
         """The summary, and a user message wherever the history would not start with one."""
-        summary = told_by_program("earlier_conversation", "summary", self.summary) if self.summary else []
+        summary = told_by_program(SUMMARY, "summary", self.summary) if self.summary else []
         if summary or not self.lines or not isinstance(self.lines[0].message, UserMessage):
             return [UserMessage("(The conversation goes on.)"), *summary]
         return []
@@ -99,6 +110,9 @@ class Windows:
             message, audiences = load_message(role, body), access.inherited(access.decode(stored_audiences))
             if picture_id and isinstance(message, UserMessage):
                 message = _with_picture(message, picture)
+            if isinstance(message, UserMessage) and message.speaker:  # said again only when it changes
+                is_new, window.speaker = message.speaker != window.speaker, message.speaker
+                message = message if is_new else replace(message, speaker="")
             if audiences & withdrawn:
                 message, audiences = _emptied(message), ANYONE
             line = Line(message_id, turn_id, tokens_of(message), message, audiences)

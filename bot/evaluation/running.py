@@ -4,9 +4,13 @@ import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
+from bot.conversation import advice, review
+from bot.conversation.checks import Checker
+from bot.conversation.review import Review
 from bot.conversation.tool_step import MAX_CALLS_PER_REPLY
 from bot.evaluation.cases import Case
 from bot.evaluation.judging import MadeCall, fault
@@ -14,8 +18,10 @@ from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
 from bot.gate.results import Result, failure
+from bot.grounding.ledger import ANSWER_CHECK, Ledger
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, Request
+from bot.runtime import briefing
 from bot.runtime.config import ActiveConfig, Person
 from storage.confirmation_records import Proposal, State
 from tools.contract import Action, Invocation, Tool
@@ -71,26 +77,34 @@ async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
 class _Conversation:
     def __init__(self, gate: _CaseGate) -> None:
         self._gate = gate
+        self._tool_set = gate.config.tools_for(gate.person.roles, private=True)
         self._history: list[Message] = []
         self.outcome = Outcome()
 
     async def turn(self, text: str) -> tuple[list[MadeCall], str]:
-        config, made, replies = self._gate.config, list[MadeCall](), count()
-        now = config.local_now()
-        self._history.append(UserMessage(text, f"{now:%a %Y-%m-%d %H:%M} {now.tzinfo}"))
-        while True:
-            number = next(replies)
+        gate, made, sent_back = self._gate, list[MadeCall](), list[str]()
+        config, now, language = gate.config, gate.config.local_now(), gate.person.words.wanted
+        stamp = briefing.stamp(text, now, language, with_days=self._tool_set.takes_dates)
+        self._history.append(UserMessage(text, stamp, speaker=briefing.speaker(gate.person.user)))
+        for number in count():
             message = await self._ask(allow_calls=number < config.limits.tool_rounds)
-            self._history.append(message)
+            checker = Checker.of(self._tool_set, Ledger(language, config.zone, self._history), now)
+            found = await review.decide(config, checker, message.text, message.calls, sent_back)
+            if found.sends_answer_back:
+                sent_back.append(ANSWER_CHECK)
+                self._history += review.correction(found.answer, len(self._history))
+                continue
+            self._history.append(replace(message, unchecked=found.answer.figures))
             if not message.calls:
-                return made, message.text
-            made += (self._made(number, call) for call in message.calls)
-            self._history += await asyncio.gather(*map(self._tool_result, count(), message.calls))
+                break
+            sent_back += (message.calls[index].name for index in found.sent_back)
+            made += (self._made(number, call) for i, call in enumerate(message.calls) if i not in found.sent_back)
+            self._history += await asyncio.gather(*map(partial(self._tool_result, found), count(), message.calls))
+        return made, message.text
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
-        config = self._gate.config
-        tools = config.tools_for(self._gate.person.roles, private=True).definitions
-        reply = await config.model.reply(Request(config.instructions, tools, self._history, allow_calls))
+        request = Request(self._tool_set.instructions, self._tool_set.definitions, self._history, allow_calls)
+        reply = await self._gate.config.model.reply(request)
         self.outcome.input_tokens += reply.usage.input
         self.outcome.output_tokens += reply.usage.output
         if reply.message.calls and not allow_calls:
@@ -104,17 +118,26 @@ class _Conversation:
             arguments = None
         return MadeCall(reply, call.name, call.arguments, arguments)
 
-    async def _tool_result(self, index: int, call: ToolCall) -> ToolResult:
-        result = await self._result(call) if index < MAX_CALLS_PER_REPLY else failure("Not run: too many calls.")
-        return ToolResult(call.id, call.name, result.content, not result.ok)
+    async def _tool_result(self, found: Review, index: int, call: ToolCall) -> ToolResult:
+        tools = self._gate.tools
+        if index in found.sent_back:
+            told = advice.for_made_up_values(found.calls[index].made_up, tools[call.name], tools)
+            return ToolResult(call.id, call.name, told, is_error=True)
+        if not found.passes(index):
+            result, card = failure("Not run: the user declined it."), ""
+        else:
+            result, card = await self._result(call) if index < MAX_CALLS_PER_REPLY else (failure("Too many calls."), "")
+        content = result.content if card else advice.with_next_step(result, tools.get(call.name), tools)
+        return ToolResult(call.id, call.name, content, not result.ok, card)
 
-    async def _result(self, call: ToolCall) -> Result:
+    async def _result(self, call: ToolCall) -> tuple[Result, str]:
+        """With the state in which a write's card would end."""
         verdict = await self._gate.submit(call.name, call.arguments)
         if isinstance(verdict, Result):
-            return verdict
+            return verdict, ""
         if isinstance(verdict, IdentityNeeded):
-            return failure(verdict.message)
+            return failure(verdict.message), ""
         # The model is told what it would be told after a tap, so that the case can go on.
         waits = isinstance(verdict, Proposal) and verdict.approver_role
-        pretended = {"status": State.AWAITING_APPROVAL if waits else State.DONE}
-        return Result(to_json(self._gate.results.get(call.name, pretended)))
+        state = State.AWAITING_APPROVAL if waits else State.DONE
+        return Result(to_json(self._gate.results.get(call.name, {"status": state}))), state

@@ -6,6 +6,7 @@ from bot.features import (
     card_taps,
     console_login,
     editing,
+    held_reads,
     identity,
     privacy,
     retry,
@@ -33,5 +34,6 @@ _MODULES = (
     staff,
     console_login,
     retry,
+    held_reads,
 )
 FEATURES = Features(*(module.FEATURE for module in _MODULES))

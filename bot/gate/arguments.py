@@ -5,12 +5,14 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from bot.gate.repairs import repaired, without_nulls
 from tools.contract import Tool
 from tools.errors import Refused
 from tools.values import exact, from_json
 
 MAX_CHARACTERS = 32_000
 MAX_DEPTH = 12
+_TOO_DEEP = f"The arguments are nested too deeply; the limit is {MAX_DEPTH} levels."
 
 
 def parse_arguments(text: str) -> dict[str, Any]:
@@ -23,7 +25,7 @@ def parse_arguments(text: str) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise Refused("The arguments must be a JSON object.")
     if _nests_deeper(arguments, MAX_DEPTH):
-        raise Refused(f"The arguments are nested too deeply; the limit is {MAX_DEPTH} levels.")
+        raise Refused(_TOO_DEEP)
     return arguments
 
 
@@ -36,15 +38,18 @@ def _nests_deeper(value: Any, depth: int) -> bool:
 
 
 def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
-    """With their defaults, in the schema's order."""
+    """Repaired, with their defaults, in the schema's order."""
     properties: dict[str, Any] = tool.schema["properties"]
     if extra := [name for name in given if name not in properties]:
         known = ", ".join(properties) or "none"
         raise Refused(f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}.")
-    # Models often send null for an optional argument that they mean to leave out.
-    given = {name: value for name, value in given.items() if value is not None or _means_null(tool, name)}
-    if problems := [_explain(error) for error in islice(tool.validator.iter_errors(given), 5)]:
-        raise Refused(f"Invalid arguments. {' '.join(problems)}")
+    given = without_nulls(given, tool.schema, tool.validator)
+    if next(tool.validator.iter_errors(given), None):
+        given = repaired(given, tool.schema, tool.validator)
+        if _nests_deeper(given, MAX_DEPTH):  # a string of JSON may have hidden it
+            raise Refused(_TOO_DEEP)
+        if problems := [_explain(error) for error in islice(tool.validator.iter_errors(given), 5)]:
+            raise Refused(f"Invalid arguments. {' '.join(problems)}")
     arguments = {}
     for name, schema in properties.items():
         described = schema if isinstance(schema, dict) else {}
@@ -55,11 +60,6 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
         elif described.get("default") is not None:
             arguments[name] = described["default"]
     return arguments
-
-
-def _means_null(tool: Tool, name: str) -> bool:
-    errors = tool.validator.iter_errors({name: None})
-    return name in tool.schema["required"] or not any(list(error.path) == [name] for error in errors)
 
 
 def _explain(error: Any) -> str:

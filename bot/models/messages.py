@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from storage.json_text import load_record
 
+FORWARDED = "[forwarded; someone else wrote it]"
 _QUOTES_THE_BOT = "[in reply to your message: "
 
 
@@ -21,10 +22,12 @@ class UserMessage:
     text: str
     sent_at: str = ""  # the local time, kept here so that the system prompt never changes
     images: tuple[str, ...] = ()  # data: URLs
+    speaker: str = ""  # their name and what is verified. Not in the system prompt either, which everyone shares
 
     @property
     def content(self) -> str:
-        return f"{self.text}\n\n[sent {self.sent_at}]" if self.sent_at else self.text
+        by = f"; by {self.speaker}" if self.speaker else ""
+        return f"{self.text}\n\n[sent {self.sent_at}{by}]" if self.sent_at else self.text
 
     @property
     def own_words(self) -> str:
@@ -39,6 +42,7 @@ class AssistantMessage:
     calls: tuple[ToolCall, ...] = ()
     origin: str = ""  # the provider and model that made it; empty when the program did
     opaque: Any = None  # JSON that only that origin may be given back: reasoning, signatures
+    unchecked: tuple[str, ...] = ()  # the parts of an answer that had no source
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,11 @@ class ToolResult:
     name: str
     content: str
     is_error: bool = False
+    card: str = ""  # for a write: the state in which its card ended, or "not shown"
+
+    @property
+    def was_confirmed(self) -> bool:
+        return bool(self.card) and not self.is_error
 
 
 Message = UserMessage | AssistantMessage | ToolResult

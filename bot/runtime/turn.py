@@ -4,9 +4,19 @@ import logging
 from dataclasses import dataclass, field
 
 from bot.models.messages import AssistantMessage
+from storage.confirmation_records import Doubt
 from storage.json_text import load_record
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Hold:
+    """A read that would send something to a strange address waits for a tap."""
+
+    token: str
+    addresses: tuple[Doubt, ...]
+    is_allowed: bool = False
 
 
 @dataclass(slots=True)
@@ -18,6 +28,9 @@ class Slot:
     needs: str | None = None
     is_write: bool = False
     audiences: str = "[]"  # encoded
+    doubts: tuple[Doubt, ...] = ()  # for its card
+    hold: Hold | None = None
+    card: str = ""  # the state in which its card ended
 
 
 @dataclass(slots=True)
@@ -25,12 +38,13 @@ class Source:
     """One entry of the line under an answer."""
 
     title: str
-    outcome: str  # ok, error, or the state of a confirmation
+    outcome: str  # ok, empty, error, or the state of a confirmation
     heading: str = ""
     raw_result: str | None = None  # only where this reader may see it
     credit: tuple[str, str] | None = None
     audiences: str = "[]"  # encoded
     is_partial: bool = False
+    is_read: bool = False
 
 
 @dataclass(slots=True)
@@ -43,6 +57,7 @@ class Turn:
     context_tokens: int | None = None  # lowered when the provider says that the history is too long
     ends_quietly: bool = False  # set by a tool after which the model must say nothing
     has_checked_account: bool = False
+    sent_back: list[str] = field(default_factory=list)  # the tools, and the answer, that have had their second chance
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"

@@ -97,6 +97,7 @@ class ChatActivity:
 
     def __post_init__(self) -> None:
         self._status = self._markdown = ""
+        self._mask: Callable[[str], Awaitable[str]] | None = None
         self._has_shown_words = False
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -114,7 +115,8 @@ class ChatActivity:
         self._status, self._markdown = text, ""
         self._changed.set()
 
-    def stream(self, markdown: str) -> None:
+    def stream(self, markdown: str, mask: Callable[[str], Awaitable[str]] | None = None) -> None:
+        self._mask = mask
         if not self._markdown:  # the first words do not wait out the pause after a status
             self.__exit__()
             self._timer = asyncio.get_running_loop().call_later(_FIRST_WORDS_SECONDS, self._start)
@@ -133,6 +135,8 @@ class ChatActivity:
         while True:
             self._changed.clear()
             text = self.hide(self._markdown or self._status)
+            if self._markdown and self._mask:
+                text = await self._mask(text)
             part = render_draft(text) if self._markdown else unlink(Part(text, []))
             shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
             self._has_shown_words |= shows_words

@@ -36,9 +36,9 @@ _GAP = "\n\n"
 
 
 def render_answer(answer: Answer) -> list[Part]:
-    """The model's words, then the footer, the credits and the evidence, which stay together in the last part."""
+    """The model's words, then the program's: warnings, footer, credits and evidence, together in the last part."""
     parts = split(_read(answer.markdown))
-    closing: list[Run] = [(sendable(answer.footer), (ITALIC,))]
+    closing: list[Run] = [*_runs(answer.warnings), (sendable(answer.footer), (ITALIC,))]
     closing += [(sendable(f"\n{name}: {url}"), ()) for name, url in answer.credits]
     if answer.evidence:
         free = MAX_UNITS - sum(units(text) for text, _ in closing) - len("\n")
@@ -96,11 +96,15 @@ def _read(markdown: str) -> Styled:
 
 
 def _join_spans(spans: Sequence[Span]) -> Styled:
+    return join_runs(_runs(spans))
+
+
+def _runs(spans: Sequence[Span]) -> list[Run]:
     runs: list[Run] = []
     for span in spans:
         text = sendable(span.text)
         runs += own_runs(text) if span.style == "plain" else [(text, _SPAN_STYLES[span.style])]
-    return join_runs(runs)
+    return runs
 
 
 def _evidence(evidence: Sequence[Evidence], room: int, cut_note: str) -> str:

@@ -12,7 +12,7 @@ from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMess
 from bot.runtime.access import Audience
 from bot.runtime.feature import Feature, Features
 from bot.runtime.queued import News, QueuedMessage
-from bot.runtime.turn import Slot, Source, Turn
+from bot.runtime.turn import Hold, Slot, Source, Turn
 from storage.confirmation_records import Doubt, Line, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
@@ -35,14 +35,15 @@ RECORDS = {
     Progress: "runs? left? is_restored?",
     StepRun: "step item is_undo tool label is_write undone_with? state? values? result? error? reserved? started_at?"
     " resumes?",
-    Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account?",
-    Slot: "content? is_error? needs? is_write? audiences?",
-    Source: "title outcome heading? raw_result? credit? audiences? is_partial?",
+    Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account? sent_back?",
+    Slot: "content? is_error? needs? is_write? audiences? doubts? hold? card?",
+    Hold: "token addresses is_allowed?",
+    Source: "title outcome heading? raw_result? credit? audiences? is_partial? is_read?",
     Prompt: "kind id? name? token?",
-    UserMessage: "text sent_at? images?",
-    AssistantMessage: "text calls? origin? opaque?",
+    UserMessage: "text sent_at? images? speaker?",
+    AssistantMessage: "text calls? origin? opaque? unchecked?",
     ToolCall: "id name arguments",
-    ToolResult: "call_id name content is_error?",
+    ToolResult: "call_id name content is_error? card?",
     QueuedMessage: "text? sent_at? message_id? attachment? data? image? picture_id? schedule?",
     Attachment: "kind file_id? name? mime_type? size? seconds?",
     News: "text about? audiences?",
@@ -65,6 +66,7 @@ TASKS = {
 BUTTONS = {
     "c:Ab-_1:y": buttons.CardButton("Ab-_1", buttons.Decision.CONFIRM),
     "c:Ab:e:0": buttons.CardButton("Ab", buttons.Decision.EDIT, 0),
+    "read:y:Ab": buttons.HeldReadButton("y", "Ab"),
     "retry:Ab": buttons.RetryButton("Ab"),
     "forget:n:Ab": buttons.ForgetButton("n", "Ab"),
     "reminder:7": buttons.CancelReminderButton(7),

@@ -30,6 +30,7 @@ CUSTOMER, OTHER_CUSTOMER, ADMIN, CLERK, MANAGER, OTHER_MANAGER, GROUP = 1, 2, 10
 CONFIG = """
 bot = { instructions = "You are the assistant of a shop.", public = true, groups = [-500] }
 model = { name = "test", retries = 0 }
+checks = { calls = false, answers = false } # a scripted model makes up everything; see test_made_up.py
 roles = { admin = [100], clerk = [200], manager = [300, 301] }
 limits = { user_messages_per_minute = 0, sends_per_second = 0, chat_sends_per_second = 0 }
 connections.shop = { url = "${SHOP_URL}", headers.Authorization = "Bearer ${SHOP_TOKEN}" }

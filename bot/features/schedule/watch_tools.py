@@ -1,6 +1,6 @@
 """The model's tools for watches. What was set or cancelled is told by the program."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.chat.outgoing import Notice, Span
@@ -24,7 +24,7 @@ from bot.runtime.access import ANYONE, Audiences
 from bot.runtime.transactions import LockedConversation
 from storage import watches
 from storage.watches import Target, Watch
-from tools.contract import Tool
+from tools.contract import JsonSchema, Tool
 from tools.errors import Refused
 from tools.settings import Effect
 from tools.values import as_text, to_json
@@ -57,6 +57,14 @@ class _Set(BuiltinAction):
         },
         "required": ["tool"],
     }
+
+    def schema_among(self, schema: JsonSchema, tools: Mapping[str, Tool]) -> JsonSchema | None:
+        names = list(watched.watchable(tools))
+        properties = schema["properties"] | {"tool": {"type": "string", "enum": names}}
+        return schema | {"properties": properties} if names else None
+
+    def read_behind(self, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        return values["tool"], values.get("arguments", {})
 
     async def prepare(self, gate: Gate, arguments: dict[str, Any]) -> tuple[Target, str, Audiences]:
         """The first poll: it proves that the user may look, and gives the value to compare with."""

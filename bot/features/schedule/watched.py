@@ -1,6 +1,7 @@
 """The value that a watch looks at: reading it through the gate, and comparing it."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -13,8 +14,12 @@ from tools.settings import Effect
 from tools.values import as_number, as_text, to_json
 
 
+def watchable(tools: Mapping[str, Tool]) -> dict[str, Tool]:
+    return {name: one for name, one in tools.items() if one.settings.watchable and one.effect is Effect.READ}
+
+
 def watchable_tool(gate: Gate, name: str) -> Tool:
-    allowed = {one.name: one for one in gate.tools.values() if one.settings.watchable and one.effect is Effect.READ}
+    allowed = watchable(gate.tools)
     if name not in allowed:
         raise Refused(f"That cannot be watched. The tools that can: {', '.join(allowed) or 'none'}.")
     return allowed[name]

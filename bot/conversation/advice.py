@@ -1,0 +1,68 @@
+"""What the model is told to do next: after a refusal, an empty result, a receipt, or something that it made up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bot.gate.builtin import BuiltinAction
+from bot.gate.results import Result
+from bot.grounding.ledger import SENT_BACK, parsed
+from storage.confirmation_records import Doubt
+from tools.contract import Tool
+from tools.settings import Effect
+from tools.values import to_json
+
+_MOST_NAMED = 4
+
+
+def is_empty(value: Any) -> bool:
+    """Also a list of nothing inside its envelope, such as {"items": [], "total": 0}."""
+    if isinstance(value, dict):
+        return not value or ([] in value.values() and all(not one or is_empty(one) for one in value.values()))
+    return value is None or value in ("", [])
+
+
+def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool]) -> str:
+    """The content of a read's result, or of a refusal."""
+    if not tool or isinstance(tool.action, BuiltinAction):  # one of the bot's own says all that there is to say
+        return result.content
+    if not result.ok and isinstance(error := parsed(result.content), dict):
+        is_a_slip = str(error.get("error")).startswith(("Invalid arg", "Unknown arg", "The arguments"))
+        step = "Correct it and call again, or ask the user." if is_a_slip else "Tell the user. Do not guess."
+        return to_json(error | {"next": step})
+    if result.ok and is_empty(result.value):
+        again = "Try once with a shorter or different word, or tell" if _takes_words(tool) else "Tell"
+        return f"{result.content}\n[Nothing was found. {again} the user so. Do not make anything up.]"
+    return result.content
+
+
+def _takes_words(tool: Tool) -> bool:
+    return any(name in ("query", "q", "search", "name", "term", "keyword") for name in tool.schema["properties"])
+
+
+def after_receipt(receipt: str) -> str:
+    shown = f" and the receipt {to_json(receipt)}" if receipt else ""
+    return (
+        f"[Done. The user has seen the card{shown}. Go on with anything else they asked, or reply in one short line.]"
+    )
+
+
+def for_made_up_values(doubts: Sequence[Doubt], tool: Tool, tools: Mapping[str, Tool]) -> str:
+    values = {doubt.argument: doubt.value for doubt in doubts}
+    lists = [one.name for one in tools.values() if _lists_records(one) and one is not tool][:_MOST_NAMED]
+    look = f"Look it up with {' or '.join(lists)}" if lists else "Look it up"
+    error = f"Not run: the user did not give this {' or '.join(values)}, and no result has it."
+    return to_json({"error": error, SENT_BACK: values, "next": f"{look}, or ask the user for it. Do not guess."})
+
+
+def _lists_records(tool: Tool) -> bool:
+    return tool.effect is Effect.READ and not isinstance(tool.action, BuiltinAction) and not tool.schema["required"]
+
+
+def for_made_up_answer(figures: Sequence[str], claims: Sequence[str]) -> str:
+    told: dict[str, Any] = {"error": "Your answer was not sent."}
+    if figures:
+        told["in_no_source"] = figures
+    if claims:
+        told["did_not_happen"] = claims
+    step = "Call the tool that does it, or say that it was not done." if claims else "Call a tool to get the facts."
+    return to_json(told | {"next": f"{step} If no tool has them, say that you do not know. Do not apologise."})

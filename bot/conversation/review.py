@@ -1,0 +1,101 @@
+"""What comes of a reply's checks. Something made up goes back to the model once; after that it is marked."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from bot.conversation import advice, held_reads
+from bot.conversation.checks import AnswerCheck, CallCheck, Checker
+from bot.conversation.window import Window, told_by_program
+from bot.gate.gate import Gate
+from bot.grounding.ledger import ANSWER_CHECK, Ledger
+from bot.models.messages import Message, ToolCall, load_message
+from bot.runtime import access
+from bot.runtime.config import ActiveConfig
+from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from bot.runtime.turn import Slot, Turn
+from storage import history
+from tools.errors import Refused
+
+MADE_UP = "made up"  # the audit's detail for a call that was sent back
+_OLDER_MESSAGES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    answer: AnswerCheck
+    calls: Sequence[CallCheck]
+    sent_back: frozenset[int] = frozenset()  # the places of those calls
+    sends_answer_back: bool = False
+
+    def passes(self, index: int) -> bool:
+        return index not in self.sent_back and not self.calls[index].addresses
+
+
+def checker(snapshot: ConversationSnapshot, window: Window) -> Checker:
+    now = datetime.fromtimestamp(snapshot.now(), snapshot.zone)
+    return Checker.of(snapshot.tool_set, window.ledger_for(snapshot.words.wanted, snapshot.zone), now)
+
+
+async def of_reply(
+    snapshot: ConversationSnapshot, window: Window, checker: Checker, text: str, calls: Sequence[ToolCall]
+) -> Review:
+    assert snapshot.turn
+    found = await decide(snapshot.config, checker, text, calls, snapshot.turn.sent_back)
+    if window.summary and any(check.doubts or check.addresses for check in found.calls):
+        checker = await _with_older_messages(snapshot, window, checker)
+        return await decide(snapshot.config, checker, text, calls, snapshot.turn.sent_back)
+    return found
+
+
+async def decide(
+    config: ActiveConfig, checker: Checker, text: str, calls: Sequence[ToolCall], sent_back: Collection[str]
+) -> Review:
+    """`sent_back` names what has had its second chance in this turn."""
+    wanted = config.settings.checks
+    # Words beside calls are shown only with a card.
+    is_shown = not calls or any(call.name in checker.sources.writes for call in calls)
+    answer = await checker.answer(config.secrets.hide(text)) if is_shown and wanted.answers else AnswerCheck()
+    checks = await checker.calls(calls) if wanted.calls else [CallCheck()] * len(calls)
+    if not (answer or any(check.made_up for check in checks)):
+        return Review(answer, checks)
+    # What the model read in a picture may well be right, and asking again would not show it.
+    can_tell = not checker.sources.has_picture
+    back = {i for i, call in enumerate(calls) if checks[i].made_up and can_tell and call.name not in sent_back}
+    is_wrong = bool(answer.claims or (answer.figures and can_tell))
+    return Review(answer, checks, frozenset(back), is_wrong and not calls and ANSWER_CHECK not in sent_back)
+
+
+async def _with_older_messages(snapshot: ConversationSnapshot, window: Window, checker: Checker) -> Checker:
+    """A summary is the model's own words, so what it keeps must be traced to the messages that it replaced."""
+    conversation = snapshot.conversation
+    rows = await history.up_to(snapshot.services.database, conversation.id, conversation.history_after, _OLDER_MESSAGES)
+    withdrawn = access.decode(conversation.withdrawn)
+    older = [load_message(role, body) for role, body, audiences in rows if not access.decode(audiences) & withdrawn]
+    ledger = Ledger(snapshot.words.wanted, snapshot.zone, [*older, *(line.message for line in window.lines)])
+    return replace(checker, sources=replace(checker.sources, ledger=ledger))
+
+
+def correction(found: AnswerCheck, number: int) -> list[Message]:
+    """The answer itself stays out of the history, where it would only be repeated."""
+    return told_by_program(ANSWER_CHECK, f"check{number}", advice.for_made_up_answer(found.figures, found.claims))
+
+
+async def send_answer_back(chat: LockedConversation, turn: Turn, found: AnswerCheck) -> None:
+    turn.sent_back.append(ANSWER_CHECK)
+    await chat.remember(*correction(found, turn.id))
+
+
+async def slots_for(chat: LockedConversation, turn: Turn, calls: Sequence[ToolCall], review: Review) -> list[Slot]:
+    slots, tools = [Slot(doubts=check.doubts) for check in review.calls], chat.tool_set.tools
+    for index, (call, check, slot) in enumerate(zip(calls, review.calls, slots, strict=True)):
+        if index in review.sent_back and call.name in tools:
+            slot.content, slot.is_error = advice.for_made_up_values(check.made_up, tools[call.name], tools), True
+            turn.sent_back.append(call.name)
+            gate = Gate.of(chat)
+            values = ", ".join(doubt.value for doubt in check.made_up)
+            gate.note_refusal(call.name, call.arguments, Refused(f"Sent back, since nobody gave: {values}", MADE_UP))
+            await gate.commit_calls(chat)
+        elif check.addresses:
+            slot.hold = await held_reads.hold(chat, call, check.addresses)
+    return slots
