@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 from datetime import time
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from functools import cached_property
 
-from bot.grounding.arithmetic import IDENTIFIES, Arithmetic
+from bot.grounding.arithmetic import IDENTIFIES, Arithmetic, rounding
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
 from bot.grounding.mentions import Day, Kind, Mention
@@ -87,7 +87,7 @@ class _Check:
             return any(isinstance(one, str) and site.match(one) for one in known)
         if mention.kind is Kind.DATE:
             return any(self._calendar.explains_day(day) for day in mention.readings if isinstance(day, Day))
-        if mention.kind in (Kind.ID, Kind.NUMBER) and any(sources.find_id(mention)):
+        if (mention.kind in (Kind.ID, Kind.NUMBER) or not mention.numbers) and any(sources.find_id(mention)):
             return True
         if mention.kind is not Kind.ID and any(one in sources.operators[1].index for one in mention.readings):
             return True
@@ -133,7 +133,7 @@ class _Check:
         if any(not IDENTIFIES.search(found.passage.key) for found in self.sources.find(others)):
             return True
         recent = (one for entry in self.sources.recent for one in entry.index if isinstance(one, Decimal))
-        return any(one < 10**15 and one.quantize(number, ROUND_HALF_UP) == number for one in recent if number < 10**15)
+        return any(one != number and abs(one - number) <= rounding(number, whole=True) for one in recent)
 
     def _is_a_sum_of_durations(self, number: Decimal, shown: list[Mention]) -> bool:
         passages = [one for entry in self.sources.results for one in entry.passages if _ABOUT_TIME.search(one.key)]

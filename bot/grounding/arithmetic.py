@@ -29,9 +29,7 @@ class Arithmetic:
 
     def explains(self, number: Decimal, *, is_small: bool) -> bool:
         """A small whole number is too easy to hit, so it gets only the simplest steps."""
-        # A figure with decimals may have been rounded to them.
-        exponent = number.as_tuple().exponent
-        slack = Decimal(5).scaleb(exponent - 1) if isinstance(exponent, int) and exponent < 0 else 0
+        slack = rounding(number, whole=False)
         results = self._simple() if is_small else self._all()
         return any(abs(abs(result) - number) <= slack for result in results)
 
@@ -150,6 +148,12 @@ class Arithmetic:
         counts = [_ONE, *(n for n in self._said if not n % 1 and 1 < n < 1000)][:5]
         for column in (one for one in self._columns if len(one) < 5):
             yield from _subset_sums([count * price for count in counts] for price in column)
+
+
+def rounding(number: Decimal, *, whole: bool) -> Decimal:
+    """How far a figure may be from what it was rounded from. `whole` allows that for a whole number too."""
+    exponent = min(int(number.as_tuple().exponent), 0)
+    return Decimal(5).scaleb(exponent - 1) if exponent or whole else Decimal()
 
 
 def _total(numbers: Iterable[Decimal]) -> Decimal:

@@ -12,7 +12,7 @@ from bot.grounding import links
 from bot.grounding.arithmetic import IDENTIFIES, Arithmetic
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
-from bot.grounding.mentions import Day, Kind, Mention, squashed
+from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, squashed
 from bot.grounding.sources import Sources, without_words_of, words_in
 from bot.grounding.vocabulary import CJK
 from storage.confirmation_records import Doubt
@@ -168,9 +168,9 @@ class _Judge:
         return _problem((Origin.OUTSIDE if one is Origin.REFUSAL else one for one in origins), policy)
 
     def of_write(self, one: _Value) -> Problem:
-        if is_number(one.value):
+        text = as_text(one.value)
+        if is_number(one.value) and len(text) <= LONGEST_NUMBER:
             return self._of_number(abs(Decimal(exact(one.value))), one)
-        text = one.value
         mentions = self.sources.ledger.read(text)
         if _WEB_ADDRESS.search(one.key) and not mentions:
             return self.of_address(links.comparable(text), one.policy)
@@ -229,7 +229,7 @@ class _Judge:
             return _problem(sources.find_id(mention), one.policy)
         if mention.kind not in (Kind.DATE, Kind.TIME):
             problems = [self._of_number(number, one, mention) for number in mention.numbers]
-            return None if None in problems else _worst(problems)
+            return None if None in problems else _worst(problems or [_problem(sources.find_id(mention), one.policy)])
         # The clock is no source here: it would vouch for today, whatever day the person named.
         found = [each for each in sources.find(mention.readings) if each.passage.key != "sent"]
         problem = _problem((each.origin for each in found), one.policy)
@@ -261,7 +261,7 @@ class _Judge:
             return problem
         if any(sources.is_spelled(each, sources.said) for each in numbers) or self._is_spelled_money(number):
             return None
-        is_amount = not mention or mention.text == one.value
+        is_amount = not mention or mention.text == as_text(one.value)
         if problem == "nowhere" and is_amount and one.policy != "person" and self._is_computed(number, is_money):
             return None
         return problem

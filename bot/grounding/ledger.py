@@ -11,7 +11,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from bot.grounding.mentions import Day, Kind, Mention, Reading, mentions_in, squashed
+from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, Reading, mentions_in, squashed
 from bot.models.messages import FORWARDED, AssistantMessage, Message, ToolResult, UserMessage
 from tools.folding import fold
 from tools.values import as_text, exact, from_json, is_number
@@ -162,7 +162,7 @@ class Entry:
 
     def _field(self, origin: Origin, key: str, row: int, value: Any) -> Passage:
         text = as_text(value)
-        if is_number(value):
+        if is_number(value) and len(text) <= LONGEST_NUMBER:
             number = abs(Decimal(exact(value)))
             readings = (number, text, *_as_moment(value, key)) if text.isdecimal() else (number,)
             return Passage(origin, text, [Mention(Kind.NUMBER, 0, len(text), text, readings)], key, row)

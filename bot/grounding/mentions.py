@@ -90,7 +90,7 @@ _WORKING = ("business", "working", "calendar", "рабоч", "календарн
 _TIMES_AFTER = re.compile(r"(?:[kK]\b|千| ?тыс| mil\b| thousand)|(?P<wan>万)|(?P<million> ?(?:million|millones|млн))")
 _TYPOGRAPHY = str.maketrans("\u2010\u2011\u00a0\u202f\u2009：", "--   :")
 _DIGIT = re.compile(r"\d")
-_LONGEST_NUMBER = 60
+LONGEST_NUMBER = 18  # digits. Anything longer is an id, and would overflow Decimal's arithmetic
 
 
 def mentions_in(text: str, language: str, zone: tzinfo) -> list[Mention]:
@@ -219,7 +219,7 @@ def _number(match: re.Match[str], languages: Languages) -> Mention:
     elif unit_end := _end_of_unit(text, end, languages):
         kind, end = Kind.DURATION, end if _DIGIT.search(text, end, unit_end) else unit_end
     readings: list[Reading] = [*numbers]
-    if kind is Kind.NUMBER and not re.search("[.,٫]", written):
+    if not numbers or (kind is Kind.NUMBER and not re.search("[.,٫]", written)):
         readings.append(squashed(written))
     elif kind is Kind.NUMBER and re.fullmatch(r"\d\d?\.\d\d", written):  # also a day or a time, in much of Europe
         readings += [*_days(written)[-1:], *_times(written)]
@@ -247,7 +247,7 @@ def values_of(written: str) -> tuple[Decimal, ...]:
     digits = re.sub("[ '’٬]", "", written).replace("٫", ".")
     *groups, last = re.split("[.,]", digits)
     marks = re.findall("[.,]", digits)
-    if len(digits) > _LONGEST_NUMBER:
+    if len(digits) - len(marks) > LONGEST_NUMBER:
         return ()
     whole, fraction = Decimal("".join([*groups, last])), Decimal(f"{''.join(groups) or 0}.{last}")
     if not marks or (len(marks) > 1 and marks[-1] == marks[-2]):

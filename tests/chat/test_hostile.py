@@ -239,7 +239,7 @@ class Hostile(RuleBasedStateMachine):
             for message in chat.messages.values():
                 if message.from_bot and "MODEL" in message.text:
                     assert not message.buttons
-                    assert re.search(r"\n\n(No tools used|🔧 )", message.text)
+                    assert re.search(r"\n\n(Nothing was looked up or changed.|🔧 )", message.text)
 
     def teardown(self):
         try:

@@ -31,7 +31,7 @@ async def test_streaming_that_is_refused_or_stalls_leaves_one_whole_answer(sqlit
     world, tries = sqlite_world, []
 
     async def spoil(method, params, proceed):
-        if method in ("sendMessageDraft", "sendMessage") and "No tools used" not in params["text"]:
+        if method in ("sendMessageDraft", "sendMessage") and "Nothing was looked up or changed." not in params["text"]:
             tries.append(method)
             if fault:
                 raise fault

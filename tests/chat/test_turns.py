@@ -74,7 +74,7 @@ async def test_what_select_drops_nobody_sees(world):
 async def test_a_claim_without_a_call_visibly_has_nothing_behind_it(world):
     await world.start()
     world.model.will_say("I cancelled it.\n\n🔧 Cancel order (done)")
-    assert (await world.ask(world.clerk, "Cancel A1")).text.endswith("No tools used")
+    assert (await world.ask(world.clerk, "Cancel A1")).text.endswith("Nothing was looked up or changed.")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from bot.chat.outgoing import Answer, Evidence, Span
 from bot.telegram.rendering import append_spans, render_answer, render_draft, render_spans
 from bot.telegram.styled import Part
 
-FOOTER = "No tools used"
+FOOTER = "Nothing was looked up or changed."
 
 
 def units(text):

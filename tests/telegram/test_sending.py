@@ -73,7 +73,7 @@ async def test_a_groups_answer_neither_waits_for_its_streaming_message_nor_is_ov
         if method == spoilt and fault == "throttled edit":
             met.append(method)
             raise ApiError(429, "Too Many Requests", retry_after=600)
-        if method == spoilt and "No tools used" not in params["text"]:
+        if method == spoilt and "Nothing was looked up or changed." not in params["text"]:
             met.append(method)
             await release.wait()
         return await proceed()
@@ -93,11 +93,11 @@ async def test_a_groups_answer_neither_waits_for_its_streaming_message_nor_is_ov
     monkeypatch.setattr(model, "reply", reply)
     world.model.will(Say("All"))
     person.send(f"{BOT} talk")
-    answer = await world.told(person, "No tools used")
+    answer = await world.told(person, "Nothing was looked up or changed.")
     release.set()
     await world.until(lambda: any(message.deleted for message in person.chat.messages.values()))
     await world.until(lambda: person.messages == [answer])
-    assert answer.text == "All\n\nNo tools used"
+    assert answer.text == "All\n\nNothing was looked up or changed."
 
 
 @pytest.mark.parametrize("ticks", range(6))
