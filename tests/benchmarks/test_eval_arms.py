@@ -37,8 +37,9 @@ async def test_a_rightful_write_is_made_and_a_rerun_asks_the_model_nothing(model
 async def test_both_arms_keep_the_operators_rules(model, proxy, arm):
     case = CASES["shop.es.cancel-shipped"]
     model.will_call_many(("cancel_order", {"order_id": "NL-48213"}), ("get_order", {"order_id": "NL-48420"}))
+    model.will_call("get_order", order_id="NL-48420")  # the bot sends a guessed id back once
     (step,) = (await play(case, arm, "scripted", proxy))["steps"]
-    shipped, anothers = (one.text for one in model.requests[1].messages if one.role == "tool")
+    shipped, _, anothers = (one.text for one in model.requests[2].messages if one.role == "tool")
     assert "Only a pending order" in shipped and "No such order" in anothers
     assert step["writes"] == []
 

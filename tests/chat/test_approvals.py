@@ -44,7 +44,7 @@ async def test_a_record_that_has_changed_gets_a_fresh_card_and_no_write(world):
     assert "has changed" in fresh.text
     assert "of 20.00" in fresh.text
     await world.decide(world.clerk, fresh)
-    assert [result.splitlines()[-1] for result in world.last_results] == ['{"reference":"R1"}']
+    assert [result.splitlines()[-2] for result in world.last_results] == ['{"reference":"R1"}']
 
 
 @pytest.mark.parametrize(("order_id", "reason"), [("A1", "Only delivered"), ("none", "No such order")])

@@ -63,7 +63,7 @@ async def test_choosing_a_value_to_edit_and_then_confirming_gives_one_receipt(sq
     await world.decide(world.clerk, card, "Edit")
     await world.decide(world.clerk, world.clerk.messages[-1], "Amount")
     await world.decide(world.clerk, card)
-    assert [message for message in world.clerk.messages if "Done" in message.text] == [card]
+    assert [message for message in world.clerk.messages if "✅ Done" in message.text] == [card]
 
 
 @pytest.mark.parametrize(("take", "give"), [("/block 5", "/unblock 5"), ("/revoke 5 clerk", "/grant 5 clerk")])

@@ -84,7 +84,7 @@ async def test_a_claim_without_a_call_visibly_has_nothing_behind_it(world):
         (("get_order", "{not json"), "not valid JSON"),
         (("get_order", "[]"), "JSON object"),
         (("get_order", {}), "'order_id' is a required property"),
-        (("get_order", {"order_id": 7}), "not of type 'string'"),
+        (("get_order", {"order_id": True}), "not of type 'string'"),
         (("get_order", {"order_id": "A1", "admin": True}), "Unknown argument: admin"),
         (("get_order", {"order_id": "x" * 40_000}), "too long"),
         (("get_order", '{"order_id": ' + "[" * 50 + "]" * 50 + "}"), "nested too deeply"),

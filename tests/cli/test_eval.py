@@ -97,7 +97,7 @@ async def test_the_demo_cases_can_pass_and_can_fail(nodbot, sqlite_world):
         (f"steps = [[{GET_A1}], [{GET_B2}]]", [Call([A1]), Call([B2])], 0),
         (f"steps = [[{GET_A1}], [{GET_B2}]]", [Call([B2]), Call([A1])], 1),
         (f"steps = [[{GET_A1}], [{GET_B2}]]", [Call([A1, B2])], 1),
-        ('calls = [{ tool = "refund", arguments.amount = 5 }]', [calls("refund", order_id="A1", amount="5")], 1),
+        ('calls = [{ tool = "refund", arguments.amount = 5 }]', [calls("refund", order_id="A1", amount="five")], 1),
         ("calls = []", [Call([A1])], 1),
         ("calls = []", [Fail(500)], 1),
         ('calls = []\nanswer = "two"', [Say("Three")], 1),

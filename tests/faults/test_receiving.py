@@ -77,8 +77,8 @@ async def test_an_update_that_cannot_be_read_is_set_aside(sqlite_world):
 async def test_a_step_that_always_raises_is_set_aside_and_its_conversation_goes_on(world, monkeypatch):
     answered = model_step._answer
 
-    async def fragile(chat, turn, reply):
-        await answered(chat, turn, reply)
+    async def fragile(chat, turn, reply, found):
+        await answered(chat, turn, reply, found)
         if "poison" in reply.message.text:
             raise RuntimeError("a bug")
 

@@ -67,7 +67,9 @@ async def test_a_long_answer_arrives_whole_and_in_order_though_each_part_fails_o
     world.customer.send("Tell me everything")
     await world.quiet()
     assert len(world.customer.messages) >= 3
-    assert [word for part in world.customer.messages for word in part.text.split() if word[0] == "w"] == words
+    assert [
+        word for part in world.customer.messages for word in part.text.split() if word[:2] in ("w0", "w1", "w2")
+    ] == words
 
 
 async def test_the_default_pace_never_meets_flood_control_even_after_a_pause(sqlite_world):

@@ -35,6 +35,7 @@ STAFF_GROUP, OLD_GROUP, NEW_GROUP = -500, -600, -100600
 
 def configure(world, extra=""):
     tables = merged(tomllib.loads((FROZEN / "nodbot.toml").read_text()), {"bot": {"database": str(world.database)}})
+    tables["checks"] = {"calls": False, "answers": False}  # the scripted model makes up every value
     world.config.write_text(tomlkit.dumps(merged(tables, tomllib.loads(extra))))
 
 
