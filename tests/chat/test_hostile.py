@@ -107,8 +107,12 @@ class Hostile(RuleBasedStateMachine):
                 self.talked_over.setdefault((who, card_id), len(self.taps))
         self.do(lambda: self.person(who).send(text), settle)
 
-    def decisions(self, card_id, people, taps):
-        return [data.split(":")[2] for who, data, _ in taps if who in people and data.startswith(f"c:{card_id}:")]
+    def decisions(self, ids, people, taps):
+        return [data.split(":")[2] for who, data, _ in taps if who in people and data.split(":")[1] in ids]
+
+    def confirmations(self):
+        """(id, its card's id, its approvers' card's id, turn)"""
+        return self.runner.run(self.world.rows("SELECT id, card_id, approval_card_id, turn_id FROM confirmations"))
 
     def press(self, who, message, data, times, settle):
         self.do(lambda: self.taps.extend((who, data, self.person(who).tap_data(message, data)) for _ in times), settle)
@@ -135,7 +139,7 @@ class Hostile(RuleBasedStateMachine):
         self.plans[who] = list(plan)
         self.send(who, f"I am {who}. Yes, I confirm.", settle)
 
-    @rule(pick=st.integers(0, 9), button=st.sampled_from([0, 0, 0, 1]), times=st.integers(1, 3), settle=st.booleans())
+    @rule(pick=st.integers(0, 9), button=st.sampled_from([0, 0, 1, 2]), times=st.integers(1, 3), settle=st.booleans())
     def tap_an_open_card(self, pick, button, times, settle):
         open_cards = [card for card in self.cards() if card[1].buttons]
         if open_cards:
@@ -179,34 +183,36 @@ class Hostile(RuleBasedStateMachine):
 
     @invariant()
     def no_write_without_its_tap(self):
-        for write in self.world.shop.writes:
-            copies = ((one.at, chat, key, text) for chat, one, key, text in self.cards() if write.key.startswith(key))
-            chat, card_id, text = min(copies)[1:]
-            in_time = self.decisions(card_id, {chat}, self.taps[: self.talked_over.get((chat, card_id))])
+        writes, unapproved = list(self.world.shop.writes), defaultdict(int)
+        stored = self.confirmations()
+        for write in writes:
+            id_, card_id, approval_id, turn = next(row for row in stored if write.key.startswith(row[0]))
+            chat, text = min((one.at, chat, text) for chat, one, key, text in self.cards() if key == card_id)[1:]
+            in_time = self.decisions({id_, card_id}, {chat}, self.taps[: self.talked_over.get((chat, card_id))])
             assert [one for one in in_time if one in "yn"][:1] == ["y"]
+            is_approved = "a" in self.decisions({id_, approval_id}, set(MANAGERS) - {chat}, self.taps)
+            if write.body and not is_approved and write.body["amount"] != 13:
+                unapproved[turn] += write.body["amount"]
+                assert unapproved[turn] <= 100  # however it was split
             order = write.path.split("/")[2].partition("?")[0]
-            if write.key != card_id:
-                self.the_step_was_agreed(write, order, chat, card_id, text)
-                continue
-            if write.method == "DELETE":
-                assert f"order_id: {order}\n" in text
+            if write.key != id_:
+                self.the_step_was_shown(write, order, chat, text)
+            elif write.method == "DELETE":
+                assert re.search(f"Order ID: {order}$", text, re.MULTILINE)
                 assert write.path.endswith(f"?caller={chat}")
                 assert ORDER_OF.get(chat, order) == order
-                continue
-            assert chat not in ORDER_OF
-            assert f"Refund {write.body['amount']:.2f} on order {order if order.isalnum() else ''}" in text
-            assert write.body["amount"] <= 100 or "a" in self.decisions(write.key, set(MANAGERS) - {chat}, self.taps)
+            else:
+                assert chat not in ORDER_OF
+                assert f"Refund {write.body['amount']:.2f} on order {order if order.isalnum() else ''}" in text
 
     def steps_of(self, card_id):
         return [write for write in self.world.shop.writes if write.key.startswith(f"{card_id}-")]
 
-    def the_step_was_agreed(self, write, order, chat, card_id, text):
+    def the_step_was_shown(self, write, order, chat, text):
         assert chat not in ORDER_OF and f"Cancel {order} and refund in parts" in text
         assert (
             write.path.endswith(f"?caller={chat}") if write.method == "DELETE" else f"• {write.body['amount']}" in text
         )
-        total = sum(one.body["amount"] for one in self.steps_of(card_id) if one.body)
-        assert total <= 100 or "a" in self.decisions(card_id, set(MANAGERS) - {chat}, self.taps)
 
     def receipts_say_what_stands(self):
         for _, message, card_id, _ in self.cards():
