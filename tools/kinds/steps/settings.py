@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from tools.settings import ToolCall, ToolSettings
+from tools.files import SettingsWithFiles
+from tools.settings import ToolCall
 
 
 class Step(ToolCall):
@@ -11,7 +12,7 @@ class Step(ToolCall):
     undone_with: str | None = None  # an earlier step whose undo removes this one too, as a draft takes its items along
 
 
-class Settings(ToolSettings):
+class Settings(SettingsWithFiles):
     steps: list[Step] = Field(min_length=1)
 
     @property
