@@ -101,7 +101,9 @@ class ReplyReader:
         if isinstance(content, _Text):
             content = from_xml(content) or (content if reply.content_type == "text/plain" and status < 500 else None)
         # To a write that may be sent again, 409 can mean that its first copy is still running.
-        unclear = status >= 500 or status in _GAVE_UP_WAITING or (status == 409 and self._settings.idempotent)
+        # To a PUT it is WebDAV's plain refusal, as when the folder is missing.
+        may_be_running = status == 409 and self._settings.idempotent and self._settings.method != "PUT"
+        unclear = status >= 500 or status in _GAVE_UP_WAITING or may_be_running
         if unclear and not self._judge.nothing_changed(content):
             return Broke(self._with_reason(f"The service failed (HTTP {status})", content, values), detail)
         if status in _NOT_FOUND:
