@@ -208,3 +208,22 @@ def look(first: BinaryIO, raw: bytes, more: list[BinaryIO] | None = None):
         await world.lookup(world.clerk, "look", first=handle, raw=handle, **more)
         expected = ["photo-1.jpg", "image/jpeg", JPEG.hex(), JPEG.hex(), ["photo-1.jpg"] * len(more)]
         assert json.loads(world.last_results[-1]) == expected
+
+
+async def test_an_action_of_several_steps_passes_files_on(sqlite_world, desk):
+    world = sqlite_world
+    await world.start(
+        desk.config()
+        + """
+        [tools.claim]
+        kind = "steps"
+        description = "Make a claim."
+        roles = ["everyone"]
+        parameters.photos = { type = "array", items.type = "file" }
+        steps = [{ tool = "start_return", for_each = "args.photos", with.evidence = "[item]" }]
+        """
+    )
+    handles = [await send(world, world.customer, content) for content in (JPEG, JPEG * 2)]
+    card = await world.card(world.customer, "claim", photos=handles)
+    await world.decide(world.customer, card)
+    assert ("photo-2.jpg (photo" in card.text, [content for _, _, content in desk.got]) == (True, [JPEG, JPEG * 2])
