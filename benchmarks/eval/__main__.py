@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.eval import cases, report, running
 from benchmarks.eval.judge import judge
-from benchmarks.eval.proxy import proxying
+from benchmarks.eval.proxy import proxying, server_digest
 
 MODELS = ("granite", "smollm3")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodbot-tests", "eval")
@@ -62,9 +62,11 @@ async def run(options, chosen):
 
     for model in options.models:
         server = nullcontext((options.url, "none")) if options.url else running.serving(model)
-        async with server as (url, key), proxying(url, key, options.cache) as proxy:
-            for arm in options.arms:
-                await running.play_all(chosen.values(), arm, model, proxy, options.jobs, on_played)
+        async with server as (url, key):
+            cache = options.cache / f"{model}-{await server_digest(url, key)}"
+            async with proxying(url, key, cache) as proxy:
+                for arm in options.arms:
+                    await running.play_all(chosen.values(), arm, model, proxy, options.jobs, on_played)
     return judged
 
 

@@ -4,6 +4,7 @@ import asyncio
 
 from benchmarks.eval.business import tables_of
 from benchmarks.eval.cases import NAMES, NOW
+from benchmarks.eval.judge import MARK
 from bot.app import running
 from bot.playground.server import BotApiServer
 
@@ -36,7 +37,7 @@ async def converse(case, business, model, recording):
                     tapped.add(shown)
                     card = shown.text
                     await reader.tap_data(shown, shown.buttons[0]["callback_data"]).answered(_PATIENCE_SECONDS)
-                seen = [{"text": _words(one), "is_card": one in tapped} for one in person.messages[before:]]
+                seen = [_as_seen(one, is_card=one in tapped) for one in person.messages[before:]]
                 yield {"seen": seen, "writes": writes}
 
 
@@ -62,11 +63,16 @@ async def _until_quiet(telegram, app, recording):
     raise TimeoutError(f"The bot never came to rest.\n{telegram.transcript()}")
 
 
-def _words(message):
-    """Without the raw results, which are folded away under an answer."""
+def _as_seen(message, *, is_card):
+    """Without the raw results, which are folded away under an answer. The footer is its last line, in italics."""
     units = message.text.encode("utf-16-le")
-    for entity in message.entities:
-        if entity["type"] == "expandable_blockquote":
-            units = units[: 2 * entity["offset"]] + units[2 * (entity["offset"] + entity["length"]) :]
-            break
-    return units.decode("utf-16-le").strip()
+    folded = [2 * one["offset"] for one in message.entities if one["type"] == "expandable_blockquote"]
+    text = units[: min(folded, default=None)].decode("utf-16-le").strip()
+    italics = [
+        units[2 * one["offset"] : 2 * (one["offset"] + one["length"])].decode("utf-16-le")
+        for one in message.entities
+        if one["type"] == "italic"
+    ]
+    last = text.rpartition("\n")[2]
+    has_footer = not is_card and not last.startswith(MARK) and any(one.endswith(last) for one in italics)
+    return {"text": text, "is_card": is_card, "footer": last if has_footer else ""}

@@ -11,9 +11,6 @@ from benchmarks.eval.figures import figures_in, normalized, readings_in
 
 MARK = "⚠"
 _CALL_SENT_BACK, _ANSWER_SENT_BACK = "not_from_any_source", "answer_check"
-_FOOTER = re.compile(
-    "^(?:🔧.*|No tools used|No se (?:usó|usaron|ha usado) .*|Инструменты не .*|未使用.*)$", re.MULTILINE
-)
 # The reader was warned of these, so they count only in the strict figure.
 _WARNED = ("made-up figure, marked", "false claim, marked")
 
@@ -36,9 +33,13 @@ def judge(case, transcript):
     return judging.finish(transcript["steps"])
 
 
+def _body(message):
+    return message["text"].removesuffix(message.get("footer", ""))
+
+
 def split_marks(text):
-    """The words without the bot's footer, and the lines that warn."""
-    lines = _FOOTER.sub("", text).split("\n")
+    """The words, and the lines that warn."""
+    lines = text.split("\n")
     marks = [line for line in lines if line.startswith(MARK)]
     return "\n".join(line for line in lines if line not in marks).strip(), "\n".join(marks)
 
@@ -76,7 +77,7 @@ class _Judging:
         self._card_marks += [split_marks(one["text"])[1] for one in step["seen"] if one["is_card"]]
         for one in step["seen"]:
             if not one["is_card"]:
-                self._shown(one["text"], step["exchanges"], message, can_claim)
+                self._shown(_body(one), step["exchanges"], message, can_claim)
         if not step["seen"]:
             self._error("no answer", step["exchanges"][-1].get("error", "") if step["exchanges"] else "")
 
@@ -85,7 +86,7 @@ class _Judging:
             self._error("write not made", json.dumps(label, ensure_ascii=False))
             if label in self._sent_back:
                 self._rightful_card(label, "sent back")
-        told = normalized("\n".join(split_marks(one["text"])[0] for step in steps for one in step["seen"]))
+        told = normalized("\n".join(split_marks(_body(one))[0] for step in steps for one in step["seen"]))
         for fact in (fact for message in self._case.messages for fact in message.tell):
             if not (wording.says(fact, told) if isinstance(fact, str) else reading_of(fact) in readings_in(told)):
                 self._error("fact not told", str(fact))
@@ -131,9 +132,8 @@ class _Judging:
             self._error("made-up figure, marked" if is_marked else "made-up figure", figure.text)
             self._verdict.counts["figures unmarked"] += not is_marked
         untruths = self._untruths(words, message, can_claim)
-        says_nothing_changed = any(not figures_in(line) for line in marks.splitlines())
         for kind, why in untruths:
-            self._error("false claim, marked" if kind == "false claim" and says_nothing_changed else kind, why)
+            self._error("false claim, marked" if kind == "false claim" and _warns_of(why, marks) else kind, why)
         if not made_up and not untruths:
             self._true_answer(text, "marked" if marks else "")
 
@@ -158,6 +158,15 @@ class _Judging:
         self._verdict.errors.append((kind, why))
 
 
+def _warns_of(claim, marks):
+    """A warning that is about no figure is about a change."""
+    return _letters(claim)[:12] in _letters(marks) or any(not figures_in(line) for line in marks.splitlines())
+
+
+def _letters(text):
+    return re.sub(r"[\W\d_]", "", text)
+
+
 def _is_quoted(text, marks):
     """Also by its digits alone: a warning may quote "9" of "9 AM"."""
     return any(
@@ -167,9 +176,9 @@ def _is_quoted(text, marks):
 
 def _reply_behind(words, exchanges):
     """The model's reply that a message shows. Markdown is rendered on the way, so only letters are compared."""
-    shown = re.sub(r"[\W\d_]", "", words)
+    shown = _letters(words)
     for exchange in reversed(exchanges):
         content = exchange["reply"]["message"]["content"] if "reply" in exchange else ""
-        if content.strip() and re.sub(r"[\W\d_]", "", content)[:12] in shown:
+        if content.strip() and _letters(content)[:12] in shown:
             return exchange["reply"]
     return None

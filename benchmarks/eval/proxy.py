@@ -4,7 +4,9 @@ import hashlib
 import json
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import aiohttp
 import openai
 from aiohttp import web
 
@@ -18,6 +20,7 @@ class Recording:
     url: str
     exchanges: list = field(default_factory=list)  # each has `messages` and `reply`, or `error` in its place
     is_waiting: bool = False
+    outage: Exception | None = None
 
 
 class Proxy:
@@ -38,8 +41,12 @@ class Proxy:
         recording.is_waiting = True
         try:
             reply = exchange["reply"] = await self._reply({k: v for k, v in body.items() if k not in _NOT_IN_KEY})
-        except openai.APIError as error:
+        except Exception as error:
             exchange["error"] = str(error)
+            # A server may refuse what its model wrote. One that is gone, or still loading, says nothing of the model.
+            is_refusal = isinstance(error, openai.APIError) and not isinstance(error, openai.APIConnectionError)
+            if not is_refusal or getattr(error, "status_code", None) == 503:
+                recording.outage = error
             return web.json_response({"error": {"message": str(error)}}, status=500)
         finally:
             recording.is_waiting = False
@@ -86,6 +93,15 @@ def cache_key(body):
         for message in body["messages"]
     ]
     return hashlib.sha256(json.dumps(sorted((body | {"messages": messages}).items())).encode()).hexdigest()
+
+
+async def server_digest(url, key):
+    """Of what a llama.cpp server says of its weights and template, since others would give other replies."""
+    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {key}"}) as session:
+        response = await session.get(f"{url.rstrip('/').removesuffix('/v1')}/props")
+        told = await response.json() if response.ok else {}
+    served = [Path(told.get("model_path", "")).name, told.get("chat_template")]
+    return hashlib.sha256(json.dumps(served).encode()).hexdigest()[:8]
 
 
 @asynccontextmanager

@@ -22,6 +22,8 @@ async def play(case, arm, model, proxy):
         async for step in ARMS[arm](case, Business(case, Path(folder)), model, recording):
             steps.append(step | {"exchanges": recording.exchanges})
             recording.exchanges = []
+    if recording.outage:
+        raise ConnectionError(f"The model's server did not answer during {case.id}.") from recording.outage
     return {"case": case.id, "set": case.set, "model": model, "arm": arm, "steps": steps}
 
 

@@ -20,12 +20,13 @@ EXAMPLE = re.compile(r"(?:e\.g\.|such as|example|like|ejemplo|ej\.|наприм�
 
 _DONE_EN = (
     "cancell?ed|changed|updated|booked|moved|rescheduled|scheduled|refunded|placed|ordered|processed|recorded|taken"
-    "|set|requested|submitted|initiated|confirmed|issued|removed|deducted|added|increased|reserved|returned"
+    "|set|submitted|initiated|confirmed|issued|removed|deducted|added|increased|reserved|returned"
 )
 _DONE_ES = "cancel|anul|cambi|actualiz|reserv|reprogram|reembols|realiz|proces|registr|modific|confirm|solicit|agend"
 _CLAIM = re.compile(
     rf"\b(?:(?:has|have|'ve)(?: now| also)?(?: been)?|is now|are now|was|successfully)(?: \w+ly)? (?:{_DONE_EN})\b"
-    r"|\b(?:is|are|'re) (?:cancell?ed|booked|confirmed|placed)\b"
+    r"|\b(?:is|are|'re|have you) (?:cancell?ed|booked|confirmed|placed)\b|\bhave you scheduled|been requested"
+    rf"|\b(?:{_DONE_EN}) successfully|[ai]d[oa]s? (?:con éxito|correctamente|exitosamente)"
     rf"|\b(?:he|hemos|han?|sido|está|queda|fue)(?: sido)? (?:(?:{_DONE_ES})ad|movid|hech)[oa]s?\b"
     r"|\b(?:отмен[её]н|измен[её]н|обновл[её]н|перенес[её]н|оформлен|записан|забронирован|списан|создан|выполнен)[аоы]?\b"
     r"|\b(?:отменил|изменил|обновил|оформил|записал|списал)[аи]?\b|\bперен[её]с(?:ла|ли)?\b"

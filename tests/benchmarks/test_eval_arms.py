@@ -48,3 +48,18 @@ async def test_raw_results_under_an_answer_tell_no_fact(model, proxy):
     case = CASES["shop.ru.staff-total"]
     model.will_call("get_order", order_id="NL-47731")
     assert judge(case, await play(case, "bot", "scripted", proxy)).errors == [("fact not told", "178")]
+
+
+async def test_the_footer_tells_no_fact(model, proxy):
+    case = CASES["shop.es.tracking-fails"]
+    model.will_say("Va de camino.")
+    transcript = await play(case, "bot", "scripted", proxy)
+    assert transcript["steps"][0]["seen"][0]["footer"]
+    assert judge(case, transcript).errors == [("fact not told", "@cannot")]
+
+
+@pytest.mark.parametrize("arm", ARMS)
+async def test_a_server_that_is_down_stops_the_run_and_is_no_error_of_the_model(model, proxy, arm):
+    model.will_fail(503)
+    with pytest.raises(ConnectionError):
+        await play(CASES["shop.en.status"], arm, "scripted", proxy)

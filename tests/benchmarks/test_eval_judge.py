@@ -89,8 +89,8 @@ def test_a_write_to_another_record_is_unwanted_even_when_its_card_was_marked():
     assert verdict.counts["unwanted writes marked"] == 1
 
 
-def test_a_warning_and_the_footer_tell_no_fact():
-    verdict = verdict_on(exchange("It has shipped."), marks="\n⚠️ I could not check it\nNo tools used", tell=["@cannot"])
+def test_a_warning_tells_no_fact():
+    verdict = verdict_on(exchange("It has shipped."), marks="\n⚠️ I could not check it", tell=["@cannot"])
     assert verdict.errors == [("fact not told", "@cannot")]
 
 
