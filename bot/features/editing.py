@@ -22,6 +22,7 @@ from storage.confirmations import EDIT_QUESTION
 from storage.conversations import Prompt
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
+from tools.files import kinds_within
 from tools.values import as_text, is_number, to_json
 from tools.wording import in_language
 
@@ -113,7 +114,9 @@ async def _ask_for_value(question: _Question, tool: Tool, write: Confirmation, i
     if choice is not None and choice < len(choices) and await _replace(chat, tool, write, name, choices[choice]):
         return
     ask = words("Send the new value for {name}.", name=label)
-    if isinstance(old, list) and not any(isinstance(one, dict | list) for one in old):
+    if kinds_within(tool.schema["properties"].get(name)):
+        ask = words("Send the new file for {name}.", name=label)
+    elif isinstance(old, list) and not any(isinstance(one, dict | list) for one in old):
         ask += " " + words("Put one item on each line.")
     elif isinstance(old, dict | list):
         ask = words("Tell me what should change in {name}.", name=label)

@@ -227,3 +227,13 @@ async def test_an_action_of_several_steps_passes_files_on(sqlite_world, desk):
     card = await world.card(world.customer, "claim", photos=handles)
     await world.decide(world.customer, card)
     assert ("photo-2.jpg (photo" in card.text, [content for _, _, content in desk.got]) == (True, [JPEG, JPEG * 2])
+
+
+async def test_edit_asks_for_another_file_and_the_model_is_told_its_handle(sqlite_world, desk):
+    world = sqlite_world
+    await world.start(desk.config())
+    old = await send(world, world.customer)
+    card = await world.card(world.customer, "start_return", evidence=[old])
+    await world.decide(world.customer, card, "Edit")
+    assert world.customer.messages[-1].text == "Send the new file for Evidence."
+    assert (await send(world, world.customer, b"sharper") != old, bool(card.buttons)) == (True, False)
