@@ -77,7 +77,8 @@ async def refresh(chat: LockedConversation, write: Confirmation, writes: Sequenc
 
 async def _as_seen_by(chat: LockedConversation, writes: list[Confirmation], copy: CardCopy) -> list[Confirmation]:
     """An approver or admin who has lost the role learns how it ended, but gets no receipt or record."""
-    role = {Audience.APPROVER: writes[0].proposal.approver_role, Audience.ADMIN: ADMIN}.get(copy.audience)
+    approver = next(filter(None, (one.proposal.approver_role for one in writes)), None)  # /forget may have emptied some
+    role = {Audience.APPROVER: approver, Audience.ADMIN: ADMIN}.get(copy.audience)
     if not role or role in chat.config.person(await users.get(chat.tx, copy.chat_id)).roles:
         return writes
     with_a_record = (State.DONE, State.PARTIAL, State.UNKNOWN)

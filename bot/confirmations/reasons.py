@@ -2,6 +2,7 @@
 
 import re
 
+from bot.confirmations.drawing import label
 from bot.locales.words import phrase
 from storage.confirmation_records import Proposal
 
@@ -51,6 +52,7 @@ _TECHNICAL = {
     r"|That would break one of the database's rules|A value has the wrong form or size for the database": _OUR_FAULT,
 }
 _REFUSED = re.compile(r"The service (refused the request \(HTTP \d+\)|reported an error): (?P<reason>[^{\[<].*)")
+_LIMIT = re.compile(r"(\w+\.)*(?P<name>\w+)(?P<bound> ≤ [\d.]+)")  # of a daily cap
 _OWN = frozenset((*_FOR_ANYONE.values(), *_FOR_CUSTOMERS.values(), *_TECHNICAL.values()))
 
 
@@ -68,5 +70,7 @@ def _line(line: str, is_customer: bool) -> str:
         return _FOR_ANYONE.get(line, line)
     if refused := _REFUSED.fullmatch(line):
         return refused["reason"]
+    if limit := _LIMIT.fullmatch(line):
+        return label(limit["name"], {}) + limit["bound"]
     matching = (plain for pattern, plain in _TECHNICAL.items() if re.fullmatch(rf"(?:{pattern})(\.|: .*)?", line))
     return _FOR_CUSTOMERS.get(line) or next(matching, line)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from itertools import groupby
+from typing import Literal
 
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
@@ -69,7 +70,7 @@ def short_name(number: int, write: Confirmation) -> str:
 
 
 def _fits(spans: Sequence[Span], units: int = _ROOM_UNITS, entities: int = _ROOM_ENTITIES) -> bool:
-    styled = sum(one.style not in ("plain", "quoted") for one in spans)
+    styled = sum(style not in ("plain", "quoted") for style, _ in groupby(one.style for one in spans if one.text))
     return sum(len(one.text.encode("utf-16-le", "replace")) for one in spans) <= units * 2 and styled <= entities
 
 
@@ -92,19 +93,20 @@ def _list(
     outcomes: Sequence[Row] = (),
 ) -> Iterator[Span]:
     drawings = [drawing.draw(one.proposal, words, zone, is_finished=is_finished) for one in writes]
-    is_one_kind = len({one.tool for one in writes}) == 1 and not drawings[0].sentence
+    is_one_kind = len({one.tool for one in writes}) == 1
     title = f"{drawings[0].title} ({len(writes)})" if is_one_kind else words("Changes: {count}", count=len(writes))
     yield Span(title, "bold")
     entries = []
     for index, (write, drawn) in enumerate(zip(writes, drawings, strict=True)):
-        rows = _rows(drawn, has_title=not is_one_kind, is_one_of_many=len(writes) > _FEW)
+        rows = _rows(drawn, words, has_title=not is_one_kind, is_one_of_many=len(writes) > _FEW)
         if not is_finished:
             rows += [[Span(warning)] for warning in cards.warnings(write.proposal, words)]
         entries.append(rows + ([list(_on_one_line(outcomes[index]))] if outcomes else []))
-    is_spaced = any(len(rows) > 1 for rows in entries)
+    is_spaced = any(len(rows) > (2 if len(writes) > _FEW else 1) for rows in entries)
     for number, (first, *rest) in enumerate(entries, 1):
-        yield Span(f"\n\n{number}. " if is_spaced or number == 1 else f"\n{number}. ")
-        yield from map(_unstyled, (*first, *drawing.lines(rest)))
+        yield Span("\n\n" if is_spaced or number == 1 else "\n")
+        yield Span(f"{number}. ", "bold" if first[0].style == "bold" else "plain")
+        yield from (*first, *drawing.lines(rest))
     if not is_finished:
         doubts = [doubt for one in writes for doubt in one.proposal.doubts]
         yield Span("\n" if doubts else "")
@@ -118,19 +120,31 @@ def _on_one_line(outcome: Row) -> Iterator[Span]:
         yield Span(" " if span.text == "\n" else span.text, "quoted" if is_plain else span.style)
 
 
-def _rows(drawn: Drawing, *, has_title: bool, is_one_of_many: bool) -> list[Row]:
-    record = [] if is_one_of_many and drawn.names and len(drawn.record) > _FEW else drawn.record
-    heading = [drawn.sentence or [Span(drawn.title, "quoted")]] if has_title else []
-    rows = [*heading, *drawn.names, *drawn.rows, *record] or [[Span(drawn.title, "quoted")]]
+def _rows(drawn: Drawing, words: Words, *, has_title: bool, is_one_of_many: bool) -> list[Row]:
+    """A heading, what would run, and the record. Among many, each of those takes one line if it can."""
+    heading, names = drawn.sentence or ([Span(drawn.title, "bold")] if has_title else []), drawn.names
+    if not heading and len(names) == 1:
+        name, names = names[0][-1], []
+        heading = [Span(name.text, "bold" if name.style == "quoted" else name.style)]
+    rows = [[_unstyled(span, "quoted") for span in row] for row in (*names, *drawn.rows)]
+    rows = _compact(rows) if is_one_of_many else rows
+    if drawn.record and not (is_one_of_many and drawn.names and len(drawn.record) > _FEW):
+        before, record = Span(words("Before this change:"), "quoted"), _compact(drawn.record)
+        rows += [[before, Span(" "), *record[0]]] if len(record) == 1 else [[before], *record]
+    if heading:
+        rows.insert(0, [_unstyled(span, "bold") for span in heading])
+    return rows or [[Span(drawn.title, "quoted")]]
+
+
+def _compact(rows: list[Row]) -> list[Row]:
     line = drawing.side_by_side(rows)
-    is_short = drawing.is_flat(rows) and sum(len(one.text) for one in line) <= _LONGEST_LINE
-    return [line] if is_one_of_many and is_short else rows
+    return [line] if rows and drawing.is_flat(rows) and sum(len(one.text) for one in line) <= _LONGEST_LINE else rows
 
 
-def _unstyled(span: Span) -> Span:
-    """A message can have 100 styled pieces, and twenty writes should fit in one."""
+def _unstyled(span: Span, like: Literal["quoted", "bold"]) -> Span:
+    """A message can have 100 styled pieces, and twenty writes should fit in one. So one word looks like its line."""
     is_one_word = span.style == "value" and " " not in span.text and drawing.is_harmless(span.text)
-    return Span(span.text, "quoted") if is_one_word or span.style == "bold" else span
+    return Span(span.text, like) if is_one_word else span
 
 
 def _approvals(writes: Sequence[Confirmation], audience: Audience, words: Words) -> Iterator[Span]:
@@ -149,12 +163,15 @@ def _summary(writes: Sequence[Confirmation], audience: Audience, words: Words, z
         if not cards.waits_for(write, audience) or audience is Audience.FOLLOWER:
             state = "".join(one.text for one in cards.state_of(write, words, audience))
             by_state.setdefault(state, []).append(number)
+    details = {number: cards.details_of(one, words, audience, zone) for number, one in enumerate(writes, 1)}
     yield Span("\n" if by_state else "")
-    for state, numbers in by_state.items():
+    for place, (state, numbers) in enumerate(by_state.items(), 1):
         yield Span("\n" + ("" if len(numbers) == len(writes) else f"{_ranges(numbers)}: ") + state)
-    for number, write in enumerate(writes, 1):
-        if details := cards.details_of(write, words, audience, zone):
-            yield from (Span(f"\n{number}:"), *_on_one_line(details))
+        if place == len(by_state) and len(numbers) == 1:
+            yield from _on_one_line(details.pop(numbers[0]))
+    for number, spans in details.items():
+        if spans:
+            yield from (Span(f"\n{number}:"), *_on_one_line(spans))
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -4,6 +4,8 @@
 CREATE TABLE products (
     sku TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    name_es TEXT NOT NULL,
+    name_ru TEXT NOT NULL,
     name_zh TEXT NOT NULL,
     price_cents INTEGER NOT NULL,
     in_stock INTEGER NOT NULL CHECK (in_stock >= 0)
@@ -38,11 +40,11 @@ CREATE TABLE closing_prices (
 );
 
 INSERT INTO products VALUES
-    ('TEA-JAS', 'Jasmine tea', '茉莉花茶', 1250, 42),
-    ('TEA-OOL', 'Oolong tea', '乌龙茶', 1800, 7),
-    ('TEA-MAT', 'Matcha', '抹茶', 2400, 0),
-    ('POT-IRN', 'Iron teapot', '铁茶壶', 8900, 12),
-    ('SET-GFT', 'Gift set', '礼盒', 16000, 25);
+    ('TEA-JAS', 'Jasmine tea', 'Té de jazmín', 'Жасминовый чай', '茉莉花茶', 1250, 42),
+    ('TEA-OOL', 'Oolong tea', 'Té oolong', 'Улун', '乌龙茶', 1800, 7),
+    ('TEA-MAT', 'Matcha', 'Matcha', 'Матча', '抹茶', 2400, 0),
+    ('POT-IRN', 'Iron teapot', 'Tetera de hierro', 'Чугунный чайник', '铁茶壶', 8900, 12),
+    ('SET-GFT', 'Gift set', 'Set de regalo', 'Подарочный набор', '礼盒', 16000, 25);
 
 INSERT INTO orders (id, customer_id, sku, quantity, total_cents, status, placed_on) VALUES
     ('DD20250001', 101, 'TEA-JAS', 3, 3750, 'shipped', date('now', '-3 days')),

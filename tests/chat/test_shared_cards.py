@@ -78,7 +78,7 @@ async def test_twenty_price_changes_are_one_message_one_tap_and_two_edits(sqlite
     products.executemany("INSERT INTO products VALUES (?, ?, ?)", [(f"T-{n}", f"Tea no {n}", n) for n in range(1, 21)])
     await world.start(PRICES)
     card = await shared(world, *[("set_price", {"sku": f"T-{n}", "price": n + 0.5}) for n in range(1, 21)])
-    lines = [f"{n}. Name: Tea no {n} · SKU: T-{n} · Price: {n} → {n}.5" for n in range(1, 21)]
+    lines = [line for n in range(1, 21) for line in (f"{n}. Tea no {n}", f"SKU: T-{n} · Price: {n} → {n}.5")]
     assert (world.clerk.messages, card.text.splitlines()) == ([card], ["Set price (20)", "", *lines])
     assert labels(card) == ["Confirm all", "Decline all", "One by one", "Edit"]
 
@@ -250,6 +250,7 @@ async def test_writes_to_one_record_do_not_void_each_other_but_its_rules_still_h
     refunds_lower_the_total(world)
     await world.start(SAME_ORDER)
     card = await shared(world, *refunds(100, 200, 150, 50))
+    assert "on order B2\nBefore this change: Status: delivered · Total: 400" in card.text
     await world.decide(world.clerk, card, "Confirm all")
     assert refunded(world) == [100, 200, 50]
     assert "That is more than is left." in card.text

@@ -70,7 +70,7 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
         assert others["text"].count("That did not work: No such order.") == 2  # someone else's, and nobody's
         await demo.ask(CUSTOMER, "Cancel order DD20250001", "Only an order that is still pending")
         card = await demo.ask(CUSTOMER, "Cancel order DD20250002", "Cancel order DD20250002")
-        (decline,) = [button for row in card["rows"] for button in row if "Decline" in button["text"]]
+        (decline,) = [button for row in card["rows"] for button in row if "Keep order" in button["text"]]
         await demo.post(CUSTOMER, "tap", message=card["id"], data=decline["callback_data"])
         await demo.sees(CUSTOMER, "All right, nothing was changed.")
         await demo.ask(CUSTOMER, "Refund 20 on order DD20250003", "I have no tool for that")
