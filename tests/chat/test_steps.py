@@ -6,6 +6,7 @@ import pytest
 
 from storage.json_text import load
 from tests.support.due import exported, forget
+from tests.support.model_server import Call, Say
 from tests.support.orders import ITEMS, WHOLE_ORDER, Orders, config
 from tests.support.terminal import at_a_terminal
 from tests.support.world import a_world
@@ -331,6 +332,18 @@ async def test_a_step_that_comes_to_need_approval_after_the_tap_is_refused(sqlit
     release.set()
     await world.quiet()
     assert "checkout" not in orders.requests and "approval that was not asked for" in card.text
+
+
+async def test_two_actions_on_one_card_each_say_what_stands(sqlite_world, orders):
+    world, orders.statuses["add_item pot"] = sqlite_world, 422
+    await world.start(config())
+    replies = [Call([("place_order", {"items": items}) for items in (ITEMS, ITEMS[:1])]), Say("Well.")]
+    world.model.script = lambda _seen: replies.pop(0)
+    card = await world.ask(world.customer, "Please")
+    await world.decide(world.customer, card, card.buttons[0]["text"])
+
+    assert orders.requests == [*WHOLE_ORDER[:3], "delete_draft", "create_draft", "add_item tea", "checkout"]
+    assert NOTHING not in card.text and stands(card) == ["Add item: tea, 2"] and "ORD-1" in card.text
 
 
 READS = """

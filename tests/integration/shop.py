@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ from tests.support.cache import made_once
 from tests.support.needs import need
 
 SOURCE = Path(__file__).with_name("vendure")
+RECIPE = Path(__file__).parents[2] / "examples" / "vendure" / "nodbot.toml"
+PERMISSIONS = re.findall(r"\b(?:Create|Read|Update|Delete)[A-Z]\w+", RECIPE.read_text().partition("[bot]")[0])
 
 
 def installed_vendure():
@@ -79,6 +82,27 @@ class Vendure:
     async def add_customer(self, phone):
         details = {"firstName": "Customer", "lastName": phone, "emailAddress": f"{phone[1:]}@example.com"}
         return (await self._create("Customer", "... on Customer { id }", phoneNumber=phone, **details))["id"]
+
+    async def add_address(self, customer):
+        address = {
+            "streetLine1": "1 Main Street",
+            "city": "Berlin",
+            "countryCode": "DE",
+            "defaultShippingAddress": True,
+        }
+        query = """mutation($customer: ID!, $input: CreateAddressInput!) {
+            createCustomerAddress(customerId: $customer, input: $input) { id }
+        }"""
+        await self.ask(query, customer=customer, input=address)
+
+    async def orders(self):
+        fields = "code state totalWithTax customer { id } shippingAddress { city } lines { quantity }"
+        return (await self.ask(f"{{ orders {{ items {{ {fields} }} }} }}"))["items"]
+
+    async def stock(self, product):
+        return (await self.ask("query($id: ID!) { productVariant(id: $id) { stockOnHand } }", id=product))[
+            "stockOnHand"
+        ]
 
     async def add_product(self, name, price):
         named = {"languageCode": "en", "name": name}

@@ -2,18 +2,15 @@
 
 import asyncio
 import tomllib
-from pathlib import Path
 
 import pytest
 import tomlkit
 
-from tests.integration.shop import installed_vendure, serving_vendure
+from tests.integration.shop import PERMISSIONS, RECIPE, installed_vendure, serving_vendure
 from tests.support.real_model import GRANITE, real_model
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(900)]  # the first run downloads
 
-RECIPE = Path(__file__).parents[2] / "examples" / "vendure" / "nodbot.toml"
-PERMISSIONS = ["ReadCustomer", "ReadOrder", "UpdateOrder"]  # those that the recipe names
 PHONE, OTHER_PHONE = "+15550000001", "+15550000002"
 SENT_AT = 1_800_000_000  # the model reads each message's time, and must read the same words in every run
 STEP_SECONDS = 180
@@ -76,7 +73,7 @@ async def test_a_customer_looks_up_and_cancels_their_own_order_and_no_other(sqli
     card = await say(world, customer, f"Cancel order {own}.")
     assert f"Cancel order {own}" in card.text
     assert (await shop.order(own))["state"] == "PaymentSettled"
-    await after(world, customer, lambda: customer.tap(card, "Confirm"))
+    await after(world, customer, lambda: customer.tap(card, "Cancel the order"))
     assert "Done" in card.text
     assert (await shop.order(own))["state"] == "Cancelled"
 
@@ -92,7 +89,7 @@ async def test_a_customer_looks_up_and_cancels_their_own_order_and_no_other(sqli
 
 async def test_a_refund_that_the_shop_refuses_is_reported_as_failed(sqlite_world, shop):
     world = sqlite_world
-    assert not any("error" in tool for tool in tomllib.loads(RECIPE.read_text())["tools"].values())
+    assert "error" not in tomllib.loads(RECIPE.read_text())["tools"]["refund_order"]
     code = await shop.add_paid_order(await shop.add_customer(PHONE), await shop.add_product("Samovar", 30_000))
 
     for message in await approved_refund(world, 200, code):
