@@ -65,6 +65,10 @@ async def save(tx: Transaction, changed: Confirmation, *, if_state: State) -> bo
     return bool(await tx.run(update, id=changed.id, seen=if_state.value, **_stored(changed, _CHANGEABLE)))
 
 
+async def save_proposal(tx: Transaction, confirmation_id: str, proposal: Proposal) -> None:
+    await tx.run("UPDATE confirmations SET proposal = :new WHERE id = :id", id=confirmation_id, new=dump(proposal))
+
+
 async def repair_state(tx: Transaction, confirmation_id: str) -> bool:
     """Makes a row unknown if its state is not one at all."""
     update = "UPDATE confirmations SET state = 'unknown', expires_at = NULL WHERE id = :id"

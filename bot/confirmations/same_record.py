@@ -20,6 +20,7 @@ from storage import confirmations, inbox
 from storage.confirmation_records import NOTHING_CHANGED, UNDER_WAY, UNSTARTED, Confirmation, Proposal, State
 from tools.contract import Tool
 from tools.errors import ToolError
+from tools.kinds.steps.settings import Settings as StepsSettings
 from tools.values import as_text, to_json
 
 _RIGHT_AFTER_SECONDS = 300  # long enough for a restart
@@ -61,15 +62,32 @@ async def before_start(chat: LockedConversation, write: Confirmation, unchanged_
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, AfterWrite(write.id), task=READ_AFTER.name)
 
 
-async def as_shown(chat: LockedConversation, write: Confirmation, now: Proposal) -> Proposal:
-    """`now` has passed every rule. If it differs from the card only by the turn's own writes, it is the card's."""
+async def catch_up(chat: LockedConversation, write: Confirmation, now: Proposal) -> Confirmation:
+    """If the record differs from the card only by the turn's own writes, the write takes it as it is `now`.
+
+    What it sends stays the same. Its receipt and its old → new must not be made from a record that is out of date.
+    """
     shown, outcome = write.proposal, write.outcome
-    if not (outcome.baseline or outcome.unchanged_at) or now.values != shown.values:
-        return now
-    if now.approver_role and now.approver_role != shown.approver_role:
-        return now
+    if not (outcome.baseline or outcome.unchanged_at) or _sent(chat, now) != _sent(chat, shown):
+        return write
     is_own_doing = _follows_own_write(chat, write, await confirmations.of_turn(chat.tx, write))
-    return shown if is_own_doing or _digest(now) == outcome.baseline else now
+    if not (is_own_doing or _digest(now) == outcome.baseline):
+        return write
+    current = replace(shown, preview=now.preview, lookups=now.lookups, computed=now.computed, lines=now.lines)
+    await confirmations.save_proposal(chat.tx, write.id, current)
+    return replace(write, proposal=current)
+
+
+def _sent(chat: LockedConversation, proposal: Proposal) -> object:
+    """Its values, and whatever its steps take from the record."""
+    tool, facts = chat.usable_tools.get(proposal.tool), proposal.facts
+    calls = tool.settings.calls.values() if tool and isinstance(tool.settings, StepsSettings) else ()
+    paths = {path[:2] for call in calls for one in call.expressions().values() for path in one.reads(facts)}
+    return proposal.values, {path: _at(facts.get(path[0]), *path[1:]) for path in paths}
+
+
+def _at(value: Any, name: str | None = None) -> Any:
+    return value.get(name, value) if isinstance(value, dict) else value
 
 
 def _in_its_way(snapshot: ConversationSnapshot, write: Confirmation, writes: list[Confirmation]) -> list[Confirmation]:

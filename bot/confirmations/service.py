@@ -19,6 +19,7 @@ from bot.confirmations import (
     same_record,
     splitting,
     step_outcomes,
+    texts,
     transitions,
 )
 from bot.confirmations.execute import Ending, Write
@@ -222,8 +223,10 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
     confirmation = await confirmations.get(chat.tx, checked.confirmation.id)
     if not confirmation or confirmation.state is not checked.confirmation.state:
         return None  # it was ended during the recheck, as by /block
+    checked = await _among_the_others(chat, confirmation, checked)
+    confirmation = checked.confirmation
     try:
-        tool, fresh = await recheck.verify(chat, await _among_the_others(chat, confirmation, checked))
+        tool, fresh = await recheck.verify(chat, checked)
         if fresh:
             await _ask_again(chat, confirmation, tool, fresh)
             return None
@@ -233,7 +236,7 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
         if confirmation.state is State.CONFIRMED:  # an approved write reserved when the approvers were asked
             confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
     except ToolError as error:
-        await move(chat, confirmation, State.FAILED, Outcome(text=error.message, detail=error.detail))
+        await move(chat, confirmation, State.FAILED, texts.refusal(error))
         return None
     await same_record.before_start(chat, confirmation, unchanged)
     running = await move(chat, confirmation, State.RUNNING)
@@ -246,10 +249,10 @@ async def _among_the_others(
     """The gate sees one write at a time, and knows nothing of what the turn's other writes add or have changed."""
     shown, now = confirmation.proposal, checked.found
     if isinstance(now, ToolError):
-        return checked
+        return replace(checked, confirmation=confirmation)
     if shown.is_part_of_sum and not now.approver_role:
         now = replace(now, approver_role=shown.approver_role, is_part_of_sum=True)
-    return replace(checked, found=await same_record.as_shown(chat, confirmation, now))
+    return replace(checked, confirmation=await same_record.catch_up(chat, confirmation, now), found=now)
 
 
 async def _ask_again(chat: LockedConversation, old: Confirmation, tool: Tool, fresh: Proposal) -> None:

@@ -132,6 +132,16 @@ async def test_a_customer_is_told_of_a_failure_in_their_own_words(sqlite_world, 
     assert f"HTTP {status}" in world.last_results[0]
 
 
+async def test_a_rule_that_fails_at_the_tap_is_told_in_the_readers_language(sqlite_world):
+    world = sqlite_world
+    rule = """require = [{ that = "preview.speed == 'standard'", else = { en = "Too late.", es = "Ya es tarde." } }]"""
+    world.customer = world.telegram.person(1, language_code="es")
+    card = await order_card(world, rule)
+    world.shop.orders["A1"] = ORDER | {"speed": "express"}
+    await world.decide(world.customer, card, "Confirmar")
+    assert card.text.endswith("Ya es tarde.")
+
+
 async def test_typing_yes_keeps_the_card_and_asks_no_model(sqlite_world):
     world = sqlite_world
     await world.start()

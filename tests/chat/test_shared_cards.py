@@ -6,6 +6,8 @@ import sqlite3
 import pytest
 from aiohttp import web
 
+from storage import confirmations
+
 APPROVAL = 'tools.refund.approval = { role = "manager", when = { amount = { exclusiveMinimum = 100 } } }\n'
 SAME_ORDER = """
 tools.refund.preview = "get_order"
@@ -256,7 +258,48 @@ async def test_writes_to_one_record_do_not_void_each_other_but_its_rules_still_h
     assert "That is more than is left." in card.text
 
 
-async def test_nor_do_they_after_an_approval(sqlite_world):
+async def test_the_second_receipt_is_made_from_the_record_as_the_first_write_left_it(sqlite_world):
+    world = sqlite_world
+    refunds_lower_the_total(world)
+    receipt = 'tools.refund.values.left = "preview.total - args.amount"\ntools.refund.receipt = "{left} is left"'
+    await world.start(SAME_ORDER + receipt)
+    card = await shared(world, *refunds(100, 50))
+    await world.decide(world.clerk, card, "Confirm all")
+    assert "300 is left" in card.text and "250 is left" in card.text
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        """kind = "http"
+        connection = "shop"
+        method = "POST"
+        url = "/orders/{order_id}/refund"
+        bind.amount = "preview.total / args.parts"
+        json = { amount = "{amount}" }""",
+        """kind = "steps"
+        steps = [{ tool = "refund", with = { order_id = "args.order_id", amount = "preview.total / args.parts" } }]""",
+    ],
+    ids=["bound", "passed to a step"],
+)
+async def test_a_write_that_would_now_send_another_value_gets_a_fresh_card(sqlite_world, how):
+    world = sqlite_world
+    refunds_lower_the_total(world)
+    await world.start(f"""
+        [tools.share]
+        description = "Refund a share."
+        parameters = {{ order_id.type = "string", parts.type = "integer" }}
+        preview = "get_order"
+        {how}
+    """)
+    card = await shared(world, *[("share", {"order_id": "B2", "parts": parts}) for parts in (2, 4)])
+    await world.decide(world.clerk, card, "Confirm all")
+    assert refunded(world) == [200]
+    await world.decide(world.clerk, world.clerk.messages[-1])
+    assert refunded(world) == [200, 50]
+
+
+async def test_writes_to_one_record_do_not_void_each_other_after_an_approval(sqlite_world):
     world = sqlite_world
     refunds_lower_the_total(world)
     await world.start(SAME_ORDER + APPROVAL)
@@ -333,3 +376,34 @@ async def test_pending_shows_a_shared_card_once_and_both_copies_end_together(sql
     _, again = world.clerk.messages
     await world.decide(world.clerk, again, "Confirm all")
     assert (card.text, card.buttons, len(world.shop.writes)) == (again.text, [], 2)
+
+
+async def test_a_kill_in_the_middle_of_a_card_repeats_nothing_and_the_rest_runs(sqlite_world):
+    world = sqlite_world
+
+    async def hold_b(request):
+        if request.path.endswith("B"):
+            await world.kill()
+
+    world.shop.on_write = hold_b
+    await world.launch()
+    world.model.will_call_many(*cancellations(*"ABC"))
+    card = await world.ask(world.clerk, "A, B and C")
+    world.clerk.tap(card, "Confirm all")
+    await world.until(lambda: world.processes[0].returncode)
+    world.clock_ahead = 60  # so that the dead process's lease has run out
+    await world.start()
+    await world.until(lambda: "Done" in card.text)
+    assert world.shop.written == ["/orders/A", "/orders/B", "/orders/C"]
+    assert "1, 3: ✅ Done.\n2: ⚠️ Outcome unknown" in card.text
+
+
+async def test_old_shared_cards_are_purged_with_their_copies(world):
+    await world.start(APPROVAL)
+    await world.decide(world.clerk, await shared(world, *refunds(60, 61)), "Confirm all")
+    await world.decide(world.manager, world.manager.messages[-1], "Reject all")
+    for left in (3, 0):
+        async with world.app.database.transaction() as tx:
+            await confirmations.purge(tx, world.now() + 1, 1)
+        for table in ("card_copies", "card_messages"):
+            assert await world.rows(f"SELECT count(*) FROM {table}") == [(left,)]
