@@ -41,7 +41,7 @@ _RESULTS: dict[str, Sentence] = {
 _UNFINISHED: dict[str, Sentence] = {
     "awaiting approval": ("A manager has to approve that. You will hear when they decide.", "需要经理批准，请稍候。"),
     "declined": ("All right, nothing was changed.", "好的，没有做任何更改。"),
-    "unknown": ("It is not known whether that took effect. The admins have been parts.", "结果未知，已通知管理员。"),
+    "unknown": ("It is not known whether that took effect. The admins have been told.", "结果未知，已通知管理员。"),
 }
 _NOT_RUN = ("That did not run ({status}). {reason}", "没有执行（{status}）。{reason}")
 _REFUSED = ("That did not work: {error}", "没有成功：{error}")

@@ -28,7 +28,7 @@ PEOPLE = (
             "Look up order DD20250003",
             "Refund 20 on order DD20250003",
             "Refund 150 on order DD20250003",
-            "Cancel order DD20250004",
+            "Cancel orders DD20250002 and DD20250004",
             "What is in stock?",
             "给订单 DD20250005 退款 12.5",
         ),

@@ -87,6 +87,6 @@ def _this_turn(messages: list[Json]) -> tuple[str, list[Outcome]]:
 
 def _parsed(text: str) -> Any:
     try:
-        return orjson.loads(text)
+        return orjson.loads(text.partition("\n[")[0])  # advice to the model may follow a result
     except ValueError:
         return text
