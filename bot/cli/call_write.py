@@ -57,7 +57,7 @@ class TerminalWrite:
             return ending
         text, detail = ending.outcome.text or ending.outcome.why, ending.outcome.detail
         if progress := ending.outcome.progress:
-            text += "".join(span.text for span in step_lines.listed(progress, words_for("en")))
+            text += "".join(span.text for span in step_lines.listed(progress, words_for("en"), zone=chat.zone))
         if ending.state is State.PARTIAL:
             raise Broke(f"Only partly done. {text}", detail)
         if ending.state is State.FAILED:

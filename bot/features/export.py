@@ -200,7 +200,7 @@ def _card(snapshot: ConversationSnapshot, confirmation: Confirmation, *, whole: 
         "tool": confirmation.tool,
         "arguments": proposal.arguments,
         "preview": proposal.preview,
-        "card": "".join(span.text for span in cards.describe(proposal, snapshot.words)),
+        "card": "".join(span.text for span in cards.describe(proposal, snapshot.words, zone=snapshot.zone)),
         "state": reports.status(confirmation),
-        "outcome": "".join(span.text for span in cards.outcome_of(confirmation, snapshot.words)),
+        "outcome": "".join(span.text for span in cards.outcome_of(confirmation, snapshot.words, zone=snapshot.zone)),
     }

@@ -3,6 +3,8 @@
 The console has no way of its own to act: it calls what the admin's tap or command in the chat would.
 """
 
+from functools import partial
+
 from aiohttp import web
 
 from bot.chat.buttons import Decision
@@ -36,15 +38,15 @@ async def index(request: web.Request) -> web.Response:
         "writes",
         sections=sections,
         most=_MOST_SHOWN,
-        describe=_describe,
+        describe=partial(_describe, request),
         names=await browsing.names(database, [one.user_id for some in sections.values() for one in some[:_MOST_SHOWN]]),
         paused=await is_paused(database),
     )
 
 
-def _describe(confirmation: Confirmation) -> list[Span]:
-    words = words_for("en")
-    return [*cards.describe(confirmation.proposal, words), *cards.record_now(confirmation, words)]
+def _describe(request: web.Request, confirmation: Confirmation) -> list[Span]:
+    words, zone = words_for("en"), console_of(request).services.config.zone
+    return [*cards.describe(confirmation.proposal, words, zone=zone), *cards.record_now(confirmation, words)]
 
 
 async def show(request: web.Request) -> web.Response:
@@ -54,7 +56,9 @@ async def show(request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text="There is no such write.")
     asks = bool(verdict) and write.state is State.UNKNOWN
     names = await browsing.names(database, [write.user_id])
-    return render(request, "write", write=write, verdict=verdict, asks=asks, describe=_describe, names=names)
+    return render(
+        request, "write", write=write, verdict=verdict, asks=asks, describe=partial(_describe, request), names=names
+    )
 
 
 async def settle(request: web.Request) -> web.Response:
