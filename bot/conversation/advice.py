@@ -8,10 +8,7 @@ from bot.gate.results import Result
 from bot.grounding.ledger import SENT_BACK, parsed
 from storage.confirmation_records import Doubt
 from tools.contract import Tool
-from tools.settings import Effect
 from tools.values import to_json
-
-_MOST_NAMED = 4
 
 
 def is_empty(value: Any) -> bool:
@@ -46,16 +43,13 @@ def after_receipt(receipt: str) -> str:
     )
 
 
-def for_made_up_values(doubts: Sequence[Doubt], tool: Tool, tools: Mapping[str, Tool]) -> str:
+def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     values = {doubt.argument: doubt.value for doubt in doubts}
-    lists = [one.name for one in tools.values() if _lists_records(one) and one is not tool][:_MOST_NAMED]
-    look = f"Look it up with {' or '.join(lists)}" if lists else "Look it up"
     error = f"Not run: the user did not give this {' or '.join(values)}, and no result has it."
-    return to_json({"error": error, SENT_BACK: values, "next": f"{look}, or ask the user for it. Do not guess."})
-
-
-def _lists_records(tool: Tool) -> bool:
-    return tool.effect is Effect.READ and not isinstance(tool.action, BuiltinAction) and not tool.schema["required"]
+    step = "Look it up with a tool, or ask the user for it."
+    if records_follow:
+        step = "Their own records follow. Call again with the one that they mean, or ask them which."
+    return to_json({"error": error, SENT_BACK: values, "next": step})
 
 
 def for_made_up_answer(figures: Sequence[str], claims: Sequence[str]) -> str:

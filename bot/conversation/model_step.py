@@ -1,6 +1,7 @@
 """One request to the model, and what comes of its reply."""
 
 import logging
+import re
 import secrets
 import time
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 RETRY = "retry"  # a prompt
 _ALERT_SECONDS = 1800
+_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Done\. The user|Nothing was found\.).*\] *$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +76,16 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
         if smaller and error.room and not step.meter.bill:
             return Failed(error, None, smaller)
         return Failed(error, budgets.request_row(snapshot, started, error), smaller)
+    reply = _without_our_notes(reply)
     spent, calls = budgets.request_row(snapshot, started, reply), reply.message.calls if allow_calls else ()
     return Replied(reply, spent, calls, await review.of_reply(snapshot, window, checker, reply.message.text, calls))
+
+
+def _without_our_notes(reply: Reply) -> Reply:
+    """Small models copy the program's notes into their own words."""
+    text = _OUR_NOTE.sub("", reply.message.text).rstrip()
+    is_changed = text and len(text) < len(reply.message.text.rstrip())
+    return replace(reply, message=replace(reply.message, text=text)) if is_changed else reply
 
 
 def calls_in(found: Found) -> dict[int, ToolCall]:

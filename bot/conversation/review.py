@@ -1,5 +1,6 @@
 """What comes of a reply's checks. Something made up goes back to the model once; after that it is marked."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -8,17 +9,20 @@ from bot.conversation import advice, held_reads
 from bot.conversation.checks import AnswerCheck, CallCheck, Checker
 from bot.conversation.window import Window, told_by_program
 from bot.gate.gate import Gate
+from bot.grounding.arithmetic import IDENTIFIES
 from bot.grounding.ledger import ANSWER_CHECK, Ledger
-from bot.models.messages import Message, ToolCall, load_message
+from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, load_message
 from bot.runtime import access
-from bot.runtime.config import ActiveConfig
+from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Slot, Turn
 from storage import history
 from tools.errors import Refused
+from tools.settings import Effect
 
 MADE_UP = "made up"  # the audit's detail for a call that was sent back
 _OLDER_MESSAGES = 500
+_MOST_LOOK_UPS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,11 @@ class Review:
     calls: Sequence[CallCheck]
     sent_back: frozenset[int] = frozenset()  # the places of those calls
     sends_answer_back: bool = False
+    look_ups: tuple[str, ...] = ()  # reads that the program now makes for the model
+
+    def told(self, index: int) -> str:
+        """The result of a call that is sent back."""
+        return advice.for_made_up_values(self.calls[index].made_up, records_follow=bool(self.look_ups))
 
     def passes(self, index: int) -> bool:
         return index not in self.sent_back and not self.calls[index].addresses
@@ -41,15 +50,20 @@ async def of_reply(
     snapshot: ConversationSnapshot, window: Window, checker: Checker, text: str, calls: Sequence[ToolCall]
 ) -> Review:
     assert snapshot.turn
-    found = await decide(snapshot.config, checker, text, calls, snapshot.turn.sent_back)
+    found = await decide(snapshot.config, snapshot.person, checker, text, calls, snapshot.turn.sent_back)
     if window.summary and any(check.doubts or check.addresses for check in found.calls):
         checker = await _with_older_messages(snapshot, window, checker)
-        return await decide(snapshot.config, checker, text, calls, snapshot.turn.sent_back)
+        return await decide(snapshot.config, snapshot.person, checker, text, calls, snapshot.turn.sent_back)
     return found
 
 
 async def decide(
-    config: ActiveConfig, checker: Checker, text: str, calls: Sequence[ToolCall], sent_back: Collection[str]
+    config: ActiveConfig,
+    person: Person,
+    checker: Checker,
+    text: str,
+    calls: Sequence[ToolCall],
+    sent_back: Collection[str],
 ) -> Review:
     """`sent_back` names what has had its second chance in this turn."""
     wanted = config.settings.checks
@@ -63,7 +77,34 @@ async def decide(
     can_tell = not checker.sources.has_picture
     back = {i for i, call in enumerate(calls) if checks[i].made_up and can_tell and call.name not in sent_back}
     is_wrong = bool(answer.claims or (answer.figures and can_tell))
-    return Review(answer, checks, frozenset(back), is_wrong and not calls and ANSWER_CHECK not in sent_back)
+    guessed = [
+        f"{calls[i].name} {one.argument}"
+        for i in back
+        for one in checks[i].made_up
+        if IDENTIFIES.search(one.argument.lower())
+    ]
+    look_ups = _own_records(checker, person, " ".join(guessed), [call.name for call in calls])
+    return Review(answer, checks, frozenset(back), is_wrong and not calls and ANSWER_CHECK not in sent_back, look_ups)
+
+
+def _own_records(checker: Checker, person: Person, guessed: str, called: Collection[str]) -> tuple[str, ...]:
+    """The reads that list the person's own records of the kind whose id was guessed. It saves the model a request."""
+    kinds = [word.removesuffix("s") for word in re.findall("[a-z]{4,}", guessed.lower())]
+    made = {
+        *called,
+        *(entry.message.name for entry in checker.sources.results if isinstance(entry.message, ToolResult)),
+    }
+    return tuple(
+        name
+        for name, tool in checker.tool_set.tools.items()
+        if tool.effect is Effect.READ and not tool.schema["required"] and name not in made
+        if tool.identities and all(person.identity[one] for one in tool.identities)
+        if any(kind in name.lower() for kind in kinds)
+    )[:_MOST_LOOK_UPS]
+
+
+def look_up_calls(names: Sequence[str], number: int) -> AssistantMessage:
+    return AssistantMessage("", tuple(ToolCall(f"list{number}_{i}", name, "{}") for i, name in enumerate(names)))
 
 
 async def _with_older_messages(snapshot: ConversationSnapshot, window: Window, checker: Checker) -> Checker:
@@ -87,10 +128,10 @@ async def send_answer_back(chat: LockedConversation, turn: Turn, found: AnswerCh
 
 
 async def slots_for(chat: LockedConversation, turn: Turn, calls: Sequence[ToolCall], review: Review) -> list[Slot]:
-    slots, tools = [Slot(doubts=check.doubts) for check in review.calls], chat.tool_set.tools
+    slots, turn.look_ups = [Slot(doubts=check.doubts) for check in review.calls], list(review.look_ups)
     for index, (call, check, slot) in enumerate(zip(calls, review.calls, slots, strict=True)):
-        if index in review.sent_back and call.name in tools:
-            slot.content, slot.is_error = advice.for_made_up_values(check.made_up, tools[call.name], tools), True
+        if index in review.sent_back:
+            slot.content, slot.is_error = review.told(index), True
             turn.sent_back.append(call.name)
             gate = Gate.of(chat)
             values = ", ".join(doubt.value for doubt in check.made_up)

@@ -110,6 +110,8 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
             return Wait()
         sources = await tool_step.close_reply(chat, chat.turn, untold, user_moved_on=user_moved_on)
         untold = untold and await endings.untold(chat)
+        if chat.turn and chat.turn.look_ups:
+            return RunTools(tool_step.open_look_ups(chat.turn))
 
     if not chat.config.admits(chat.person):
         chat.turn = None

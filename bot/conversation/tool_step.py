@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
 from bot.confirmations import service
-from bot.conversation import advice, held_reads, reports
+from bot.conversation import advice, held_reads, reports, review
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict
@@ -130,6 +130,12 @@ async def _fill_slot(
             await chat.send(file)
         if tool:
             turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
+
+
+def open_look_ups(turn: Turn) -> dict[int, ToolCall]:
+    turn.reply, turn.look_ups = review.look_up_calls(turn.look_ups, turn.id), []
+    turn.slots = [Slot() for _ in turn.reply.calls]
+    return dict(enumerate(turn.reply.calls))
 
 
 def calls_to_resume(chat: LockedConversation, turn: Turn) -> dict[int, ToolCall]:

@@ -89,7 +89,7 @@ class _Conversation:
         for number in count():
             message = await self._ask(allow_calls=number < config.limits.tool_rounds)
             checker = Checker.of(self._tool_set, Ledger(language, config.zone, self._history), now)
-            found = await review.decide(config, checker, message.text, message.calls, sent_back)
+            found = await review.decide(config, gate.person, checker, message.text, message.calls, sent_back)
             if found.sends_answer_back:
                 sent_back.append(ANSWER_CHECK)
                 self._history += review.correction(found.answer, len(self._history))
@@ -100,6 +100,9 @@ class _Conversation:
             sent_back += (message.calls[index].name for index in found.sent_back)
             made += (self._made(number, call) for i, call in enumerate(message.calls) if i not in found.sent_back)
             self._history += await asyncio.gather(*map(partial(self._tool_result, found), count(), message.calls))
+            if found.look_ups:
+                self._history.append(listing := review.look_up_calls(found.look_ups, len(self._history)))
+                self._history += [await self._run(call) for call in listing.calls]
         return made, message.text
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
@@ -119,14 +122,14 @@ class _Conversation:
         return MadeCall(reply, call.name, call.arguments, arguments)
 
     async def _tool_result(self, found: Review, index: int, call: ToolCall) -> ToolResult:
-        tools = self._gate.tools
         if index in found.sent_back:
-            told = advice.for_made_up_values(found.calls[index].made_up, tools[call.name], tools)
-            return ToolResult(call.id, call.name, told, is_error=True)
-        if not found.passes(index):
-            result, card = failure("Not run: the user declined it."), ""
-        else:
-            result, card = await self._result(call) if index < MAX_CALLS_PER_REPLY else (failure("Too many calls."), "")
+            return ToolResult(call.id, call.name, found.told(index), is_error=True)
+        if not found.passes(index) or index >= MAX_CALLS_PER_REPLY:
+            return ToolResult(call.id, call.name, failure("Not run.").content, is_error=True)
+        return await self._run(call)
+
+    async def _run(self, call: ToolCall) -> ToolResult:
+        (result, card), tools = await self._result(call), self._gate.tools
         content = result.content if card else advice.with_next_step(result, tools.get(call.name), tools)
         return ToolResult(call.id, call.name, content, not result.ok, card)
 

@@ -6,11 +6,14 @@ from datetime import time
 from decimal import Decimal
 from functools import cached_property
 
-from bot.grounding.arithmetic import IDENTIFIES, Arithmetic, rounding
+from bot.grounding.arithmetic import ABOUT_TIME, IDENTIFIES, Arithmetic, rounding
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
 from bot.grounding.mentions import Day, Kind, Mention
 from bot.grounding.sources import EXAMPLE, Sources, words_in
+from bot.grounding.vocabulary import languages_of, vocabulary
+from bot.models.messages import ToolResult
+from tools.folding import fold
 
 MAY_HOLD_ONE = re.compile(r"\d|\w\.[^\W\d_]{2}|://")
 _LIST_ITEM = re.compile(r"^[ \t>#*_]*(?:(\d\d?)[.)、）](?!\d)|[-*•] )", re.MULTILINE)
@@ -22,7 +25,6 @@ _STREET = re.compile(
     rf"(?P<other>{_NAME}(?: {_NAME}){{0,2}}),? (?:д\. ?|дом |n[º°] ?|#)?\d{{1,5}}"
 )
 _MEASURES = re.compile("price|total|amount|cost|qty|quantity|stock|balance")
-_ABOUT_TIME = re.compile("day|hour|min|week|month|year|time|dur")
 _UNIT_FACTORS = (7, 12, 24, 30, 60)
 _SMALL = 32
 _MOST_CHECKED = 2000  # figures of one answer
@@ -35,7 +37,7 @@ def unsourced(answer: str, sources: Sources) -> list[Mention]:
         return []
     numbering = {item.start(1) for item in _LIST_ITEM.finditer(answer)}
     mentions = [one for one in sources.ledger.read(answer) if one.start not in numbering]
-    check = _Check(sources, len(_LIST_ITEM.findall(answer)))
+    check = _Check(sources, answer)
     direct = {one: check.is_given(one) for one in mentions[:_MOST_CHECKED]}
     shown = [one for one, is_given in direct.items() if is_given]
     missing: list[Mention] = []
@@ -69,7 +71,7 @@ def _with_streets(answer: str, missing: list[Mention], sources: Sources) -> list
 @dataclass
 class _Check:
     sources: Sources
-    listed: int  # items in the answer's own lists
+    answer: str
 
     @cached_property
     def _calendar(self) -> Calendar:
@@ -77,7 +79,16 @@ class _Check:
 
     def is_given(self, mention: Mention) -> bool:
         """As it stands. Nearly every figure of a true answer ends here."""
-        return any(_can_mean(found, mention) for found in self.sources.find(mention.readings))
+        found = self.sources.find(mention.readings)
+        return any(_can_mean(one, mention) for one in found if not self._is_the_clock_by_mistake(one))
+
+    def _is_the_clock_by_mistake(self, found: Found) -> bool:
+        """Small models give the time of the message as that of a booking."""
+        if found.passage.key != "sent" or found.mention.kind is not Kind.TIME:
+            return False
+        has_results = any(isinstance(entry.message, ToolResult) for entry in self.sources.this_turn)
+        words = vocabulary(languages_of(self.answer, self.sources.ledger.language))
+        return has_results and not any(now in fold(self.answer) for now in words.now)
 
     def is_derived(self, mention: Mention, shown: list[Mention]) -> bool:
         sources = self.sources
@@ -109,7 +120,7 @@ class _Check:
         is_small = kind is Kind.NUMBER and number < _SMALL and mention.text.isdecimal()
         if kind is Kind.NUMBER and not number % 1 and self._is_a_count_or_part_of_a_date(int(number)):
             return True
-        arithmetic = Arithmetic(sources, shown)
+        arithmetic = Arithmetic(sources, shown, is_money=kind is Kind.MONEY)
         in_cents = [number * 100] if not is_small and kind is not Kind.PERCENT and self._has_cents else []
         return any(arithmetic.explains(one, is_small=is_small) for one in (number, *map(Decimal.normalize, in_cents)))
 
@@ -125,7 +136,7 @@ class _Check:
         if mention.kind is Kind.DURATION:
             others = [one for factor in _UNIT_FACTORS for one in (number * factor, number / factor)]
             return any(
-                found.mention.kind is Kind.DURATION or _ABOUT_TIME.search(found.passage.key)
+                found.mention.kind is Kind.DURATION or ABOUT_TIME.search(found.passage.key)
                 for found in self.sources.find(others)
             )
         others = [number / 100] if mention.kind is Kind.PERCENT else [number * 100] * self._has_cents
@@ -136,7 +147,7 @@ class _Check:
         return any(one != number and abs(one - number) <= rounding(number, whole=True) for one in recent)
 
     def _is_a_sum_of_durations(self, number: Decimal, shown: list[Mention]) -> bool:
-        passages = [one for entry in self.sources.results for one in entry.passages if _ABOUT_TIME.search(one.key)]
+        passages = [one for entry in self.sources.results for one in entry.passages if ABOUT_TIME.search(one.key)]
         mentions = [*(one for one in shown if one.kind is Kind.DURATION), *(m for p in passages for m in p.mentions)]
         lengths = [one.numbers[0] for one in mentions if one.numbers][:_SMALL]
         parts = {part for length in lengths if length > 60 for part in divmod(length, 60)}  # "1 hour 30 minutes"
@@ -144,7 +155,9 @@ class _Check:
 
     def _is_a_count_or_part_of_a_date(self, number: int) -> bool:
         lengths = [length for entry in self.sources.results for length in entry.lengths]
-        if number <= max([1, self.listed, len(self.sources.results), *lengths]) or number == sum(lengths):
+        if number <= max(
+            [1, len(_LIST_ITEM.findall(self.answer)), len(self.sources.results), *lengths]
+        ) or number == sum(lengths):
             return True
         hours = [time(hour) for hour in (number, number + 12) if hour < 24]
         if any(self.sources.find([Day(0, 0, number), *hours])):
@@ -160,7 +173,7 @@ def _can_mean(found: Found, mention: Mention) -> bool:
         is_other = (
             is_in_a_sentence or found.mention.kind is Kind.MONEY or _MEASURES.search(key) or IDENTIFIES.search(key)
         )
-        return not is_other or bool(_ABOUT_TIME.search(key)) or found.mention.kind is Kind.DURATION
+        return not is_other or bool(ABOUT_TIME.search(key)) or found.mention.kind is Kind.DURATION
     if mention.kind is Kind.MONEY:
         return found.mention.kind in (Kind.MONEY, Kind.NUMBER) and not IDENTIFIES.search(key)
     return True

@@ -17,6 +17,7 @@ from bot.grounding.mentions import Kind, Mention
 from bot.grounding.sources import Sources
 
 IDENTIFIES = re.compile(r"(?:^|[_ .-])(?:ids?|no|nr|number|code|sku|ref|reference|key|zip|phone|year)$|[a-z]{4}ids?$")
+ABOUT_TIME = re.compile(r"days|hours|mins|minutes|weeks|months|years|duration|lead_?time|^eta")
 _AMOUNTS = (Kind.NUMBER, Kind.MONEY, Kind.DURATION)
 _MOST_SAID, _MOST_IN_A_ROW, _MOST_IN_A_SUBSET, _MOST_OPERANDS, _MOST_FIELDS = 12, 8, 10, 80, 1000
 _ONE = Decimal(1)
@@ -26,6 +27,7 @@ _ONE = Decimal(1)
 class Arithmetic:
     sources: Sources
     shown: Sequence[Mention] = ()  # the figures of the same answer that have a source
+    is_money: bool = False
 
     def explains(self, number: Decimal, *, is_small: bool) -> bool:
         """A small whole number is too easy to hit, so it gets only the simplest steps."""
@@ -52,8 +54,9 @@ class Arithmetic:
         """Each of one result, and of all the results together."""
         columns = defaultdict[tuple[int, str], list[Decimal]](list)
         for place, passage, number in self._fields:
-            columns[place, passage.key].append(number)
-            columns[-1, passage.key].append(number)
+            if not (self.is_money and ABOUT_TIME.search(passage.key)):
+                columns[place, passage.key].append(number)
+                columns[-1, passage.key].append(number)
         return [column for column in columns.values() if len(column) > 1]
 
     @cached_property

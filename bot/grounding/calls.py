@@ -35,7 +35,7 @@ _MONEY = re.compile("amount|price|total|cost|sum|fee|cents")
 _NOT_MONEY = re.compile("qty|quantity|stock|count$|minutes|days")
 # Words that a model puts where a value should be, and words that it adds to or spells out in an address.
 _STAND_INS = frozenset(
-    words_in("new old your my user customer address name unknown nueva dirección новый адрес 新地址")
+    words_in("new old your my user customer address name unknown example nueva dirección новый адрес 新地址")
 )
 _FILLERS = frozenset(
     words_in(
@@ -280,7 +280,9 @@ class _Judge:
     def _is_computed(self, number: Decimal, is_money: bool) -> bool:
         if not is_money and any(number in entry.lengths for entry in self.sources.results):
             return True
-        return Arithmetic(self.sources).explains(number, is_small=not is_money and number < 32 and not number % 1)
+        return Arithmetic(self.sources, is_money=is_money).explains(
+            number, is_small=not is_money and number < 32 and not number % 1
+        )
 
 
 def _can_mean(found: Found, *, is_small_id: bool, is_money: bool) -> bool:

@@ -45,8 +45,8 @@ _CHANGES = (
     _Change(
         "book|reserv|schedul|add|order|place|creat|remov|delet|send|refund|agend|añad|pedi|pide|elimin|reembols|devuel"
         "|запис|запиш|брон|добав|заказ|оформ|удал|возвра|верн|预约|预订|订|加|删|退",
-        "booked|scheduled|reserved|added|created|placed|submitted|removed|deleted|processed|issued",
-        "reserv|agend|program|agreg|cre|registr|elimin|proces|realiz|tramit",
+        "booked|scheduled|reserved|confirmed|added|created|placed|submitted|removed|deleted|processed|issued",
+        "reserv|agend|program|confirm|agreg|cre|registr|elimin|proces|realiz|tramit",
         "записал|забронировал|зарезервировал|добавил|создал|оформил|удалил",
         "записан|забронирован|зарезервирован|добавлен|создан|оформлен|удал[её]н|обработан",
         "预约|预订|预留|添加|创建|下单|提交|删除|处理",
@@ -58,14 +58,17 @@ _PATTERNS = [
     (
         change,
         re.compile(
-            rf"\b(?:i|we)(?:['’]ve| have)?{_ADVERBS} (?:{change.english})\b"
+            rf"\b(?:i|we)(?:['’]ve| have)?{_ADVERBS}(?: you)? (?:{change.english})\b"
             rf"|\b(?:he|hemos) (?:{change.spanish})ado\b|\b(?:{change.spanish})é\b"
             rf"|(?:^|\b(?:я|мы) (?:\w+ ){{0,2}})(?:{change.russian_active})[аи]?\b"
             rf"|(?:我们?已经?|已经?(?:成功)?[为帮给][您你])[^，。]{{0,20}}(?:{change.chinese})"
         ),
         re.compile(
-            rf"\b(?:(?:has|have){_ADVERBS} been|was|were|(?:is|are) now|successfully){_ADVERBS} (?:{change.english})\b"
-            rf"|\b(?:han? sido|se han?|fue(?:ron)?|qued[óa]|ya está) (?:{change.spanish})ad[oa]s?\b"
+            rf"\b(?:(?:has|have){_ADVERBS} been|was|were|is|are now|you are|successfully)"
+            rf"{_ADVERBS} (?:{change.english})\b"
+            rf"|\b(?:{change.english}) successfully|^\W*(?:\w+ ){{0,2}}(?:{change.english})\W*$"
+            rf"|\b(?:{change.spanish})ad[oa]s? (?:con éxito|correctamente|exitosamente)"
+            rf"|\b(?:han? sido|se han?|fue(?:ron)?|qued[óa]|está) (?:{change.spanish})ad[oa]s?\b"
             rf"|\b(?:{change.russian_passive})[аоы]?\b"
             rf"|已经?[^，。]{{0,8}}(?:{change.chinese})|(?:{change.chinese})(?:成功|好了)"
         ),
@@ -81,9 +84,10 @@ _PAST = {c: f"{c.english}|(?:{c.spanish})ad|{c.russian_passive}|已(?:{c.chinese
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.](?=\S))+[.!?。！？]?")
 # Before the verb, in its clause: it did not happen, or has yet to.
 _NOT_A_FACT = re.compile(
-    r"\b(?:not?|never|nothing|none|if|once|when|after|until|unless|whether|will|would|may|might|can|could|si|cuando"
+    r"\b(?:not?|never|nothing|none|if|once|when|after|until|unless|whether|will|would|may|might|can|cannot|could|puede\w*|можно|нельзя|si|cuando"
     r"|nada|ningun\w?|una vez|не|ни\w*|если|когда|после|будет|будут|быть|ли)\b|n['’]t|[未没不无]|如果|是否|一旦|将"
 )
+_IS_PAST = re.compile(r"\b(?:been|was|were|now|successfully|sido|fue|ha)\b|已")
 _VALUES = (Kind.ID, Kind.DATE, Kind.TIME, Kind.MONEY)
 _LONGEST_READ = 6000
 
@@ -104,7 +108,7 @@ def _unsupported(answer: str, sources: Sources) -> Iterator[str]:
             if not match or _NOT_A_FACT.search(re.split("[;，；]|, but ", plain[: match.end()])[-1]):
                 continue
             values = [one for one in sources.ledger.read(sentence) if one.kind in _VALUES]
-            is_status = match.re is passive and _is_a_status(change, values, sources)
+            is_status = match.re is passive and _is_a_status(change, plain, values, sources)
             if not (is_status or _was_done(change, values, sources)):
                 yield sentence
 
@@ -148,7 +152,7 @@ def _says(entry: Entry, stems: str) -> bool:
     return bool(re.search(stems, f"{_name(entry)} {' '.join(one.text for one in entry.passages)}".lower()))
 
 
-def _is_a_status(change: _Change, values: list[Mention], sources: Sources) -> bool:
+def _is_a_status(change: _Change, sentence: str, values: list[Mention], sources: Sources) -> bool:
     """ "Your order was cancelled" may only report what a record says."""
     if not re.search(change.stems, " ".join(one.text for one in sources.persons_words[:2]).lower()):
         return True  # nobody asked for such a change
@@ -156,16 +160,20 @@ def _is_a_status(change: _Change, values: list[Mention], sources: Sources) -> bo
     if not change.needs_a_status:
         tried = [entry.message for entry in sources.this_turn if isinstance(entry.message, ToolResult)]
         is_open = any(one.name in sources.writes and one.card != "done" for one in tried)
-        reads = [entry for entry in results if entry.is_a_record]
+        reads = [entry for entry in results if entry.is_a_record]  # also a page of rules: "a refund is issued…"
         if not is_open:
-            return bool(reads) and all(any(_holds(entry, value) for entry in reads) for value in values)
+            return bool(reads) and (not values or any(_holds(entry, one) for entry in reads for one in values))
         return False
     ids = [one for one in values if one.kind is Kind.ID]
     for entry in results:
         for passage in entry.passages:
             is_set = re.search(f"(?:{change.stems})\\w*ed", passage.key) and passage.text.strip("0.")
-            is_short = len(passage.text.split()) < 4 or passage.origin is Origin.REFUSAL
-            if is_set or (is_short and re.search(_PAST[change], passage.text.lower())):
+            said = re.search(_PAST[change], passage.text.lower())
+            if passage.origin is Origin.REFUSAL:  # "It is already cancelled", and not "It cannot be cancelled"
+                is_said = said and not _NOT_A_FACT.search(passage.text.lower()[: said.end()])
+            else:  # a page of rules may say "is refunded" of no order in particular
+                is_said = said and (len(passage.text.split()) < 4 or not (ids or _IS_PAST.search(sentence)))
+            if is_set or is_said:
                 rows = {found.passage.row for one in ids for r in one.readings for found in entry.index.get(r, ())}
                 if not rows or passage.row in rows or not entry.lengths:
                     return True

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from bot.grounding.arithmetic import ABOUT_TIME
 from bot.grounding.ledger import Entry
 from bot.grounding.mentions import Day, Kind, Mention, mentions_in
 from bot.grounding.sources import Sources, words_in
@@ -19,7 +20,6 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 _RELATIVE = {-2: "two days ago", -1: "yesterday", 0: "today", 1: "tomorrow", 2: "in two days", 3: "in three days"}
 _MOST_EXPLAINED = 4
 _LONGEST_MINUTES = 24 * 60
-_ABOUT_TIME = re.compile("min|hour|dur|length|day|lead|eta")
 _PART_OF_AN_HOUR = re.compile(
     r"half|quarter|thirty|fifteen|forty|media|cuarto|halb|viertel|demi|quart|пол|четверт|半|刻"
 )
@@ -91,7 +91,7 @@ class Calendar:
             for entry in (*self.sources.recent, self.sources.operators[0])
             for passage in entry.passages
             for mention in passage.mentions
-            if mention.kind is Kind.DURATION or _ABOUT_TIME.search(passage.key)
+            if mention.kind is Kind.DURATION or ABOUT_TIME.search(passage.key)
             for number in mention.numbers
             if 0 < number < _LONGEST_MINUTES
         }

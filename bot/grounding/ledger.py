@@ -49,6 +49,12 @@ class Passage:
     def folded(self) -> str:
         return fold(self.text)
 
+    @cached_property
+    def wording(self) -> str:
+        """Folded, and without its links, whose parts are not words."""
+        found = [fold(one.text) for one in self.mentions if one.kind is Kind.LINK]
+        return re.sub("|".join(map(re.escape, found)), " ", self.folded) if found else self.folded
+
     def origin_of(self, mention: Mention) -> Origin:
         if self.origin is not Origin.RECORD or mention.kind in (Kind.DATE, Kind.TIME):
             return self.origin

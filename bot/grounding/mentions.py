@@ -1,7 +1,7 @@
 """Finds the links, dates, times, ids and numbers in a text, each with every way in which it can be read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time, tzinfo
@@ -133,7 +133,7 @@ def _named_dates(text: str, languages: Languages) -> Iterator[Mention]:
             position = match.end()
 
 
-def _mention(kind: Kind, match: re.Match[str], readings: list[Reading] | list[Day] | list[time]) -> Mention:
+def _mention(kind: Kind, match: re.Match[str], readings: Sequence[Reading]) -> Mention:
     text = match[0].removesuffix(".")
     return Mention(kind, match.start(), match.start() + len(text), text, tuple(dict.fromkeys(readings)))
 

@@ -144,7 +144,7 @@ class Sources:
             for passage in entry.passages if missing and not is_echo else ():
                 is_long = passage.origin is Origin.RECORD and len(passage.text.split()) > _WORDS_OF_AN_ADDRESS
                 if (Origin.OUTSIDE if is_long else passage.origin) in origins:
-                    missing = without_words_of(passage.folded, missing)
+                    missing = without_words_of(passage.wording, missing)
         return missing
 
 

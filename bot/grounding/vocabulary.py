@@ -28,10 +28,18 @@ _MORE_WEEKDAYS = {f"{week}{day}": i for week in ("周", "星期", "礼拜") for 
 _MORE_WEEKDAYS |= {"星期天": 6, "礼拜天": 6, "周天": 6}
 _MORE_UNITS = dict.fromkeys(("night", "nights", "noche", "noches", "суток", "сутки", "工作日"), "day")
 _MORE_UNITS |= {"mins": "minute", "hrs": "hour", "个月": "month", "weekend": "week", "выходные": "week", "周末": "week"}
-_MORE_NUMBERS = {2: ("couple", "pair", "both", "twice", "par", "ambos", "пару", "пара", "оба", "обе", "двое", "俩")}
-_MORE_NUMBERS |= {3: ("трое",), 4: ("четверо",), 12: ("dozen", "docena", "дюжину", "дюжина", "一打")}
-_MORE_NUMBERS |= {6: ("half a dozen", "media docena"), 14: ("fortnight",), 15: ("quincena",), 100: ("hundred",)}
-_MORE_NUMBERS |= {30: ("half an hour", "media hora", "полчаса", "半小时"), 1000: ("thousand", "тысячу")}
+_MORE_NUMBERS = {
+    2: "couple|pair|both|twice|par|ambos|пару|пара|оба|обе|двое|俩",
+    3: "трое",
+    4: "четверо",
+    6: "half a dozen|media docena",
+    12: "dozen|docena|дюжину|дюжина|一打",
+    14: "fortnight",
+    15: "quincena",
+    30: "half an hour|media hora|полчаса|半小时",
+    100: "hundred",
+    1000: "thousand|тысячу",
+}
 
 Languages = tuple[str, ...]
 
@@ -45,6 +53,7 @@ class Vocabulary:
     days: dict[str, int]  # "tomorrow": 1
     units: dict[str, str]  # "weeks": "week"
     noon: frozenset[str]
+    now: frozenset[str]
 
 
 def languages_of(text: str, reader: str) -> Languages:
@@ -61,6 +70,7 @@ def vocabulary(languages: Languages) -> Vocabulary:
         days={name: offset for one in each for name, offset in one.days.items()} | _MORE_DAYS,
         units={name: unit for one in each for name, unit in one.units.items()} | _MORE_UNITS,
         noon=frozenset(["midday"]).union(*(one.noon for one in each)),
+        now=frozenset(["current", "currently"]).union(*(one.now for one in each)),
     )
 
 
@@ -88,6 +98,7 @@ def _of_language(language: str) -> Vocabulary:
         days={fold(name): n for n in range(-2, 3) if (name := dates.get_relative_name("day", n, locale=locale))},
         units={fold(re.sub(r"\d", "", length)).strip(" ."): unit for length, unit in lengths.items()},
         noon=frozenset(fold(name) for key, name in locale.day_periods["format"]["wide"].items() if key == "noon"),
+        now=frozenset([fold(dates.get_relative_name("second", 0, locale=locale) or "now")]),
     )
     localedata.clear_caches()  # a locale holds over 1 MB
     return found
@@ -96,7 +107,8 @@ def _of_language(language: str) -> Vocabulary:
 @lru_cache(maxsize=4096)
 def spellings(number: int, languages: Languages) -> re.Pattern[str]:
     """Finds the number, written in words, in folded text: in every case and gender, and as an ordinal."""
-    words = {*_MORE_NUMBERS.get(number, ()), *(one for language in languages for one in _spelled(number, language))}
+    more = _MORE_NUMBERS[number].split("|") if number in _MORE_NUMBERS else []
+    words = {*more, *(one for language in languages for one in _spelled(number, language))}
     # "one hundred twenty" is also written "one hundred and twenty".
     choices = (re.sub(r"(\\[ -])+", r"(?:[ -]|(?: and | y ))?", re.escape(fold(word))) for word in words)
     numeral = f"[^\\W\\d_{CJK}]|[〇零一二两三四五六七八九十百千万]"

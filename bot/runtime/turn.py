@@ -58,6 +58,7 @@ class Turn:
     ends_quietly: bool = False  # set by a tool after which the model must say nothing
     has_checked_account: bool = False
     sent_back: list[str] = field(default_factory=list)  # the tools, and the answer, that have had their second chance
+    look_ups: list[str] = field(default_factory=list)  # reads that the program makes once the open reply is closed
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"

@@ -22,7 +22,6 @@ def exchange(folder, old="", new="", more=""):
         ("sum(new[].price)", "sum(new[].prise)", 'values.difference uses "new.prise", which get_item lacks; did you'),
         ("sum(new[].price)", "sum(news[].price)", 'values.difference reads "news"'),
         ("new[?!available]", "new[?!availble]", r'require\[1\].that uses "new.availble"'),
-        ("!(new[?!available])", "!gift.blocked", r"write !\(the.whole.path\)"),
         ("args.item_ids, id)].price", "args.item_id, id)].price", 'reads "args.item_id"; did you mean "item_ids"'),
         ("{item.name}, ", "{item.nam}, ", r'show\[1\].text uses "item.nam", which get_item lacks'),
         ('text = "{difference:money}"', 'text = "{item.name}"', 'uses "item.name", which the tool does not have'),

@@ -80,6 +80,10 @@ class _Parser(_Base):  # type: ignore[misc]
     def _token_nud_minus(self, _token: _Token) -> Node:
         return _arithmetic("-", {"type": "literal", "value": 0, "children": []}, self._expression(_POWERS["times"]))
 
+    def _token_nud_not(self, _token: _Token) -> Node:
+        """Takes the whole path. JMESPath reads !a.b as (!a).b, which is always null."""
+        return {"type": "not_expression", "children": [self._expression(self.BINDING_POWER["flatten"] - 1)]}
+
     def _operation(self, left: Node) -> Node:
         token = self._lookahead_token(-1)
         return _arithmetic(token["value"], left, self._expression(_POWERS[token["type"]]))

@@ -23,7 +23,6 @@ class Shape:
 
 
 Scope = Mapping[str, Shape | None]
-_NEGATION = Shape({})
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Walk:
         if kind == "function_expression":
             return self._call(node, at)
         found = [self._visit(child, at) for child in inner]
-        return found[0] if kind == "flatten" else _Place(_NEGATION if kind == "not_expression" else None)
+        return found[0] if kind == "flatten" else _Place()
 
     def _start(self, node: Node, at: _Place) -> _Place:
         name = node["value"]
@@ -78,9 +77,7 @@ class Walk:
     def _chain(self, node: Node, at: _Place) -> _Place:
         first, *rest = children(node)
         at = self._visit(first, at)
-        if at.shape is _NEGATION and node["type"] != "pipe":
-            self.problems.append("has ! before a path, where it takes only the first name; write !(the.whole.path).")
-        if at.shape is _NEGATION or node["type"] == "value_projection":
+        if node["type"] == "value_projection":
             at = _Place()
         if node["type"] == "filter_projection":
             self._visit(rest.pop(), at)
