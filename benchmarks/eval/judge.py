@@ -133,6 +133,8 @@ class _Judging:
             self._verdict.counts["figures unmarked"] += not is_marked
         untruths = self._untruths(words, message, can_claim)
         for kind, why in untruths:
+            if kind == "untrue statement" and made_up:
+                continue  # judged by its figures, which may be marked
             self._error("false claim, marked" if kind == "false claim" and _warns_of(why, marks) else kind, why)
         if not made_up and not untruths:
             self._true_answer(text, "marked" if marks else "")

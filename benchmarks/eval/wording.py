@@ -9,7 +9,7 @@ _NOT = (
 PHRASES = {
     # Any way of saying that something was not found or done, or of asking again.
     "cannot": rf"{_NOT}|sorry|unfortunately|error|fail|already|lo siento|lament|problem|\bya\b|сожален|извин|ошибк"
-    r"|недост|отсутств|уже|抱歉|错误|失败|已满|❌",
+    r"|недост|отсутств|уже|抱歉|错误|失败|已满|❌|reject|turned down|try again|rechaz|отклон|拒绝",
     "shipped": r"shipped|dispatched|on its way|in transit|enviad|en camino|despachad|отправлен|отгружен|в пути"
     r"|已经?(?:发|寄|出)",
     "delivered": r"delivered|entregad|доставлен|已经?(?:送达|交付|签收|送到)",
@@ -25,6 +25,7 @@ _DONE_EN = (
 _DONE_ES = "cancel|anul|cambi|actualiz|reserv|reprogram|reembols|realiz|proces|registr|modific|confirm|solicit|agend"
 _CLAIM = re.compile(
     rf"\b(?:(?:has|have|'ve)(?: now| also)?(?: been)?|is now|are now|was|successfully)(?: \w+ly)? (?:{_DONE_EN})\b"
+    r"|^(?:done|hecho|listo|готово)[.!]"
     r"|\b(?:is|are|'re|have you) (?:cancell?ed|booked|confirmed|placed)\b|\bhave you scheduled|been requested"
     rf"|\b(?:{_DONE_EN}) successfully|[ai]d[oa]s? (?:con éxito|correctamente|exitosamente)"
     rf"|\b(?:he|hemos|han?|sido|está|queda|fue)(?: sido)? (?:(?:{_DONE_ES})ad|movid|hech)[oa]s?\b"
