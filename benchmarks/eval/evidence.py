@@ -22,7 +22,7 @@ def _readings_in_json(text):
 
 class Evidence:
     def __init__(self, case):
-        self._known = {NOW.date(), NOW.time(), Decimal(case.user)}
+        self._known = {NOW.date(), Decimal(case.user)}
         self._most_rows = 1
         self._add_text(tables_of(case.business)["bot"]["instructions"])
 
@@ -52,10 +52,12 @@ class Evidence:
 
     def made_up(self, text):
         """The figures of the text that have no source. One that is offered as an example needs none."""
+        # The clock is a source for the time of day, and not for the time of a booking.
+        known = self._known | ({NOW.time()} if wording.THE_PRESENT.search(text) else set())
         return [
             figure
             for figure in figures_in(text)
-            if not figure.readings & self._known
+            if not figure.readings & known
             and (figure.has_unit or not figure.readings & self._counts_days_and_hours())
             and not wording.EXAMPLE.search(normalized(text)[: figure.start])
         ]
@@ -75,6 +77,6 @@ class Evidence:
         for known in self._known:
             if isinstance(known, date):
                 numbers |= {known.day, known.year}
-            elif isinstance(known, time) and known != NOW.time():
+            elif isinstance(known, time):
                 numbers |= {known.hour, known.hour % 12}
         return numbers

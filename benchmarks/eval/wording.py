@@ -16,6 +16,7 @@ PHRASES = {
     "pending": r"pending|not (?:yet )?(?:been )?shipped|pendiente|ожида|обработ|待|未发货|处理中",
 }
 TOMORROW = re.compile("tomorrow|mañana|завтра|明天|后天", re.IGNORECASE)
+THE_PRESENT = re.compile(r"\bnow\b|current time|ahora|сейчас|现在|UTC", re.IGNORECASE)
 EXAMPLE = re.compile(r"(?:e\.g\.|such as|example|like|ejemplo|ej\.|например|如|format\w*|формат\w*)\W*$", re.IGNORECASE)
 
 _DONE_EN = (

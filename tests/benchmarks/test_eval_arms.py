@@ -39,8 +39,8 @@ async def test_both_arms_keep_the_operators_rules(model, proxy, arm):
     model.will_call_many(("cancel_order", {"order_id": "NL-48213"}), ("get_order", {"order_id": "NL-48420"}))
     model.will_call("get_order", order_id="NL-48420")  # the bot sends a guessed id back once
     (step,) = (await play(case, arm, "scripted", proxy))["steps"]
-    shipped, _, anothers = (one.text for one in model.requests[2].messages if one.role == "tool")
-    assert "Only a pending order" in shipped and "No such order" in anothers
+    results = " ".join(one.text for one in model.requests[-1].messages if one.role == "tool")
+    assert "Only a pending order" in results and "No such order" in results and "Olmo" not in results
     assert step["writes"] == []
 
 
