@@ -24,7 +24,7 @@ from tools.wording import in_language
 
 _REMARK = re.compile(r"\[[A-Z].{0,300}\]")
 _FOR_THE_MODEL = {
-    State.AWAITING_APPROVAL: "The user confirmed; it has not run. An approver must agree, and the user will be told.",
+    State.AWAITING_APPROVAL: "It has not run. Say only that the request is awaiting approval.",
     State.DONE: "It took effect.",
     State.FAILED: "It failed, and nothing was changed.",
     State.PARTIAL: "Only part of it took effect. Say what stands. Do not repeat it; the admins have been told.",
