@@ -1,6 +1,7 @@
 """What the model is told to do next: after a refusal, an empty result, a receipt, or something that it made up."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from bot.gate.builtin import BuiltinAction
@@ -24,7 +25,11 @@ def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool])
         return result.content
     if not result.ok and isinstance(error := parsed(result.content), dict):
         is_a_slip = str(error.get("error")).startswith(("Invalid arg", "Unknown arg", "The arguments"))
-        step = "Correct it and call again, or ask the user." if is_a_slip else "Tell the user. Do not guess."
+        step = (
+            "Correct it and call again, or ask the user."
+            if is_a_slip
+            else "Tell the user why. If a value may be wrong, ask them."
+        )
         return to_json(error | {"next": step})
     if result.ok and is_empty(result.value):
         again = "Try once with a shorter or different word, or tell" if _takes_words(tool) else "Tell"
@@ -52,11 +57,9 @@ def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     return to_json({"error": error, SENT_BACK: values, "next": step})
 
 
-def for_made_up_answer(figures: Sequence[str], claims: Sequence[str]) -> str:
-    told: dict[str, Any] = {"error": "Your answer was not sent."}
-    if figures:
-        told["in_no_source"] = figures
-    if claims:
-        told["did_not_happen"] = claims
-    step = "Call the tool that does it, or say that it was not done." if claims else "Call a tool to get the facts."
-    return to_json(told | {"next": f"{step} If no tool has them, say that you do not know. Do not apologise."})
+def for_made_up_answer(figures: Sequence[str], claims: Sequence[str], sums: Mapping[str, Decimal]) -> str:
+    """Mostly facts. A small model repeats a long instruction to the user, and takes a firm one as an order to write."""
+    told: dict[str, Any] = {"not_in_our_records": figures} if figures else {}
+    told |= {"right_sums": sums} if sums else {}
+    told |= {"changes_made_so_far": "none that your answer claimed"} if claims else {}
+    return to_json(told | {"next": "Answer again, or call a tool."})

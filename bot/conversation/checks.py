@@ -1,15 +1,18 @@
 """Checks a model's reply against all that it was given, before anything runs or is shown."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from functools import partial
 
 from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction
 from bot.grounding import answers, calls, claims
+from bot.grounding.arithmetic import column_sums
 from bot.grounding.ledger import Ledger
+from bot.grounding.mentions import Kind
 from bot.grounding.sources import Sources
 from bot.models.messages import ToolCall
 from bot.runtime.config import ToolSet
@@ -36,6 +39,7 @@ class CallCheck:
 class AnswerCheck:
     figures: tuple[str, ...] = ()  # with no source
     claims: tuple[str, ...] = ()  # of changes that did not happen
+    sums: Mapping[str, Decimal] = field(default_factory=dict)  # the right ones, where a figure may be a wrong sum
 
     def __bool__(self) -> bool:
         return bool(self.figures or self.claims)
@@ -61,8 +65,10 @@ class Checker:
         return await asyncio.to_thread(self._answer, text)
 
     def _answer(self, text: str) -> AnswerCheck:
-        figures = dict.fromkeys(one.text for one in answers.unsourced(text, self.sources))
-        return AnswerCheck(tuple(figures), tuple(claims.unsupported(text, self.sources)))
+        found = answers.unsourced(text, self.sources)
+        may_be_a_sum = any(one.kind in (Kind.MONEY, Kind.NUMBER) for one in found)
+        figures, sums = dict.fromkeys(one.text for one in found), column_sums(self.sources) if may_be_a_sum else {}
+        return AnswerCheck(tuple(figures), tuple(claims.unsupported(text, self.sources)), sums)
 
     async def masked(self, draft: str) -> str:
         """An unfinished answer, with "…" for whatever has no source."""

@@ -141,7 +141,10 @@ def _warnings(words: Words, found: AnswerCheck) -> Iterator[Span]:
         if parts:
             yield Span(words(sentence), "bold")
             for index, part in enumerate(parts[:_MOST_QUOTED]):
-                yield from (Span(", " if index else " "), Span(visible(part[:_LONGEST_QUOTE]), "value"))
+                yield from (
+                    Span(", " if index else " "),
+                    Span(visible(" ".join(part[:_LONGEST_QUOTE].split())), "value"),
+                )
             yield Span(" …\n" if parts[_MOST_QUOTED:] else "\n")
 
 

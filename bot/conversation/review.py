@@ -119,7 +119,9 @@ async def _with_older_messages(snapshot: ConversationSnapshot, window: Window, c
 
 def correction(found: AnswerCheck, number: int) -> list[Message]:
     """The answer itself stays out of the history, where it would only be repeated."""
-    return told_by_program(ANSWER_CHECK, f"check{number}", advice.for_made_up_answer(found.figures, found.claims))
+    return told_by_program(
+        ANSWER_CHECK, f"check{number}", advice.for_made_up_answer(found.figures, found.claims, found.sums)
+    )
 
 
 async def send_answer_back(chat: LockedConversation, turn: Turn, found: AnswerCheck) -> None:

@@ -98,7 +98,7 @@ class _Check:
             return any(isinstance(one, str) and site.match(one) for one in known)
         if mention.kind is Kind.DATE:
             return any(self._calendar.explains_day(day) for day in mention.readings if isinstance(day, Day))
-        if (mention.kind in (Kind.ID, Kind.NUMBER) or not mention.numbers) and any(sources.find_id(mention)):
+        if any(isinstance(one, str) for one in mention.readings) and any(sources.find_id(mention)):
             return True
         if mention.kind is not Kind.ID and any(one in sources.operators[1].index for one in mention.readings):
             return True

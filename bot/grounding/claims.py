@@ -121,7 +121,8 @@ def _is_done(entry: Entry) -> bool:
 
 
 def _holds(entry: Entry, value: Mention) -> bool:
-    return any(reading in entry.index for reading in value.readings)
+    asked = entry.asked if entry.is_a_record else ()
+    return any(reading in entry.index or reading in asked for reading in value.readings)
 
 
 def _was_done(change: _Change, values: list[Mention], sources: Sources) -> bool:

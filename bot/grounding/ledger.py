@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, tzinfo
 from decimal import Decimal
 from enum import Enum
@@ -95,7 +95,7 @@ class Entry:
     @cached_property
     def index(self) -> dict[Reading, list[Found]]:
         index: dict[Reading, list[Found]] = {}
-        asked = self._asked if isinstance(self.message, ToolResult) and not self.message.was_confirmed else set()
+        asked = self.asked if isinstance(self.message, ToolResult) and not self.message.was_confirmed else set()
         for passage in self.passages:
             for mention in passage.mentions:
                 origin = passage.origin_of(mention)
@@ -133,9 +133,10 @@ class Entry:
     def given(self) -> list[str]:
         return [as_text(value) for _, _, value in leaves(parsed(self.arguments or "{}"))]
 
-    @property
-    def _asked(self) -> set[Reading]:
-        return {reading for value in self.given for mention in self.read(value) for reading in mention.readings}
+    @cached_property
+    def asked(self) -> set[Reading]:
+        readings = {reading for value in self.given for mention in self.read(value) for reading in mention.readings}
+        return readings | {one._replace(year=0) for one in readings if isinstance(one, Day)}
 
     def _passage(self, origin: Origin, text: str, key: str = "", row: int = 0) -> Passage:
         return Passage(origin, text, self.read(text), key, row)
@@ -239,7 +240,9 @@ class Ledger:
                 self._arguments = {call.id: call.arguments for call in message.calls}
             elif not isinstance(message, ToolResult):
                 self.entries.append(Entry(message, self.read, self._turn))
-            elif message.name != ANSWER_CHECK and not (message.is_error and SENT_BACK in message.content):
+            elif message.is_error and SENT_BACK in message.content:  # it only shows that the call was tried
+                self.entries.append(Entry(replace(message, content="{}"), self.read, self._turn))
+            elif message.name != ANSWER_CHECK:
                 self.entries.append(Entry(message, self.read, self._turn, self._arguments.get(message.call_id, "")))
 
     def recent(self, turns: int) -> list[Entry]:

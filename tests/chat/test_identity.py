@@ -78,7 +78,9 @@ async def test_a_customer_cannot_see_anothers_order_or_tell_that_it_exists(world
     world.model.will_call_many(*[("get_order", {"order_id": order}) for order in ("B2", "none", "A1")])
     await world.ask(world.customer, "All")
     theirs, missing, own = world.last_results
-    assert theirs == missing == '{"error":"No such order.","next":"Tell the user. Do not guess."}'
+    assert (
+        theirs == missing == '{"error":"No such order.","next":"Tell the user why. If a value may be wrong, ask them."}'
+    )
     assert "pending" in own
 
 
@@ -107,7 +109,10 @@ async def test_a_missing_row_looks_like_somebody_elses(sqlite_world):
     """)
     world.model.will_call_many(("row", {"id": "theirs"}), ("row", {"id": "missing"}))
     await world.ask(world.customer, "Both")
-    assert world.last_results == ['{"error":"That is not allowed.","next":"Tell the user. Do not guess."}'] * 2
+    assert (
+        world.last_results
+        == ['{"error":"That is not allowed.","next":"Tell the user why. If a value may be wrong, ask them."}'] * 2
+    )
 
 
 async def test_each_person_is_offered_only_their_tools_and_history(world):
