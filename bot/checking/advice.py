@@ -66,7 +66,7 @@ def _fallbacks(config: ActiveConfig) -> Iterator[Finding]:
         for index, rule in enumerate(tool.settings.require):
             if "not_null" in rule.that.functions:
                 problem = "uses not_null(), but nothing stands in for a missing value, so the call is refused"
-                yield warning(f"{tool.key}.require[{index}].that", f"{problem}; to allow it, write x == `null` || ….")
+                yield warning(f"{tool.key}.require[{index}].that", f"{problem}; to allow it, write x == null || ….")
 
 
 def _group_schedules(config: ActiveConfig) -> Iterator[Finding]:

@@ -118,3 +118,29 @@ def test_a_bind_takes_a_field_of_the_preview_under_any_name(name):
 @pytest.mark.parametrize("source", ["preview.stock-3", "preview.stock+args.change", "preview.stock - 3"])
 def test_a_bind_calculates(source):
     assert binding(source, frozenset()).value(FACTS) == 7
+
+
+@pytest.mark.parametrize(
+    ("rule", "passes", "refuses"),
+    [
+        ("preview.sale == false", [False, 0], [True, 1, None, 2]),
+        ("preview.sale != true", [False, 0], [True, 1, None]),
+        ("!([preview][?sale == true])", [False, 0], [True, 1, None]),
+        ("preview.sale == null", [None], [False, 0]),
+        ("preview.sale", [True, 1], [False, 0, 0.0, None]),
+        ("!(preview.zero || preview.sale)", [False, 0], [True, 1, None]),
+        ("!([preview][?zero == 0 && sale])", [False, 0], [True, 1, None]),
+        ("(preview.sale || 5) >= 5", [6], [0, None]),  # 0 is what would be sent
+    ],
+)
+def test_yes_and_no_mean_the_same_from_an_api_and_from_a_database(rule, passes, refuses):
+    found = [Expression(rule).holds({"preview": {"sale": one, "zero": 0}}) for one in (*passes, *refuses)]
+    assert found == [True] * len(passes) + [False] * len(refuses)
+
+
+def test_a_field_can_still_be_called_true():
+    assert Expression('{true: a.true, b: "null", c: false}').search({"a": {"true": 1}, "null": 2}) == {
+        "true": 1,
+        "b": 2,
+        "c": False,
+    }

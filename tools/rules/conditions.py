@@ -36,7 +36,9 @@ def truth(value: Any) -> bool | None:
     if isinstance(value, _Unknown):
         return value.truth
     # An empty object may be one whose values are all missing.
-    return None if value is None or value == {} else not is_false(value)
+    if value is None or value == {}:
+        return None
+    return not is_false(value) and value != 0  # JMESPath takes 0 for true, but it is false in SQLite and MariaDB
 
 
 def _is_missing(value: Any) -> bool:
@@ -108,7 +110,7 @@ class FailClosed(TreeInterpreter):
         found = []
         for element in elements:
             self._budget.check()
-            if (is_wanted := truth(self.visit(condition, element)) if condition else True) is False:
+            if (is_wanted := self._is_wanted(condition, element) if condition else True) is False:
                 continue
             one = self.visit(part, element) if is_wanted else None
             if one is None or (isinstance(one, _Unknown) and not one.some):
@@ -116,6 +118,9 @@ class FailClosed(TreeInterpreter):
             else:
                 found.append(one)
         return _listed(found, is_whole)
+
+    def _is_wanted(self, condition: Node, element: Any) -> bool | None:
+        return truth(self.visit(condition, element))
 
     def visit_multi_select_list(self, node: Node, value: Any) -> Any:
         return _UNKNOWN if _is_missing(value) else super().visit_multi_select_list(node, value)
@@ -138,6 +143,8 @@ class FailClosed(TreeInterpreter):
         if (left_truth := truth(left)) is decisive:
             return left
         right = self.visit(node["children"][1], value)
+        if decisive and is_number(left) and is_number(right) and right:
+            return _Unknown(truth=True)  # `0 || 5` holds, but as a value it would be sent as 0
         if left_truth is not None:
             return right
         return _Unknown(truth=decisive) if truth(right) is decisive else _UNKNOWN
@@ -146,9 +153,12 @@ class FailClosed(TreeInterpreter):
         self._budget.check()
         left, right = (self.visit(child, value) for child in node["children"])
         compare, is_equality = COMPARISONS[node["value"]], node["value"] in ("eq", "ne")
-        if is_equality and any(child["type"] == "literal" and child["value"] is None for child in node["children"]):
+        literals = [child["value"] for child in node["children"] if child["type"] == "literal"]
+        if is_equality and None in literals:
             other = left if right is None else right
             return _UNKNOWN if isinstance(other, _Unknown) else compare(other is None, True)
+        if is_equality and bool in map(type, literals):
+            left, right = (bool(one) if is_number(one) and one in (0, 1) else one for one in (left, right))
         if isinstance(left, _Unknown) or isinstance(right, _Unknown):
             outcomes = {self._compared(node, *pair) for pair in _possibilities(left, right)}
             return outcomes.pop() if len(outcomes) == 1 else _UNKNOWN
@@ -225,9 +235,17 @@ class FailClosed(TreeInterpreter):
 class WithFallbacks(FailClosed):
     """For a value that is sent or shown. Here `||` and `not_null` may put something in the place of an absent one."""
 
+    _is_in_filter = False  # where 0 is a no. Elsewhere it is an amount, for which nothing stands in
+
+    def _is_wanted(self, condition: Node, element: Any) -> bool | None:
+        outer, self._is_in_filter = self._is_in_filter, True
+        is_wanted = super()._is_wanted(condition, element)
+        self._is_in_filter = outer
+        return is_wanted
+
     def visit_or_expression(self, node: Node, value: Any) -> Any:
         left = self.visit(node["children"][0], value)
-        if isinstance(left, _Unknown):
+        if isinstance(left, _Unknown) or (self._is_in_filter and is_number(left) and not left):
             return super().visit_or_expression(node, value)
         return self.visit(node["children"][1], value) if is_false(left) else left
 

@@ -1,4 +1,4 @@
-"""JMESPath's lexer and parser, extended with + - * / and bare numbers. What JMESPath accepts is parsed as before."""
+"""JMESPath's lexer and parser, extended with + - * / and with numbers, true, false and null that need no backticks."""
 
 import math
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ _ENDS_AN_OPERAND = {"unquoted_identifier", "quoted_identifier", "literal", "curr
 _ENDS_AN_OPERAND |= {"rbracket", "rparen", "rbrace", "flatten"}
 # Tighter than a comparison (5), and looser than whatever continues a path (9 and up).
 _POWERS = {"plus": 6, "minus": 6, "times": 7, "divide": 7}
+_CONSTANTS = {"true": True, "false": False, "null": None}
 
 
 class _Lexer(Lexer):
@@ -72,8 +73,10 @@ class _Parser(_Base):  # type: ignore[misc]
         return tree
 
     def _token_nud_unquoted_identifier(self, token: _Token) -> Node:
-        node = super()._token_nud_unquoted_identifier(token)
-        if token["value"] == "args" and self._lookahead(-2) != "dot":
+        node, starts_a_path = super()._token_nud_unquoted_identifier(token), self._lookahead(-2) != "dot"
+        if starts_a_path and token["value"] in _CONSTANTS:
+            return {"type": "literal", "value": _CONSTANTS[token["value"]], "children": []}
+        if starts_a_path and token["value"] == "args":
             node["type"] = "args"  # the call's arguments, wherever a path starts
         return node
 
