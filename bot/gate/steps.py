@@ -1,20 +1,19 @@
 """The gate's part in an action of several steps: all that can be checked before the first of them runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from bot.config.load import Config
 from bot.gate.arguments import checked_arguments
 from bot.gate.proposal import approver_role
 from bot.gate.results import Result
+from bot.gate.sums import approver_of_sum
 from tools.contract import Action, Invocation, Tool
 from tools.errors import Refused
 from tools.kinds.steps import Call, Place, Steps, with_settings
-from tools.template import Placeholder
 from tools.validation import validator_for
-from tools.values import as_number, from_json, to_json
+from tools.values import from_json, to_json
 
 if TYPE_CHECKING:
     from bot.gate.gate import Gate
@@ -50,8 +49,13 @@ async def foresee(gate: "Gate", tool: Tool, facts: Mapping[str, Any], shown: dic
         values.setdefault(call.tool, []).append(known)
         if undo := steps.undo_of(call, {}):
             values.setdefault(undo.tool, []).append(known_values(undo))
-    roles = (role for step, each in values.items() for role in _approvers(step, each, gate.person.roles))
-    return next(filter(None, roles), None)
+    roles = gate.person.roles
+    approvers = (
+        approver_role(step, own, roles) or approver_of_sum(step, own, each, roles)
+        for step, each in values.items()
+        for own in each
+    )
+    return next(filter(None, approvers), None)
 
 
 def known_values(call: Call) -> dict[str, Any]:
@@ -77,19 +81,6 @@ def _enforce_known(call: Call, known: dict[str, Any], user: Mapping[str, Any]) -
         is_known = all(path[0] == "user" or (path[0] == "args" and path[1:] and path[1] in known) for path in paths)
         if is_known and not rule.that.holds({"args": known, "user": user}):
             raise Refused(rule.otherwise, f"{call.tool.name}: require: {rule.that.source}")
-
-
-def _approvers(step: Tool, each: list[dict[str, Any]], roles: frozenset[str]) -> Iterator[str | None]:
-    """For each call, and for their amounts added up. A value that is not known yet needs approval."""
-    yield from (approver_role(step, values, roles) for values in each)
-    if not (approval := step.settings.approval) or len(each) < 2:
-        return
-    for name, condition in approval.when.items():
-        numbers = [number for values in each if (number := as_number(Placeholder(name, "").find(values)))]
-        on_the_sum = with_settings(step, approval=approval.model_copy(update={"when": {"sum": condition}}))
-        for some in ([one for one in numbers if one > 0], [one for one in numbers if one < 0]):
-            if len(some) > 1:
-                yield approver_role(on_the_sum, {"sum": sum(some, Decimal(0))}, roles)
 
 
 async def read(gate: "Gate", action: Tool, call: Call) -> Result:
