@@ -12,6 +12,7 @@ from typing import Any
 
 import orjson
 
+from bot.confirmations import changes
 from bot.confirmations.recheck import Rechecked, requesters_gate
 from bot.gate.gate import Gate
 from bot.runtime.feature import Task
@@ -20,7 +21,6 @@ from storage import confirmations, inbox
 from storage.confirmation_records import NOTHING_CHANGED, UNDER_WAY, UNSTARTED, Confirmation, Proposal, State
 from tools.contract import Tool
 from tools.errors import ToolError
-from tools.kinds.steps.settings import Settings as StepsSettings
 from tools.values import as_text, to_json
 
 _RIGHT_AFTER_SECONDS = 300  # long enough for a restart
@@ -47,7 +47,8 @@ async def unchanged(snapshot: ConversationSnapshot, checked: Rechecked) -> list[
     return [
         other.id
         for other in _in_its_way(snapshot, write, writes)
-        if not _follows_own_write(snapshot, other, writes) and await _read(checked.gate, other) == _expected(other)
+        if not _follows_own_write(snapshot, other, writes)
+        and await _read(snapshot, checked.gate, other) == (other.outcome.baseline or _digest(snapshot, other.proposal))
     ]
 
 
@@ -63,31 +64,19 @@ async def before_start(chat: LockedConversation, write: Confirmation, unchanged_
 
 
 async def catch_up(chat: LockedConversation, write: Confirmation, now: Proposal) -> Confirmation:
-    """If the record differs from the card only by the turn's own writes, the write takes it as it is `now`.
+    """The write takes its records as they are `now`, unless they have changed so that it needs a fresh card.
 
     What it sends stays the same. Its receipt and its old → new must not be made from a record that is out of date.
     """
-    shown, outcome = write.proposal, write.outcome
-    if not (outcome.baseline or outcome.unchanged_at) or _sent(chat, now) != _sent(chat, shown):
+    shown = write.proposal
+    if now.facts == shown.facts or changes.sent(chat, now) != changes.sent(chat, shown):
         return write
-    is_own_doing = _follows_own_write(chat, write, await confirmations.of_turn(chat.tx, write))
-    if not (is_own_doing or _digest(now) == outcome.baseline):
+    is_as_agreed = _digest(chat, now) in (_digest(chat, shown), write.outcome.baseline)
+    if not (is_as_agreed or _follows_own_write(chat, write, await confirmations.of_turn(chat.tx, write))):
         return write
     current = replace(shown, preview=now.preview, lookups=now.lookups, computed=now.computed, lines=now.lines)
     await confirmations.save_proposal(chat.tx, write.id, current)
     return replace(write, proposal=current)
-
-
-def _sent(chat: LockedConversation, proposal: Proposal) -> object:
-    """Its values, and whatever its steps take from the record."""
-    tool, facts = chat.usable_tools.get(proposal.tool), proposal.facts
-    calls = tool.settings.calls.values() if tool and isinstance(tool.settings, StepsSettings) else ()
-    paths = {path[:2] for call in calls for one in call.expressions().values() for path in one.reads(facts)}
-    return proposal.values, {path: _at(facts.get(path[0]), *path[1:]) for path in paths}
-
-
-def _at(value: Any, name: str | None = None) -> Any:
-    return value.get(name, value) if isinstance(value, dict) else value
 
 
 def _in_its_way(snapshot: ConversationSnapshot, write: Confirmation, writes: list[Confirmation]) -> list[Confirmation]:
@@ -124,19 +113,15 @@ def _follows_own_write(snapshot: ConversationSnapshot, waiting: Confirmation, wr
     )
 
 
-def _digest(proposal: Proposal) -> str:
-    return hashlib.sha256(to_json(proposal.facts, orjson.OPT_SORT_KEYS).encode()).hexdigest()[:32]
+def _digest(snapshot: ConversationSnapshot, proposal: Proposal) -> str:
+    return hashlib.sha256(to_json(changes.agreed(snapshot, proposal), orjson.OPT_SORT_KEYS).encode()).hexdigest()[:32]
 
 
-def _expected(write: Confirmation) -> str:
-    return write.outcome.baseline or _digest(write.proposal)
-
-
-async def _read(gate: Gate, write: Confirmation) -> str:
+async def _read(snapshot: ConversationSnapshot, gate: Gate, write: Confirmation) -> str:
     """Empty if the write would not pass now."""
     try:
         tool = gate.tools.get(write.tool)
-        return _digest(await gate.propose(tool, write.proposal.arguments)) if tool else ""
+        return _digest(snapshot, await gate.propose(tool, write.proposal.arguments)) if tool else ""
     except ToolError:
         return ""
 
@@ -150,7 +135,7 @@ async def _read_after(snapshot: ConversationSnapshot, after: AfterWrite) -> tupl
         return None
     gate, writes = requesters_gate(snapshot, write), await confirmations.of_turn(snapshot.services.database, write)
     waiting = [one for one in writes if one.state in _WAITING and _follows_own_write(snapshot, one, writes)]
-    return gate, {one.id: await _read(gate, one) for one in waiting}
+    return gate, {one.id: await _read(snapshot, gate, one) for one in waiting}
 
 
 async def _keep_baselines(chat: LockedConversation, read: tuple[Gate, dict[str, str]] | None) -> None:
