@@ -21,7 +21,7 @@ from bot.runtime.config import Person
 from bot.runtime.feature import Task
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import confirmations, conversations, expiring_keys, history, inbox, outbox, uploads
-from storage.confirmation_records import Confirmation, Outcome
+from storage.confirmation_records import Confirmation, Outcome, Proposal
 from storage.database import Row
 from storage.expiring_keys import Key
 from storage.json_text import dump, load
@@ -193,14 +193,23 @@ def _card(snapshot: ConversationSnapshot, confirmation: Confirmation, *, whole: 
     """As it was shown, so without the values that only the operator sees."""
     proposal = confirmation.proposal
     if not whole:  # a bound value, a receipt and a reason may all come from the record
-        proposal = replace(proposal, preview=None, bound={})
+        proposal = replace(proposal, preview=None, bound={}, lookups={}, computed={}, lines=())
         confirmation = replace(confirmation, outcome=Outcome())
     return {
         "time": _iso(confirmation.created_at),
         "tool": confirmation.tool,
         "arguments": proposal.arguments,
-        "preview": proposal.preview,
+        "preview": _shown_preview(proposal),
         "card": "".join(span.text for span in cards.describe(proposal, snapshot.words, zone=snapshot.zone)),
         "state": reports.status(confirmation),
         "outcome": "".join(span.text for span in cards.outcome_of(confirmation, snapshot.words, zone=snapshot.zone)),
     }
+
+
+def _shown_preview(proposal: Proposal) -> Any:
+    """Its tool may be one that is offered to nobody."""
+    if proposal.lines:
+        return None
+    if not isinstance(proposal.preview, dict):
+        return proposal.preview
+    return {name: value for name, value in proposal.preview.items() if name not in proposal.bind_only}
