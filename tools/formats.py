@@ -1,6 +1,7 @@
 """Money, dates and times as a reader writes them. Money is never rounded."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal, localcontext
@@ -30,6 +31,16 @@ def formatted(value: Any, form: str, reader: Reader) -> str:
     """Raises ValueError for a value of another kind."""
     text = _money(value, form, reader) if form in MONEY else _moment(value, form, reader)
     return text.translate(_PLAIN)
+
+
+def shows_all(value: Any, forms: Collection[str]) -> bool:
+    """Whether a reader who sees it in all these forms knows it whole. `date` alone hides a time, and `time` a date."""
+    if set(forms) not in ({"date"}, {"time"}):
+        return True
+    try:
+        return not isinstance(_parsed(value), datetime)
+    except ValueError:  # it is shown as it is
+        return True
 
 
 def decimal_places(form: str, currency: str | None) -> int:

@@ -107,12 +107,14 @@ class Sentences:
         self.placeholders = [one for sentence in self.by_language.values() for one in sentence.placeholders]
         self.names = frozenset(placeholder.name for placeholder in self.placeholders)
 
-    def text(self, values: Mapping[str, Any], reader: Reader | None = None) -> str:
+    def text(
+        self, values: Mapping[str, Any], reader: Reader | None = None, spell: Callable[[Any], str] = as_text
+    ) -> str:
         """An absent value is empty."""
         reader = reader or Reader()
         pieces = Sentence(in_language(self.sources, reader.language)).pieces
         shown = (piece if isinstance(piece, str) else piece.show(values, reader) for piece in pieces)
-        return "".join(as_text(one) for one in shown if one is not None)
+        return "".join(spell(one) for one in shown if one is not None)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> CoreSchema:

@@ -9,17 +9,20 @@ from typing import Any
 from bot.chat.outgoing import Span
 from bot.chat.text import visible
 from bot.confirmations import files, marks, texts
+from bot.confirmations.labels import label
 from bot.confirmations.overwrites import words_in
+from bot.gate.arguments import parse_arguments
 from bot.locales.words import Words
 from storage.confirmation_records import Doubt, Proposal
-from tools.values import as_number, as_text
+from tools.errors import Refused
+from tools.formats import Reader
+from tools.template import Placeholder
+from tools.values import as_number, as_text, json_or_text, to_json
 
 Row = list[Span]  # one line
 
 BESIDE = Span(" · ")
 _INDENT = Span("   ")
-_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-_CAPITALS = {"ids": "IDs", "skus": "SKUs"} | {one: one.upper() for one in ("id", "sku", "url", "vat", "iban", "sms")}
 _NAMING = {"name", "title"}
 # Telegram links nothing in such text, and it cannot pass for another field.
 _HARMLESS = re.compile(r"(?:[\w ,'’&()%+×$€£¥₽，、（）-]|[.。](?![^\W\d])|(?<=\d):(?=\d)){1,80}")
@@ -50,6 +53,9 @@ def draw(proposal: Proposal, words: Words, zone: tzinfo, *, is_finished: bool = 
     for name, value in proposal.arguments.items():
         old = fields.pop(proposal.sets[name], None) if name in proposal.sets else None
         if name not in filled.used or old is not None:
+            if form := filled.in_money.get(name):
+                reader = Reader(words.wanted, zone, proposal.currency)
+                value, old = (Placeholder("it", form).show({"it": one}, reader) for one in (value, old))
             rows += pen.of_argument(name, value).field(name, value, old)
     fields = {name: value for name, value in fields.items() if _is_worth_showing(name, value, proposal)}
     names = {name: fields.pop(name) for name in list(fields) if is_a_name(name, fields[name])}
@@ -59,12 +65,24 @@ def draw(proposal: Proposal, words: Words, zone: tzinfo, *, is_finished: bool = 
 
 
 def record_rows(record: Any, words: Words) -> list[Row]:
-    pen = _Pen(words, {})
+    pen, record = _Pen(words, {}), _unpacked(record)
     if isinstance(record, dict):
         return pen.fields(record, "")
     if isinstance(record, list):
         return pen.items(record, "")
     return [] if record is None else [pen.value(record, keep_lines=True)]
+
+
+def _unpacked(record: Any) -> Any:
+    """A database gives a nested record as JSON text."""
+    if isinstance(record, str) and not isinstance(found := json_or_text(record), str):
+        try:
+            return parse_arguments(to_json({"record": found}))["record"]
+        except (Refused, TypeError):  # it is too long or too deep to draw
+            return record
+    if isinstance(record, dict):
+        return {name: _unpacked(one) for name, one in record.items()}
+    return [_unpacked(one) for one in record] if isinstance(record, list) else record
 
 
 def lines(rows: list[Row]) -> Iterator[Span]:
@@ -78,16 +96,6 @@ def side_by_side(rows: list[Row]) -> Row:
 
 def is_flat(rows: list[Row]) -> bool:
     return not any(row[0] == _INDENT or row[0].text == "• " or any("\n" in one.text for one in row) for row in rows)
-
-
-def label(name: str, titles: Mapping[str, str], path: str = "") -> str:
-    """Its title, or else its name in words: "Order ID" for order_id."""
-    if title := titles.get(path or name):
-        return visible(title)
-    if not _IDENTIFIER.fullmatch(name):
-        return visible(name)
-    text = " ".join(_CAPITALS.get(word, word) for word in words_in(name))
-    return text[0].upper() + text[1:]
 
 
 def is_harmless(text: str) -> bool:
@@ -107,7 +115,7 @@ def in_words(value: Any, words: Words, *, keep_lines: bool = False) -> str:
 def _is_about_the_write(line: texts.FilledLine, proposal: Proposal) -> bool:
     """A line that only quotes the record is out of date once the write has run."""
     roots = {one.name.partition(".")[0] for row in line.rows for one in row if isinstance(one, texts.Value)}
-    return bool(line.covers or roots & {"args", *proposal.arguments, *proposal.computed, *proposal.lookups})
+    return bool(line.covers or roots & {"args", *proposal.values, *proposal.computed, *proposal.lookups})
 
 
 def is_a_name(name: str, value: Any) -> bool:

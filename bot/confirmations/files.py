@@ -34,7 +34,8 @@ def in_words(file: StoredFile, words: Words) -> str:
     if file.size < 999_500:
         size = words("{number} KB", number=max(round(file.size / 1000), 1))
     else:
-        size = words("{number} MB", number=f"{file.size / 1_000_000:.1f}")
+        megabytes = f"{file.size / 1_000_000:.1f}"
+        size = words("{number} MB", number=megabytes)
     return words(_KINDS[file.kind], name=visible(file.name), size=size)
 
 

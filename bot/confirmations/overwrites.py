@@ -9,6 +9,7 @@ from typing import Any
 
 from storage.confirmation_records import Proposal
 from tools.contract import Tool
+from tools.values import is_number
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\WA-Z_]+")
 _SETTING = {"set", "update", "change", "edit", "modify", "rename", "move", "reschedule", "replace", "correct"}
@@ -45,7 +46,7 @@ def find(tool: Tool, proposal: Proposal, keys: Collection[str]) -> dict[str, str
         if field is None or name in keys or not _are_alike(value, proposal.preview[field]):
             continue
         is_added = re.search(rf"\b{re.escape(field)}\W?\s*(?:[+-]|\|\|)\s*:{re.escape(name)}\b", sql)
-        if name in assigned or "new" in words_in(name) or (not is_added and _sets(tool, name)):
+        if name in assigned or "new" in words_in(name) or (not is_added and _sets(tool, name, value)):
             found[name] = field
     return found
 
@@ -61,10 +62,12 @@ def _are_alike(new: Any, old: Any) -> bool:
     return not (isinstance(new, list) or isinstance(old, list)) and isinstance(new, dict) == isinstance(old, dict)
 
 
-def _sets(tool: Tool, name: str) -> bool:
+def _sets(tool: Tool, name: str, value: Any) -> bool:
     verbs = set(words_in(tool.name))
     if verbs & _SETTING:
         return True
     if verbs & _ADDING or (verbs & {"adjust"} and is_amount(name)):
         return False
-    return getattr(tool.settings, "method", None) in ("PUT", "PATCH") or not is_amount(name)
+    # An unknown verb, such as extend or rate, may well add a number to the record's own.
+    may_be_added = is_amount(name) or (is_number(value) and "price" not in words_in(name))
+    return getattr(tool.settings, "method", None) in ("PUT", "PATCH") or not may_be_added

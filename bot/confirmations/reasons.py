@@ -1,8 +1,11 @@
-"""Why a write did not run, in the words of whoever asked for it. The audit and the model get the exact reason."""
+"""Why a write did not run, in the words of whoever asked for it. The audit and the model get the exact reason.
+
+An error is stored as its English, and is known by that here. tests/chat/test_reasons.py notices one that is reworded.
+"""
 
 import re
 
-from bot.confirmations.drawing import label
+from bot.confirmations.labels import label
 from bot.locales.words import phrase
 from storage.confirmation_records import Proposal
 
@@ -14,9 +17,10 @@ _NO_ACCOUNT = phrase("We could not confirm which account is yours.")
 NO_LONGER_AVAILABLE = phrase("This is no longer available to you.")
 
 # These speak of the requester as of someone else, or of the program's insides.
-_FOR_ANYONE = {
+FOR_ANYONE = {
     "The requester may no longer do this.": NO_LONGER_AVAILABLE,
     "The user may not look at this record.": NO_LONGER_AVAILABLE,
+    "The user may not do one of this action's steps.": NO_LONGER_AVAILABLE,
     "The requester's identity has changed since this card was made.": phrase(
         "Your account or contact details have changed since you asked. Please ask again."
     ),
@@ -26,7 +30,7 @@ _FOR_ANYONE = {
     "The approver no longer holds that role.": phrase("The person who approved it may no longer do so."),
     "Its stored details were damaged.": _OUR_FAULT,
 }
-_FOR_CUSTOMERS = {
+FOR_CUSTOMERS = {
     "⚠️ Outcome unknown: it may or may not have taken effect. The admins have been told.": phrase(
         "⚠️ Outcome unknown: it may or may not have gone through. Please do not repeat it; our staff have been told."
     ),
@@ -39,21 +43,52 @@ _FOR_CUSTOMERS = {
     "The bot was restored from a backup, and does not know what became of this.": _NO_ANSWER,
     "Nothing was found to act on.": _GONE,
     "No record matched.": _GONE,
+    "Nothing was found.": _GONE,
+    "The action was redefined, or became unavailable, while it was running.": _OUR_FAULT,
 }
-_TECHNICAL = {
+_OUR_FAULTS = (
+    r"The service [^:]*\(HTTP \d+\)[^:]*",
+    *(rf"The service {words}[^:]*" for words in ("reported", "redirected", "kept redirecting", "cannot be reached")),
+    *(rf"The service {words}[^:]*" for words in ("sent a web", "is not available", "has changed")),
+    r"The service's answer[^:]*",
+    r"The tool's answer[^:]*",
+    r"The tool failed",
+    r"The tool could not be started",
+    r"The command failed[^:]*",
+    r"The command could not be started",
+    r"The database [^:]*",
+    r"The bot could not sign in[^:]*",
+    r"The records? lacks a value[^:]*",
+    r"The record is too large[^:]*",
+    r"The records cannot be checked[^:]*",
+    r"The account could not be looked up",
+    r"That would break one of the database's rules",
+    r"A value has the wrong form or size for the database",
+    r"More than one record matches",
+    r"A step found more than it can pass on",
+    r"Invalid arguments\. .*",  # of a step, whose arguments are the operator's
+)
+_NO_ANSWERS = (
+    r"The tool did not answer[^:]*",
+    r"The call was interrupted[^:]*",
+    r"The connection broke[^:]*",
+    r"The database did not say[^:]*",
+    r"The mail server did not say[^:]*",
+    r"The service gave no clear answer",
+    r"The answer does not say that the request succeeded",
+)
+TECHNICAL = {
     r"Nothing was found \(HTTP \d+[\w ]*\)": _GONE,
     r"(No account matches|Several accounts match) the user's \w+": _NO_ACCOUNT,
-    r".*The user's \w+ is not (linked|verified).*": _NO_ACCOUNT,
-    r"The (tool did not answer|call was interrupted|connection broke|database did not say)[^:]*": _NO_ANSWER,
-    r"The service [^:]*\(HTTP \d+\)[^:]*"
-    r"|The service (reported|redirected|kept redirecting|cannot be reached|sent a web)[^:]*"
-    r"|The (service|tool)'s answer[^:]*|The tool failed|The database [^:]*|The bot could not sign in[^:]*"
-    r"|The records? (lacks a value|is too large|cannot be checked)[^:]*|The account could not be looked up"
-    r"|That would break one of the database's rules|A value has the wrong form or size for the database": _OUR_FAULT,
+    r".*The user's \w+ is not linked.*": _NO_ACCOUNT,
+    r".*The user's \w+ is not verified.*": _NO_ACCOUNT,
+    **dict.fromkeys(_NO_ANSWERS, _NO_ANSWER),
+    **dict.fromkeys(_OUR_FAULTS, _OUR_FAULT),
 }
-_REFUSED = re.compile(r"The service (refused the request \(HTTP \d+\)|reported an error): (?P<reason>[^{\[<].*)")
+WITH_A_SHOPS_REASON = (r"The service refused the request \(HTTP \d+\)", "The service reported an error")
+_REFUSED = re.compile(rf"({'|'.join(WITH_A_SHOPS_REASON)}): (?P<reason>[^{{\[<].*)")
 _LIMIT = re.compile(r"(\w+\.)*(?P<name>\w+)(?P<bound> ≤ [\d.]+)")  # of a daily cap
-_OWN = frozenset((*_FOR_ANYONE.values(), *_FOR_CUSTOMERS.values(), *_TECHNICAL.values()))
+_OWN = frozenset((*FOR_ANYONE.values(), *FOR_CUSTOMERS.values(), *TECHNICAL.values()))
 
 
 def for_requester(text: str, proposal: Proposal) -> str:
@@ -66,11 +101,11 @@ def is_own(line: str) -> bool:
 
 
 def _line(line: str, is_customer: bool) -> str:
-    if line in _FOR_ANYONE or not is_customer:
-        return _FOR_ANYONE.get(line, line)
+    if line in FOR_ANYONE or not is_customer:
+        return FOR_ANYONE.get(line, line)
     if refused := _REFUSED.fullmatch(line):
         return refused["reason"]
     if limit := _LIMIT.fullmatch(line):
         return label(limit["name"], {}) + limit["bound"]
-    matching = (plain for pattern, plain in _TECHNICAL.items() if re.fullmatch(rf"(?:{pattern})(\.|: .*)?", line))
-    return _FOR_CUSTOMERS.get(line) or next(matching, line)
+    matching = (plain for pattern, plain in TECHNICAL.items() if re.fullmatch(rf"(?:{pattern})(\.|: .*)?", line))
+    return FOR_CUSTOMERS.get(line) or next(matching, line)

@@ -6,12 +6,14 @@ from datetime import tzinfo
 from typing import Any, NamedTuple
 
 from bot.config.load import Config
+from bot.confirmations.labels import label
+from bot.locales.words import Words, words_for
 from storage.confirmation_records import Line, Outcome, Proposal
 from tools.contract import Tool
 from tools.errors import ToolError
-from tools.formats import Reader
+from tools.formats import MONEY, Reader, shows_all
 from tools.template import Placeholder, Sentence, Sentences
-from tools.values import from_json, to_json
+from tools.values import as_text, from_json, to_json
 from tools.wording import in_language, languages_of
 
 
@@ -19,6 +21,7 @@ class Value(NamedTuple):
     name: str  # as the placeholder has it
     value: Any  # text if it has a format, and otherwise as stored
     argument: str  # the argument that it is, or is part of; otherwise empty
+    format: str = ""
 
 
 Piece = str | Value  # a str is the operator's words
@@ -37,6 +40,7 @@ class Filled:
     sentence: list[Piece]
     lines: list[FilledLine]
     used: frozenset[str]  # arguments that need no line of their own
+    in_money: dict[str, str]  # by argument: the format in which it is printed as an amount
     used_preview: frozenset[str]  # fields of the preview that the sentence prints
     labels: dict[str, str]
     confirm: str | None
@@ -49,16 +53,21 @@ def fill(proposal: Proposal, language: str, zone: tzinfo) -> Filled:
     lines = [_line(line, proposal, reader) for line in proposal.lines if line.items != []]
     pieces = [*sentence, *(piece for line in lines for row in line.rows for piece in row)]
     values = [piece for piece in pieces if isinstance(piece, Value)]
-    printed = {one.argument for one in values if one.name in (one.argument, f"args.{one.argument}")}
+    formats: dict[str, set[str]] = {}
+    for one in values:
+        if one.name in (one.argument, f"args.{one.argument}"):
+            formats.setdefault(one.argument, set()).add(one.format)
+    printed = {name for name, forms in formats.items() if shows_all(proposal.arguments[name], forms)}
     paths = [piece.name.split(".") for piece in sentence if isinstance(piece, Value)]
-    buttons = {name: in_language(label, language) for name, label in proposal.buttons.items()}
+    buttons = {name: in_language(text, language) for name, text in proposal.buttons.items()}
     return Filled(
         title=in_language(proposal.titles or proposal.title, language),
         sentence=sentence,
         lines=lines,
         used=frozenset(printed.union(*(line.covers for line in lines))),
+        in_money={name: form for name, forms in formats.items() for form in MONEY if form in forms},
         used_preview=frozenset(path[1] for path in paths if len(path) == 2 and path[0] == "preview"),
-        labels={name: in_language(label, language) for name, label in proposal.labels.items()},
+        labels={name: in_language(text, language) for name, text in proposal.labels.items()},
         confirm=buttons.get("confirm"),
         decline=buttons.get("decline"),
     )
@@ -84,7 +93,7 @@ def _pieces(texts: dict[str, str], proposal: Proposal, reader: Reader, scope: di
         name = piece.name if "args" in proposal.arguments else piece.name.removeprefix("args.")
         root = name.partition(".")[0]
         is_argument = root in proposal.arguments and (name != piece.name or root not in scope)
-        yield Value(piece.name, piece.show(values, reader), root if is_argument else "")
+        yield Value(piece.name, piece.show(values, reader), root if is_argument else "", piece.format)
 
 
 def receipt(tool: Tool, proposal: Proposal, results: Mapping[str, Any], config: Config) -> Outcome:
@@ -132,4 +141,16 @@ def outcome_text(outcome: Outcome, proposal: Proposal, language: str, zone: tzin
         for step in steps:
             holder = holder.setdefault(step, {})
         holder[last] = value
-    return Sentences(outcome.texts).text(values, Reader(language, zone, proposal.currency))
+    reader = Reader(language, zone, proposal.currency)
+    return Sentences(outcome.texts).text(values, reader, lambda value: _on_one_line(value, words_for(language)))
+
+
+def _on_one_line(value: Any, words: Words) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{label(name, {})}: {_on_one_line(one, words)}" for name, one in value.items())
+    if isinstance(value, list):
+        between = "; " if any(isinstance(one, dict | list) for one in value) else ", "
+        return between.join(_on_one_line(one, words) for one in value)
+    if isinstance(value, bool):
+        return words("Yes") if value else words("No")
+    return "—" if value is None else as_text(value)

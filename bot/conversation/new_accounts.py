@@ -20,6 +20,7 @@ from bot.runtime.turn import Slot, Source, Turn
 from storage import confirmations, inbox
 from storage.confirmation_records import Call, Confirmation, Proposal, State
 from tools.errors import Refused, ToolError
+from tools.wording import in_language
 
 
 def next_task(chat: LockedConversation, untold: list[Confirmation]) -> tuple[Task[Any, Any], object] | None:
@@ -83,7 +84,7 @@ async def _go_on(chat: LockedConversation, ended: _Ended) -> None:
     if ended.gate:
         await ended.gate.commit(chat)
     await confirmations.mark_told(chat.tx, card)
-    turn.sources.append(Source(card.proposal.title, card.state))
+    turn.sources.append(Source(in_language(card.proposal.titles or card.proposal.title, chat.words.wanted), card.state))
     if chat.person.user.account:
         if card.state is State.DONE:
             news = News(reports.bare_report(card), audiences=access.encode(access.ANYONE))

@@ -10,6 +10,7 @@ from bot.confirmations.overwrites import words_in
 from bot.locales.words import Words
 from storage.confirmation_records import Proposal
 from tools.contract import Tool
+from tools.files import kinds_within
 from tools.formats import decimal_places
 from tools.template import Sentence
 from tools.values import as_text, from_json, is_number
@@ -18,6 +19,7 @@ _CLOCK = re.compile(r"(?P<day>\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(?P<seconds>:\d\d(\.
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 _MONEY = {"amount", "price", "total", "cost", "fee"}
+_IDS = {"id", "ids", "sku", "skus"}
 
 
 class NotAValue(Exception):
@@ -44,17 +46,31 @@ def choices(tool: Tool, name: str, old: Any) -> list[Any]:
     return [one for one in listed if one is not None and not isinstance(one, dict | list)]
 
 
+def is_hidden(proposal: Proposal, name: str) -> bool:
+    """Whether the card shows only what the argument stands for, as an item's name for its id."""
+    return any(name in line.covers for line in proposal.lines) and not _formats(proposal, name)
+
+
+def _formats(proposal: Proposal, name: str) -> set[str]:
+    """Those in which the card's texts print it."""
+    sources = [*proposal.sentences.values(), *(text for line in proposal.lines for text in line.text.values())]
+    placeholders = [one for source in sources for one in Sentence(source).placeholders]
+    return {one.format for one in placeholders if one.name.removeprefix("args.") == name}
+
+
 class ValueReader:
     def __init__(self, tool: Tool, proposal: Proposal, name: str, words: Words, zone: tzinfo) -> None:
         self._proposal, self._name, self._language, self._zone = proposal, name, words.wanted, zone
         self._choices = choices(tool, name, proposal.arguments[name])
-        sources = [*proposal.sentences.values(), *(text for line in proposal.lines for text in line.text.values())]
-        placeholders = [one for source in sources for one in Sentence(source).placeholders]
-        self._formats = {one.format for one in placeholders if one.name.removeprefix("args.") == name}
+        self._formats = _formats(proposal, name)
+        self._is_file = bool(kinds_within(tool.schema["properties"].get(name)))
+        self._is_id = is_hidden(proposal, name) or bool(_IDS & set(words_in(name)))
 
     def read(self, text: str) -> Any:
         """Raises NotAValue."""
         old = self._proposal.arguments[self._name]
+        if self._is_file:
+            raise NotAValue
         if isinstance(old, dict | list) and text.startswith(("{", "[")):
             try:
                 return from_json(text)
@@ -98,6 +114,8 @@ class ValueReader:
                 return None
             places = max(len(one.partition(".")[2]) for one in (old, as_text(number)))
             return f"{Decimal(as_text(number)):.{places}f}"
+        if self._is_id and _describes(text, old):
+            return None
         return None if text.endswith(("?", "？")) and not old.endswith(("?", "？")) else text
 
     def _at(self, wanted: time | None, old: re.Match[str]) -> str | None:
@@ -114,3 +132,9 @@ class ValueReader:
             day, clock = f"{moment:%Y-%m-%d}{day[-1]}", f"{moment:%H:%M}"
         seconds = re.sub(r"\d", "0", old["seconds"] or "")
         return f"{day}{clock}{seconds}{old['offset'] or ''}"
+
+
+def _describes(text: str, old_id: str) -> bool:
+    """Such as "the blue one" or "blue", in place of 7730458."""
+    has_lost_digits = any(map(str.isdigit, old_id)) and not any(map(str.isdigit, text))
+    return has_lost_digits or (" " in text and " " not in old_id)

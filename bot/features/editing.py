@@ -8,7 +8,7 @@ from bot.chat import typed
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.incoming import IncomingMessage, Tap
 from bot.chat.outgoing import Button, Notice, Span
-from bot.confirmations import cards, copies, drawing, reasons, service, shared_cards, texts, transitions
+from bot.confirmations import cards, copies, drawing, labels, reasons, service, shared_cards, texts, transitions
 from bot.confirmations.recheck import Rechecked
 from bot.features import edit_values
 from bot.gate.arguments import checked_arguments
@@ -90,7 +90,7 @@ def _label(chat: LockedConversation, write: Confirmation, name: str) -> str:
         printed = {one.argument for row in line.rows for one in row if isinstance(one, texts.Value) and one.argument}
         if line.label and {*line.covers, *printed} == {name}:
             return line.label
-    return drawing.label(name, filled.labels)
+    return labels.label(name, filled.labels)
 
 
 async def _ask_for_value(question: _Question, tool: Tool, write: Confirmation, index: int, choice: int | None) -> None:
@@ -116,11 +116,15 @@ async def _ask_for_value(question: _Question, tool: Tool, write: Confirmation, i
     ask = words("Send the new value for {name}.", name=label)
     if kinds_within(tool.schema["properties"].get(name)):
         ask = words("Send the new file for {name}.", name=label)
-    elif isinstance(old, list) and not any(isinstance(one, dict | list) for one in old):
-        ask += " " + words("Put one item on each line.")
-    elif isinstance(old, dict | list):
+    elif edit_values.is_hidden(write.proposal, name) or _has_records(old):
         ask = words("Tell me what should change in {name}.", name=label)
+    elif isinstance(old, list):
+        ask += " " + words("Put one item on each line.")
     await chat.send(Notice([Span(ask, "quoted")], reply="ask"))
+
+
+def _has_records(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(one, dict | list) for one in value))
 
 
 async def _take_value(chat: LockedConversation, message: IncomingMessage) -> bool:
