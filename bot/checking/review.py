@@ -8,6 +8,7 @@ from bot.checking.findings import Finding, ok, warning
 from bot.models.tokens import estimate_tokens
 from bot.runtime.config import ActiveConfig, ToolSet
 from tools.contract import JsonSchema, Tool
+from tools.kinds.steps import Steps, with_settings
 from tools.settings import Effect
 from tools.values import to_json
 
@@ -95,7 +96,7 @@ def _limits(tool: Tool) -> Iterator[Finding]:
                 yield warning(key, f'is a string, so {useless[0]} limits nothing; use type = "number", or maxLength.')
             elif tool.effect is not Effect.WRITE or keywords & {"enum", "const", "pattern"}:
                 continue
-            elif _is_amount(path, types) and not (keywords & _UPPER or _is_limited_by_a_rule(tool, name)):
+            elif _is_amount(path, types) and not _is_limited(tool, path, keywords):
                 fix = "add maximum" if is_number else 'use type = "number" and maximum'
                 yield warning(key, f"is an unbounded amount on a write; {fix}, a daily cap or an approval.")
 
@@ -105,6 +106,24 @@ def _is_amount(path: str, types: set[str]) -> bool:
     return (
         last_word not in _NOT_AMOUNTS if types & {"number", "integer"} else "string" in types and last_word in _AMOUNTS
     )
+
+
+def _is_limited(tool: Tool, path: str, keywords: set[str]) -> bool:
+    name, *inner = path.split(".")
+    if not isinstance(steps := tool.action, Steps):
+        return bool(keywords & {*_UPPER, "enum", "const"}) or _is_limited_by_a_rule(tool, name)
+    if keywords & _UPPER or _is_limited_by_a_rule(with_settings(tool, approval=steps.own_approval), name):
+        return True
+    for step in steps.steps:
+        callee, listed = steps.tools[step.tool], step.for_each.plain_path if step.for_each else ()
+        for parameter, given in step.given.items():
+            source = (*listed, *given.plain_path[1:]) if given.plain_path[:1] == ("item",) else given.plain_path
+            if source[1:] and source == ("args", name, *inner)[: len(source)]:
+                passed_as = ".".join([parameter, *inner[len(source) - 2 :]])
+                found = _values(parameter, callee.schema["properties"][parameter])
+                if any(_is_limited(callee, one, its) for one, _, its in found if one == passed_as):
+                    return True
+    return False
 
 
 def _is_limited_by_a_rule(tool: Tool, name: str) -> bool:

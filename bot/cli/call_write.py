@@ -57,7 +57,7 @@ class TerminalWrite:
             return ending
         text, detail = ending.outcome.text or ending.outcome.why, ending.outcome.detail
         if progress := ending.outcome.progress:
-            text += "".join(span.text for span in step_lines.listed(progress, words_for("en"), zone=chat.zone))
+            text += "".join(span.text for span in step_lines.listed(progress, words_for("en")))
         if ending.state is State.PARTIAL:
             raise Broke(f"Only partly done. {text}", detail)
         if ending.state is State.FAILED:
@@ -91,7 +91,7 @@ class TerminalWrite:
             pending = await service.draft(chat, self._gate.tools[proposal.tool], proposal, NO_CALL)
         if repeats := pending.proposal.repeats:
             terminal.tell(f"Careful: an identical call was made in the last 24 hours (outcome: {repeats}).\n")
-        card = "".join(span.text for span in cards.describe(proposal, words_for("en")))
+        card = "".join(span.text for span in cards.describe(proposal, words_for("en"), zone=chat.zone))
         terminal.tell(f"{card}\n")
         with suppress(KeyboardInterrupt):
             if terminal.agrees("Run this write?"):

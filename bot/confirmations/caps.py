@@ -63,8 +63,13 @@ async def _check(chat: LockedConversation, wanted: Iterable[tuple[DailyCap, CapS
             raise _over(cap)
 
 
-async def reserve(chat: LockedConversation, tool: Tool, proposal: Proposal) -> list[CapShare]:
+async def check_steps(chat: LockedConversation, tool: Tool, proposal: Proposal) -> None:
+    """Nothing is reserved for them while their action waits for approval."""
     await _check(chat, _shares_of_steps(chat, tool, proposal))
+
+
+async def reserve(chat: LockedConversation, tool: Tool, proposal: Proposal) -> list[CapShare]:
+    await check_steps(chat, tool, proposal)
     wanted = list(_shares(chat, tool, proposal))
     shares = sorted({share for _, share in wanted})  # one order of locks for everyone
     totals = {share: await counters.add(chat.tx, *share) for share in shares}

@@ -235,6 +235,8 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
             return None
         if confirmation.state is State.CONFIRMED:  # an approved write reserved when the approvers were asked
             confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
+        else:
+            await caps.check_steps(chat, tool, confirmation.proposal)
     except ToolError as error:
         await move(chat, confirmation, State.FAILED, texts.refusal(error))
         return None

@@ -35,7 +35,8 @@ async def record(chat: LockedConversation, confirmation: Confirmation, begun: St
         return  # it was repeated, with the same key, and the action went on
     if last.state is StepState(ending.state) or (last.resumes > begun.resumes and ending.state is not State.DONE):
         return  # nothing new, or a failure that says nothing about the repeat
-    error = "" if ending.state is State.DONE else outcome.text or outcome.why
+    text = texts.outcome_text(outcome, confirmation.proposal, chat.words.wanted, chat.zone)
+    error = "" if ending.state is State.DONE else text or outcome.why
     run = replace(last, state=StepState(ending.state), result=gate_steps.kept(chat.config, ending.value), error=error)
     if not progress.open:
         if ending.state is not State.UNKNOWN and confirmation.state is not State.RUNNING:

@@ -10,7 +10,8 @@ from storage.step_records import Progress, StepRun
 from tools.values import as_text
 
 _HEADINGS = {
-    "stands": phrase("Done, and still in effect:"),
+    # Not "still in effect": undoing a draft may have taken its items along, which only `undone_with` can tell.
+    "stands": phrase("Done, and not undone:"),
     "undone": phrase("Done, and then undone:"),
     "failed": phrase("Did not go through:"),
     "undo_failed": phrase("Could not be undone:"),

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from tests.chaos import script
 
-_STANDS = ("Done, and still in effect",)
+_STANDS = ("Done, and not undone",)
 _IN_DOUBT = ("May or may not have been done", "Done, and may or may not have been undone")
 
 

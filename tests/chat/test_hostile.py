@@ -224,7 +224,7 @@ class Hostile(RuleBasedStateMachine):
                 if "✅ Done." in message.text:
                     assert 13 not in amounts
                 else:
-                    stands = message.text.partition("still in effect:")[2].partition("\n\n")[0]
+                    stands = message.text.partition("and not undone:")[2].partition("\n\n")[0]
                     assert "Cancel order" in stands and "Refund: 13" not in stands
                     assert all(f"Refund: {amount}" in stands for amount in amounts[:-1])
 

@@ -63,7 +63,7 @@ def section(message, heading):
 
 
 def stands(message):
-    return section(message, "Done, and still in effect")
+    return section(message, "Done, and not undone")
 
 
 async def test_one_tap_runs_every_step_once_and_in_order(world):

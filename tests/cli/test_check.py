@@ -19,6 +19,20 @@ REFUND = (
     '[tools.refund]\nkind = "http"\ndescription = "Refund an order."\nmethod = "POST"\nurl = "http://127.0.0.1:1/r"\n'
 )
 AMOUNT = REFUND + 'json = { a = "{amount}" }\nparameters.amount = { description = "In euros", '
+IN_STEPS = """
+[tools.tip_all]
+kind = "steps"
+description = "Tip each of several couriers."
+parameters.tips = { type = "array", description = "One each", items.properties.amount.type = "number" }
+steps = [{ tool = "tip", for_each = "args.tips", with.amount = "item.amount" }]
+[tools.tip]
+kind = "http"
+description = "Tip a courier."
+roles = []
+method = "POST"
+url = "http://127.0.0.1:1/tips/{amount}"
+parameters.amount.type = "number"
+"""
 LINKS = f'identity.link_secret = "{"s" * 32}"\n'
 GROUP_SCHEDULE = 'bot.groups = [-5]\nschedules.low = { cron = "0 8 * * *", prompt = "Stock?", chat = -5, user = 2 }\n'
 
@@ -118,6 +132,9 @@ async def test_a_clash_with_a_servers_tool_is_found(nodbot, sqlite_world):
         (AMOUNT + 'type = "array", items.type = "integer" }', "unbounded amount"),
         (AMOUNT + 'type = "number", maximum = 5 }', None),
         (AMOUNT + 'type = "number" }\ndaily_caps = [{ sum = "amount", max = 9 }]', None),
+        (IN_STEPS + "parameters.amount.maximum = 5", None),
+        (IN_STEPS + 'daily_caps = [{ sum = "amount", max = 9 }]', None),
+        (IN_STEPS, "unbounded amount"),
         (AMOUNT + 'type = "string", maximum = 5 }', "maximum limits nothing"),
         (REFUND + 'approval.role = "manager"', "cannot approve their own"),
         (REFUND + 'approval.role = "manager"\nroles = ["admin"]', None),

@@ -74,6 +74,7 @@ class Steps(Action):
             }
             | {name.partition(".")[0] for name in (settings.receipt.names if settings.receipt else ()) if "." in name}
         )
+        self._sql_writes = {step.name for step in self.steps if _gives_rows_apart(self.tools[step.tool])}
         self.harmless = all(tool.action.harmless for tool in self.tools.values())
         # A tool's own fingerprint leaves out `select`, but here that decides what the next step is sent.
         self.made_from = [
@@ -113,7 +114,10 @@ class Steps(Action):
         return calls, facts
 
     def _result(self, name: str, result: Any) -> Any:
-        """A query that finds one row gives a list of one."""
+        """A query that finds one row gives a list of one, and a SQL write has the row that it returns in `rows`."""
+        rows = result.get("rows", []) if name in self._sql_writes and isinstance(result, dict) else []
+        if len(rows) == 1:
+            return result | rows[0]
         return result[0] if name in self._records and isinstance(result, list) and len(result) == 1 else result
 
 
@@ -141,6 +145,11 @@ def _as_declared(value: Any, parameter: Any) -> Any:
 
 def _reads(expression: Expression, names: frozenset[str]) -> bool:
     return any(path[0] in names or (names and path[0] == "@") for path in expression.reads(names))
+
+
+def _gives_rows_apart(tool: Tool) -> bool:
+    is_sql_write = tool.settings.kind == "sql" and tool.effect is Effect.WRITE
+    return is_sql_write and not tool.settings.select and not getattr(tool.settings, "one", False)
 
 
 def _as_a_step(tool: Tool) -> Tool:
