@@ -1,7 +1,6 @@
 """`nodbot demo` and `nodbot try`."""
 
 import asyncio
-import tomllib
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,8 +13,8 @@ from bot.cli.terminal import CommandError, show
 from bot.config.load import load_config
 from bot.demo import sample_weather, stand_in
 from bot.demo.model_choice import choose_model, model_variables
-from bot.demo.people import PEOPLE
-from bot.demo.shop import set_up_shop
+from bot.demo.people import PEOPLE, PEOPLE_FOR_THE_SMALL_MODEL
+from bot.demo.shop import set_up_shop, with_sample_weather
 from bot.demo.small_model import Unavailable, fetch_small_model
 from bot.playground.launch import Playground, PortUnavailable, environment_for
 from bot.playground.loopback import serve
@@ -32,8 +31,8 @@ _STAND_IN = Notice(
 )
 _SMALL_MODEL = Notice(
     "A very small model: Granite 4.0 350M",
-    "It runs on this machine, and often misunderstands. For a better one, set OPENAI_API_KEY or ANTHROPIC_API_KEY, "
-    "or start the demo with --local, which downloads 2.5 GB.",
+    "It runs on this machine, often misunderstands, and answers in English. For a better one, set OPENAI_API_KEY or "
+    "ANTHROPIC_API_KEY, or start the demo with --local, which downloads 2.5 GB.",
     warning=True,
 )
 _SAMPLE_WEATHER = Notice("Sample weather", "Made up here, not by Open-Meteo.")
@@ -75,7 +74,8 @@ async def _demo(arguments: Namespace, folder: Path) -> None:
     variables = {} if arguments.scripted else model_variables(arguments.config)
     model = await choose_model(variables, arguments.model, local=arguments.local)
     path = set_up_shop(folder)
-    async with _telegram("Acme Tea") as telegram, Playground(telegram, PEOPLE, show) as playground:
+    people = PEOPLE if model or arguments.scripted else PEOPLE_FOR_THE_SMALL_MODEL
+    async with _telegram("Acme Tea") as telegram, Playground(telegram, people, show) as playground:
         environment = variables | environment_for(telegram)
         if model:
             config = load_config(path, environment=environment, overrides={"model": model})
@@ -117,14 +117,7 @@ async def _start_offline(
 ) -> None:
     """Starts the bot with sample weather, so that a model on this machine is all that it needs."""
     url = await playground.enter_async_context(serve(sample_weather.application()))
-    tools = tomllib.loads(path.read_text(encoding="utf-8"))["tools"]
-    relabelled = "merge(@, {source: 'sample data'})"
-    sampled = {
-        "weather": tools["weather"] | {"url": url, "title": "Weather (sample data)", "select": relabelled},
-        "time": tools["time"] | {"url": url},
-    }
-    config = load_config(path, environment=environment, overrides={"model": model, "tools": sampled})
-    config.toolbox.tools["weather"].action.credit = None  # Open-Meteo had no part in the sample weather
+    config = with_sample_weather(path, environment, model, url)
     await playground.start_bot(config, [*notices, _SAMPLE_WEATHER, _SAMPLE_SHOP])
 
 

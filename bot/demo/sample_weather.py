@@ -1,10 +1,12 @@
 """Made-up weather for a few cities, in Open-Meteo's format. Each place's name says that it is sample data."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from aiohttp import web
+
+from tools.kinds.places import zones
 
 _DAYS = 16
 _SKIES = ((2, 10, 0.0), (61, 70, 2.4), (0, 0, 0.0), (3, 30, 0.2))  # WMO code, chance of rain, millimetres
@@ -57,7 +59,7 @@ async def _forecast(request: web.Request) -> web.Response:
     city = next((city for city in CITIES if str(city.latitude) == request.query.get("latitude")), None)
     if city is None:
         return web.json_response({"error": True, "reason": "The sample data has no such place."}, status=400)
-    today = datetime.now(ZoneInfo(city.zone)).date()
+    today = zones.now().astimezone(ZoneInfo(city.zone)).date()
     codes, chances, millimetres = zip(
         *(_SKIES[(city.celsius + day) % len(_SKIES)] for day in range(_DAYS)), strict=True
     )

@@ -2,8 +2,12 @@
 
 import shutil
 import sqlite3
+import tomllib
 from contextlib import closing
 from pathlib import Path
+from typing import Any
+
+from bot.config.load import Config, load_config
 
 _SAMPLE = Path(__file__).parent
 
@@ -13,3 +17,16 @@ def set_up_shop(folder: Path) -> Path:
     with closing(sqlite3.connect(folder / "shop.db")) as database:
         database.executescript((_SAMPLE / "shop.sql").read_text(encoding="utf-8"))
     return Path(shutil.copy(_SAMPLE / "nodbot.toml", folder))
+
+
+def with_sample_weather(path: Path, environment: dict[str, str], model: dict[str, Any], url: str) -> Config:
+    """The shop's config, with this [model] table, and with the weather and its places from the server at `url`."""
+    tools = tomllib.loads(path.read_text(encoding="utf-8"))["tools"]
+    relabelled = "merge(@, {source: 'sample data'})"
+    sampled = {
+        "weather": tools["weather"] | {"url": url, "title": "Weather (sample data)", "select": relabelled},
+        "time": tools["time"] | {"url": url},
+    }
+    config = load_config(path, environment=environment, overrides={"model": model, "tools": sampled})
+    config.toolbox.tools["weather"].action.credit = None  # Open-Meteo had no part in the sample weather
+    return config
