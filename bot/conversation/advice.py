@@ -6,10 +6,14 @@ from typing import Any
 
 from bot.gate.builtin import BuiltinAction
 from bot.gate.results import Result
+from bot.grounding.arithmetic import IDENTIFIES
 from bot.grounding.ledger import SENT_BACK, parsed
 from storage.confirmation_records import Doubt
 from tools.contract import Tool
+from tools.settings import Effect
 from tools.values import to_json
+
+_MOST_NAMED = 3
 
 
 def is_empty(value: Any) -> bool:
@@ -32,9 +36,16 @@ def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool])
         )
         return to_json(error | {"next": step})
     if result.ok and is_empty(result.value):
-        again = "Try once with a shorter or different word, or tell" if _takes_words(tool) else "Tell"
-        return f"{result.content}\n[Nothing was found. {again} the user so. Do not make anything up.]"
+        tries = [f"call {' or '.join(others)}"] if (others := _searches(tools, but=tool)) and _takes_words(tool) else []
+        tries += ["search once more with one word"] * _takes_words(tool)
+        first = f"You may {', or '.join(tries)}. Otherwise tell" if tries else "Tell"
+        return f"{result.content}\n[Nothing was found. {first} the user so. Do not make anything up.]"
     return result.content
+
+
+def _searches(tools: Mapping[str, Tool], *, but: Tool) -> list[str]:
+    reads = (one for one in tools.values() if one.effect is Effect.READ and one is not but)
+    return [one.name for one in reads if _takes_words(one)][:_MOST_NAMED]
 
 
 def _takes_words(tool: Tool) -> bool:
@@ -51,7 +62,8 @@ def after_receipt(receipt: str) -> str:
 def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     values = {doubt.argument: doubt.value for doubt in doubts}
     error = f"Not run: the user did not give this {' or '.join(values)}, and no result has it."
-    step = "Look it up with a tool, or ask the user for it."
+    is_id = any(IDENTIFIES.search(name.lower()) for name in values)
+    step = "Look it up with a tool, or ask the user for it." if is_id else "Ask the user for it."
     if records_follow:
         step = "Their own records follow. Call again with the one that they mean, or ask them which."
     return to_json({"error": error, SENT_BACK: values, "next": step})

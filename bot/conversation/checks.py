@@ -10,9 +10,9 @@ from functools import partial
 from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction
 from bot.grounding import answers, calls, claims
-from bot.grounding.arithmetic import column_sums
 from bot.grounding.ledger import Ledger
 from bot.grounding.mentions import Kind
+from bot.grounding.right_sums import right_sums
 from bot.grounding.sources import Sources
 from bot.models.messages import ToolCall
 from bot.runtime.config import ToolSet
@@ -67,7 +67,7 @@ class Checker:
     def _answer(self, text: str) -> AnswerCheck:
         found = answers.unsourced(text, self.sources)
         may_be_a_sum = any(one.kind in (Kind.MONEY, Kind.NUMBER) for one in found)
-        figures, sums = dict.fromkeys(one.text for one in found), column_sums(self.sources) if may_be_a_sum else {}
+        figures, sums = dict.fromkeys(one.text for one in found), right_sums(self.sources) if may_be_a_sum else {}
         return AnswerCheck(tuple(figures), tuple(claims.unsupported(text, self.sources)), sums)
 
     async def masked(self, draft: str) -> str:

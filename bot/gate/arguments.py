@@ -40,6 +40,8 @@ def _nests_deeper(value: Any, depth: int) -> bool:
 def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     """Repaired, with their defaults, in the schema's order."""
     properties: dict[str, Any] = tool.schema["properties"]
+    if not properties and given.get("type") == "object":  # some models repeat the schema of a tool that takes nothing
+        given = {}
     if extra := [name for name in given if name not in properties]:
         known = ", ".join(properties) or "none"
         raise Refused(f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}.")

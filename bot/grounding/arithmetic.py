@@ -15,11 +15,9 @@ from itertools import combinations, islice, pairwise, product
 from bot.grounding.ledger import Origin, Passage
 from bot.grounding.mentions import Kind, Mention
 from bot.grounding.sources import Sources
-from tools.values import as_number
 
 IDENTIFIES = re.compile(r"(?:^|[_ .-])(?:ids?|no|nr|number|code|sku|ref|reference|key|zip|phone|year)$|[a-z]{4}ids?$")
 ABOUT_TIME = re.compile(r"days|hours|mins|minutes|weeks|months|years|duration|lead_?time|^eta")
-_ADDS_UP = re.compile("total|amount|price|cost|qty|quantity")
 _AMOUNTS = (Kind.NUMBER, Kind.MONEY, Kind.DURATION)
 _MOST_SAID, _MOST_IN_A_ROW, _MOST_IN_A_SUBSET, _MOST_OPERANDS, _MOST_FIELDS = 12, 8, 10, 80, 1000
 _ONE = Decimal(1)
@@ -153,16 +151,6 @@ class Arithmetic:
         counts = [_ONE, *(n for n in self._said if not n % 1 and 1 < n < 1000)][:5]
         for column in (one for one in self._columns if len(one) < 5):
             yield from _subset_sums([count * price for count in counts] for price in column)
-
-
-def column_sums(sources: Sources) -> dict[str, Decimal]:
-    """Of the amounts in this turn's last list, for a model that has added them up wrongly."""
-    columns = defaultdict[str, list[Decimal]](list)
-    for entry in [one for one in sources.this_turn if any(length > 1 for length in one.lengths)][:1]:
-        for passage in entry.passages:
-            if _ADDS_UP.search(passage.key) and (number := as_number(passage.text)) is not None:
-                columns[passage.key].append(number)
-    return {f"{key} of all {len(column)} rows": _total(column) for key, column in columns.items() if len(column) > 1}
 
 
 def rounding(number: Decimal, *, whole: bool) -> Decimal:
