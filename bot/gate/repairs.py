@@ -8,8 +8,9 @@ from typing import Any
 from tools.validation import Validator
 from tools.values import as_text, from_json, is_number, to_json
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,40})(?:\.[0-9]{1,40})?")  # not "007", "1,000" or "1e3"
-_SEPARATOR = re.compile(r"[,;\n，、]")
+# Not "007", "1e3", "1,000" or "1.000", which is a thousand in many countries.
+_NUMBER = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(?:0|[1-9][0-9]{0,40})(?:\.[0-9]{1,40})?")
+_SEPARATOR = re.compile(r"[,;|\n，、；،]")
 
 
 def without_nulls(value: Any, schema: Any, validator: Validator) -> Any:

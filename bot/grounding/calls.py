@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import time
 from decimal import Decimal
 from functools import cached_property
@@ -12,11 +12,12 @@ from bot.grounding import links
 from bot.grounding.arithmetic import IDENTIFIES, Arithmetic
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
-from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, squashed
-from bot.grounding.sources import Sources, without_words_of, words_in
+from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, blanked, squashed
+from bot.grounding.sources import Sources, Words, words_in
 from bot.grounding.vocabulary import CJK
 from storage.confirmation_records import Doubt
 from tools.contract import Tool
+from tools.files import kinds_of
 from tools.folding import fold
 from tools.settings import Effect
 from tools.values import as_text, exact, is_number
@@ -29,10 +30,13 @@ _PROSE = re.compile(
     r"|query|search|keyword|^q$|expression|sql|filter|motivo|razon|mensaje|причина|коммент|原因|备注"
 )
 _PLACE_OR_PERSON = re.compile(r"addr|street|city|town|country|name|recipient|payee|direcci|nombre|адрес|имя|地址|姓名")
+_FOLLOWS_FROM_A_CITY = re.compile(r"^(?:\w+_)?(?:country|province|state|region|currency)(?:_code)?$")
+_GLOBAL_ID = re.compile(r"^gid://\w+/\w+/")  # as Shopify and GitLab write an id
 _CONTACT = re.compile(r"phone|mobile|e_?mail|iban|account|post_?code|postal|tracking")
 _WEB_ADDRESS = re.compile(r"(?:^|_)(?:url|uri|link|href|host|hostname|domain|site|website|endpoint)s?$")
 _MONEY = re.compile("amount|price|total|cost|sum|fee|cents")
 _NOT_MONEY = re.compile("qty|quantity|stock|count$|minutes|days")
+_IS_NO_HOUSE = re.compile(f"{_MONEY.pattern}|{_NOT_MONEY.pattern}|(?:^|_)id$")
 # Words that a model puts where a value should be, and words that it adds to or spells out in an address.
 _STAND_INS = frozenset(
     words_in("new old your my user customer address name unknown example nueva dirección новый адрес 新地址")
@@ -40,7 +44,8 @@ _STAND_INS = frozenset(
 _FILLERS = frozenset(
     words_in(
         "street road avenue lane drive boulevard apartment flat floor suite unit house calle avenida piso número"
-        " улица проспект переулок квартира корпус город 省市区县路街号室楼栋"
+        " улица проспект переулок квартира корпус город 省市区县路街号室楼栋都道府県丁目番地"
+        " north south east west apt ste apto apartamento rua rue via viale straße ulica jalan sokak cadde"
     )
 )
 _WORDS_OF_A_NAME = 4
@@ -85,6 +90,10 @@ def _addresses(one: _Value) -> list[tuple[str, str]]:
         return [(text, links.comparable(text))]
     is_one_word = not re.search(r"\s", text) and not re.search("file|path|query|search|field|name|sql", one.key)
     found = list(links.find(text, any_ending=is_one_word))
+    if re.match(r"(?is)(?:select|with)\s.*\sfrom\s", text):  # there, "o.id" is a column
+        found = [
+            (start, end, address) for start, end, address in found if not re.fullmatch(r"\w+\.\w+", text[start:end])
+        ]
     if found and is_one_word:  # whatever is stuck to it goes along
         return [(text, links.comparable(text))]
     return [(text[start:end], address) for start, end, address in found]
@@ -103,9 +112,8 @@ def _leaves(key: str, schema: Any, value: Any) -> Iterator[tuple[str, dict[str, 
     schema = schema if isinstance(schema, dict) else {}
     for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
         schema = (branch if isinstance(branch, dict) else {}) | schema
-    if value in (None, "", schema.get("default"), schema.get("const"), *schema.get("enum", ())) or isinstance(
-        value, bool
-    ):
+    offered = (None, "", schema.get("default"), schema.get("const"), *schema.get("enum", ()))
+    if value in offered or isinstance(value, bool) or kinds_of(schema):  # the gate checks a file's handle
         return
     if isinstance(value, dict):
         for name, inner in value.items():
@@ -138,6 +146,7 @@ def _problem(origins: Iterable[Origin], policy: str | None) -> Problem:
 @dataclass
 class _Judge:
     sources: Sources
+    _times: list[time] = field(default_factory=list)  # of this call, with a source: an end may follow from a start
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -157,9 +166,10 @@ class _Judge:
 
     def of_address(self, address: str, policy: str | None) -> Problem:
         origins = [found.origin for found in self.sources.find([address])]
+        host = re.split("[/?#]", address)[0]
         for entry in (*self.sources.entries, self.sources.operators[1]):
             is_echo = any(links.comparable(value) == address for value in entry.given)
-            for passage in () if is_echo else entry.passages:
+            for passage in () if is_echo else (one for one in entry.passages if host in one.text.lower()):
                 # A host with an unusual ending, or none, is not in the index.
                 if passage.origin is Origin.RECORD:
                     origins += [passage.origin] * (links.comparable(passage.text) == address)
@@ -168,19 +178,17 @@ class _Judge:
         return _problem((Origin.OUTSIDE if one is Origin.REFUSAL else one for one in origins), policy)
 
     def of_write(self, one: _Value) -> Problem:
-        text = as_text(one.value)
+        text = _GLOBAL_ID.sub("", as_text(one.value))
         if is_number(one.value) and len(text) <= LONGEST_NUMBER:
             return self._of_number(abs(Decimal(exact(one.value))), one)
         mentions = self.sources.ledger.read(text)
-        if _WEB_ADDRESS.search(one.key) and not mentions:
+        if (_WEB_ADDRESS.search(one.key) or re.fullmatch(r"[^\s@]+@\w+", text)) and not mentions:
             return self.of_address(links.comparable(text), one.policy)
         is_named = IDENTIFIES.search(one.key) or _CONTACT.search(one.key) or _PLACE_OR_PERSON.search(one.key)
-        rest = text
-        for mention in reversed(mentions):
-            rest = f"{rest[: mention.start]} {rest[mention.end :]}"
-        is_sentence = len(rest.split()) > _WORDS_OF_A_NAME and sum(map(str.islower, rest.split())) * 2 > len(
-            rest.split()
-        )
+        rest = blanked(text, mentions).replace("\0", " ")
+        lower = [word.islower() for word in rest.split()]
+        is_phrase = len(lower) > 2 and all(lower[1:]) and not mentions
+        is_sentence = is_phrase or (len(lower) > _WORDS_OF_A_NAME and sum(lower) * 2 > len(lower))
         if not one.policy and not is_named and (_PROSE.search(one.key) or is_sentence):
             facts = (m for m in mentions if m.kind in (Kind.LINK, Kind.ID, Kind.MONEY))
             return _worst([*(self._of_mention(mention, one) for mention in facts), self._of_quotation(text)])
@@ -188,8 +196,12 @@ class _Judge:
             return None
         is_strict = bool(is_named or one.policy or mentions or (len(rest.split()) > 1 and rest.istitle()))
         words = self._of_words(rest, one, has_figures=bool(mentions))
-        if words == "nowhere" and not (is_strict or rest[:1].isupper()):
-            words = None  # a kind, a colour or a status, which the model may have translated
+        # A kind, a colour or a status, which the model may have translated, or the country of a city.
+        may_be_the_models = not (is_strict or rest[:1].isupper()) or (
+            _FOLLOWS_FROM_A_CITY.match(one.key) and not one.policy
+        )
+        if words == "nowhere" and may_be_the_models:
+            words = None
         return _worst([*(self._of_mention(mention, one) for mention in mentions), words])
 
     def _is_whole(self, text: str, policy: str | None) -> bool:
@@ -216,7 +228,7 @@ class _Judge:
             return "nowhere"  # "New Address", which the person may well have said
         words = {word for word in every if word not in _FILLERS and (len(word) > 2 or re.match(f"[{CJK}]", word))}
         missing = self.sources.lacking(words, _trusted(one.policy) - {Origin.REFUSAL})
-        missing = missing if one.policy else without_words_of(fold(self.sources.definitions), missing)
+        missing = missing if one.policy else Words(fold(self.sources.definitions)).lacking(missing)
         if not missing:
             return None
         return "nowhere" if self.sources.lacking(missing, {Origin.OUTSIDE}) else "outside"
@@ -237,18 +249,22 @@ class _Judge:
             is_derived = any(self.calendar.explains_day(day) for day in mention.readings if isinstance(day, Day))
         else:
             times = [each for each in mention.readings if isinstance(each, time)] if problem else []
-            is_derived = any(each in (time(0), time(23, 59)) or self.calendar.explains_time(each) for each in times)
+            is_derived = any(
+                each in (time(0), time(23, 59)) or self.calendar.explains_time(each, self._times) for each in times
+            )
+            self._times += [each for each in mention.readings if isinstance(each, time) and (is_derived or not problem)]
         return None if is_derived else problem
 
     def _of_number(self, number: Decimal, one: _Value, mention: Mention | None = None) -> Problem:
         sources, is_id = self.sources, bool(IDENTIFIES.search(one.key) or _CONTACT.search(one.key))
-        is_money = bool(_MONEY.search(one.key))
+        is_money, is_a_house = bool(_MONEY.search(one.key)), mention and not is_id and re.search("addr|street", one.key)
         numbers = [number, number / 100] if is_money and not number % 1 and number >= 100 else [number]
         numbers += [number * 100] if number % 1 or is_money else []  # a record's cents, or the person's percentage
         found = [
             each
             for each in sources.find(numbers)
             if _can_mean(each, is_small_id=is_id and number < 100, is_money=is_money)
+            and not (is_a_house and _IS_NO_HOUSE.search(each.passage.key))
             and (number in each.mention.numbers or _is_in_another_unit(each, one, number))
         ]
         problem = _problem((each.origin for each in found), one.policy)
@@ -261,7 +277,7 @@ class _Judge:
             return problem
         if any(sources.is_spelled(each, sources.said) for each in numbers) or self._is_spelled_money(number):
             return None
-        is_amount = not mention or mention.text == as_text(one.value)
+        is_amount = not mention or mention.kind is Kind.MONEY or mention.text == as_text(one.value)
         if problem == "nowhere" and is_amount and one.policy != "person" and self._is_computed(number, is_money):
             return None
         return problem
@@ -280,9 +296,11 @@ class _Judge:
     def _is_computed(self, number: Decimal, is_money: bool) -> bool:
         if not is_money and any(number in entry.lengths for entry in self.sources.results):
             return True
-        return Arithmetic(self.sources, is_money=is_money).explains(
-            number, is_small=not is_money and number < 32 and not number % 1
-        )
+        return self._arithmetic[is_money].explains(number, is_small=not is_money and number < 32 and not number % 1)
+
+    @cached_property
+    def _arithmetic(self) -> dict[bool, Arithmetic]:
+        return {is_money: Arithmetic(self.sources, is_money=is_money) for is_money in (False, True)}
 
 
 def _can_mean(found: Found, *, is_small_id: bool, is_money: bool) -> bool:

@@ -1,5 +1,6 @@
 """Everything that a model was given, as passages that know where they came from. Each is read only when needed."""
 
+import html
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, Reading, mentions_in, squashed
+from bot.grounding.plain_text import FREE_TEXT, WORDS_OF_A_FIELD, records_in
 from bot.models.messages import FORWARDED, AssistantMessage, Message, ToolResult, UserMessage
 from tools.folding import fold
 from tools.values import as_text, exact, from_json, is_number
@@ -19,11 +21,8 @@ from tools.values import as_text, exact, from_json, is_number
 ANSWER_CHECK = "answer_check"  # the call by which the program sends an answer back
 SENT_BACK = "not_from_any_source"  # a key in the result of a call that was sent back
 SUMMARY = "earlier_conversation"
-_FREE_TEXT = re.compile(
-    r"note|comment|message|text|body|content|review|remark|memo\b|subject|snippet|instruction|bio\b"
-)
+_NAMES_A_DOCUMENT = re.compile("url|link|path|(?<![a-z])(?:uri|file|doc(?!tor))")
 _IN_CENTS = re.compile("cent|minor|pence|kopeck|fen")
-_WORDS_OF_A_FIELD = 4  # "Order #1042" is a field. In a longer text, an id is part of what somebody wrote
 _EPOCH = range(10**9, 4 * 10**9)
 
 
@@ -59,7 +58,7 @@ class Passage:
         if self.origin is not Origin.RECORD or mention.kind in (Kind.DATE, Kind.TIME):
             return self.origin
         is_whole = mention.text == self.text.strip()
-        is_short = len(self.text.split()) <= _WORDS_OF_A_FIELD and len(self.text) < 50
+        is_short = len(self.text.split()) <= WORDS_OF_A_FIELD and len(self.text) < 50
         return self.origin if is_whole or (is_short and mention.kind is not Kind.LINK) else Origin.OUTSIDE
 
 
@@ -76,6 +75,7 @@ class Entry:
 
     message: Message | str
     read: Callable[[str], list[Mention]]
+    zone: tzinfo
     turn: int = 0  # counts the person's messages
     arguments: str = ""  # of the call that it answers
     has_sourced_inputs: bool | None = None  # for a calculation, once that is known
@@ -114,7 +114,21 @@ class Entry:
         whole = parsed(content := self.message.content)
         # The program adds remarks to a result, and news has one thing on each line.
         is_lined = isinstance(whole, str) and whole.startswith(("{", "["))
-        return [parsed(line) for line in content.split("\n")] if is_lined else [whole]
+        if is_lined and not isinstance(parsed(content.partition("\n")[0]), str):
+            return [parsed(line) for line in content.split("\n")]
+        if self.message.is_error or self._is_a_document:
+            return [whole]
+        if isinstance(whole, list):  # an MCP server may answer in several texts
+            return [[records_in(one) if isinstance(one, str) and "\n" in one else one for one in whole]]
+        return [records_in(whole) if isinstance(whole, str) and len(whole.split()) > 1 else whole]
+
+    @property
+    def _is_a_document(self) -> bool:
+        """A page or a file is somebody's text, however it is laid out."""
+        return any(
+            _NAMES_A_DOCUMENT.search(key) or "://" in as_text(value).replace("gid://", "")
+            for key, _, value in leaves(parsed(self.arguments or "{}"))
+        ) or (isinstance(self.message, ToolResult) and self.message.name in (SUMMARY, "attached_files", "news"))
 
     @cached_property
     def lengths(self) -> list[int]:
@@ -169,11 +183,12 @@ class Entry:
 
     def _field(self, origin: Origin, key: str, row: int, value: Any) -> Passage:
         text = as_text(value)
+        text = html.unescape(text) if re.search(r"&(?:amp|nbsp|#\d{1,4});", text) and len(text) < 4000 else text
         if is_number(value) and len(text) <= LONGEST_NUMBER:
             number = abs(Decimal(exact(value)))
-            readings = (number, text, *_as_moment(value, key)) if text.isdecimal() else (number,)
+            readings = (number, text, *_as_moment(value, key, self.zone)) if text.isdecimal() else (number,)
             return Passage(origin, text, [Mention(Kind.NUMBER, 0, len(text), text, readings)], key, row)
-        is_free = _FREE_TEXT.search(key) and not key.endswith("id") if key else len(text.split()) > 1
+        is_free = FREE_TEXT.search(key) and not key.endswith("id") if key else len(text.split()) > 1
         return self._passage(Origin.OUTSIDE if is_free and origin is Origin.RECORD else origin, text, key, row)
 
 
@@ -190,20 +205,25 @@ def leaves(value: Any, on_list: Callable[[int], None] = lambda _size: None) -> I
         key, row, one = stack.pop()
         if isinstance(one, dict):
             stack += [(str(name).lower(), id(one), inner) for name, inner in reversed(one.items())]
-            stack += [("key", 0, name) for name in one if not name.replace("_", "").isalpha()]  # records kept by id
+            stack += [("key", 0, name) for name in one if not re.sub("[_ -]", "", name).isalpha()]  # records kept by id
         elif isinstance(one, list):
             on_list(len(one))
-            stack += [(key or "item", row, inner) for inner in reversed(one)]
+            for inner in reversed(one):
+                if isinstance(inner, list) and not any(isinstance(cell, dict) for cell in inner):
+                    # A row of a table, whose columns have places and no names
+                    stack += reversed([(f"{key} {place}", id(inner), cell) for place, cell in enumerate(inner)])
+                else:
+                    stack.append((key or "item", row, inner))
         else:
             yield key, row, one
 
 
-def _as_moment(value: Any, key: str) -> tuple[Reading, ...]:
+def _as_moment(value: Any, key: str, zone: tzinfo) -> tuple[Reading, ...]:
     seconds = int(value) // 1000 if value > _EPOCH.stop else int(value)
     if seconds not in _EPOCH or key.endswith("id"):
         return ()
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return Day(moment.year, moment.month, moment.day), time(moment.hour, moment.minute)
+    moments = [datetime.fromtimestamp(seconds, one) for one in (UTC, zone)]
+    return tuple(part for one in moments for part in (Day(one.year, one.month, one.day), time(one.hour, one.minute)))
 
 
 def _with_shorter_forms(mention: Mention, key: str) -> Iterator[Reading]:
@@ -239,11 +259,12 @@ class Ledger:
             if isinstance(message, AssistantMessage) and message.calls:
                 self._arguments = {call.id: call.arguments for call in message.calls}
             elif not isinstance(message, ToolResult):
-                self.entries.append(Entry(message, self.read, self._turn))
+                self.entries.append(Entry(message, self.read, self.zone, self._turn))
             elif message.is_error and SENT_BACK in message.content:  # it only shows that the call was tried
-                self.entries.append(Entry(replace(message, content="{}"), self.read, self._turn))
+                self.entries.append(Entry(replace(message, content="{}"), self.read, self.zone, self._turn))
             elif message.name != ANSWER_CHECK:
-                self.entries.append(Entry(message, self.read, self._turn, self._arguments.get(message.call_id, "")))
+                arguments = self._arguments.get(message.call_id, "")
+                self.entries.append(Entry(message, self.read, self.zone, self._turn, arguments))
 
     def recent(self, turns: int) -> list[Entry]:
         """Newest first."""
@@ -258,4 +279,4 @@ class Ledger:
 def id_pattern(written: str) -> re.Pattern[str]:
     """Finds an id in folded text, however it is spaced or hyphenated."""
     body = "[ _#-]{0,2}".join(map(re.escape, squashed(written)[:100]))
-    return re.compile(rf"(?<![0-9a-z]){body}(?![0-9a-z])")
+    return re.compile(rf"(?<![0-9a-z])(?<!\d\.){body}(?![0-9a-z]|\.\d)")

@@ -12,7 +12,7 @@ from anyascii import anyascii
 
 from bot.grounding.ledger import Entry, Found, Ledger, Origin, Passage, id_pattern
 from bot.grounding.mentions import Kind, Mention, Reading, mentions_in
-from bot.grounding.vocabulary import CJK, Languages, languages_of, spellings
+from bot.grounding.vocabulary import CJK, Languages, languages_of, spellings, vocabulary
 from bot.models.messages import ToolResult, UserMessage
 from tools.folding import fold
 
@@ -136,27 +136,66 @@ class Sources:
             return False
         return bool(spellings(int(number), languages_of(text, self.ledger.language)).search(text))
 
+    def spelled_lengths(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each length of time that the folded text has in words, with its unit: "two weeks"."""
+        languages = languages_of(text, self.ledger.language)
+        units = vocabulary(languages).units
+        for number in range(1, 13):
+            for match in spellings(number, languages).finditer(text):
+                after = re.findall(rf"[{CJK}]|\w+", text[match.end() : match.end() + 30])[:2]  # "two more nights"
+                yield from (
+                    (number, units[word]) for word in after if word in units and (len(word) > 2 or not word.isascii())
+                )
+
     def lacking(self, words: Collection[str], origins: Collection[Origin]) -> set[str]:
         """Those of the words that no passage of these origins has, in any inflection or script."""
         missing = set(words)
         for entry in self.entries:
-            is_echo = bool(entry.given) and not entry.is_a_record
-            for passage in entry.passages if missing and not is_echo else ():
-                is_long = passage.origin is Origin.RECORD and len(passage.text.split()) > _WORDS_OF_AN_ADDRESS
-                if (Origin.OUTSIDE if is_long else passage.origin) in origins:
-                    missing = without_words_of(passage.wording, missing)
+            if not missing:
+                break
+            if (key := (id(entry), frozenset(origins))) not in self._words:
+                self._words[key] = Words(_wording(entry, origins))
+            missing = self._words[key].lacking(missing)
         return missing
+
+    @cached_property
+    def _words(self) -> dict[tuple[int, frozenset[Origin]], "Words"]:
+        return {}
+
+
+def _wording(entry: Entry, origins: Collection[Origin]) -> str:
+    if entry.given and not entry.is_a_record:  # it only repeats its question
+        return ""
+    texts = []
+    for passage in entry.passages:
+        is_long = passage.origin is Origin.RECORD and len(passage.text.split()) > _WORDS_OF_AN_ADDRESS
+        if (Origin.OUTSIDE if is_long else passage.origin) in origins:
+            texts.append(passage.wording)
+    return "\n".join(texts)
 
 
 def words_in(text: str) -> list[str]:
     return _WORDS.findall(fold(text))
 
 
-def without_words_of(folded: str, wanted: set[str]) -> set[str]:
-    known = set(_WORDS.findall(folded))
-    wanted = wanted - known
-    latin = {_latin(word) for word in known} if wanted else set()
-    return {word for word in wanted if not any(_is_a_form_of(_latin(word), other) for other in latin)}
+class Words:
+    """Those of a folded text."""
+
+    def __init__(self, folded: str) -> None:
+        self._known = set(_WORDS.findall(folded))
+
+    @cached_property
+    def _by_start(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in map(_latin, self._known):
+            found.setdefault(word[:3], []).append(word)
+        return found
+
+    def lacking(self, wanted: set[str]) -> set[str]:
+        return {word for word in wanted - self._known if not self._has_a_form_of(_latin(word))}
+
+    def _has_a_form_of(self, word: str) -> bool:
+        return any(_is_a_form_of(word, other) for other in self._by_start.get(word[:3], ()))
 
 
 @lru_cache(maxsize=8192)
@@ -164,12 +203,13 @@ def _latin(word: str) -> str:
     """So that "Олег" is "Oleg" and "Мария" is "Maria". Chinese has too many homophones for that."""
     if re.match(f"[{CJK}]", word):
         return word
-    return re.sub("[iyj]+", "i", anyascii(word).lower().replace("'", "").replace("x", "ks"))
+    plain = anyascii(word).lower().replace("'", "").replace("x", "ks")
+    return re.sub("[iyj]+", "i", re.sub("(?<=[aou])e", "", plain))  # and "Müller" is "Mueller"
 
 
 def _is_a_form_of(one: str, other: str) -> bool:
-    """They differ only in a short ending."""
-    stem = max(len(one) - 2, len(other) - 2, 3)
+    """They differ only in a short ending, or one is cut short, as "Goethestr." is."""
+    stem = min(max(len(one) - 2, len(other) - 2, 3), max(min(len(one), len(other)), 7))
     return one == other or (min(len(one), len(other)) >= stem and one[:stem] == other[:stem])
 
 
@@ -184,4 +224,4 @@ def _differ_by_prefix(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _operators_text(text: str, language: str, zone: tzinfo) -> Entry:
-    return Entry(text, partial(mentions_in, language=language, zone=zone))
+    return Entry(text, partial(mentions_in, language=language, zone=zone), zone)
