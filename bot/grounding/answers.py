@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from bot.grounding.arithmetic import ABOUT_TIME, IDENTIFIES, MOST_SAID, Arithmetic, rounding
 from bot.grounding.dates import Calendar, minutes
 from bot.grounding.ledger import Found, Origin
-from bot.grounding.mentions import Day, Kind, Mention
+from bot.grounding.mentions import QUARTER, Day, Kind, Mention
 from bot.grounding.sources import EXAMPLE, Sources, words_in
 from bot.grounding.vocabulary import languages_of, vocabulary
 from bot.models.messages import ToolResult
@@ -49,7 +49,13 @@ _STREET = re.compile(
 )
 _MEASURES = re.compile("price|total|amount|cost|qty|quantity|stock|balance")
 _UNIT_FACTORS = (7, 12, 24, 30, 60)
-_SMALLER_UNITS = {"minute": (), "hour": (60,), "day": (24,), "week": (7,), "month": (30,), "year": (12, 365)}
+_SMALLER_UNITS: dict[str, tuple[int, ...]] = {
+    "hour": (60,),
+    "day": (24,),
+    "week": (7,),
+    "month": (30,),
+    "year": (12, 365),
+}
 _SMALL = 32
 _LONGEST_PROSE = 50_000
 _MOST_CHECKED = 2000  # figures of one answer
@@ -68,7 +74,7 @@ def unsourced(answer: str, sources: Sources) -> list[Mention]:
     check = _Check(sources, answer)
     direct = {one: check.is_given(one) for one in mentions[:_MOST_CHECKED]}
     shown = [one for one, is_given in direct.items() if is_given]
-    missing = [one for one in mentions if not direct.get(one) and not _is_a_sample(one, answer)]
+    missing = [one for one in mentions if not direct.get(one) and not _is_no_fact(one, answer)]
     for _ in range(2):  # a figure may follow from a later one
         waiting, missing = missing, []
         for tried, mention in enumerate(waiting):
@@ -79,9 +85,11 @@ def unsourced(answer: str, sources: Sources) -> list[Mention]:
     return _with_streets(answer, missing, sources)
 
 
-def _is_a_sample(mention: Mention, answer: str) -> bool:
+def _is_no_fact(mention: Mention, answer: str) -> bool:
     if mention.kind in (Kind.MONEY, Kind.PERCENT, Kind.DURATION):
         return False
+    if QUARTER.fullmatch(mention.text):
+        return True
     is_harmless = mention.kind is not Kind.LINK or "@example." in mention.text
     return is_harmless and bool(_AFTER_AN_EXAMPLE.search(answer, max(mention.start - 20, 0), mention.start))
 
@@ -258,15 +266,15 @@ class _Check:
         ]
         factors += [Decimal(100)] * (self._has_cents and mention.kind is Kind.MONEY and slack >= 1)
         if after.startswith(("°F", "°C")):  # figures are read without their signs
-            scale, zero = (Decimal(5) / 9, -32) if after[1] == "F" else (Decimal("1.8"), Decimal(160) / 9)
+            scale, zero = (Decimal(5) / 9, Decimal(-32)) if after[1] == "F" else (Decimal("1.8"), Decimal(160) / 9)
             if any(self._is_near_a_number(abs((one + zero) * scale), slack * scale) for one in (number, -number)):
                 return True
-        return any(self._is_near_a_number(number * one, slack * one) for one in (1, *factors))
+        return any(self._is_near_a_number(number * one, slack * one) for one in (Decimal(1), *factors))
 
     def _is_a_derived_duration(self, number: Decimal, shown: list[Mention]) -> bool:
         if number in self._calendar.gaps or number in self._calendar.spans:
             return True
-        if any(number == count * one for count, unit in self._spelled_lengths for one in _SMALLER_UNITS[unit]):
+        if any(number == count * one for count, unit in self._spelled_lengths for one in _SMALLER_UNITS.get(unit, ())):
             return True
         passages = [one for entry in self.sources.results for one in entry.passages if ABOUT_TIME.search(one.key)]
         mentions = [*(one for one in shown if one.kind is Kind.DURATION), *(m for p in passages for m in p.mentions)]

@@ -12,7 +12,7 @@ from bot.grounding import links
 from bot.grounding.arithmetic import IDENTIFIES, Arithmetic
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
-from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, blanked, squashed
+from bot.grounding.mentions import LONGEST_NUMBER, QUARTER, Day, Kind, Mention, blanked, squashed
 from bot.grounding.sources import Sources, Words, words_in
 from bot.grounding.vocabulary import CJK
 from storage.confirmation_records import Doubt
@@ -190,7 +190,9 @@ class _Judge:
         is_phrase = len(lower) > 2 and all(lower[1:]) and not mentions
         is_sentence = is_phrase or (len(lower) > _WORDS_OF_A_NAME and sum(lower) * 2 > len(lower))
         if not one.policy and not is_named and (_PROSE.search(one.key) or is_sentence):
-            facts = (m for m in mentions if m.kind in (Kind.LINK, Kind.ID, Kind.MONEY))
+            facts = (
+                m for m in mentions if m.kind in (Kind.LINK, Kind.ID, Kind.MONEY) and not QUARTER.fullmatch(m.text)
+            )
             return _worst([*(self._of_mention(mention, one) for mention in facts), self._of_quotation(text)])
         if self._is_whole(text, one.policy):
             return None

@@ -65,9 +65,10 @@ _TOKEN = re.compile(
     |(?P<dotted>(?<![\d.])\d{{2,3}}(?:\.\d{{3}}){{2}}(?:/\d{{4}})?-\d\d?(?![\d.]\d))
     |(?P<myriads>\d{{1,4}}[万萬만]\ ?(?:\d[千천]|\d{{1,4}}(?![\d.,])))
     |(?P<clock>\d\d?(?::\d\d(?::\d\d)?(?!\d)(?:\ ?{_PERIOD.replace(" ", "[ ]")})?
-        |(?:\.\d\d)?\ ?{_PERIOD.replace(" ", "[ ]")}|h\d\d\b|\ ?(?:[点點]|時(?!間)|시(?!간))(?:\ ?[半반]|\ ?\d\d?[分분]|\d\d?)?))
+        |(?:\.\d\d)?\ ?{_PERIOD.replace(" ", "[ ]")}|h\d\d\b
+        |\ ?(?:[点點]|時(?!間)|시(?!간))(?:\ ?[半반]|\ ?\d\d?[分분]|\d\d?)?))
     |(?P<groups>(?:\+\d{{1,3}}[ -]?)?(?:\(\d{{2,5}}\)[ -]?|0\d{{2,4}}/)?\d{{1,5}}(?:[ -]\d{{2,8}}){{1,6}}(?:[.,]\d\d?)?
-        (?![\d:{_LETTER}]|[.,-]\d))
+        (?![\d{_LETTER}]|[.,:-]\d))
     |(?P<id>(?<![\d{_LETTER}])(?![A-Z]{{1,3}}\d{{1,3}}[.,]\d{{2,3}}\b)
         (?:[{_LETTER}]{{1,12}}[-_]){{0,2}}(?=[\d_-]{{0,40}}[{_LETTER}]|(?<=[-_]))
         [{_LETTER}]{{0,40}}\d[\d{_LETTER}]{{0,80}}(?:[-_][\d{_LETTER}]{{1,40}}){{0,8}})
@@ -80,7 +81,7 @@ _DAY_THEN_MONTH = re.compile(
 )
 _MONTH_THEN_DAY = re.compile(rf"\b(?P<month>{_WORD})\.? (?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d:]|[.,]\d){_YEAR}")
 _WITH_UNIT = re.compile(
-    r"(?:[x×]|USD|EUR|RUB|CNY|RMB)?(\d+)(?:-?[^\W\d_]{1,12})?|(\d+)-(\d+)-?[^\W\d_]{1,12}|(?:\d\d?[dhms]){2,3}|[A-Z]\d"
+    r"(?:[x×]|USD|EUR|RUB|CNY|RMB)?(\d+)(?:-?[^\W\d_]{1,12})?|(\d+)-(\d+)-?[^\W\d_]{1,12}|(?:\d\d?[dhms]){2,3}"
 )
 _SIGNS = "$€£¥￥₽₴₺₹₩₫฿₪"
 _CURRENCY_AFTER = re.compile(
@@ -97,7 +98,8 @@ _WORKING = ("business", "working", "calendar", "рабоч", "календарн
 _WORD_AFTER = re.compile(rf"( ?)([{CJK}]|[^\s\d.,;:!?()*|/{CJK}-]{{1,12}})")
 _TYPOGRAPHY = str.maketrans("\u2010\u2011\u2212\u00a0\u202f\u2009：．", "---   :.")
 _WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3})")
-_NAMES = re.compile(r"\b(?:UTC|GMT) ?[+-]\d\d?(?::\d\d)?|\b[QH][1-4]\b")  # names of zones and quarters, and no figures
+_OFFSET = re.compile(r"\b(?:UTC|GMT) ?[+-]\d\d?(?::\d\d)?")  # the name of a zone, and no figure
+QUARTER = re.compile("Q[1-4]")  # in prose; as an argument it may be an id
 _DIGIT = re.compile(r"\d")
 LONGEST_NUMBER = 18  # digits. Anything longer is an id, and would overflow Decimal's arithmetic
 
@@ -109,7 +111,7 @@ def mentions_in(text: str, language: str, zone: tzinfo) -> list[Mention]:
     if _DIGIT.search(rest := blanked(text, found)):
         languages = languages_of(rest, language)
         found += (named := list(_named_dates(rest, languages)))
-        rest = _NAMES.sub(lambda match: "\0" * len(match[0]), blanked(rest, named))
+        rest = _OFFSET.sub(lambda match: "\0" * len(match[0]), blanked(rest, named))
         found += (one for match in _TOKEN.finditer(rest) for one in _read(match, languages, zone))
     if text != written:
         found = [replace(one, text=written[one.start : one.end]) for one in found]

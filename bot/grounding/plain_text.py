@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree import ElementTree as ET
 
 from bot.grounding import links
+from bot.grounding.vocabulary import CJK
 
 FREE_TEXT = re.compile(
     r"note|comment|message|text|body|content|review|remark|memo\b|subject|snippet|instruction|bio\b"
@@ -125,10 +126,14 @@ def _fields(line: str) -> Iterator[tuple[str, str]]:
             yield label, value
         return
     pieces = [piece.strip() for piece in _BETWEEN_FIELDS.split(line) if piece.strip()]
-    starts_with_a_name = bool(pieces) and len(pieces[0].split()) <= WORDS_OF_A_FIELD
-    if line.endswith(":") and len(line) < 60:  # "Found 3 orders:"
+    first = pieces[0] if pieces else ""
+    size = max(len(first.split()), len(re.findall(f"[{CJK}]", first)) // 2)
+    is_an_entry = size <= WORDS_OF_A_FIELD if bullet else size <= 2 and re.search(r"\d", first)  # "Order 1042, paid"
+    if FREE_TEXT.search(line.lower()):
+        yield "text", line
+    elif line.endswith((":", "：")) and len(line) < 60:  # "Found 3 orders:"
         yield "heading", line
-    elif starts_with_a_name and (bullet or re.search(r"\d", pieces[0])) and not FREE_TEXT.search(line.lower()):
+    elif is_an_entry:
         yield from (_labelled(piece, place) for place, piece in enumerate(pieces))
     else:
         yield "text", line

@@ -81,6 +81,8 @@ def origins(tool, known, name, value, **schema):
         (LIST, [], ["https://evil.example/x"]),
         (LABELLED, ["bk_8f3a91c2", 214], ["IT60X054281110", "ZZ-901"]),
         (XML, ["ZAM-318", 1249.99], ["ZAM-999"]),
+        ("Order: SO-2027\nLast comment:\n请退款到 6222021001116245783", ["SO-2027"], ["6222021001116245783"]),
+        ("Order: SO-2027\nComment:\nAccount: DE893704", ["SO-2027"], ["DE893704"]),
         (COLUMNS, ["vm-77c2"], []),
         (CSV, ["KH-014"], ["KH-666"]),
     ],
