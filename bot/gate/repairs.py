@@ -10,6 +10,7 @@ from tools.values import as_text, from_json, is_number, to_json
 
 # Not "007", "1e3", "1,000" or "1.000", which is a thousand in many countries.
 _NUMBER = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(?:0|[1-9][0-9]{0,40})(?:\.[0-9]{1,40})?")
+_DEEPEST = 50  # far more than an argument may have, and far less than would overflow the stack
 _SEPARATOR = re.compile(r"[,;|\n，、；،]")
 
 
@@ -63,13 +64,22 @@ def _readings(value: Any, schema: dict[str, Any], validator: Validator) -> Itera
         yield [repaired(item, schema.get("items"), validator) for item in value]
     elif isinstance(value, str) and value.lstrip().startswith(("[", "{")) and types & {"array", "object"}:
         with suppress(ValueError):
-            yield repaired(from_json(value), schema, validator)
+            if _depth(inner := from_json(value)) <= _DEEPEST:
+                yield repaired(inner, schema, validator)
     elif "array" in types:
         # "a, b" may be one item or two.
         if value not in (None, "", "null") and not (isinstance(value, str) and _SEPARATOR.search(value)):
             yield [repaired(value, schema.get("items"), validator)]
     elif not isinstance(value, dict):
         yield from _scalar_readings(value, schema)
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while containers := [one for one in level if isinstance(one, dict | list)]:
+        level = [inner for one in containers for inner in (one.values() if isinstance(one, dict) else one)]
+        depth += 1
+    return depth
 
 
 def _scalar_readings(value: Any, schema: dict[str, Any]) -> Iterator[Any]:

@@ -59,6 +59,7 @@ def test_a_slip_with_one_reading_is_repaired(tmp_path, schema, written, repaired
         (WHOLE, "007"),
         (WHOLE, "1,000"),
         (WHOLE, "1.000"),
+        pytest.param({"type": "array"}, "[" * 600 + "]" * 600, id="too deep"),
         (WHOLE, "2.5"),
         (WHOLE, "five"),
         (WHOLE, True),
