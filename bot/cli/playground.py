@@ -30,7 +30,7 @@ _STAND_IN = Notice(
     warning=True,
 )
 _SMALL_MODEL = Notice(
-    "A very small model: Granite 4.0 350M",
+    "Granite 4.0, a very small model",
     "It runs on this machine, often misunderstands, and answers in English. For a better one, set OPENAI_API_KEY or "
     "ANTHROPIC_API_KEY, or start the demo with --local, which downloads 2.5 GB.",
     warning=True,
