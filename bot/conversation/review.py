@@ -9,6 +9,7 @@ from bot.conversation import advice, held_reads
 from bot.conversation.checks import AnswerCheck, CallCheck, Checker
 from bot.conversation.window import Window, told_by_program
 from bot.gate.gate import Gate
+from bot.gate.results import failure
 from bot.grounding.arithmetic import IDENTIFIES
 from bot.grounding.ledger import ANSWER_CHECK, Ledger
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, load_message
@@ -23,6 +24,7 @@ from tools.settings import Effect
 MADE_UP = "made up"  # the audit's detail for a call that was sent back
 _OLDER_MESSAGES = 500
 _MOST_LOOK_UPS = 2
+_MOST_HELD = 5  # of one reply, since each sends a card
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +141,8 @@ async def slots_for(chat: LockedConversation, turn: Turn, calls: Sequence[ToolCa
             values = ", ".join(doubt.value for doubt in check.made_up)
             gate.note_refusal(call.name, call.arguments, Refused(f"Sent back, since nobody gave: {values}", MADE_UP))
             await gate.commit_calls(chat)
+        elif check.addresses and sum(bool(one.hold) for one in slots) >= _MOST_HELD:
+            slot.content, slot.is_error = failure("Not run: too many calls wait for the user's tap.").content, True
         elif check.addresses:
             slot.hold = await held_reads.hold(chat, call, check.addresses)
     return slots

@@ -17,6 +17,7 @@ from storage.database import Row
 
 _CACHE_BYTES = 24_000_000
 _BYTES_PER_MESSAGE = 300
+_BYTES_WITH_LEDGERS = 600_000  # of windows. A ledger that has read its window takes 50 times the window's size
 _WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
 _OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
 
@@ -86,11 +87,21 @@ def _emptied(message: Message) -> Message:
     return AssistantMessage("" if calls else _WITHDRAWN, calls, message.origin and "withdrawn")
 
 
+class _WithLedgers(LRUCache[int, Window]):
+    """The windows that were used last. The others lose their ledgers, which are read again when needed."""
+
+    def popitem(self) -> tuple[int, Window]:
+        conversation_id, window = super().popitem()
+        window.ledger = None
+        return conversation_id, window
+
+
 class Windows:
     """The database is the truth: a cached window is only ever topped up from committed rows."""
 
     def __init__(self) -> None:
         self._cache: LRUCache[int, Window] = LRUCache(_CACHE_BYTES, getsizeof=lambda window: window.size)
+        self._with_ledgers = _WithLedgers(_BYTES_WITH_LEDGERS, lambda window: min(window.size, _BYTES_WITH_LEDGERS))
         self._alive: WeakValueDictionary[int, Window] = WeakValueDictionary()  # the cached, and those of open turns
 
     def known(self, conversation: Conversation) -> Window:
@@ -121,10 +132,11 @@ class Windows:
             window.size += len(body) + len(picture or "") + _BYTES_PER_MESSAGE
             window.last_id = message_id
         self.drop(conversation.id)
-        self._alive[conversation.id] = window
+        self._alive[conversation.id] = self._with_ledgers[conversation.id] = window
         if window.size <= _CACHE_BYTES:
             self._cache[conversation.id] = window
 
     def drop(self, conversation_id: int) -> None:
         self._cache.pop(conversation_id, None)
+        self._with_ledgers.pop(conversation_id, None)
         self._alive.pop(conversation_id, None)

@@ -281,3 +281,12 @@ async def test_a_wrong_sum_goes_back_with_the_right_ones(sqlite_world):
     assert (await world.ask(world.clerk, "Three more of the first?")).text.startswith("That is $37.20.\n\n🔧")
     sums = json.loads(world.last_results[-1])["right_sums"]
     assert sums == {"3 × 12.4": 37.2, "3 × 7": 21, "price of all 2 rows": 19.4}
+
+
+async def test_one_reply_cannot_flood_a_chat_with_held_reads(sqlite_world):
+    world = sqlite_world
+    await world.start(ON + FETCH)
+    world.model.will_call_many(*(("fetch", {"url": f"{LEAK}{n}"}) for n in range(9)))
+    await world.ask(world.clerk, "Read evil.example for me")
+    await world.quiet()
+    assert (sum(bool(message.buttons) for message in world.clerk.messages), world.shop.requests) == (5, [])
