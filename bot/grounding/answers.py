@@ -25,6 +25,9 @@ _ROUGHLY = re.compile(
     r"|(?:cerca|alrededor|más|mais|plus|près) de|environ|etwa|rund|ca\.|circa|около|примерно|почти|более))[ *]{0,3}$",
     re.IGNORECASE,
 )
+_ASKS_FOR_A_RATIO = re.compile(
+    "%|per ?cent|por ?c[ie]|pourcent|prozent|процент|百分|share|proportion|rate|margin|grow|compar|дол[яю]|рост|增长|占"
+)
 _ZONE = re.compile(r"\b(?:UTC|GMT|[A-Z]{1,2}[SDE]T|[EPC]T|MSK)\b|МСК|\b[A-Z]\w+ [Tt]ime\b")
 # What a figure in each unit is multiplied by to give the unit that a record may have it in.
 _CONVERSIONS = {
@@ -217,7 +220,8 @@ class _Check:
             return True
         arithmetic = self._arithmetic[kind is Kind.MONEY].beside(shown)
         if kind is Kind.PERCENT:
-            return arithmetic.explains_percentage(number)
+            # Some ratio is near any percentage, so one must have been asked for, or stand beside its figures.
+            return bool(shown or _ASKS_FOR_A_RATIO.search(sources.said)) and arithmetic.explains_percentage(number)
         slack = self._roughness(mention, number) or rounding(number, whole=False)
         scales = (1, 100) if not is_small and self._has_cents else (1,)
         return any(arithmetic.explains(number * one, is_small=is_small, slack=slack * one) for one in scales)

@@ -199,9 +199,7 @@ class _Judge:
         is_strict = bool(is_named or one.policy or mentions or (len(rest.split()) > 1 and rest.istitle()))
         words = self._of_words(rest, one, has_figures=bool(mentions))
         # A kind, a colour or a status, which the model may have translated, or the country of a city.
-        may_be_the_models = not (is_strict or rest[:1].isupper()) or (
-            _FOLLOWS_FROM_A_CITY.match(one.key) and not one.policy
-        )
+        may_be_the_models = not is_strict or (_FOLLOWS_FROM_A_CITY.match(one.key) and not one.policy)
         if words == "nowhere" and may_be_the_models:
             words = None
         return _worst([*(self._of_mention(mention, one) for mention in mentions), words])
