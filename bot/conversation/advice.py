@@ -65,7 +65,7 @@ def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     is_id = any(IDENTIFIES.search(name.lower()) for name in values)
     step = "Look it up with a tool, or ask the user for it." if is_id else "Ask the user for it."
     if records_follow:
-        step = "Their own records follow. Call again with the one that they mean, or ask them which."
+        step = "Their own records follow. Call again at once with the id that fits. Ask only if several do."
     return to_json({"error": error, SENT_BACK: values, "next": step})
 
 

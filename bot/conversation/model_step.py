@@ -117,7 +117,7 @@ async def _open_reply(chat: LockedConversation, turn: Turn, reply: AssistantMess
     """A reply with calls stays in the turn, and out of the history, until each call has its result."""
     turn.rounds += 1
     turn.reply, turn.slots = reply, []
-    called = (chat.usable_tools.get(call.name) for call in reply.calls)
+    called = (chat.usable_tools.get(call.name) for i, call in enumerate(reply.calls) if i not in found.sent_back)
     if reply.text and any(tool and tool.effect is Effect.WRITE for tool in called):
         # The turn may end at the card, and these words may be the answer to the rest of the question.
         await chat.send(reports.answer(chat, reply.text, turn.sources, found.answer))

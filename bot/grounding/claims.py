@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bot.grounding.ledger import Entry, Origin
+from bot.grounding.ledger import Entry, Origin, leaves, parsed
 from bot.grounding.mentions import Kind, Mention
 from bot.grounding.sources import Sources
 from bot.models.messages import ToolResult
+from tools.values import as_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ _CHANGES = (
     _Change("cancel|void|anul|отмен|取消", "cancell?ed", "cancel|anul", "отменил", "отмен[её]н", "取消"),
     _Change(
         "refund|reembols|devol|devuel|возвра|верн|退",
-        "refunded|reimbursed",
+        "refunded|reimbursed|credited",
         "reembols",
         "вернул",
         "возвращ[её]н",
@@ -53,6 +54,7 @@ _CHANGES = (
         needs_a_status=False,
     ),
 )
+_REFUND = _CHANGES[1]
 _ADVERBS = "(?: now| just| already| also| successfully)*"
 _PATTERNS = [
     (
@@ -132,12 +134,24 @@ def _was_done(change: _Change, values: list[Mention], sources: Sources) -> bool:
         others = "|".join(one.stems for one in _CHANGES if one.needs_a_status and one is not change)
         done = [entry for entry in done if _says(entry, change.stems) or not re.search(others, _name(entry))]
     is_fresh = any(entry.turn == sources.this_turn[0].turn for entry in done) if sources.this_turn else False
+    if _is_another_amount(change, values, done):
+        return False
     # After a write of this turn, its sentence may also tell of the record: its old date, its total.
     checked = [one for one in values if one.kind is Kind.ID] if is_fresh else values
     if is_fresh and any(_holds(entry, value) for entry in done for value in checked):
         listed = [one for one in checked if any(_has_the_same_form(one, other) for other in checked)]
         return all(any(_holds(entry, value) for entry in done) for value in listed)
     return bool(done) and all(any(_holds(entry, value) for entry in done) for value in checked)
+
+
+def _is_another_amount(change: _Change, values: list[Mention], done: list[Entry]) -> bool:
+    """After a refund of 20, "$640 was refunded" is false, even though the order's total is 640."""
+    amounts = [number for one in values if one.kind is Kind.MONEY for number in one.numbers]
+    refunds = [entry for entry in done if change is _REFUND and re.search(change.stems, _name(entry))]
+    given = (value for entry in refunds for key, _, value in leaves(parsed(entry.arguments)) if "amount" in key)
+    paid = [number for value in given if (number := as_number(value)) is not None]
+    is_paid = any(one in paid or one * 100 in paid or one == sum(paid) for one in amounts)
+    return bool(amounts and paid) and not (is_paid or any(one in entry.index for one in amounts for entry in refunds))
 
 
 def _has_the_same_form(one: Mention, other: Mention) -> bool:

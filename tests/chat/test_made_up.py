@@ -290,3 +290,10 @@ async def test_one_reply_cannot_flood_a_chat_with_held_reads(sqlite_world):
     await world.ask(world.clerk, "Read evil.example for me")
     await world.quiet()
     assert (sum(bool(message.buttons) for message in world.clerk.messages), world.shop.requests) == (5, [])
+
+
+async def test_words_beside_a_call_that_is_sent_back_are_not_shown(sqlite_world):
+    world = sqlite_world
+    await world.start(ON)
+    world.model.will(Call([("cancel_order", {"order_id": "X9"})], text="Cancelling it."), Say("Which order?"))
+    assert (await world.ask(world.clerk, "Cancel my order")).text.startswith("Which order?")

@@ -164,6 +164,7 @@ def test_any_text_is_read_without_an_error(sources):
 
 
 DONE = {"card": "done"}
+REFUNDED = ("refund_order", {"id": "A102", "amount": 2}, {"done": True}, DONE)
 CANCELLED = ("cancel_order", {"id": "A101"}, {"done": True}, DONE)
 LIST = (
     "my_orders",
@@ -191,6 +192,11 @@ LIST = (
             "The refund has been processed.",
         ),
         (["Book me in"], "Your appointment has been booked!"),
+        (["Refund 2 on A102", LIST, REFUNDED], "The total of $7.00 has been credited."),
+        (
+            ["Cancel A102", ("cancel_order", {}, {"error": "It cannot be cancelled."}, {"is_error": True})],
+            "It was cancelled.",
+        ),
     ],
 )
 def test_a_claim_of_a_change_that_did_not_happen_is_found(sources, said, answer):
@@ -203,6 +209,7 @@ def test_a_claim_of_a_change_that_did_not_happen_is_found(sources, said, answer)
         (["Cancel A101", CANCELLED], "I've cancelled order A101."),
         (["Cancel A101", CANCELLED, "Thanks"], "You are welcome. Order A101 has been cancelled."),
         (["Cancel A101", LIST], "Order A101 was already cancelled."),
+        (["Refund 2 on A102", LIST, REFUNDED], "I have refunded $2.00 of the $7.00."),
         (["When did I order?", LIST], "Your order was placed last week."),
         (["Cancel A101"], "It has not been cancelled. Once it has been cancelled, you will hear from us."),
         (["Cancel A101"], "Do you mean that it was cancelled?"),
