@@ -52,26 +52,26 @@ def _takes_words(tool: Tool) -> bool:
     return any(name in ("query", "q", "search", "name", "term", "keyword") for name in tool.schema["properties"])
 
 
-def after_receipt(receipt: str) -> str:
-    shown = f" and the receipt {to_json(receipt)}" if receipt else ""
-    return (
-        f"[Done. The user has seen the card{shown}. Go on with anything else they asked, or reply in one short line.]"
-    )
+def with_receipt(content: str, receipt: str) -> str:
+    """The result of a write that is done."""
+    shown = {"already_shown_to_the_user": f"Done. {receipt}".strip()}
+    result = parsed(content)
+    return to_json(result | shown) if isinstance(result, dict) else f"{content}\n{to_json(shown)}"
 
 
 def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     values = {doubt.argument: doubt.value for doubt in doubts}
-    error = f"Not run: the user did not give this {' or '.join(values)}, and no result has it."
-    is_id = any(IDENTIFIES.search(name.lower()) for name in values)
-    step = "Look it up with a tool, or ask the user for it." if is_id else "Ask the user for it."
+    told = {"error": f"Not run: the {' and '.join(values)} was a guess.", SENT_BACK: values}
     if records_follow:
-        step = "Their own records follow. Call again at once with the id that fits. Ask only if several do."
-    return to_json({"error": error, SENT_BACK: values, "next": step})
+        return to_json(told | {"next": "the same call, with the right id from the list below"})
+    is_id = any(IDENTIFIES.search(name.lower()) for name in values)
+    step = "Look it up with a tool" if is_id else "Copy it exactly from the user's message"
+    return to_json(told | {"next": f"{step}, or ask the user for it."})
 
 
 def for_made_up_answer(figures: Sequence[str], claims: Sequence[str], sums: Mapping[str, Decimal]) -> str:
-    """Mostly facts. A small model repeats a long instruction to the user, and takes a firm one as an order to write."""
-    told: dict[str, Any] = {"not_in_our_records": figures} if figures else {}
+    """Only facts. A small model repeats an instruction to the user, or takes a firm one as an order to write."""
+    told: dict[str, Any] = {"answer": "not sent"}
+    told |= {"not_in_our_records": figures} if figures else {}
     told |= {"right_sums": sums} if sums else {}
-    told |= {"changes_made_so_far": "none that your answer claimed"} if claims else {}
-    return to_json(told | {"next": "Answer again, or call a tool."})
+    return to_json(told | ({"change_that_it_claimed": "not made; that needs a tool call"} if claims else {}))

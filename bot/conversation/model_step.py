@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 RETRY = "retry"  # a prompt
 _ALERT_SECONDS = 1800
-_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Done\. The user|Nothing was found\.).*\] *$", re.MULTILINE)
+_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Nothing was found\.).*\] *$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,7 @@ async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -
         await requests.record(chat.tx, found.spent)
     match found:
         case Replied() if found.review.sends_answer_back:
-            await review.send_answer_back(chat, chat.turn, found.review.answer)
+            await review.send_answer_back(chat, chat.turn, found.review)
         case Replied(reply, calls=()):
             await _answer(chat, chat.turn, reply, found.review.answer)
         case Replied(reply):

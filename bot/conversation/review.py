@@ -1,29 +1,25 @@
 """What comes of a reply's checks. Something made up goes back to the model once; after that it is marked."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.conversation import advice, held_reads
+from bot.conversation import advice, held_reads, look_ups
 from bot.conversation.checks import AnswerCheck, CallCheck, Checker
 from bot.conversation.window import Window, told_by_program
 from bot.gate.gate import Gate
 from bot.gate.results import failure
-from bot.grounding.arithmetic import IDENTIFIES
 from bot.grounding.ledger import ANSWER_CHECK, Ledger
-from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, load_message
+from bot.models.messages import Message, ToolCall, load_message
 from bot.runtime import access
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Slot, Turn
 from storage import history
 from tools.errors import Refused
-from tools.settings import Effect
 
 MADE_UP = "made up"  # the audit's detail for a call that was sent back
 _OLDER_MESSAGES = 500
-_MOST_LOOK_UPS = 2
 _MOST_HELD = 5  # of one reply, since each sends a card
 
 
@@ -33,7 +29,7 @@ class Review:
     calls: Sequence[CallCheck]
     sent_back: frozenset[int] = frozenset()  # the places of those calls
     sends_answer_back: bool = False
-    look_ups: tuple[str, ...] = ()  # reads that the program now makes for the model
+    look_ups: tuple[ToolCall, ...] = ()  # reads that the program now makes for the model
 
     def told(self, index: int) -> str:
         """The result of a call that is sent back."""
@@ -79,34 +75,11 @@ async def decide(
     can_tell = not checker.sources.has_picture
     back = {i for i, call in enumerate(calls) if checks[i].made_up and can_tell and call.name not in sent_back}
     is_wrong = bool(answer.claims or (answer.figures and can_tell))
-    guessed = [
-        f"{calls[i].name} {one.argument}"
-        for i in back
-        for one in checks[i].made_up
-        if IDENTIFIES.search(one.argument.lower())
-    ]
-    look_ups = _own_records(checker, person, " ".join(guessed), [call.name for call in calls])
-    return Review(answer, checks, frozenset(back), is_wrong and not calls and ANSWER_CHECK not in sent_back, look_ups)
-
-
-def _own_records(checker: Checker, person: Person, guessed: str, called: Collection[str]) -> tuple[str, ...]:
-    """The reads that list the person's own records of the kind whose id was guessed. It saves the model a request."""
-    kinds = [word.removesuffix("s") for word in re.findall("[a-z]{4,}", guessed.lower())]
-    made = {
-        *called,
-        *(entry.message.name for entry in checker.sources.results if isinstance(entry.message, ToolResult)),
-    }
-    return tuple(
-        name
-        for name, tool in checker.tool_set.tools.items()
-        if tool.effect is Effect.READ and not tool.schema["required"] and name not in made
-        if tool.identities and all(person.identity[one] for one in tool.identities)
-        if any(kind in name.lower() for kind in kinds)
-    )[:_MOST_LOOK_UPS]
-
-
-def look_up_calls(names: Sequence[str], number: int) -> AssistantMessage:
-    return AssistantMessage("", tuple(ToolCall(f"list{number}_{i}", name, "{}") for i, name in enumerate(names)))
+    if is_wrong and not calls and ANSWER_CHECK not in sent_back:
+        return Review(answer, checks, sends_answer_back=True, look_ups=look_ups.for_answer(checker, person, answer))
+    reads = look_ups.for_calls(checker, person, [(calls[i], doubt) for i in back for doubt in checks[i].made_up])
+    made = {call.name for call in calls}
+    return Review(answer, checks, frozenset(back), look_ups=tuple(one for one in reads if one.name not in made))
 
 
 async def _with_older_messages(snapshot: ConversationSnapshot, window: Window, checker: Checker) -> Checker:
@@ -126,9 +99,10 @@ def correction(found: AnswerCheck, number: int) -> list[Message]:
     )
 
 
-async def send_answer_back(chat: LockedConversation, turn: Turn, found: AnswerCheck) -> None:
+async def send_answer_back(chat: LockedConversation, turn: Turn, review: Review) -> None:
     turn.sent_back.append(ANSWER_CHECK)
-    await chat.remember(*correction(found, turn.id))
+    turn.look_ups = list(review.look_ups)
+    await chat.remember(*correction(review.answer, turn.id))
 
 
 async def slots_for(chat: LockedConversation, turn: Turn, calls: Sequence[ToolCall], review: Review) -> list[Slot]:

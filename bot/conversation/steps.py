@@ -35,7 +35,7 @@ class CallModel:
 
 @dataclass(frozen=True, slots=True)
 class RunTools:
-    """Run the calls that waited for the user's phone, email or time zone."""
+    """Run the calls that waited for a detail or a tap from the user, or those that the program makes."""
 
     calls: dict[int, ToolCall]  # by their place in the open reply
 
@@ -110,11 +110,11 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
             return Wait()
         sources = await tool_step.close_reply(chat, chat.turn, untold, user_moved_on=user_moved_on)
         untold = untold and await endings.untold(chat)
-        if chat.turn and chat.turn.look_ups:
-            return RunTools(tool_step.open_look_ups(chat.turn))
 
     if not chat.config.admits(chat.person):
         chat.turn = None
+    if chat.turn and chat.turn.look_ups:
+        return RunTools(tool_step.open_look_ups(chat.turn))
     if not chat.turn:
         batch = turns.Batch.first_of(waiting)
         if batch.reset and not batch.starters:

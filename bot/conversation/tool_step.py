@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
 from bot.confirmations import service
-from bot.conversation import advice, held_reads, reports, review
+from bot.conversation import advice, held_reads, reports
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict
 from bot.gate.results import Result, failure
-from bot.models.messages import ToolCall, ToolResult
+from bot.models.messages import AssistantMessage, ToolCall, ToolResult
 from bot.runtime import access
 from bot.runtime.events import DetailNeeded
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
@@ -133,7 +133,7 @@ async def _fill_slot(
 
 
 def open_look_ups(turn: Turn) -> dict[int, ToolCall]:
-    turn.reply, turn.look_ups = review.look_up_calls(turn.look_ups, turn.id), []
+    turn.reply, turn.look_ups = AssistantMessage("", tuple(turn.look_ups)), []
     turn.slots = [Slot() for _ in turn.reply.calls]
     return dict(enumerate(turn.reply.calls))
 
@@ -204,5 +204,5 @@ async def _result_of_card(chat: LockedConversation, turn: Turn, slot: Slot, conf
             source.raw_result = None
         turn.sources.append(source)
     if confirmation.state is State.DONE:
-        return replace(result, content=f"{result.content}\n{advice.after_receipt(confirmation.outcome.text)}")
+        return replace(result, content=advice.with_receipt(result.content, confirmation.outcome.text))
     return result

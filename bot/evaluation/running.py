@@ -93,16 +93,16 @@ class _Conversation:
             if found.sends_answer_back:
                 sent_back.append(ANSWER_CHECK)
                 self._history += review.correction(found.answer, len(self._history))
-                continue
-            self._history.append(replace(message, unchecked=found.answer.figures))
-            if not message.calls:
-                break
+            else:
+                self._history.append(replace(message, unchecked=found.answer.figures))
+                if not message.calls:
+                    break
             sent_back += (message.calls[index].name for index in found.sent_back)
             made += (self._made(number, call) for i, call in enumerate(message.calls) if i not in found.sent_back)
             self._history += await asyncio.gather(*map(partial(self._tool_result, found), count(), message.calls))
             if found.look_ups:
-                self._history.append(listing := review.look_up_calls(found.look_ups, len(self._history)))
-                self._history += [await self._run(call) for call in listing.calls]
+                self._history.append(AssistantMessage("", found.look_ups))
+                self._history += [await self._run(call) for call in found.look_ups]
         return made, message.text
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:

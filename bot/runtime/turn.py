@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 
-from bot.models.messages import AssistantMessage
+from bot.models.messages import AssistantMessage, ToolCall
 from storage.confirmation_records import Doubt
 from storage.json_text import load_record
 
@@ -58,7 +58,7 @@ class Turn:
     ends_quietly: bool = False  # set by a tool after which the model must say nothing
     has_checked_account: bool = False
     sent_back: list[str] = field(default_factory=list)  # the tools, and the answer, that have had their second chance
-    look_ups: list[str] = field(default_factory=list)  # reads that the program makes once the open reply is closed
+    look_ups: list[ToolCall] = field(default_factory=list)  # reads that the program makes once the open reply is closed
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"

@@ -46,7 +46,7 @@ async def test_a_write_waits_for_its_tap_and_then_gets_a_receipt(world):
     assert (write.path, write.body) == ("/orders/B2/refund", {"amount": 12.5})
     assert write.key in card.params["reply_markup"]["inline_keyboard"][0][0]["callback_data"]
     assert (card.text, card.buttons) == ("Refund 12.50 on order B2\n\n✅ Done.\nRefund R1 requested", [])
-    assert [result.splitlines()[0] for result in world.last_results] == ['{"reference":"R1"}']
+    assert [json.loads(result)["reference"] for result in world.last_results] == ["R1"]
     assert "🔧 Refund (done)" in world.clerk.messages[-1].text
     assert await world.rows("SELECT outcome, confirmed_by FROM audit ORDER BY id") == [("pending", None), ("done", 200)]
 
@@ -165,7 +165,7 @@ async def test_a_tap_beats_a_later_message_and_its_write_holds_the_next_turn(wor
     assert len(world.model.requests) == 1
     release.set()
     await world.told(world.clerk, "Heard: And then?")
-    assert [result.splitlines()[0] for result in world.last_results] == ['{"reference":"R1"}']
+    assert [json.loads(result)["reference"] for result in world.last_results] == ["R1"]
 
 
 async def test_no_card_is_shown_when_a_message_is_already_waiting(world):

@@ -59,7 +59,7 @@ async def test_values_that_the_person_gave_cost_no_request_and_get_no_mark(sqlit
     assert world.shop.writes[0].body == {"amount": 20}
     assert len(world.model.requests) == 2
     assert not any("⚠️" in message.text for message in world.clerk.messages)
-    assert 'receipt "Refund R1 requested"' in world.last_results[0]
+    assert '"already_shown_to_the_user":"Done. Refund R1 requested"' in world.last_results[0]
 
 
 async def test_a_write_that_a_note_asked_for_is_marked_at_once(sqlite_world):
@@ -297,3 +297,13 @@ async def test_words_beside_a_call_that_is_sent_back_are_not_shown(sqlite_world)
     await world.start(ON)
     world.model.will(Call([("cancel_order", {"order_id": "X9"})], text="Cancelling it."), Say("Which order?"))
     assert (await world.ask(world.clerk, "Cancel my order")).text.startswith("Which order?")
+
+
+async def test_a_made_up_rule_is_corrected_with_what_the_documents_say(sqlite_world):
+    world = sqlite_world
+    (world.folder / "terms").mkdir()
+    (world.folder / "terms" / "returns.md").write_text("# Returns\n\nReturns are taken for 14 days.")
+    await world.start(ON + 'tools.terms = { kind = "documents", folder = "terms" }')
+    world.model.will(Say("You have 30 days."), Say("You have 14 days."))
+    assert (await world.ask(world.clerk, "How long for returns?")).text.startswith("You have 14 days.\n\n🔧 Terms")
+    assert len(world.model.requests) == 2
