@@ -30,7 +30,7 @@ def for_answer(checker: Checker, person: Person, found: AnswerCheck) -> tuple[To
     kinds = {mention.kind for figure in found.figures for mention in checker.sources.ledger.read(figure)}
     reads = [(tool.name, "{}") for tool in _own_lists(checker, person)] if Kind.ID in kinds else []
     question = [passage.text.strip()[:_LONGEST_QUERY] for passage in checker.sources.persons_words[:1]]
-    if kinds - {Kind.ID} and any(question):
+    if kinds - {Kind.ID} and any(question) and _called(checker).isdisjoint(checker.sources.writes):
         documents = (tool for tool in _unused_reads(checker) if tool.settings.kind == "documents")
         reads += [(tool.name, to_json({"query": question[0]})) for tool in documents]
     return _calls(checker, reads)
@@ -40,8 +40,12 @@ def _is_an_id(doubt: Doubt) -> bool:
     return bool(IDENTIFIES.search(doubt.argument.lower()))
 
 
+def _called(checker: Checker) -> set[str]:
+    return {entry.message.name for entry in checker.sources.this_turn if isinstance(entry.message, ToolResult)}
+
+
 def _unused_reads(checker: Checker) -> Iterator[Tool]:
-    used = {entry.message.name for entry in checker.sources.this_turn if isinstance(entry.message, ToolResult)}
+    used = _called(checker)
     return (tool for tool in checker.tool_set.tools.values() if tool.effect is Effect.READ and tool.name not in used)
 
 

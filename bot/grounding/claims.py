@@ -137,11 +137,17 @@ def _was_done(change: _Change, values: list[Mention], sources: Sources) -> bool:
     if _is_another_amount(change, values, done):
         return False
     # After a write of this turn, its sentence may also tell of the record: its old date, its total.
-    checked = [one for one in values if one.kind is Kind.ID] if is_fresh else values
+    checked = [one for one in values if one.kind is Kind.ID] if is_fresh else values or _named_by_person(sources)
     if is_fresh and any(_holds(entry, value) for entry in done for value in checked):
         listed = [one for one in checked if any(_has_the_same_form(one, other) for other in checked)]
         return all(any(_holds(entry, value) for entry in done) for value in listed)
     return bool(done) and all(any(_holds(entry, value) for entry in done) for value in checked)
+
+
+def _named_by_person(sources: Sources) -> list[Mention]:
+    """After "And 1042 too", "It is cancelled" is about 1042."""
+    mentions = (one for passage in sources.persons_words[:1] for one in passage.mentions)
+    return [one for one in mentions if one.kind in _VALUES or (one.kind is Kind.NUMBER and len(one.text) > 2)]
 
 
 def _is_another_amount(change: _Change, values: list[Mention], done: list[Entry]) -> bool:

@@ -270,7 +270,7 @@ async def test_an_empty_result_says_so_to_the_reader_and_advises_the_model(sqlit
     world.model.will(Call([("my_orders", {})]), Say("None.\n\n[sent Sat 2027-01-02 10:00 UTC]"))
     answer = await world.ask(world.clerk, "My orders?")
     assert answer.text.startswith("None.\n\n🔧 My orders (nothing found)")
-    assert "Do not make anything up" in world.last_results[0]
+    assert "Other tools that may have it: get_order" in world.last_results[0]
 
 
 async def test_a_wrong_sum_goes_back_with_the_right_ones(sqlite_world):

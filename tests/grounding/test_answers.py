@@ -191,6 +191,7 @@ LIST = (
             ],
             "The refund has been processed.",
         ),
+        (["Cancel A101", CANCELLED, "And A102 too"], "The order is cancelled."),
         (["Book me in"], "Your appointment has been booked!"),
         (["Refund 2 on A102", LIST, REFUNDED], "The total of $7.00 has been credited."),
         (
