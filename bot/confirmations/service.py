@@ -122,6 +122,8 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
             raise _already(other.state)
         if other.state is State.DECLINED and other.turn_id == call.turn_id:
             raise Refused("The user has just declined this very call. Do not repeat it unless they ask again.")
+        if other.state is State.DONE and call.turn_id and other.turn_id == call.turn_id:  # a model in a loop
+            raise Refused("This very call has just been done. Do not repeat it unless the user asks again.")
         if other.state in (State.DONE, State.PARTIAL, State.UNKNOWN):
             repeats = other.state
     await caps.check(chat, tool, proposal)

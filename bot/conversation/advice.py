@@ -13,7 +13,7 @@ from tools.contract import Tool
 from tools.settings import Effect
 from tools.values import to_json
 
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 
 def is_empty(value: Any) -> bool:
@@ -36,16 +36,16 @@ def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool])
         )
         return to_json(error | {"next": step})
     if result.ok and is_empty(result.value):
-        shorter = " One shorter word may match." if _takes_words(tool) else ""
-        others = f" Other tools that may have it: {', '.join(names)}." if (names := _other_reads(tool, tools)) else ""
-        return f"{result.content}\n[Nothing was found here.{shorter}{others}]"
+        tries = [f"call {' or '.join(others)}"] if (others := _searches(tools, but=tool)) and _takes_words(tool) else []
+        tries += ["search once more with one word"] * _takes_words(tool)
+        first = f"You may {', or '.join(tries)}. Otherwise tell" if tries else "Tell"
+        return f"{result.content}\n[Nothing was found. {first} the user so. Do not make anything up.]"
     return result.content
 
 
-def _other_reads(tool: Tool, tools: Mapping[str, Tool]) -> list[str]:
-    """Searches first."""
-    reads = [one for one in tools.values() if one.effect is Effect.READ and not isinstance(one.action, BuiltinAction)]
-    return [one.name for one in sorted(reads, key=_takes_words, reverse=True) if one is not tool][:_MOST_NAMED]
+def _searches(tools: Mapping[str, Tool], *, but: Tool) -> list[str]:
+    reads = (one for one in tools.values() if one.effect is Effect.READ and one is not but)
+    return [one.name for one in reads if _takes_words(one)][:_MOST_NAMED]
 
 
 def _takes_words(tool: Tool) -> bool:
@@ -68,7 +68,9 @@ def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     if records_follow:
         return to_json(told | {"next": "the same call, with the right id from the list below"})
     is_id = any(IDENTIFIES.search(name.lower()) for name in values)
-    return to_json(told | {"next": "Look it up, or ask the user for it." if is_id else "Ask the user for it."})
+    return to_json(
+        told | {"next": "Look it up with a tool, or ask the user for it." if is_id else "Ask the user for it."}
+    )
 
 
 def for_made_up_answer(figures: Sequence[str], claims: Sequence[str], sums: Mapping[str, Decimal]) -> str:

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 RETRY = "retry"  # a prompt
 _ALERT_SECONDS = 1800
-_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Nothing was found here).*\] *$", re.MULTILINE | re.IGNORECASE)
+_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Nothing was found\.).*\] *$", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -177,7 +177,7 @@ def _is_a_status(change: _Change, sentence: str, values: list[Mention], sources:
     """ "Your order was cancelled" may only report what a record says."""
     if not re.search(change.stems, " ".join(one.text for one in sources.persons_words[:2]).lower()):
         return True  # nobody asked for such a change
-    results = [entry for entry in sources.results if isinstance(entry.message, ToolResult)]
+    results = [entry for entry in sources.results if not _is_done(entry)]  # `_was_done` reads those
     if not change.needs_a_status:
         tried = [entry.message for entry in sources.this_turn if isinstance(entry.message, ToolResult)]
         is_open = any(one.name in sources.writes and one.card != "done" for one in tried)

@@ -270,7 +270,7 @@ async def test_an_empty_result_says_so_to_the_reader_and_advises_the_model(sqlit
     world.model.will(Call([("my_orders", {})]), Say("None.\n\n[sent Sat 2027-01-02 10:00 UTC]"))
     answer = await world.ask(world.clerk, "My orders?")
     assert answer.text.startswith("None.\n\n🔧 My orders (nothing found)")
-    assert "Other tools that may have it: get_order" in world.last_results[0]
+    assert "Do not make anything up" in world.last_results[0]
 
 
 async def test_a_wrong_sum_goes_back_with_the_right_ones(sqlite_world):
@@ -307,3 +307,12 @@ async def test_a_made_up_rule_is_corrected_with_what_the_documents_say(sqlite_wo
     world.model.will(Say("You have 30 days."), Say("You have 14 days."))
     assert (await world.ask(world.clerk, "How long for returns?")).text.startswith("You have 14 days.\n\n🔧 Terms")
     assert len(world.model.requests) == 2
+
+
+async def test_a_model_that_repeats_a_finished_write_gets_no_second_card(sqlite_world):
+    world = sqlite_world
+    await world.start(ON)
+    world.model.will(refund(20), refund(20), Say("That is all."))
+    await world.decide(world.clerk, await world.ask(world.clerk, "Refund 20 on B2"))
+    assert (len(world.shop.writes), [one for one in world.clerk.messages if one.buttons]) == (1, [])
+    assert "just been done" in world.last_results[-1]

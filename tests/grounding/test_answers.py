@@ -165,7 +165,7 @@ def test_any_text_is_read_without_an_error(sources):
 
 DONE = {"card": "done"}
 REFUNDED = ("refund_order", {"id": "A102", "amount": 2}, {"done": True}, DONE)
-CANCELLED = ("cancel_order", {"id": "A101"}, {"done": True}, DONE)
+CANCELLED = ("cancel_order", {"id": "A101"}, {"shown": "Done. The order is cancelled"}, DONE)
 LIST = (
     "my_orders",
     {},
