@@ -41,6 +41,7 @@ _IS_NO_HOUSE = re.compile(f"{_MONEY.pattern}|{_NOT_MONEY.pattern}|(?:^|_)id$")
 _STAND_INS = frozenset(
     words_in("new old your my user customer address name unknown example nueva dirección новый адрес 新地址")
 )
+_WORD_FOR_ADDRESS = re.compile("address|adresse|direcci[oó]n|адрес|地址", re.IGNORECASE)
 _FILLERS = frozenset(
     words_in(
         "street road avenue lane drive boulevard apartment flat floor suite unit house calle avenida piso número"
@@ -224,7 +225,8 @@ class _Judge:
 
     def _of_words(self, text: str, one: _Value, *, has_figures: bool) -> Problem:
         every = words_in(text)
-        if every and not has_figures and set(every) <= _STAND_INS | set(words_in(one.key)):
+        is_a_stand_in = set(every) <= _STAND_INS | set(words_in(one.key)) or _WORD_FOR_ADDRESS.search(text)
+        if every and not has_figures and is_a_stand_in:
             return "nowhere"  # "New Address", which the person may well have said
         words = {word for word in every if word not in _FILLERS and (len(word) > 2 or re.match(f"[{CJK}]", word))}
         missing = self.sources.lacking(words, _trusted(one.policy) - {Origin.REFUSAL})

@@ -121,7 +121,8 @@ class Calendar:
         """Zones differ by hours. Without a zone's name, only odd minutes show that it is the same time."""
         if names_a_zone:
             return any((wanted.minute - one.minute) % 30 == 0 for one in self._times)
-        return bool(wanted.minute % 15) and wanted.minute == self.sources.now.minute
+        now = self.sources.now
+        return bool(wanted.minute % 15) and wanted.minute == now.minute and wanted.hour != now.hour
 
     def explains_day(self, wanted: Day) -> bool:
         for year in [wanted.year] if wanted.year else range(self.today.year - 1, self.today.year + 2):

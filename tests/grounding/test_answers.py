@@ -84,6 +84,7 @@ def test_a_true_answer_about_a_record_passes(sources, answer):
             ["https://track.example.com/p/1Z999AA10123456784?to=Baker"],
         ),
         ("We are at 14 Maple Avenue.", ["14 Maple Avenue"]),
+        ("It comes at 10:20 AM.", ["10:20 AM"]),
         ("Students get 20% off.", ["20%"]),
     ],
 )

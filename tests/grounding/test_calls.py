@@ -97,6 +97,7 @@ def test_what_the_person_or_a_record_gave_passes_quietly(tool, sources, said, na
         (["Refund it, it is 30 days late"], "amount", 30),
         (["Some tea"], "quantity", 7),
         (["I have a new address"], "address", "New Address"),
+        (["Change the address"], "address", "Ann's address"),
         (["Tengo una nueva dirección"], "address", "nueva dirección"),
         (["Change my address"], "address", "123 Main St, Springfield"),
         (["Send it to 12 Baker St"], "address", "12 Baker St, Springfield"),
