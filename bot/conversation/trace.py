@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.gate.gate import ACCOUNT_LOOKUP, PREVIEW
+from bot.gate.gate import ACCOUNT_LOOKUP, LOOKUP, PREVIEW
+from bot.grounding.ledger import ANSWER_CHECK
 from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
 from storage import audit, history, requests
@@ -12,7 +13,7 @@ from storage.database import Queries, Row
 from storage.outcomes import shown_outcome
 
 StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
-_NOT_CALLED = {"news": "News", "attached_files": "Attached files"}
+_NOT_CALLED = {"news": "News", "attached_files": "Attached files", ANSWER_CHECK: "The answer was sent back"}
 _GOOD_STATES = ("pending", "awaiting approval", "done")
 
 
@@ -79,7 +80,7 @@ def _audited(entry: Row) -> Iterator[TraceStep]:
         title = "Tap refused" if outcome == "refused" else shown_outcome(outcome).capitalize()
         yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)
         return
-    if entry["detail"] in (PREVIEW, ACCOUNT_LOOKUP):
+    if entry["detail"] in (PREVIEW, LOOKUP, ACCOUNT_LOOKUP):
         yield TraceStep("gate", f"The program's {entry['detail']}: {tool}", entry["result"], milliseconds=milliseconds)
         return
     yield TraceStep("call", tool, entry["arguments"])
