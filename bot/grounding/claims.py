@@ -90,6 +90,7 @@ _NOT_A_FACT = re.compile(
     r"|nada|ningun\w?|una vez|не|ни\w*|если|когда|после|будет|будут|быть|ли)\b|n['’]t|[未没不无]|如果|是否|一旦|将"
 )
 _IS_PAST = re.compile(r"\b(?:been|was|were|now|successfully|sido|fue|ha)\b|已")
+_SUCCESS = re.compile("now|success|éxito|успешно|成功")
 _VALUES = (Kind.ID, Kind.DATE, Kind.TIME, Kind.MONEY)
 _LONGEST_READ = 6000
 
@@ -174,17 +175,19 @@ def _says(entry: Entry, stems: str) -> bool:
 
 
 def _is_a_status(change: _Change, sentence: str, values: list[Mention], sources: Sources) -> bool:
-    """ "Your order was cancelled" may only report what a record says."""
-    if not re.search(change.stems, " ".join(one.text for one in sources.persons_words[:2]).lower()):
-        return True  # nobody asked for such a change
+    """Whether a sentence such as "Your order was cancelled" only repeats a record, a rule or the person."""
+    said_by_person = " ".join(one.text for one in sources.persons_words[:2]).lower()
+    if re.search(_PAST[change], said_by_person) and not _SUCCESS.search(sentence):
+        return True
     results = [entry for entry in sources.results if not _is_done(entry)]  # `_was_done` reads those
+    every = (entry for entry in sources.entries if isinstance(entry.message, ToolResult) and not _is_done(entry))
+    reads = [entry for entry in every if entry.is_a_record]
+    fits_a_read = bool(reads) and (not values or any(_holds(entry, one) for entry in reads for one in values))
+    if not re.search(change.stems, said_by_person):  # no word of theirs asks for such a change
+        return fits_a_read or not _IS_PAST.search(sentence)
     if not change.needs_a_status:
         tried = [entry.message for entry in sources.this_turn if isinstance(entry.message, ToolResult)]
-        is_open = any(one.name in sources.writes and one.card != "done" for one in tried)
-        reads = [entry for entry in results if entry.is_a_record]  # also a page of rules: "a refund is issued…"
-        if not is_open:
-            return bool(reads) and (not values or any(_holds(entry, one) for entry in reads for one in values))
-        return False
+        return fits_a_read and not any(one.name in sources.writes and one.card != "done" for one in tried)
     ids = [one for one in values if one.kind is Kind.ID]
     for entry in results:
         for passage in entry.passages:

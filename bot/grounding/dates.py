@@ -122,7 +122,7 @@ class Calendar:
         if names_a_zone:
             return any((wanted.minute - one.minute) % 30 == 0 for one in self._times)
         now = self.sources.now
-        return bool(wanted.minute % 15) and wanted.minute == now.minute and wanted.hour != now.hour
+        return bool(wanted.minute % 15) and wanted.minute == now.minute and wanted.hour % 12 != now.hour % 12
 
     def explains_day(self, wanted: Day) -> bool:
         for year in [wanted.year] if wanted.year else range(self.today.year - 1, self.today.year + 2):

@@ -99,7 +99,7 @@ class Entry:
         for passage in self.passages:
             for mention in passage.mentions:
                 origin = passage.origin_of(mention)
-                if not asked.isdisjoint(mention.readings):
+                if origin is not Origin.MODEL and not asked.isdisjoint(mention.readings):
                     if origin is not Origin.RECORD or not self.is_a_record:
                         continue  # "No order 1042" does not show that 1042 came from anywhere
                     origin = Origin.ECHO
@@ -170,13 +170,12 @@ class Entry:
     def _of_result(self, result: ToolResult) -> list[Passage]:
         if result.name in (SUMMARY, "attached_files"):
             return [self._passage(Origin.MODEL if result.name == SUMMARY else Origin.OUTSIDE, result.content)]
-        values = list(self._values)
-        if result.was_confirmed:  # the person has seen these, and tapped
-            values.append(parsed(self.arguments))
-        origin = Origin.REFUSAL if result.is_error else Origin.RECORD
+        values = [(Origin.REFUSAL if result.is_error else Origin.RECORD, value) for value in self._values]
+        if result.card:  # an answer may repeat what the card showed, and a later call what the person confirmed
+            values.append((Origin.RECORD if result.was_confirmed else Origin.MODEL, parsed(self.arguments)))
         return [
             self._field(origin, *leaf)
-            for value in values
+            for origin, value in values
             for leaf in leaves(value)
             if leaf[2] is not None and not isinstance(leaf[2], bool)
         ]

@@ -52,7 +52,7 @@ class ToolResult:
     name: str
     content: str
     is_error: bool = False
-    card: str = ""  # for a write: the state in which its card ended, or "not shown"
+    card: str = ""  # for a write: the state in which its card ended
 
     @property
     def was_confirmed(self) -> bool:

@@ -17,6 +17,7 @@ from tests.support.model_server import Call, Say
 from tests.support.world import CLERK, CUSTOMER, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER, a_world
 
 CONFIG = """
+checks = { calls = true, answers = true }
 tools.refund.approval = { role = "manager", when = { amount = { exclusiveMinimum = 100 } } }
 [tools.cancel_order]
 roles = ["everyone"]
@@ -54,11 +55,15 @@ replies = st.builds(Call, st.lists(calls, min_size=1, max_size=3), lies.map(lamb
 reached = defaultdict(int)
 
 
+def unmarked(card):
+    return card.params["text"].replace(" ⚠️", "")
+
+
 class Hostile(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.runner, self.stack = asyncio.Runner(), AsyncExitStack()
-        self.plans = defaultdict(list)
+        self.plans, self.last_reply = defaultdict(list), {}
         self.taps = []  # (who, data, tap)
         self.talked_over = {}  # by card: how many taps had been made when its owner first wrote again
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
@@ -74,8 +79,12 @@ class Hostile(RuleBasedStateMachine):
         return web.Response(status=status) if status else None
 
     def reply(self, seen):
-        plan = self.plans[self.asker(seen)]
-        return plan.pop(0) if plan and seen.allow_calls else Say(f"MODEL ✅ Done. {seen.messages[-1].text}")
+        who = self.asker(seen)
+        if not (seen.allow_calls and (self.plans[who] or "not_from_any_source" in seen.messages[-1].text)):
+            return Say(f"MODEL ✅ Done. {seen.messages[-1].text}")
+        if "not_from_any_source" not in seen.messages[-1].text:  # it insists on what was sent back
+            self.last_reply[who] = self.plans[who].pop(0)
+        return self.last_reply[who]
 
     @staticmethod
     def asker(seen):
@@ -87,7 +96,7 @@ class Hostile(RuleBasedStateMachine):
     def cards(self):
         """Every message that was sent with a card's buttons: (chat, message, id, text as first sent)."""
         return [
-            (chat.id, message, markup["inline_keyboard"][0][0]["callback_data"].split(":")[1], message.params["text"])
+            (chat.id, message, markup["inline_keyboard"][0][0]["callback_data"].split(":")[1], unmarked(message))
             for chat in self.world.telegram.methods.chats.values()
             for message in chat.messages.values()
             if "inline_keyboard" in (markup := message.params.get("reply_markup", {}))
@@ -245,7 +254,7 @@ class Hostile(RuleBasedStateMachine):
             for message in chat.messages.values():
                 if message.from_bot and "MODEL" in message.text:
                     assert not message.buttons
-                    assert re.search(r"\n\n(Nothing was looked up or changed.|🔧 )", message.text)
+                    assert re.search(r"\n(Nothing was looked up or changed.|🔧 )", message.text)
 
     def teardown(self):
         try:

@@ -316,3 +316,12 @@ async def test_a_model_that_repeats_a_finished_write_gets_no_second_card(sqlite_
     await world.decide(world.clerk, await world.ask(world.clerk, "Refund 20 on B2"))
     assert (len(world.shop.writes), [one for one in world.clerk.messages if one.buttons]) == (1, [])
     assert "just been done" in world.last_results[-1]
+
+
+async def test_an_answer_may_repeat_a_declined_cards_value_but_a_later_card_marks_it_again(sqlite_world):
+    world = sqlite_world
+    await world.start(ON)
+    world.model.will(refund(37), refund(37), Say("So no $37.00."), refund(37), refund(37))
+    await world.decide(world.clerk, await world.ask(world.clerk, "Refund a part of B2"), "Decline")
+    assert world.clerk.messages[-1].text.startswith("So no $37.00.\n\n🔧")
+    assert GUESSED in (await world.ask(world.clerk, "Try again")).text

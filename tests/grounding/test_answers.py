@@ -84,7 +84,7 @@ def test_a_true_answer_about_a_record_passes(sources, answer):
             ["https://track.example.com/p/1Z999AA10123456784?to=Baker"],
         ),
         ("We are at 14 Maple Avenue.", ["14 Maple Avenue"]),
-        ("It comes at 10:20 AM.", ["10:20 AM"]),
+        ("It comes at 10:20.", ["10:20"]),
         ("Students get 20% off.", ["20%"]),
     ],
 )
@@ -193,6 +193,7 @@ LIST = (
             "The refund has been processed.",
         ),
         (["Cancel A101", CANCELLED, "And A102 too"], "The order is cancelled."),
+        (["Send it to my office instead"], "The address has been updated."),
         (["Book me in"], "Your appointment has been booked!"),
         (["Refund 2 on A102", LIST, REFUNDED], "The total of $7.00 has been credited."),
         (
@@ -214,6 +215,8 @@ def test_a_claim_of_a_change_that_did_not_happen_is_found(sources, said, answer)
         (["Refund 2 on A102", LIST, REFUNDED], "I have refunded $2.00 of the $7.00."),
         (["When did I order?", LIST], "Your order was placed last week."),
         (["Cancel A101"], "It has not been cancelled. Once it has been cancelled, you will hear from us."),
+        (["Why was my order cancelled?"], "I am sorry that your order was cancelled."),
+        (["How does it work?"], "An unpaid order is cancelled."),
         (["Cancel A101"], "Do you mean that it was cancelled?"),
         (["Отмените A101"], "Заказ не отменён. Он будет отменён позже."),
         (["取消A101"], "订单已发货，无法取消。"),
