@@ -30,7 +30,8 @@ def test_only_the_terminal_module_prints():
                 to_a_stream = {"sys.stdout", "sys.stderr"} & {name.partition(".write")[0], *given}
                 if name == "print" or (to_a_stream and name != "isinstance"):
                     printers.add(file.relative_to(root).as_posix())
-    assert printers == {"cli/terminal.py", "models/local_server.py"}  # the second answers its parent, down a pipe
+    # The last two answer their parent, down a pipe.
+    assert printers == {"cli/terminal.py", "models/local_server.py", "demo/small_model.py"}
 
 
 async def test_no_command_prints_a_secret_that_a_broken_config_quotes(nodbot, sqlite_world, monkeypatch):

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import aiohttp
 import pytest
 
+from tests.support.model_server import Say
 from tests.support.needs import need
 from tests.support.ports import free_port
 from tests.support.recipes import install
@@ -112,6 +113,7 @@ async def test_a_new_client_registers_books_moves_and_cancels(salon):
     assert ("10:00 AM with Mia" in card.text, "2:00 PM with Mia" in card.text) == (True, True)
     await salon.decide(client, card, "Move it")
     assert await events(salon) == [(AT_TWO, "CONFIRMED", summary)]
+    salon.model.script = lambda _seen: Say("Here it is.")
     for start, is_found in ((AT_TEN, False), (AT_TWO, True)):
         end = datetime.fromisoformat(start) + timedelta(minutes=30)
         await call(salon, salon.admin, "read_calendar", start=start, end=end.isoformat())

@@ -57,6 +57,7 @@ TASKS = {
     "timezone": RECORDS[QueuedMessage],
     "edit": "id arguments name?",
     "read again": "id",
+    "read after write": "id",
     "show file": "id handle reader_id audience",
     "mail code": "code to",
     "announce hand-off": "",
