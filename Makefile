@@ -8,8 +8,8 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/installed$(if $(filter --scripted,$(ARGS)),,-local)
 	$(BIN)/nodbot demo $(ARGS)
 
-# One worker more than there are cores, since many tests wait for a server.
-test: WORKERS = $(shell $(BIN)/python -c 'import os; print(min(os.cpu_count() + 1, 8))')
+# Twice as many workers as cores, since many tests wait for a server.
+test: WORKERS = $(shell $(BIN)/python -c 'import os; print(min(os.cpu_count() * 2, 8))')
 test: .venv/installed-dev
 	$(BIN)/pytest -q -rs -n $(WORKERS) --dist worksteal -m 'not real_model' $(ARGS)
 
