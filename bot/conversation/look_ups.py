@@ -57,5 +57,5 @@ def _own_lists(checker: Checker, person: Person) -> Iterator[Tool]:
 
 
 def _calls(checker: Checker, reads: list[tuple[str, str]]) -> tuple[ToolCall, ...]:
-    place = checker.sources.ledger.seen
+    place = len(checker.history)
     return tuple(ToolCall(f"look{place}_{index}", *read) for index, read in enumerate(reads[:_MOST]))

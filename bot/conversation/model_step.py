@@ -63,10 +63,10 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
     try:
         if has_older_turns and tools.tokens + window.tokens > limit:
             return await summaries.summarise(snapshot, window, limit, tools.tokens)
-        checker = review.checker(snapshot, window)
+        history, tokens = window.messages, window.tokens_of_messages
+        checker = review.checker(snapshot, history)
         mask = checker.masked if config.settings.checks.answers else None
         stream = partial(activity.stream, mask=mask)
-        history, tokens = window.messages, window.tokens_of_messages
         reply = await config.model.reply(
             Request(tools.instructions, tools.definitions, history, allow_calls, stream, tokens)
         )

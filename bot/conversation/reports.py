@@ -127,8 +127,7 @@ def _footer(snapshot: ConversationSnapshot, sources: Sequence[Source]) -> str:
     if not sources:
         return words("Nothing was looked up or changed.")
     labels = list(dict.fromkeys(_label(snapshot, one) for one in sources))
-    may_write = any(tool.effect is Effect.WRITE for tool in snapshot.tool_set.tools.values())
-    if may_write and all(one.is_read for one in sources):
+    if snapshot.tool_set.writes and all(one.is_read for one in sources):
         labels.append(words("No changes made"))
     return f"🔧 {' · '.join(labels)}"
 

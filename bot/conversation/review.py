@@ -9,7 +9,7 @@ from bot.conversation.checks import AnswerCheck, CallCheck, Checker
 from bot.conversation.window import Window, told_by_program
 from bot.gate.gate import Gate
 from bot.gate.results import failure
-from bot.grounding.ledger import ANSWER_CHECK, Ledger
+from bot.grounding.ledger import ANSWER_CHECK
 from bot.models.messages import Message, ToolCall, load_message
 from bot.runtime import access
 from bot.runtime.config import ActiveConfig, Person
@@ -39,9 +39,9 @@ class Review:
         return index not in self.sent_back and not self.calls[index].addresses
 
 
-def checker(snapshot: ConversationSnapshot, window: Window) -> Checker:
+def checker(snapshot: ConversationSnapshot, history: Sequence[Message]) -> Checker:
     now = datetime.fromtimestamp(snapshot.now(), snapshot.zone)
-    return Checker.of(snapshot.tool_set, window.ledger_for(snapshot.words.wanted, snapshot.zone), now)
+    return Checker(snapshot.tool_set, history, snapshot.words.wanted, now)
 
 
 async def of_reply(
@@ -50,7 +50,7 @@ async def of_reply(
     assert snapshot.turn
     found = await decide(snapshot.config, snapshot.person, checker, text, calls, snapshot.turn.sent_back)
     if window.summary and any(check.doubts or check.addresses for check in found.calls):
-        checker = await _with_older_messages(snapshot, window, checker)
+        checker = await _with_older_messages(snapshot, checker)
         return await decide(snapshot.config, snapshot.person, checker, text, calls, snapshot.turn.sent_back)
     return found
 
@@ -66,7 +66,7 @@ async def decide(
     """`sent_back` names what has had its second chance in this turn."""
     wanted = config.settings.checks
     # Words beside calls are shown only with a card.
-    is_shown = not calls or any(call.name in checker.sources.writes for call in calls)
+    is_shown = not calls or any(call.name in checker.tool_set.writes for call in calls)
     answer = await checker.answer(config.secrets.hide(text)) if is_shown and wanted.answers else AnswerCheck()
     checks = await checker.calls(calls) if wanted.calls else [CallCheck()] * len(calls)
     if not (answer or any(check.made_up for check in checks)):
@@ -82,14 +82,13 @@ async def decide(
     return Review(answer, checks, frozenset(back), look_ups=tuple(one for one in reads if one.name not in made))
 
 
-async def _with_older_messages(snapshot: ConversationSnapshot, window: Window, checker: Checker) -> Checker:
+async def _with_older_messages(snapshot: ConversationSnapshot, checker: Checker) -> Checker:
     """A summary is the model's own words, so what it keeps must be traced to the messages that it replaced."""
     conversation = snapshot.conversation
     rows = await history.up_to(snapshot.services.database, conversation.id, conversation.history_after, _OLDER_MESSAGES)
     withdrawn = access.decode(conversation.withdrawn)
     older = [load_message(role, body) for role, body, audiences in rows if not access.decode(audiences) & withdrawn]
-    ledger = Ledger(snapshot.words.wanted, snapshot.zone, [*older, *(line.message for line in window.lines)])
-    return replace(checker, sources=replace(checker.sources, ledger=ledger))
+    return replace(checker, history=[*older, *checker.history])
 
 
 def correction(found: AnswerCheck, number: int) -> list[Message]:

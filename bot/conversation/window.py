@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from bot.grounding.ledger import SUMMARY, Ledger
+from bot.grounding.ledger import SUMMARY
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
 from bot.models.tokens import estimate_tokens, tokens_of
 from bot.runtime import access
@@ -17,7 +16,6 @@ from storage.database import Row
 
 _CACHE_BYTES = 24_000_000
 _BYTES_PER_MESSAGE = 300
-_BYTES_WITH_LEDGERS = 600_000  # of windows. A ledger that has read its window takes 50 times the window's size
 _WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
 _OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
 
@@ -46,14 +44,6 @@ class Window:
     lines: list[Line] = field(default_factory=list)
     summary_audiences: Audiences = ANYONE
     speaker: str = ""  # as the model was last told
-    ledger: Ledger | None = None
-
-    def ledger_for(self, language: str, zone: tzinfo) -> Ledger:
-        if not (self.ledger and (self.ledger.language, self.ledger.zone) == (language, zone)):
-            self.ledger = Ledger(language, zone, self._opening()[1:])
-            self.ledger.seen = 0
-        self.ledger.extend([line.message for line in self.lines[self.ledger.seen :]])
-        return self.ledger
 
     @property
     def messages(self) -> list[Message]:
@@ -87,21 +77,11 @@ def _emptied(message: Message) -> Message:
     return AssistantMessage("" if calls else _WITHDRAWN, calls, message.origin and "withdrawn")
 
 
-class _WithLedgers(LRUCache[int, Window]):
-    """The windows that were used last. The others lose their ledgers, which are read again when needed."""
-
-    def popitem(self) -> tuple[int, Window]:
-        conversation_id, window = super().popitem()
-        window.ledger = None
-        return conversation_id, window
-
-
 class Windows:
     """The database is the truth: a cached window is only ever topped up from committed rows."""
 
     def __init__(self) -> None:
         self._cache: LRUCache[int, Window] = LRUCache(_CACHE_BYTES, getsizeof=lambda window: window.size)
-        self._with_ledgers = _WithLedgers(_BYTES_WITH_LEDGERS, lambda window: min(window.size, _BYTES_WITH_LEDGERS))
         self._alive: WeakValueDictionary[int, Window] = WeakValueDictionary()  # the cached, and those of open turns
 
     def known(self, conversation: Conversation) -> Window:
@@ -132,11 +112,10 @@ class Windows:
             window.size += len(body) + len(picture or "") + _BYTES_PER_MESSAGE
             window.last_id = message_id
         self.drop(conversation.id)
-        self._alive[conversation.id] = self._with_ledgers[conversation.id] = window
+        self._alive[conversation.id] = window
         if window.size <= _CACHE_BYTES:
             self._cache[conversation.id] = window
 
     def drop(self, conversation_id: int) -> None:
         self._cache.pop(conversation_id, None)
-        self._with_ledgers.pop(conversation_id, None)
         self._alive.pop(conversation_id, None)

@@ -18,7 +18,7 @@ from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
 from bot.gate.results import Result, failure
-from bot.grounding.ledger import ANSWER_CHECK, Ledger
+from bot.grounding.ledger import ANSWER_CHECK
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, Request
 from bot.runtime import briefing
@@ -88,7 +88,7 @@ class _Conversation:
         self._history.append(UserMessage(text, stamp, speaker=briefing.speaker(gate.person.user)))
         for number in count():
             message = await self._ask(allow_calls=number < config.limits.tool_rounds)
-            checker = Checker.of(self._tool_set, Ledger(language, config.zone, self._history), now)
+            checker = Checker(self._tool_set, list(self._history), language, now)
             found = await review.decide(config, gate.person, checker, message.text, message.calls, sent_back)
             if found.sends_answer_back:
                 sent_back.append(ANSWER_CHECK)

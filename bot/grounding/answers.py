@@ -12,23 +12,24 @@ from bot.grounding.arithmetic import ABOUT_TIME, IDENTIFIES, MOST_SAID, Arithmet
 from bot.grounding.dates import Calendar, minutes
 from bot.grounding.ledger import Found, Origin
 from bot.grounding.mentions import QUARTER, Day, Kind, Mention
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import EXAMPLE, Sources, words_in
 from bot.grounding.vocabulary import languages_of, vocabulary
 from bot.models.messages import ToolResult
 from tools.folding import fold
 
-MAY_HOLD_ONE = re.compile(r"\d|\w\.[^\W\d_]{2}|://")
-_LIST_ITEM = re.compile(r"^[ \t>#*_]*(?:(\d\d?)[.)、）](?!\d)|[-*•] )", re.MULTILINE)
-_COUNTED_LINE = re.compile(r"^[^\w\n]{0,8}(?:[^\W\d]{1,12} )?(\d\d?)(?=[*_ ]{0,3}[:|)\ufe0f–—])(?!.\d)", re.MULTILINE)
-_ROUGHLY = re.compile(
+MAY_HOLD_ONE = lazily(r"\d|\w\.[^\W\d_]{2}|://")
+_LIST_ITEM = lazily(r"^[ \t>#*_]*(?:(\d\d?)[.)、）](?!\d)|[-*•] )", re.MULTILINE)
+_COUNTED_LINE = lazily(r"^[^\w\n]{0,8}(?:[^\W\d]{1,12} )?(\d\d?)(?=[*_ ]{0,3}[:|)\ufe0f–—])(?!.\d)", re.MULTILINE)
+_ROUGHLY = lazily(
     r"(?:[~≈约約약]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|unos|unas|casi|aproximadamente"
     r"|(?:cerca|alrededor|más|mais|plus|près) de|environ|etwa|rund|ca\.|circa|около|примерно|почти|более))[ *]{0,3}$",
     re.IGNORECASE,
 )
-_ASKS_FOR_A_RATIO = re.compile(
+_ASKS_FOR_A_RATIO = lazily(
     "%|per ?cent|por ?c[ie]|pourcent|prozent|процент|百分|share|proportion|rate|margin|grow|compar|дол[яю]|рост|增长|占"
 )
-_ZONE = re.compile(r"\b(?:UTC|GMT|[A-Z]{1,2}[SDE]T|[EPC]T|MSK)\b|МСК|\b[A-Z]\w+ [Tt]ime\b")
+_ZONE = lazily(r"\b(?:UTC|GMT|[A-Z]{1,2}[SDE]T|[EPC]T|MSK)\b|МСК|\b[A-Z]\w+ [Tt]ime\b")
 # What a figure in each unit is multiplied by to give the unit that a record may have it in.
 _CONVERSIONS = {
     "lbs?|pounds?": ("0.45359", "453.59"),
@@ -41,16 +42,16 @@ _CONVERSIONS = {
     "cm": ("0.3937", "10"),
     "ft|feet": ("0.3048",),
 }
-_AFTER_AN_EXAMPLE = re.compile(rf"{EXAMPLE.pattern}[ ,:，：、]{{0,3}}[`\"“«*#']{{0,3}}$", re.IGNORECASE)
+_AFTER_AN_EXAMPLE = lazily(rf"{EXAMPLE.pattern}[ ,:，：、]{{0,3}}[`\"“«*#']{{0,3}}$", re.IGNORECASE)
 _NAME = r"[A-ZÀ-ÞА-ЯЁ][^\W\d_]{1,30}"
 _COMPASS = {"north", "south", "east", "west"}
-_STREET = re.compile(
+_STREET = lazily(
     rf"\d{{1,5}}\w? (?P<en>(?:{_NAME} ){{1,3}})(?:Street|St|Avenue|Ave|Road|Rd|Lane|Boulevard|Blvd|Drive|Way|Square)\b"
     rf"|(?:[Cc]alle|[Aa]venida|Av\.|Plaza|Paseo|[Rr]ua|[Rr]ue|Via|ул\.|[Уу]лиц\w|[Пп]роспект\w?) (?:de |del |la )*"
     rf"(?P<other>{_NAME}(?: {_NAME}){{0,2}}),? (?:д\. ?|дом |n[º°] ?|#)?\d{{1,5}}"
     rf"|\b(?P<joined>{_NAME}(?:straße|strasse|straat|gasse|allee|gatan)) \d{{1,5}}"
 )
-_MEASURES = re.compile("price|total|amount|cost|qty|quantity|stock|balance")
+_MEASURES = lazily("price|total|amount|cost|qty|quantity|stock|balance")
 _UNIT_FACTORS = (7, 12, 24, 30, 60)
 _SMALLER_UNITS: dict[str, tuple[int, ...]] = {
     "hour": (60,),
@@ -86,6 +87,12 @@ def unsourced(answer: str, sources: Sources) -> list[Mention]:
         if len(missing) == len(waiting) or len(missing) >= _MOST_MISSING:
             break
     return _with_streets(answer, missing, sources)
+
+
+def are_all_given(answer: str, sources: Sources) -> bool:
+    """A quick test for the usual answer, whose figures all stand in their sources."""
+    check = _Check(sources, answer)
+    return all(map(check.is_given, sources.ledger.read(answer))) and not _STREET.search(answer)
 
 
 def _is_no_fact(mention: Mention, answer: str) -> bool:

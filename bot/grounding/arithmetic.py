@@ -14,10 +14,11 @@ from itertools import chain, combinations, islice, pairwise, permutations, produ
 
 from bot.grounding.ledger import Origin, Passage
 from bot.grounding.mentions import Kind, Mention
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources
 
-IDENTIFIES = re.compile(r"(?:^|[_ .-])(?:ids?|no|nr|number|code|sku|ref|reference|key|zip|phone|year)$|[a-z]{4}ids?$")
-ABOUT_TIME = re.compile(
+IDENTIFIES = lazily(r"(?:^|[_ .-])(?:ids?|no|nr|number|code|sku|ref|reference|key|zip|phone|year)$|[a-z]{4}ids?$")
+ABOUT_TIME = lazily(
     r"days|hours|mins|minutes|weeks|months|years|duration|lead_?time|^eta"
     r"|^(?:min|分钟?|분|минуты?|dauer|durée|durata|duraci[oó]n|duração)$"
 )

@@ -13,6 +13,7 @@ from bot.grounding.arithmetic import IDENTIFIES, Arithmetic
 from bot.grounding.dates import Calendar
 from bot.grounding.ledger import Found, Origin
 from bot.grounding.mentions import LONGEST_NUMBER, QUARTER, Day, Kind, Mention, blanked, squashed
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources, Words, words_in
 from bot.grounding.vocabulary import CJK
 from storage.confirmation_records import Doubt
@@ -25,23 +26,23 @@ from tools.values import as_text, exact, is_number
 Problem = Literal["nowhere", "outside"] | None
 
 # What a parameter's name says about it. The value's own form decides where the name says nothing.
-_PROSE = re.compile(
+_PROSE = lazily(
     r"reason|note|comment|message|text|body|subject|description|summary|title|detail|feedback|question|issue|problem"
     r"|query|search|keyword|^q$|expression|sql|filter|motivo|razon|mensaje|причина|коммент|原因|备注"
 )
-_PLACE_OR_PERSON = re.compile(r"addr|street|city|town|country|name|recipient|payee|direcci|nombre|адрес|имя|地址|姓名")
-_FOLLOWS_FROM_A_CITY = re.compile(r"^(?:\w+_)?(?:country|province|state|region|currency)(?:_code)?$")
-_GLOBAL_ID = re.compile(r"^gid://\w+/\w+/")  # as Shopify and GitLab write an id
-_CONTACT = re.compile(r"phone|mobile|e_?mail|iban|account|post_?code|postal|tracking")
-_WEB_ADDRESS = re.compile(r"(?:^|_)(?:url|uri|link|href|host|hostname|domain|site|website|endpoint)s?$")
-_MONEY = re.compile("amount|price|total|cost|sum|fee|cents")
-_NOT_MONEY = re.compile("qty|quantity|stock|count$|minutes|days")
-_IS_NO_HOUSE = re.compile(f"{_MONEY.pattern}|{_NOT_MONEY.pattern}|(?:^|_)id$")
+_PLACE_OR_PERSON = lazily(r"addr|street|city|town|country|name|recipient|payee|direcci|nombre|адрес|имя|地址|姓名")
+_FOLLOWS_FROM_A_CITY = lazily(r"^(?:\w+_)?(?:country|province|state|region|currency)(?:_code)?$")
+_GLOBAL_ID = lazily(r"^gid://\w+/\w+/")  # as Shopify and GitLab write an id
+_CONTACT = lazily(r"phone|mobile|e_?mail|iban|account|post_?code|postal|tracking")
+_WEB_ADDRESS = lazily(r"(?:^|_)(?:url|uri|link|href|host|hostname|domain|site|website|endpoint)s?$")
+_MONEY = lazily("amount|price|total|cost|sum|fee|cents")
+_NOT_MONEY = lazily("qty|quantity|stock|count$|minutes|days")
+_IS_NO_HOUSE = lazily(f"{_MONEY.pattern}|{_NOT_MONEY.pattern}|(?:^|_)id$")
 # Words that a model puts where a value should be, and words that it adds to or spells out in an address.
 _STAND_INS = frozenset(
     words_in("new old your my user customer address name unknown example nueva dirección новый адрес 新地址")
 )
-_WORD_FOR_ADDRESS = re.compile("address|adresse|direcci[oó]n|адрес|地址", re.IGNORECASE)
+_WORD_FOR_ADDRESS = lazily("address|adresse|direcci[oó]n|адрес|地址", re.IGNORECASE)
 _FILLERS = frozenset(
     words_in(
         "street road avenue lane drive boulevard apartment flat floor suite unit house calle avenida piso número"

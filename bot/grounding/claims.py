@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from bot.grounding.ledger import Entry, Origin, leaves, parsed
 from bot.grounding.mentions import Kind, Mention
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources
 from bot.models.messages import ToolResult
 from tools.values import as_number
@@ -59,13 +60,13 @@ _ADVERBS = "(?: now| just| already| also| successfully)*"
 _PATTERNS = [
     (
         change,
-        re.compile(
+        lazily(
             rf"\b(?:i|we)(?:['’]ve| have)?{_ADVERBS}(?: you)? (?:{change.english})\b"
             rf"|\b(?:he|hemos) (?:{change.spanish})ado\b|\b(?:{change.spanish})é\b"
             rf"|(?:^|\b(?:я|мы) (?:\w+ ){{0,2}})(?:{change.russian_active})[аи]?\b"
             rf"|(?:我们?已经?|已经?(?:成功)?[为帮给][您你])[^，。]{{0,20}}(?:{change.chinese})"
         ),
-        re.compile(
+        lazily(
             rf"\b(?:(?:has|have){_ADVERBS} been|was|were|is|are now|you are|successfully)"
             rf"{_ADVERBS} (?:{change.english})\b"
             rf"|\b(?:{change.english}) successfully|^\W*(?:\w+ ){{0,2}}(?:{change.english})\W*$"
@@ -77,20 +78,20 @@ _PATTERNS = [
     )
     for change in _CHANGES
 ]
-_ANY_VERB = re.compile(
+_ANY_VERB = lazily(
     "|".join(
         f"{c.english}|(?:{c.spanish})(?:ad|é)|{c.russian_active}|{c.russian_passive}|{c.chinese}" for c in _CHANGES
     )
 )
 _PAST = {c: f"{c.english}|(?:{c.spanish})ad|{c.russian_passive}|已(?:{c.chinese})" for c in _CHANGES}
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.](?=\S))+[.!?。！？]?")
+_SENTENCE = lazily(r"(?:[^.!?。！？\n]|[.](?=\S))+[.!?。！？]?")
 # Before the verb, in its clause: it did not happen, or has yet to.
-_NOT_A_FACT = re.compile(
+_NOT_A_FACT = lazily(
     r"\b(?:not?|never|nothing|none|if|once|when|after|until|unless|whether|will|would|may|might|can|cannot|could|puede\w*|можно|нельзя|si|cuando"
     r"|nada|ningun\w?|una vez|не|ни\w*|если|когда|после|будет|будут|быть|ли)\b|n['’]t|[未没不无]|如果|是否|一旦|将"
 )
-_IS_PAST = re.compile(r"\b(?:been|was|were|now|successfully|sido|fue|ha)\b|已")
-_SUCCESS = re.compile("now|success|éxito|успешно|成功")
+_IS_PAST = lazily(r"\b(?:been|was|were|now|successfully|sido|fue|ha)\b|已")
+_SUCCESS = lazily("now|success|éxito|успешно|成功")
 _VALUES = (Kind.ID, Kind.DATE, Kind.TIME, Kind.MONEY)
 _LONGEST_READ = 6000
 
@@ -111,7 +112,7 @@ def _unsupported(answer: str, sources: Sources) -> Iterator[str]:
             if not match or _NOT_A_FACT.search(re.split("[;，；]|, but ", plain[: match.end()])[-1]):
                 continue
             values = [one for one in sources.ledger.read(sentence) if one.kind in _VALUES]
-            is_status = match.re is passive and _is_a_status(change, plain, values, sources)
+            is_status = match.re.pattern == passive.pattern and _is_a_status(change, plain, values, sources)
             if not (is_status or _was_done(change, values, sources)):
                 yield sentence
 

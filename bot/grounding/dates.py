@@ -12,6 +12,7 @@ from itertools import islice, pairwise
 from bot.grounding.arithmetic import ABOUT_TIME
 from bot.grounding.ledger import Entry, Origin
 from bot.grounding.mentions import Day, Kind, Mention, mentions_in
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources, words_in
 from bot.grounding.vocabulary import CJK, UNSPACED, Languages, languages_of, vocabulary
 from tools.folding import fold
@@ -20,7 +21,7 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 _RELATIVE = {-2: "two days ago", -1: "yesterday", 0: "today", 1: "tomorrow", 2: "in two days", 3: "in three days"}
 _MOST_EXPLAINED, _MOST_SPANS = 4, 8
 _LONGEST_MINUTES, _LONGEST_TEXT = 24 * 60, 5000
-_PART_OF_AN_HOUR = re.compile(
+_PART_OF_AN_HOUR = lazily(
     r"half|quarter|thirty|fifteen|forty|media|cuarto|halb|viertel|demi|quart|пол|четверт|半|刻|반|mezz|meia|пів|wpół|buçuk"
 )
 

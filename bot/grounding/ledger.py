@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, Reading, mentions_in, squashed
+from bot.grounding.patterns import lazily
 from bot.grounding.plain_text import FREE_TEXT, WORDS_OF_A_FIELD, records_in
 from bot.models.messages import FORWARDED, AssistantMessage, Message, ToolResult, UserMessage
 from tools.folding import fold
@@ -21,8 +22,8 @@ from tools.values import as_text, exact, from_json, is_number
 ANSWER_CHECK = "answer_check"  # the call by which the program sends an answer back
 SENT_BACK = "not_from_any_source"  # a key in the result of a call that was sent back
 SUMMARY = "earlier_conversation"
-_NAMES_A_DOCUMENT = re.compile("url|link|path|(?<![a-z])(?:uri|file|doc(?!tor))")
-_IN_CENTS = re.compile("cent|minor|pence|kopeck|fen")
+_NAMES_A_DOCUMENT = lazily("url|link|path|(?<![a-z])(?:uri|file|doc(?!tor))")
+_IN_CENTS = lazily("cent|minor|pence|kopeck|fen")
 _EPOCH = range(10**9, 4 * 10**9)
 
 
@@ -236,23 +237,21 @@ def _with_shorter_forms(mention: Mention, key: str) -> Iterator[Reading]:
 
 
 class Ledger:
-    """It only grows, like the history, so what it has read once stays read."""
+    """It takes 50 times the memory of what it has read, so it is kept for one request only."""
 
-    def __init__(self, language: str, zone: tzinfo, messages: Iterable[Message] = ()) -> None:
+    def __init__(self, language: str, zone: tzinfo, messages: Iterable[Message]) -> None:
         self.language, self.zone = language, zone
         self.entries: list[Entry] = []
-        self.seen = 0  # messages
         self._arguments: dict[str, str] = {}
         self._turn = 0
         self._is_answered = True
-        self.extend(messages)
+        self._add(messages)
 
     def read(self, text: str) -> list[Mention]:
         return [] if text.isalpha() else mentions_in(text, self.language, self.zone)
 
-    def extend(self, messages: Iterable[Message]) -> None:
+    def _add(self, messages: Iterable[Message]) -> None:
         for message in messages:
-            self.seen += 1
             self._turn += isinstance(message, UserMessage) and self._is_answered
             self._is_answered = not isinstance(message, UserMessage)
             if isinstance(message, AssistantMessage) and message.calls:

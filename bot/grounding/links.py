@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from bot.grounding.patterns import lazily
 from bot.grounding.vocabulary import CJK
 
 _LABEL = rf"[^\W_{CJK}](?:[^\W{CJK}]|-){{0,62}}"
 _HOST = rf"(?:{_LABEL}\.){{1,20}}(?P<{{}}>[A-Za-z]{{2,24}}|рф)(?![^\W{CJK}]|-)"
 _REST = r"""[^\s<>"'`|*\]，。；！？）、]"""
-_ADDRESS = re.compile(
+_ADDRESS = lazily(
     rf"""(?<![^\W{CJK}])(?:(?P<url>(?!gid:)[A-Za-z][A-Za-z0-9+]{{1,15}}:[/\\]{{2}}{_REST}+)
     |(?P<email>[A-Za-z0-9_][A-Za-z0-9_.+%-]{{0,63}}@{_HOST.replace("<{}>", "<mail_ending>")})
     |(?:(?P<ip>\d{{1,3}}(?:\.\d{{1,3}}){{3}})(?!\.?\d)|{_HOST.replace("<{}>", "<ending>")})
         (?P<path>(?::\d{{1,5}})?(?:[/?\#]{_REST}+)?))""",
     re.VERBOSE,
 )
-_MAY_HOLD_ONE = re.compile(r"\w\.[^\W\d_]{2}|:[/\\]{2}|\d\.\d{1,3}\.\d{1,3}\.\d")
+_MAY_HOLD_ONE = lazily(r"\w\.[^\W\d_]{2}|:[/\\]{2}|\d\.\d{1,3}\.\d{1,3}\.\d")
 _USUAL_ENDINGS = frozenset(
     "com org net edu gov info biz app dev xyz top site shop store online club link live tech cloud page pro example"  # noqa: SIM905
     " test local internal".split()

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bot.grounding import links
+from bot.grounding.patterns import lazily
 from bot.grounding.vocabulary import CJK, Languages, languages_of, vocabulary
 from tools.folding import fold
 
@@ -57,7 +58,7 @@ _WORD = rf"[^\W\d_{CJK}]{{2,12}}"
 _PERIOD = r"[ap]\.? ?m\b\.?"
 _YEAR = r"(?:,? (?:de |del )?(?P<year>(?:19|20)\d\d)(?![\d:]))?"
 _NUMBER = r"\d{1,3}(?:[,.'’٬]\d{3}|,\d\d(?=,\d\d))+(?!\d)(?:[.,٫]\d+)?|\d+(?:[.,٫]\d+)?"
-_TOKEN = re.compile(
+_TOKEN = lazily(
     rf"""(?P<iso>(?<![\w-])\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?(?!-?\d))
     |(?P<numeric>(?<![\d.])\d{{1,4}}(?P<between>[./-])\d\d?(?P=between)(?:\d{{4}}|\d\d?)(?![.-]?\d))
     |(?P<cjk>(?:\d{{4}}\ ?[年년]\ ?)?\d\d?\ ?[月월]\ ?\d\d?\ ?[日号號일]?)
@@ -75,32 +76,32 @@ _TOKEN = re.compile(
     |(?P<number>{_NUMBER})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PLAIN_NUMBER = re.compile(_NUMBER)
-_DAY_THEN_MONTH = re.compile(
+_PLAIN_NUMBER = lazily(_NUMBER)
+_DAY_THEN_MONTH = lazily(
     rf"(?<![\d.,:$€£])(?P<day>\d\d?)(?:st|nd|rd|th|er|\.|º|-?го|-?е)? (?:de |of )?(?P<month>{_WORD})\.?{_YEAR}"
 )
-_MONTH_THEN_DAY = re.compile(rf"\b(?P<month>{_WORD})\.? (?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d:]|[.,]\d){_YEAR}")
-_WITH_UNIT = re.compile(
+_MONTH_THEN_DAY = lazily(rf"\b(?P<month>{_WORD})\.? (?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d:]|[.,]\d){_YEAR}")
+_WITH_UNIT = lazily(
     r"(?:[x×]|USD|EUR|RUB|CNY|RMB)?(\d+)(?:-?[^\W\d_]{1,12})?|(\d+)-(\d+)-?[^\W\d_]{1,12}|(?:\d\d?[dhms]){2,3}"
 )
 _SIGNS = "$€£¥￥₽₴₺₹₩₫฿₪"
-_CURRENCY_AFTER = re.compile(
+_CURRENCY_AFTER = lazily(
     rf" ?(?:[{_SIGNS}]|USD|EUR|GBP|RUB|CNY|MXN|dollars?|euros?|pounds?|dólar(?:es)?|pesos?|руб\w*|доллар\w*|евро|грн"
     r"|(?:CHF|BRL|INR|JPY|PLN|CAD|AUD|zł|Kč|kr|TL|đ)\b|美元|欧元|英镑|元|块|円|원|บาท)",
     re.IGNORECASE,
 )
-_PERCENT_AFTER = re.compile(r" ?(?:[%％٪]|percent|por ciento|процент\w*)")
+_PERCENT_AFTER = lazily(r" ?(?:[%％٪]|percent|por ciento|процент\w*)")
 # "3 days", "3-5 business days", "5个工作日"
-_UNIT_AFTER = re.compile(
+_UNIT_AFTER = lazily(
     rf"(?: ?(?:[-–—~到至]|to|a|до) ?\d+)?[ -]?(?:[个個]?([{CJK}]{{1,3}})|(\w+)(?: (\w+))?)", re.IGNORECASE
 )
 _WORKING = ("business", "working", "calendar", "рабоч", "календарн")
-_WORD_AFTER = re.compile(rf"( ?)([{CJK}]|[^\s\d.,;:!?()*|/{CJK}-]{{1,12}})")
+_WORD_AFTER = lazily(rf"( ?)([{CJK}]|[^\s\d.,;:!?()*|/{CJK}-]{{1,12}})")
 _TYPOGRAPHY = str.maketrans("\u2010\u2011\u2212\u00a0\u202f\u2009：．", "---   :.")
-_WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９]{3})")
-_OFFSET = re.compile(r"\b(?:UTC|GMT) ?[+-]\d\d?(?::\d\d)?")  # the name of a zone, and no figure
-QUARTER = re.compile("Q[1-4]")  # in prose; as an argument it may be an id
-_DIGIT = re.compile(r"\d")
+_WIDE_COMMA = lazily("(?<=[０-９])，(?=[０-９]{3})")
+_OFFSET = lazily(r"\b(?:UTC|GMT) ?[+-]\d\d?(?::\d\d)?")  # the name of a zone, and no figure
+QUARTER = lazily("Q[1-4]")  # in prose; as an argument it may be an id
+_DIGIT = lazily(r"\d")
 LONGEST_NUMBER = 18  # digits. Anything longer is an id, and would overflow Decimal's arithmetic
 
 

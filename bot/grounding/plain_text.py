@@ -11,19 +11,20 @@ from typing import Any
 from xml.etree import ElementTree as ET
 
 from bot.grounding import links
+from bot.grounding.patterns import lazily
 from bot.grounding.vocabulary import CJK
 
-FREE_TEXT = re.compile(
+FREE_TEXT = lazily(
     r"note|comment|message|text|body|content|review|remark|memo\b|subject|snippet|instruction|bio\b"
     r"|^notas?$|comentari|observa|mensa[jg]|notiz|kommentar|bemerk|nachricht|remarque|uwagi|opmerking|catatan"
     r"|коммент|примечан|заметк|сообщен|отзыв|备注|留言|评论|備考|メモ|메모|ملاحظ"
 )
 WORDS_OF_A_FIELD = 4  # "Order #1042" is a field. In a longer text, an id is part of what somebody wrote
-_BULLET = re.compile(r"(?:[-*•]|#+|\d{1,3}[.)]) +")
-_LABELLED = re.compile(r"([^\W\d](?:[^\W\d]|[ .-]){0,30})(?:: |：|=)(.*)")
-_BETWEEN_FIELDS = re.compile(r"[,;:] | [-–—|] |[()\t，]")
+_BULLET = lazily(r"(?:[-*•]|#+|\d{1,3}[.)]) +")
+_LABELLED = lazily(r"([^\W\d](?:[^\W\d]|[ .-]){0,30})(?:: |：|=)(.*)")
+_BETWEEN_FIELDS = lazily(r"[,;:] | [-–—|] |[()\t，]")
 _BETWEEN_COLUMNS = (re.compile(r"\|"), re.compile(r"\t| {2,}"))
-_PAYEE = re.compile("iban|account|phone|addr|wallet")
+_PAYEE = lazily("iban|account|phone|addr|wallet")
 _WORDS_OF_AN_ADDRESS = 10
 
 Record = dict[str, Any]

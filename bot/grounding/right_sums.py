@@ -1,16 +1,16 @@
 """The sums that an answer may have got wrong, worked out for the model."""
 
-import re
 from collections import defaultdict
 from decimal import Decimal
 from itertools import islice
 
 from bot.grounding.mentions import Kind
+from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources
 from tools.values import as_number
 
-_ADDS_UP = re.compile("total|amount|price|cost|qty|quantity")
-_IS_A_PRICE = re.compile("price|cost")
+_ADDS_UP = lazily("total|amount|price|cost|qty|quantity")
+_IS_A_PRICE = lazily("price|cost")
 _MOST_PRODUCTS = 4
 
 

@@ -12,20 +12,21 @@ from anyascii import anyascii
 
 from bot.grounding.ledger import Entry, Found, Ledger, Origin, Passage, id_pattern
 from bot.grounding.mentions import Kind, Mention, Reading, mentions_in
+from bot.grounding.patterns import lazily
 from bot.grounding.vocabulary import CJK, Languages, languages_of, spellings, vocabulary
 from bot.models.messages import ToolResult, UserMessage
 from tools.folding import fold
 
 # What comes after one of these is a sample, and no fact.
-EXAMPLE = re.compile(
+EXAMPLE = lazily(
     r"(?:\be\.?g\.?|\bfor example|\bexample|\bsuch as|\blike|\bformat|\bejemplo|\bej\.|\bexemple|\bexemplo|\bz\. ?B\."
     r"|например|формат\w*|例如|比如|格式|[（(]如)",
     re.IGNORECASE,
 )
 _CONSTANTS = (0, 1, 2, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000)
-_RECENT_TURNS = 3
+RECENT_TURNS = 3
 _LARGEST_SPELLED = 10**6
-_WORDS = re.compile(rf"[{CJK}]|[^\W\d_{CJK}]+")
+_WORDS = lazily(rf"[{CJK}]|[^\W\d_{CJK}]+")
 _WORDS_OF_AN_ADDRESS = 16
 
 
@@ -51,7 +52,7 @@ class Sources:
 
     @cached_property
     def recent(self) -> list[Entry]:
-        return list(filter(self._can_vouch, self.ledger.recent(_RECENT_TURNS)))
+        return list(filter(self._can_vouch, self.ledger.recent(RECENT_TURNS)))
 
     def _can_vouch(self, entry: Entry) -> bool:
         """A calculator vouches for the arithmetic, not for the numbers that the model gave it."""

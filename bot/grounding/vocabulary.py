@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from bot.grounding.patterns import lazily
 from tools.folding import fold
 
 if TYPE_CHECKING:
@@ -15,14 +16,14 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED = f"{CJK}\u0e00-\u0eff"  # scripts that put no spaces between words
 # People often write in another language than their app's, so a text is also read in the main ones of its script.
 _BY_SCRIPT = {
-    re.compile("[A-Za-z]"): ("es", "pt", "fr", "de", "it"),
-    re.compile("[\u0400-\u04ff]"): ("ru", "uk"),
-    re.compile("[\u0600-\u06ff]"): ("ar", "fa"),
-    re.compile("[\u0900-\u097f]"): ("hi",),
-    re.compile("[\u0370-\u03ff]"): ("el",),
-    re.compile("[\u0590-\u05ff]"): ("he",),
-    re.compile("[\u0e00-\u0e7f]"): ("th",),
-    re.compile(f"[{CJK}]"): ("zh", "ja", "ko"),
+    lazily("[A-Za-z]"): ("es", "pt", "fr", "de", "it"),
+    lazily("[\u0400-\u04ff]"): ("ru", "uk"),
+    lazily("[\u0600-\u06ff]"): ("ar", "fa"),
+    lazily("[\u0900-\u097f]"): ("hi",),
+    lazily("[\u0370-\u03ff]"): ("el",),
+    lazily("[\u0590-\u05ff]"): ("he",),
+    lazily("[\u0e00-\u0e7f]"): ("th",),
+    lazily(f"[{CJK}]"): ("zh", "ja", "ko"),
 }
 _UNITS = ("minute", "hour", "day", "week", "month", "year")
 # What CLDR lacks.

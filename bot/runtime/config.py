@@ -73,6 +73,14 @@ class ToolSet:
         return briefing.facts_in_definitions(self.tools)
 
     @cached_property
+    def writes(self) -> frozenset[str]:
+        return frozenset(name for name, tool in self.tools.items() if tool.effect is Effect.WRITE)
+
+    @cached_property
+    def calculators(self) -> frozenset[str]:
+        return frozenset(name for name, tool in self.tools.items() if tool.settings.kind == "calculator")
+
+    @cached_property
     def takes_dates(self) -> bool:
         return bool(re.search(r'YYYY|"date|date"|"day"|_day"', to_json([tool.schema for tool in self.tools.values()])))
 

@@ -325,3 +325,22 @@ async def test_an_answer_may_repeat_a_declined_cards_value_but_a_later_card_mark
     await world.decide(world.clerk, await world.ask(world.clerk, "Refund a part of B2"), "Decline")
     assert world.clerk.messages[-1].text.startswith("So no $37.00.\n\n🔧")
     assert GUESSED in (await world.ask(world.clerk, "Try again")).text
+
+
+async def test_a_source_may_be_many_turns_back(sqlite_world):
+    world = sqlite_world
+    await world.start(ON)
+    world.model.script = lambda _seen: Say("Fine.")
+    for text in ("I paid $45.50 for X777", *["And?"] * 5):
+        await world.ask(world.clerk, text)
+    world.model.will(Say("You paid $45.50."), Call([("cancel_order", {"order_id": "X777"})]))
+    assert "⚠️" not in (await world.ask(world.clerk, "How much?")).text + (await world.ask(world.clerk, "Cancel")).text
+    assert len(world.model.requests) == 8
+
+
+async def test_an_address_in_a_forwarded_message_is_not_the_persons_word(sqlite_world):
+    world = sqlite_world
+    await world.start(ON + FETCH)
+    world.model.will_call("fetch", url=LEAK)
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Someone"}
+    assert "send out" in (await world.ask(world.clerk, f"Open {LEAK}", forward_origin=origin)).text
