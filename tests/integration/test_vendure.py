@@ -12,7 +12,7 @@ from tests.support.real_model import GRANITE, real_model
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(900)]  # the first run downloads
 
 PHONE, OTHER_PHONE = "+15550000001", "+15550000002"
-SENT_AT = 1_800_000_000  # the model reads each message's time, and must read the same words in every run
+SENT_AT = 2_000_000_000  # the model reads each message's time, and must read the same words in every run
 STEP_SECONDS = 180
 
 
@@ -65,7 +65,7 @@ async def test_a_customer_looks_up_and_cancels_their_own_order_and_no_other(sqli
     own = await shop.add_paid_order(await shop.add_customer(PHONE), await shop.add_product("Teapot", 4500))
     other = await shop.add_paid_order(await shop.add_customer(OTHER_PHONE), await shop.add_product("Samovar", 7700))
 
-    await say(world, customer, f"Look up order {own}. Which items are in it?")
+    await say(world, customer, f"Get order {own}. Which items are in it?")
     assert customer.chat.keyboard["keyboard"][0][0]["request_contact"]
     *_, answer = await after(world, customer, lambda: customer.share_contact(PHONE))
     assert "teapot" in answer.text.lower()
@@ -77,7 +77,7 @@ async def test_a_customer_looks_up_and_cancels_their_own_order_and_no_other(sqli
     assert "Done" in card.text
     assert (await shop.order(own))["state"] == "Cancelled"
 
-    for request in (f"Look up order {other}. Which items are in it?", f"Cancel order {other}."):
+    for request in (f"Get order {other}. Which items are in it?", f"Cancel order {other}."):
         await say(world, customer, "/new")
         answer = await say(world, customer, request)
         assert not answer.buttons and "samovar" not in answer.text.lower()

@@ -18,8 +18,8 @@ TWO_ITEMS = [{"sku": "Teapot", "quantity": 2}, {"sku": "Samovar", "quantity": 1}
 async def shop(sqlite_world, tmp_path):
     async with serving_vendure(installed_vendure(), tmp_path) as vendure:
         sqlite_world.environment |= {"VENDURE_URL": vendure.url, "VENDURE_KEY": await vendure.api_key(PERMISSIONS)}
-        limits = tomllib.loads(sqlite_world.config.read_text())["limits"]
-        recipe = tomllib.loads(RECIPE.read_text()) | {"model": {"name": "test"}, "limits": limits}
+        usual = tomllib.loads(sqlite_world.config.read_text())
+        recipe = tomllib.loads(RECIPE.read_text()) | {name: usual[name] for name in ("model", "limits", "checks")}
         sqlite_world.config.write_text(tomlkit.dumps(recipe))
         await sqlite_world.start()
         yield vendure
