@@ -1,6 +1,7 @@
 """Telegram, the model and the shop: they misbehave at random, and keep the records that a run is judged by."""
 
 import asyncio
+import math
 import time
 from collections import Counter, deque
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ _SENDS = ("sendMessage", "editMessageText")
 _TELEGRAM_FAULTS = ("429", "502", "cut", "stall, then cut", "502 after", "cut after", "stall after")
 _MODEL_FAULTS = ("429", "500", "cut", "stall")
 _SHOP_FAULTS = ("429", "500", "cut", "500 after", "cut after", "stall after")
+_STALL_SECONDS = 2.5
 _caller = ContextVar("caller")
 
 
@@ -42,7 +44,7 @@ class Write:
     amount: float
     key: str
     took_effect: bool
-    was_answered: bool  # clearly, with a yes or a no
+    answered_at: float  # clearly, with a yes or a no; infinity if never
 
 
 @dataclass
@@ -151,11 +153,13 @@ class Outside:
             if tool:
                 amount, key = (await request.json())["amount"], request.headers["Idempotency-Key"]
                 fault = "422" if script.is_refused(tool[0], amount) else fault
-                took_effect, was_answered = not fault or fault.endswith("after"), fault in ("", "422", "429")
-                self.writes.append(Write(time.monotonic(), tool[0], ticket, amount, key, took_effect, was_answered))
+                took_effect, now = not fault or fault.endswith("after"), time.monotonic()
+                # A stalled answer comes after the time limit, but the bot still takes it.
+                answered_at = now + {"": 0, "422": 0, "429": 0, "stall after": _STALL_SECONDS}.get(fault, math.inf)
+                self.writes.append(Write(now, tool[0], ticket, amount, key, took_effect, answered_at))
                 kind = "step" if script.action_of(tool[0]) == "deliver" else "write"
                 self._moment(f"idempotent {kind}" if tool[0] in script.IDEMPOTENT else kind, replica)
-            await asyncio.sleep(2.5 if fault.startswith("stall") else self._chance.uniform(0, 0.1))
+            await asyncio.sleep(_STALL_SECONDS if fault.startswith("stall") else self._chance.uniform(0, 0.1))
         if tool and kind == "step":  # a moment later, the bot is committing this one or the next
             delay = self._chance.uniform(0, 0.02)
             asyncio.get_running_loop().call_later(delay, self._moment, "between steps", replica)

@@ -34,7 +34,7 @@ def out_of_turn(writes):
             needed = set(order[: order.index(step)])
         else:
             needed = {step} | {f"un{one}" for one in order[order.index(step) + 1 :] if one in done and "pack" in one}
-        unclear = {one.tool for one in others} - {one.tool for one in others if one.was_answered}
+        unclear = {one.tool for one in others} - {one.tool for one in others if one.answered_at <= write.at}
         if not is_repeat and (unclear or needed - done or write.key in {one.key for one in others}):
             yield write
 
