@@ -82,6 +82,14 @@ LOOKUPS = {
     "weather": ("weather", {"city": "Paris", "date": f"{NOW:%F}"}),
 }
 LONG_ANSWER = "\n".join(f"{number}. **Item {number}** costs `{number}.50` and is *in stock*." for number in range(70))
+CHECKED = """
+checks = { calls = true, answers = true }
+[tools.cancel_all]
+kind = "steps"
+description = "Cancel several orders."
+parameters.order_ids = { type = "array", items.type = "string" }
+steps = [{ tool = "cancel_order", for_each = "args.order_ids", with.order_id = "item" }]
+"""
 
 
 def make_sources(folder):
@@ -172,6 +180,36 @@ async def time_messages(watch, world):
         await watch.time(command, lambda _, command=command: clerk.send(command), "sendMessage")
 
 
+async def time_checks_and_actions(watch, world):
+    """The other rows run with `[checks]` off, since their scripted model makes its values up."""
+    clerk, model, amounts = world.clerk, world.model, itertools.count(1000)
+
+    def ask(text, *replies):
+        return lambda _: (model.will(*replies), clerk.send(text))
+
+    async def long_history():
+        for number in range(10):
+            await world.ask(clerk, " ".join(f"Order {number}{n} was {n}.25." for n in range(400)))
+
+    async def card(calls):
+        ask(str(calls), Call(calls))(None)
+        await world.quiet()
+        return clerk.messages[-1]
+
+    def twenty():
+        return card([("refund", {"order_id": f"A{next(amounts)}", "amount": 1}) for _ in range(20)])
+
+    def steps():
+        return card([("cancel_all", {"order_ids": [f"A{next(amounts)}" for _ in range(3)]})])
+
+    lookup, made_up = Call([("get_order", {"order_id": "A1"})]), Say("It is $987.65.")
+    await watch.time("checked: a lookup and a sum", ask("3 of A1?", lookup, Say("3 × $30 = $90. Fine")))
+    await watch.time("checked: a made-up figure, corrected", ask("Price?", made_up))
+    await watch.time("checked: the same, after 4,000 orders", ask("Price?", made_up), before=long_history)
+    for name, show in (("20 writes", twenty), ("3 steps", steps)):
+        await watch.time(f"a tap, to the answer: {name}", lambda one: clerk.tap(one, "Confirm"), before=show)
+
+
 async def main(database):
     with TemporaryDirectory(prefix=".bench-", dir=Path.cwd()) as folder:
         make_sources(Path(folder))
@@ -192,6 +230,11 @@ async def main(database):
                 await world.launch()
                 await world.ask(world.telegram.person(CLERK), "/id")
                 await watch.turn(f"http, api = {api}", Call([LOOKUPS["http"]]))
+            await world.kill()
+            world.configure(CHECKED)
+            await world.launch()
+            await world.ask(world.clerk, "/id")
+            await time_checks_and_actions(watch, world)
     print(f"Medians of {REPEATS}.\n\n| | ms | × http |\n|---|---|---|")
     for name, milliseconds in watch.rows.items():
         print(f"| {name} | {milliseconds:.1f} | {milliseconds / watch.rows['http']:.1f} |")
