@@ -187,9 +187,10 @@ async def time_checks_and_actions(watch, world):
     def ask(text, *replies):
         return lambda _: (model.will(*replies), clerk.send(text))
 
-    async def long_history():
-        for number in range(10):
-            await world.ask(clerk, " ".join(f"Order {number}{n} was {n}.25." for n in range(400)))
+    async def long_file():
+        orders = "\n".join(f"Order {number} was {number}.25." for number in range(1600))
+        clerk.send_file("document", orders.encode(), name="orders.txt")
+        await world.quiet()
 
     async def card(calls):
         ask(str(calls), Call(calls))(None)
@@ -202,10 +203,10 @@ async def time_checks_and_actions(watch, world):
     def steps():
         return card([("cancel_all", {"order_ids": [f"A{next(amounts)}" for _ in range(3)]})])
 
-    lookup, made_up = Call([("get_order", {"order_id": "A1"})]), Say("It is $987.65.")
+    lookup, made_up = Call([("get_order", {"order_id": "A1"})]), Say("It is $98,765.43.")
     await watch.time("checked: a lookup and a sum", ask("3 of A1?", lookup, Say("3 × $30 = $90. Fine")))
     await watch.time("checked: a made-up figure, corrected", ask("Price?", made_up))
-    await watch.time("checked: the same, after 4,000 orders", ask("Price?", made_up), before=long_history)
+    await watch.time("checked: the same, after a long file", ask("Price?", made_up), before=long_file)
     for name, show in (("20 writes", twenty), ("3 steps", steps)):
         await watch.time(f"a tap, to the answer: {name}", lambda one: clerk.tap(one, "Confirm"), before=show)
 
