@@ -145,11 +145,12 @@ async def _announce_all(chat: LockedConversation, on_one_card: list[_Moved]) -> 
 async def _tell_readers(chat: LockedConversation, moved: Confirmation, before: State) -> None:
     """A card is edited at a person's decision, and then not until all that they set going has ended."""
     writes = await copies.beside(chat, moved)
-    if before not in UNDER_WAY or not any(one.state in UNDER_WAY for one in writes):
+    has_settled = not any(one.state in UNDER_WAY for one in writes)
+    if before not in UNDER_WAY or has_settled:
         await copies.refresh(chat, moved, writes)
     if before is State.PENDING:
         await copies.close_edit_question(chat, moved.card_id)
-    if not any(one.state in UNDER_WAY for one in writes):
+    if has_settled:
         await copies.send_news(chat, writes)
     if moved.card_id != moved.id and not any(one.state is State.CONFIRMED for one in writes):
         await _ask_approvers_together(chat, writes)

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.gate.builtin import BuiltinAction
 from bot.gate.results import Result
-from bot.grounding.arithmetic import IDENTIFIES
+from bot.grounding.arithmetic import names_an_id
 from bot.grounding.ledger import SENT_BACK, parsed
 from storage.confirmation_records import Doubt
 from tools.contract import Tool
@@ -67,7 +67,7 @@ def for_made_up_values(doubts: Sequence[Doubt], *, records_follow: bool) -> str:
     }
     if records_follow:
         return to_json(told | {"next": "the same call, with the right id from the list below"})
-    is_id = any(IDENTIFIES.search(name.lower()) for name in values)
+    is_id = any(map(names_an_id, values))
     return to_json(
         told | {"next": "Look it up with a tool, or ask the user for it." if is_id else "Ask the user for it."}
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.conversation.checks import AnswerCheck, Checker
-from bot.grounding.arithmetic import IDENTIFIES
+from bot.grounding.arithmetic import names_an_id
 from bot.grounding.mentions import Kind
 from bot.models.messages import ToolCall, ToolResult
 from bot.runtime.config import Person
@@ -19,7 +19,8 @@ _LONGEST_QUERY = 300
 
 def for_calls(checker: Checker, person: Person, guesses: Sequence[tuple[ToolCall, Doubt]]) -> tuple[ToolCall, ...]:
     """The person's own records, of the kind whose id was guessed: `my_orders` for an `order_id`."""
-    names = (call.name if doubt.argument == "id" else doubt.argument for call, doubt in guesses if _is_an_id(doubt))
+    ids = ((call, doubt.argument) for call, doubt in guesses if names_an_id(doubt.argument))
+    names = (call.name if argument == "id" else argument for call, argument in ids)
     kinds = [word.removesuffix("s") for word in re.findall("[a-z]{4,}", " ".join(names).lower())]
     lists = (tool for tool in _own_lists(checker, person) if any(kind in tool.name.lower() for kind in kinds))
     return _calls(checker, [(tool.name, "{}") for tool in lists])
@@ -34,10 +35,6 @@ def for_answer(checker: Checker, person: Person, found: AnswerCheck) -> tuple[To
         documents = (tool for tool in _unused_reads(checker) if tool.settings.kind == "documents")
         reads += [(tool.name, to_json({"query": question[0]})) for tool in documents]
     return _calls(checker, reads)
-
-
-def _is_an_id(doubt: Doubt) -> bool:
-    return bool(IDENTIFIES.search(doubt.argument.lower()))
 
 
 def _called(checker: Checker) -> set[str]:

@@ -116,8 +116,9 @@ async def _append_messages(chat: LockedConversation, turn: Turn, items: list[Que
 
 
 def _sent_at(chat: LockedConversation, item: QueuedMessage) -> str:
-    now, at = datetime.fromtimestamp(chat.now(), chat.zone), datetime.fromtimestamp(item.sent_at, chat.zone)
+    zone, now = chat.zone, chat.now()
+    at = datetime.fromtimestamp(item.sent_at, zone)
     stamp = briefing.stamp(item.text, at, chat.words.wanted, with_days=chat.tool_set.takes_dates)
-    if chat.now() - item.sent_at < _LATE_SECONDS:
+    if now - item.sent_at < _LATE_SECONDS:
         return stamp
-    return f"{stamp}; it reached you late, and it is now {now:%a %Y-%m-%d %H:%M}"
+    return f"{stamp}; it reached you late, and it is now {datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"

@@ -198,6 +198,10 @@ class Arithmetic:
             yield from _subset_sums([count * price for count in counts] for price in column)
 
 
+def names_an_id(name: str) -> bool:
+    return bool(IDENTIFIES.search(name.lower()))
+
+
 def rounding(number: Decimal, *, whole: bool) -> Decimal:
     """How far a figure may be from what it was rounded from. `whole` allows that for a whole number too."""
     exponent = min(int(number.as_tuple().exponent), 0)

@@ -70,7 +70,7 @@ def doubts_about(tool: Tool, arguments: dict[str, Any], sources: Sources) -> tup
     else:
         found = [(one, problem) for one in values if (problem := judge.of_read(one)) == "nowhere"]
         days = [one for one in values if judge.days_in(one)]
-        if judge.calendar.named_days if days else False:  # one end of a range is enough
+        if days and judge.calendar.named_days:  # one end of a range is enough
             wrong = [(one, judge.of_write(one)) for one in days]
             found += wrong if all(problem == "nowhere" for _, problem in wrong) else []
     return tuple(dict.fromkeys(Doubt(one.argument, as_text(one.value), problem) for one, problem in found if problem))
@@ -137,12 +137,12 @@ def _trusted(policy: str | None) -> set[Origin]:
 
 
 def _problem(origins: Iterable[Origin], policy: str | None) -> Problem:
-    trusted, problem = _trusted(policy), "nowhere"
+    trusted, is_outside = _trusted(policy), False
     for origin in origins:
         if origin in trusted:
             return None
-        problem = "outside" if origin is Origin.OUTSIDE else problem
-    return "outside" if problem == "outside" else "nowhere"
+        is_outside |= origin is Origin.OUTSIDE
+    return "outside" if is_outside else "nowhere"
 
 
 @dataclass
