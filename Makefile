@@ -11,11 +11,11 @@ demo: .venv/installed$(if $(filter --scripted,$(ARGS)),,-local)
 # Twice as many workers as cores, since many tests wait for a server.
 test: WORKERS = $(shell $(BIN)/python -c 'import os; print(min(os.cpu_count() * 2, 8))')
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n $(WORKERS) --dist worksteal -m 'not real_model' $(ARGS)
+	$(BIN)/pytest -q -rs -n $(WORKERS) --dist worksteal -m 'not integration' $(ARGS)
 
 # Real models and a real shop, which needs node. The first run downloads 1 GB into ~/.cache.
 integration: .venv/installed-dev
-	NODBOT_TEST_REAL_MODEL=1 $(BIN)/pytest -q -rs -m real_model $(ARGS)
+	NODBOT_TEST_REAL_MODEL=1 $(BIN)/pytest -q -rs -m integration $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
