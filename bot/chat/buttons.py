@@ -74,6 +74,23 @@ class EndHandoffButton:
     handoff_id: Id
 
 
+@dataclass(frozen=True, slots=True)
+class OfferButton:
+    token: Token  # names the offers under one message
+    index: Id
+
+
+@dataclass(frozen=True, slots=True)
+class MuteButton:
+    answer: Literal["y", "n"]  # mute, or unmute
+    kind: Token  # of message
+
+
+@dataclass(frozen=True, slots=True)
+class StarterButton:
+    token: Token  # from the starter's text, so that it outlives an edit of the others
+
+
 ButtonData = (
     CardButton
     | HeldReadButton
@@ -83,6 +100,9 @@ ButtonData = (
     | CancelWatchButton
     | TimezoneButton
     | EndHandoffButton
+    | OfferButton
+    | MuteButton
+    | StarterButton
 )
 _BY_PREFIX: dict[str, type[ButtonData]] = {
     "c": CardButton,
@@ -93,6 +113,9 @@ _BY_PREFIX: dict[str, type[ButtonData]] = {
     "watch": CancelWatchButton,
     "timezone": TimezoneButton,
     "handoff": EndHandoffButton,
+    "offer": OfferButton,
+    "mute": MuteButton,
+    "ask": StarterButton,
 }
 _PREFIXES = {kind: prefix for prefix, kind in _BY_PREFIX.items()}
 

@@ -45,6 +45,15 @@ class Button:
 
 
 @dataclass(frozen=True, slots=True)
+class LinkButton:
+    label: str
+    url: str
+
+
+Keyboard = Sequence[Sequence[Button | LinkButton]]
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     heading: str  # the tool and its arguments
     result: str
@@ -61,6 +70,7 @@ class Answer:
     replaces: str | None = None  # the key of the message in which it was streamed
     cut_note: str = "… [cut: {total} characters in all]"  # ends evidence that had to be cut
     warnings: Sequence[Span] = ()  # about what in it has no source; with no secret in them
+    buttons: Keyboard = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +78,6 @@ class Retraction:
     """Takes back the message in which an answer was streamed, if no answer has replaced it."""
 
     key: str
-
-
-Keyboard = Sequence[Sequence[Button]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +98,7 @@ class Notice:
     reply: Literal["ask", "done"] | None = None  # opens the reply field, or takes the contact button away
     key: str | None = None  # its message ids are kept under this key, so that a reply can be traced to it
     share: Share | None = None
+    is_bulk: bool = False  # nobody is waiting for it, so answers and cards go first
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,13 @@ from bot.chat.outgoing import (
     Activity,
     Address,
     Answer,
+    Button,
     Card,
     Copy,
     Evidence,
     File,
     Keyboard,
+    LinkButton,
     Menu,
     Notice,
     Outgoing,
@@ -110,8 +112,9 @@ def _calls(what: Outgoing, to: Address, hide: Hide) -> list[tuple[str, OutboxBod
     thread_id = to.thread_id or None
     match what:
         case Answer():
-            first, *rest = render_answer(_hide_in_answer(what, hide))
-            return [(FINISH if what.replaces else SEND, _text(first, to)), *((SEND, _text(part, to)) for part in rest)]
+            first, *rest = bodies = [_text(part, to) for part in render_answer(_hide_in_answer(what, hide))]
+            bodies[-1].reply_markup = _inline(what.buttons)
+            return [(FINISH if what.replaces else SEND, first), *((SEND, body) for body in rest)]
         case Retraction():
             return [(RETRACT, OutboxBody())]
         case Notice():
@@ -153,14 +156,16 @@ def _text(part: Part, to: Address, markup: dict[str, Any] | None = None) -> Outb
 
 
 def _inline(buttons: Keyboard) -> dict[str, Any] | None:
-    rows = [
-        [
-            {"text": one.label, "callback_data": pack(one.data)} | ({"style": one.style} if one.style else {})
-            for one in row
-        ]
-        for row in buttons
-    ]
+    rows = [[_button(one) for one in row] for row in buttons]
     return {"inline_keyboard": rows} if rows else None
+
+
+def _button(button: Button | LinkButton) -> dict[str, str]:
+    if isinstance(button, LinkButton):
+        return {"text": button.label, "url": button.url}
+    return {"text": button.label, "callback_data": pack(button.data)} | (
+        {"style": button.style} if button.style else {}
+    )
 
 
 def _markup(notice: Notice, to: Address) -> dict[str, Any] | None:

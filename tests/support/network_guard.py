@@ -88,6 +88,6 @@ def _installed_guard():
 @pytest.fixture(autouse=True)
 def network_guard(request, _installed_guard):
     """Off for the tests of `make integration`, which download."""
-    _installed_guard.is_on = not request.node.get_closest_marker("real_model")
+    _installed_guard.is_on = not request.node.get_closest_marker("integration")
     yield _installed_guard
     _installed_guard.finish()

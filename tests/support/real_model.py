@@ -63,7 +63,7 @@ class RealModel:
 
 
 def real_model(source=SMOLLM):
-    """Call it from a test marked `real_model`."""
+    """Call it from a test marked `integration`."""
     wanted = os.environ.get("CI") or os.environ.get("NODBOT_TEST_REAL_MODEL")
     need(wanted, f"`make integration` downloads {source.repository} and tests on it")
     try:
