@@ -13,7 +13,7 @@ from bot.playground.limits import Json
 _NOT_TEXT = {
     *("chat_id", "message_id", "message_thread_id", "draft_id", "offset", "limit", "timeout", "max_connections"),
     *("entities", "caption_entities", "reply_markup", "reply_parameters", "link_preview_options"),
-    *("allowed_updates", "commands", "scope", "cache_time"),
+    *("allowed_updates", "commands", "scope", "media", "cache_time"),
     *("can_stop", "keep_on_stop", "show_alert", "drop_pending_updates", "disable_notification", "protect_content"),
 }
 

@@ -75,8 +75,17 @@ class Message:
 
     @property
     def buttons(self) -> list[Json]:
-        """The inline buttons in reading order, each with its `text`, `callback_data` and `style`."""
+        """The inline buttons in reading order, each with its `text`, `style`, and `callback_data` or `url`."""
         return [button for row in self.rows for button in row]
+
+    @property
+    def links(self) -> dict[str, str]:
+        """The address of each link button, by its label."""
+        return {button["text"]: button["url"] for button in self.buttons if "url" in button}
+
+    @property
+    def album(self) -> str | None:
+        return self.payload.get("media_group_id")
 
     def __repr__(self) -> str:
         sender = "bot" if self.from_bot else self.payload["from"]["id"]

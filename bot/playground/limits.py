@@ -1,4 +1,4 @@
-"""What Telegram accepts as a text and as a keyboard, and what it silently changes."""
+"""What Telegram accepts as a text, a file and a keyboard, and what it silently changes."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,6 +15,8 @@ CALLBACK_DATA_BYTES = 64
 DOWNLOAD_BYTES = 20 * 2**20
 UPLOAD_BYTES = 50 * 2**20
 PHOTO_BYTES = 10 * 2**20
+ALBUM_ITEMS = 10
+BUTTONS = 100
 
 _BLANKS = " \n\r\t"
 _BUTTON_STYLES = (None, "success", "danger", "primary")
@@ -45,8 +47,27 @@ def accept_caption(params: Json) -> tuple[str, list[Json]]:
     return text, entities
 
 
+def check_file(kind: str, content: bytes) -> None:
+    if not content:
+        raise bad_request("file must be non-empty")
+    if len(content) > (PHOTO_BYTES if kind == "photo" else UPLOAD_BYTES):
+        raise bad_request("file is too big")
+
+
+def check_album(media: list[Json]) -> None:
+    if len(media) > ALBUM_ITEMS:
+        raise bad_request("too many messages to send as an album")
+    if len(media) < 2:
+        raise bad_request("an album must include 2-10 items")
+    kinds = {item["type"] for item in media}
+    if not (kinds <= {"photo", "video"} or kinds in ({"document"}, {"audio"})):
+        raise bad_request("document and audio can't be mixed with other media types")
+
+
 def accept_markup(params: Json, *, private: bool) -> Json:
     markup: Json = params.get("reply_markup") or {}
+    if sum(map(len, markup.get("inline_keyboard", ()))) > BUTTONS:
+        raise bad_request("reply markup is too long")
     for row in markup.get("inline_keyboard", ()):
         for button in row:
             _check_inline_button(button)
@@ -65,6 +86,8 @@ def _check_inline_button(button: Json) -> None:
         raise bad_request("can't parse inline keyboard button: Text buttons are unallowed in the inline keyboard")
     if "callback_data" in button and not 1 <= len(button["callback_data"].encode()) <= CALLBACK_DATA_BYTES:
         raise bad_request("BUTTON_DATA_INVALID")
+    if "url" in button and "callback_data" in button:
+        raise bad_request("BUTTON_TYPE_INVALID")
     if "url" in button and not _is_link(button["url"]):
         raise bad_request(f"inline keyboard button URL '{button['url']}' is invalid: Wrong HTTP URL")
 

@@ -1,6 +1,7 @@
 """The Bot API methods that act on chats. Each checks everything before it changes anything."""
 
 import re
+import secrets
 import time
 from collections.abc import Callable
 from typing import Any
@@ -38,6 +39,7 @@ class Methods:
             "sendMessage": self.send_message,
             "sendDocument": lambda params: self.send_file("document", params),
             "sendPhoto": lambda params: self.send_file("photo", params),
+            "sendMediaGroup": self.send_album,
             "copyMessage": self.copy_message,
             "sendMessageDraft": self.send_draft,
             "sendChatAction": self.send_action,
@@ -73,17 +75,41 @@ class Methods:
 
     def send_file(self, kind: str, params: Json) -> Json:
         chat = self._open_chat(params)
-        file = params.get(kind)
+        file, content = self._accept_file(kind, params.get(kind), params, params)
+        return self._with_file(chat, self._send(chat, params, content), file)
+
+    def send_album(self, params: Json) -> list[Json]:
+        """All of it or none. Each item counts as a message, and an album takes no buttons."""
+        chat, media = self._open_chat(params), params.get("media", [])
+        limits.check_album(media)
+        items = []
+        for number, item in enumerate(media, 1):
+            try:
+                items.append(self._accept_file(item["type"], item["media"], item, params))
+            except ApiError as error:
+                reason = error.description.removeprefix("Bad Request: ")
+                raise bad_request(f'failed to send message #{number} with the error message "{reason}"') from None
+        params, album = params | {"reply_markup": {}}, {"media_group_id": str(secrets.randbits(56))}
+        reply_to = _replied_message(chat, params)
+        self.rates.count_send(chat.id, len(items))
+        return [
+            self._with_file(chat, self._add(chat, params, content | album, {}, reply_to), file)
+            for file, content in items
+        ]
+
+    def _accept_file(self, kind: str, file: object, captioned: Json, params: Json) -> tuple[File, Json]:
+        """The file, and the fields of a message that carries it."""
+        if isinstance(file, str) and file.startswith(("http://", "https://")):
+            raise bad_request("failed to get HTTP URL content")  # the playground fetches nothing
         if isinstance(file, str):
             file = params.get(file.removeprefix("attach://")) if file.startswith("attach://") else self.files.get(file)
         if not isinstance(file, File):
             raise bad_request(f"there is no {kind} in the request")
-        if not file.content:
-            raise bad_request("file must be non-empty")
-        if len(file.content) > (limits.PHOTO_BYTES if kind == "photo" else limits.UPLOAD_BYTES):
-            raise bad_request("file is too big")
-        caption, entities = limits.accept_caption(params)
-        sent = self._send(chat, params, file.attached_as(kind) | {"caption": caption, "caption_entities": entities})
+        limits.check_file(kind, file.content)
+        caption, entities = limits.accept_caption(captioned)
+        return file, file.attached_as(kind) | {"caption": caption, "caption_entities": entities}
+
+    def _with_file(self, chat: Chat, sent: Json, file: File) -> Json:
         chat.messages[sent["message_id"]].file = self.files[file.id] = file
         return sent
 
@@ -182,6 +208,9 @@ class Methods:
         markup = limits.accept_markup(params, private=chat.private)
         reply_to = _replied_message(chat, params)
         self.rates.count_send(chat.id)
+        return self._add(chat, params, content, markup, reply_to)
+
+    def _add(self, chat: Chat, params: Json, content: Json, markup: Json, reply_to: Message | None) -> Json:
         payload = chat.new_payload(self.me, params.get("message_thread_id"), reply_to)
         message = Message(_with(payload, content, markup), params)
         chat.messages[message.id] = message

@@ -33,6 +33,11 @@ class Person:
         return [message for message in self.transcript if message.from_bot]
 
     @property
+    def photos(self) -> list[Message]:
+        """The bot's photos, one message each. Those of an album share their `album`."""
+        return [message for message in self.messages if "photo" in message.payload]
+
+    @property
     def drafts(self) -> list[Draft]:
         return [draft for draft in self.chat.drafts if draft.thread == self.thread]
 
@@ -79,9 +84,9 @@ class Person:
         return self._updates.push({"edited_message": message.payload})
 
     def tap(self, message: Message, label: str) -> Tap:
-        """Taps the first button whose text contains `label`."""
+        """Taps the first button whose text contains `label`. A link button tells the bot nothing."""
         for button in message.buttons:
-            if label in button["text"]:
+            if label in button["text"] and "callback_data" in button:
                 return self.tap_data(message, button["callback_data"])
         raise LookupError(f"No button says {label!r} on {message!r}")
 

@@ -20,8 +20,8 @@ class _Bucket:
     def wait(self, now: float) -> float:
         return self.full_at - now - (self.burst - 1) / self.per_second
 
-    def take(self, now: float) -> None:
-        self.full_at = max(self.full_at, now) + 1 / self.per_second
+    def take(self, now: float, count: int) -> None:
+        self.full_at = max(self.full_at, now) + count / self.per_second
 
 
 class Rates:
@@ -32,15 +32,15 @@ class Rates:
         self._chats: dict[int, _Bucket] = {}
         self._drafts: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_DRAFT_WINDOWS[-1][0]))
 
-    def count_send(self, chat_id: int) -> None:
-        """A message or an edit."""
+    def count_send(self, chat_id: int, count: int = 1) -> None:
+        """A message, an edit or the messages of an album. An album goes whole, and what follows waits for it."""
         if not self.enforced:
             return
         now = self._clock()
         chat = self._chats.setdefault(chat_id, _Bucket(1, burst=5) if chat_id > 0 else _Bucket(20 / 60, burst=20))
         _refuse_for(max(chat.wait(now), self._overall.wait(now)))
-        chat.take(now)
-        self._overall.take(now)
+        chat.take(now, count)
+        self._overall.take(now, count)
 
     def count_draft(self, chat_id: int) -> None:
         """A draft or a chat action."""

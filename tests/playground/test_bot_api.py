@@ -11,6 +11,8 @@ from bot.playground.loopback import serve
 from bot.playground.rates import Rates
 from bot.playground.server import BotApiServer
 
+PNG = b"\x89PNG\r\n\x1a\n"
+
 
 @pytest.fixture
 async def telegram():
@@ -234,3 +236,31 @@ async def test_a_wait_that_times_out_shows_the_chat(telegram, person):
     person.send("Where is it?")
     with pytest.raises(TimeoutError, match="Where is it"):
         await telegram.until(lambda: person.messages, timeout=0)
+
+
+async def test_an_album_arrives_whole_or_not_at_all(telegram, person, call):
+    import telegram as ptb
+
+    async with ptb.Bot(telegram.token, f"{telegram.url}/bot") as bot:
+        await bot.send_media_group(7, [ptb.InputMediaPhoto(PNG, caption=name) for name in "ab"])
+    first, second = person.photos
+    assert (first.text, second.text, second.file.content) == ("a", "b", PNG)
+    assert first.album == second.album is not None
+
+    good = {"type": "photo", "media": first.file.id}
+    for media, said in [
+        ([good], "2-10 items"),
+        ([good] * 11, "too many"),
+        ([good, good | {"type": "document"}], "mixed"),
+        ([good, good | {"caption": "x" * 1025}], "message #2"),
+        ([good, good | {"media": "https://shop.example/a.png"}], "HTTP URL"),
+    ]:
+        assert said in await call("sendMediaGroup", chat_id=7, media=media)
+    assert len(person.photos) == 2
+
+
+async def test_a_link_button_has_an_address_and_nothing_else(person, call):
+    await call("sendMessage", chat_id=7, text="Pay", reply_markup=button(url="https://shop.example/pay"))
+    assert person.messages[0].links == {"Go": "https://shop.example/pay"}
+    for wrong in (button(url="http://localhost/pay"), button(url="https://shop.example", callback_data="1")):
+        assert (await call("sendMessage", chat_id=7, text="Pay", reply_markup=wrong)).startswith("400")
