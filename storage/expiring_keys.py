@@ -13,6 +13,7 @@ class Key(StrEnum):
     EXPORT = "export"  # a user has just had one
     FORGET = "forget"  # the question of /forget is open
     LINK = "link"  # an account link was used
+    CONTEXT = "context"  # a conversation's context is fresh
     CALL = "call"  # never read: its row is the lock on identical writes
 
 

@@ -30,6 +30,8 @@ class BotSettings(Strict):
     timezone: ZoneName = "UTC"
     currency: Currency | None = None
     database: str = Field(default="nodbot.db", min_length=1)
+    context: list[str] = []  # reads that the program makes for the model
+    context_seconds: NonNegativeFloat = 300  # how long their results count as fresh
 
 
 class Checks(Strict):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from bot.conversation import silence
 from bot.gate.builtin import BuiltinAction
 from bot.gate.results import Result
 from bot.grounding.arithmetic import names_an_id
@@ -54,7 +55,7 @@ def _takes_words(tool: Tool) -> bool:
 
 def with_receipt(content: str, receipt: str) -> str:
     """The result of a write that is done."""
-    shown = {"already_shown_to_the_user": f"Done. {receipt}".strip()}
+    shown = {"already_shown_to_the_user": f"Done. {receipt}".strip(), "reply_if_nothing_to_add": silence.SIGN}
     result = parsed(content)
     return to_json(result | shown) if isinstance(result, dict) else f"{content}\n{to_json(shown)}"
 

@@ -10,8 +10,18 @@ from contextlib import asynccontextmanager, suppress
 from bot.confirmations import endings, same_record, service
 from bot.confirmations.dispatch import run_write
 from bot.confirmations.recheck import recheck
-from bot.conversation import model_step, tool_step, turns
-from bot.conversation.steps import CallModel, ExecuteWrite, Recheck, RunTask, RunTools, Step, Wait, next_step
+from bot.conversation import context, model_step, tool_step, turns
+from bot.conversation.steps import (
+    CallModel,
+    ExecuteWrite,
+    ReadContext,
+    Recheck,
+    RunTask,
+    RunTools,
+    Step,
+    Wait,
+    next_step,
+)
 from bot.conversation.window import Windows
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
@@ -42,6 +52,14 @@ class TurnLoop:
     async def _take_steps(self, chat: LockedConversation, step: Step, interruptible: Interruptible) -> None:
         while True:
             match step:
+                case ReadContext(sources):
+                    async with interruptible():
+                        with chat.activity():
+                            read = await context.read(chat, sources)
+                    async with self._commit(chat) as chat:
+                        await read.gate.commit_lookup(chat)
+                        step = await next_step(chat, self._windows, read)
+                        await context.record(chat, read)
                 case CallModel(meter=meter):
                     with meter.running():
                         async with interruptible():

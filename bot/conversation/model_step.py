@@ -5,11 +5,10 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, replace
-from functools import partial
 
 from bot.chat.buttons import RetryButton
 from bot.chat.outgoing import Activity, Button, Notice, Span
-from bot.conversation import budgets, reports, review, summaries
+from bot.conversation import budgets, reports, review, silence, summaries
 from bot.conversation.checks import AnswerCheck
 from bot.conversation.review import Review
 from bot.conversation.steps import CallModel
@@ -39,6 +38,7 @@ class Replied:
     spent: ModelRequest
     calls: tuple[ToolCall, ...]  # none once the turn has used up its rounds
     review: Review
+    is_silent: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +66,14 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
         history, tokens = window.messages, window.tokens_of_messages
         checker = review.checker(snapshot, history)
         mask = checker.masked if config.settings.checks.answers else None
-        stream = partial(activity.stream, mask=mask)
+        may_be_silent = silence.is_allowed(history)
+
+        def stream(text: str) -> None:
+            if not (may_be_silent and silence.is_kept(text)):
+                activity.stream(text, mask)
+
         reply = await config.model.reply(
-            Request(tools.instructions, tools.definitions, history, allow_calls, stream, tokens)
+            Request(tools.instructions, tools.definitions, history, allow_calls, stream, tokens, may_be_silent)
         )
     except ModelError as error:
         too_long = error.failure is Failure.OVERFLOW and has_older_turns
@@ -78,7 +83,9 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
         return Failed(error, budgets.request_row(snapshot, started, error), smaller)
     reply = _without_our_notes(reply)
     spent, calls = budgets.request_row(snapshot, started, reply), reply.message.calls if allow_calls else ()
-    return Replied(reply, spent, calls, await review.of_reply(snapshot, window, checker, reply.message.text, calls))
+    is_silent = may_be_silent and not reply.message.calls and silence.is_kept(reply.message.text)
+    found = await review.of_reply(snapshot, window, checker, "" if is_silent else reply.message.text, calls)
+    return Replied(reply, spent, calls, found, is_silent)
 
 
 def _without_our_notes(reply: Reply) -> Reply:
@@ -101,6 +108,9 @@ async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -
     if found.spent:
         await requests.record(chat.tx, found.spent)
     match found:
+        case Replied(reply, is_silent=True):
+            await chat.remember(AssistantMessage(silence.SIGN))  # several providers refuse an empty message
+            chat.turn = None
         case Replied() if found.review.sends_answer_back:
             await review.send_answer_back(chat, chat.turn, found.review)
         case Replied(reply, calls=()):

@@ -91,7 +91,7 @@ async def _with_older_messages(snapshot: ConversationSnapshot, checker: Checker)
     return replace(checker, history=[*older, *checker.history])
 
 
-def correction(found: AnswerCheck, number: int) -> list[Message]:
+def correction(found: AnswerCheck, number: int) -> Sequence[Message]:
     """The answer itself stays out of the history, where it would only be repeated."""
     return told_by_program(
         ANSWER_CHECK, f"check{number}", advice.for_made_up_answer(found.figures, found.claims, found.sums)

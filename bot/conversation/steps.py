@@ -8,8 +8,9 @@ from typing import Any
 from bot.chat.outgoing import Retraction
 from bot.confirmations import endings
 from bot.confirmations.execute import Write
-from bot.conversation import budgets, new_accounts, tool_step, turns
+from bot.conversation import budgets, context, new_accounts, tool_step, turns
 from bot.conversation.backfill import BACKFILL
+from bot.conversation.context import Context
 from bot.conversation.window import Window, Windows
 from bot.gate.gate import Gate, check_account
 from bot.logs import current_turn
@@ -22,6 +23,13 @@ from storage import conversations, history, inbox
 from storage.confirmation_records import UNDER_WAY, Confirmation, State
 from storage.database import Row
 from storage.inbox import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class ReadContext:
+    """Make the reads of `bot.context`, before a turn starts."""
+
+    sources: list[Source]  # for that turn to inherit
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +74,12 @@ class Wait:
     until: float | None = None
 
 
-Step = CallModel | RunTools | Recheck | ExecuteWrite | RunTask | Wait
+Step = ReadContext | CallModel | RunTools | Recheck | ExecuteWrite | RunTask | Wait
 
 
-async def next_step(chat: LockedConversation, windows: Windows) -> Step:
+async def next_step(chat: LockedConversation, windows: Windows, read: Context | None = None) -> Step:
     """Also stores the turn, and gives up the conversation if it has to wait."""
-    while not (step := await _choose(chat, windows)):
+    while not (step := await _choose(chat, windows, read)):
         pass
     await conversations.save_turn(chat.tx, chat.conversation.id, chat.turn)
     current_turn.set(chat.turn.id if chat.turn else None)
@@ -80,7 +88,7 @@ async def next_step(chat: LockedConversation, windows: Windows) -> Step:
     return step
 
 
-async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
+async def _choose(chat: LockedConversation, windows: Windows, read: Context | None) -> Step | None:
     """In order of urgency. None when it has changed something, and must look again."""
     if chat.conversation.audiences is None:
         return RunTask(BACKFILL)
@@ -93,6 +101,7 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
         resumed = await endings.recover(chat, write)  # the process that ran it has died or frozen
         return ExecuteWrite(resumed) if resumed else None
 
+    await context.expire_after_writes(chat, untold)
     waiting = await inbox.waiting(chat.tx, chat.conversation.id)
     if item := next((item for item in waiting if item.task), None):
         task = chat.services.features.tasks[item.task or ""]
@@ -124,7 +133,9 @@ async def _choose(chat: LockedConversation, windows: Windows) -> Step | None:
             return Wait()
         if until := batch.incomplete_until(chat.now()):
             return Wait(until)
-        await turns.start_turn(chat, batch, untold, sources)
+        if not read and await context.is_due(chat, has_news=bool(batch.news)):
+            return ReadContext(sources)
+        await turns.start_turn(chat, batch, untold, sources, read)
     return await _call_model(chat, windows) if chat.turn else None
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
 
-from bot.conversation import budgets, reports
+from bot.conversation import budgets, context, reports
 from bot.conversation.backfill import guess_result
+from bot.conversation.context import Context
 from bot.conversation.pictures import drop_old_pictures
 from bot.conversation.window import told_by_program
 from bot.models.messages import UserMessage
@@ -48,13 +49,17 @@ async def start_afresh(chat: LockedConversation, batch: Batch) -> None:
     await conversations.start_history_after(chat.tx, chat.conversation, last_id, None, afresh=True)
 
 
-async def start_turn(chat: LockedConversation, batch: Batch, untold: list[Confirmation], sources: list[Source]) -> None:
+async def start_turn(
+    chat: LockedConversation, batch: Batch, untold: list[Confirmation], sources: list[Source], read: Context | None
+) -> None:
     """Takes the batch's messages from the inbox. No turn starts if the user is not admitted or a quota is spent."""
     await _remove(chat, batch.starters)
     if not chat.config.admits(chat.person) or await budgets.refuse_if_spent(chat):
         return
     chat.turn = Turn(await history.open_turn(chat.tx, chat.conversation.id), sources=sources)
     await _append_news(chat, chat.turn, batch.news, untold)
+    if read:
+        await context.append(chat, read)
     messages = [item.read(QueuedMessage) for item in batch.starters if item.kind == Kind.MESSAGE]
     await _append_messages(chat, chat.turn, messages)
 

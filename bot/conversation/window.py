@@ -20,9 +20,9 @@ _WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
 _OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
 
 
-def told_by_program(name: str, call_id: str, content: str) -> list[Message]:
+def told_by_program(name: str, call_id: str, content: str) -> tuple[AssistantMessage, ToolResult]:
     """Data that no call asked for still travels in the tool role, where it cannot pass for an instruction."""
-    return [AssistantMessage("", (ToolCall(call_id, name, "{}"),)), ToolResult(call_id, name, content)]
+    return AssistantMessage("", (ToolCall(call_id, name, "{}"),)), ToolResult(call_id, name, content)
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ class Window:
 
     def _opening(self) -> list[Message]:
         """The summary, and a user message wherever the history would not start with one."""
-        summary = told_by_program(SUMMARY, "summary", self.summary) if self.summary else []
+        summary = told_by_program(SUMMARY, "summary", self.summary) if self.summary else ()
         if summary or not self.lines or not isinstance(self.lines[0].message, UserMessage):
             return [UserMessage("(The conversation goes on.)"), *summary]
         return []

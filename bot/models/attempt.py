@@ -64,7 +64,7 @@ class Attempt:
         said = prose.separate(content, tools, self._was_given)
         drafts = self._usable_calls(said)
         text = encodable(said.text[:MAX_TEXT_CHARACTERS])
-        if not text and not drafts:
+        if not (text or drafts or (self._request.may_be_empty and ending is Ending.WHOLE)):
             if ending is Ending.FILTERED:
                 raise AttemptError("declined to answer", Failure.REQUEST)
             spent = "used up its output limit before any answer; raise max_output_tokens"

@@ -29,6 +29,7 @@ class Request:
     # Called with all the visible text so far. A retry starts it over, and the final reply may differ from it.
     on_text: Callable[[str], None] | None = None
     history_tokens: int | None = None  # our estimate for `history`, from a caller that has it already
+    may_be_empty: bool = False  # otherwise an empty reply is a failure, and is tried again
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """Has text, calls, or both. Its text is fit for the user: no reasoning, no call written out as JSON."""
+    """Has text or calls, unless it may be empty. The text is fit to show: no reasoning, no call written as JSON."""
 
     message: AssistantMessage
     usage: Usage
