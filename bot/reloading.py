@@ -20,6 +20,7 @@ from bot.runtime.config import ActiveConfig
 from bot.runtime.services import Services
 from storage import flags
 from storage.flags import Flag
+from tools import network
 from tools.mistakes import ConfigError, Mistake
 
 log = logging.getLogger(__name__)
@@ -118,6 +119,6 @@ def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:
     for table in ("webhook", "console", "monitoring"):
         if getattr(old.settings, table) != getattr(new.settings, table):
             yield Mistake(table, fix)
-    for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"):
+    for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", *network.VARIABLES):
         if old.environment.get(name) != new.environment.get(name):
             yield Mistake(name, fix)

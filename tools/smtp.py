@@ -3,21 +3,26 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate, make_msgid, parseaddr
-from ipaddress import ip_address
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
-from aiosmtplib import SMTP, SMTPException, SMTPResponseException
+from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
+from yarl import URL
 
+from tools.contract import ToolContext
 from tools.errors import Broke, Refused
 from tools.files import Upload
 from tools.masking import masked
-from tools.mistakes import mistake
+from tools.mistakes import ConfigError, Mistake, mistake, parse_table
+from tools.network import Network, is_loopback
+
+if TYPE_CHECKING:
+    from tools.kinds.http.oauth import OAuth
 
 # Without %, ! and quotes, by which one address can be relayed to another.
 _ADDRESS = re.compile(r"[\w+'-]+(?:\.[\w+'-]+)*@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*", re.ASCII)
@@ -47,10 +52,12 @@ class Mailer:
     password: str | None = field(default=None, repr=False)
     tls_from_start: bool = False
     tls_required: bool = True
+    oauth: "OAuth | None" = None  # in place of a password
+    network: Network = field(default_factory=Network)
 
     @classmethod
-    def from_connection(cls, connection: Mapping[str, Any]) -> Self:
-        """Reads `url`, `user`, `password` and `from`. The keys of a ConfigError are relative to that table."""
+    def from_connection(cls, connection: Mapping[str, Any], context: ToolContext) -> Self:
+        """Reads `url`, `user`, `password`, `auth` and `from`. The keys of a ConfigError are relative to that table."""
         try:
             url = urlsplit(str(connection.get("url", "")))
             default_port = _PORTS[url.scheme]
@@ -62,14 +69,20 @@ class Mailer:
             raise mistake("url", f"must be like {fix}") from None
         user = str(connection.get("user") or unquote(url.username or ""))
         password = str(connection.get("password") or unquote(url.password or ""))
-        if bool(user) != bool(password):
+        oauth = _oauth(connection["auth"], context) if "auth" in connection else None
+        if oauth and password:
+            raise mistake("password", "is not used with auth; remove one of the two.")
+        if oauth and not user:
+            raise mistake("user", "is missing; give the address of the mailbox that auth signs in to.")
+        if not oauth and bool(user) != bool(password):
             raise mistake("password" if user else "user", "is missing; a login needs both user and password.")
         name, sender = parseaddr(str(connection.get("from") or user))
         if not is_address(sender):
             raise mistake("from", 'must be the address that mail comes from, such as "Acme Tea <bot@example.com>".')
         secure = url.scheme == "smtps"
-        required = secure or not _is_loopback(url.hostname)
-        return cls(url.hostname, port, sender, name, user or None, password or None, secure, required)
+        required = secure or not is_loopback(url.hostname)
+        network = Network.of(context.environment)
+        return cls(url.hostname, port, sender, name, user or None, password or None, secure, required, oauth, network)
 
     async def send(
         self,
@@ -104,26 +117,46 @@ class Mailer:
 
     @asynccontextmanager
     async def _session(self, seconds: float) -> AsyncIterator[SMTP]:
+        try:
+            with closing(await self._signed_in(seconds)) as smtp:
+                yield smtp
+                with suppress(SMTPException, OSError):
+                    await smtp.quit(timeout=2)
+        except (SMTPException, OSError) as error:
+            raise Refused("The mail could not be sent.", self._detail(error)) from None
+
+    async def _signed_in(self, seconds: float) -> SMTP:
+        if not self.oauth:
+            return await self._connect(seconds)
+        token = await self.oauth.token()
+        try:
+            return await self._connect(seconds, token)
+        except SMTPAuthenticationError:  # a token can be revoked before it expires
+            return await self._connect(seconds, await self.oauth.token(rejected=token))
+
+    async def _connect(self, seconds: float, token: str = "") -> SMTP:
+        async def access_token() -> str:
+            return token
+
+        network = self.network
+        url = URL.build(scheme="smtps" if self.tls_from_start else "smtp", host=self.host, port=self.port)
+        tunnel = await network.tunnel(url, seconds)
         smtp = SMTP(
             hostname=self.host,
-            port=self.port,
+            port=None if tunnel else self.port,
+            sock=tunnel,
             username=self.user,
             password=self.password,
+            oauth_token_generator=access_token if token else None,
             local_hostname=self.sender.partition("@")[2],
             timeout=seconds,
             use_tls=self.tls_from_start,
             start_tls=False if self.tls_from_start else self.tls_required or None,  # None: where it is offered
             validate_certs=self.tls_required,
+            tls_context=network.certificates() if self.tls_required and network.has_own_certificates else None,
         )
-        try:
-            await smtp.connect()
-            yield smtp
-            with suppress(SMTPException, OSError):
-                await smtp.quit(timeout=2)
-        except (SMTPException, OSError) as error:
-            raise Refused("The mail could not be sent.", self._detail(error)) from None
-        finally:
-            smtp.close()
+        await smtp.connect()
+        return smtp
 
     def _compose(
         self, to: Sequence[str], subject: str, body: str, files: Sequence[Upload], message_id: str | None
@@ -150,8 +183,13 @@ class Mailer:
         return masked(f"{type(error).__name__}: {error}", [self.password])
 
 
-def _is_loopback(host: str) -> bool:
+def _oauth(auth: Any, context: ToolContext) -> "OAuth":
+    from tools.kinds.http.oauth import OAuth, OAuthSettings
+
+    if not isinstance(auth, dict) or auth.get("type") != "oauth2":
+        raise mistake("auth", 'must have type = "oauth2"; a password goes in user and password.')
     try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        settings = parse_table(OAuthSettings, {name: value for name, value in auth.items() if name != "type"})
+        return context.shared((OAuth, settings.model_dump_json()), lambda: OAuth(settings, context))
+    except ConfigError as error:
+        raise ConfigError(*(Mistake(f"auth.{one.key}", one.problem) for one in error.mistakes)) from None

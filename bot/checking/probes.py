@@ -38,7 +38,7 @@ async def probe_all(config: ActiveConfig) -> list[Finding]:
         _try_sources_then_models(config),
     ]
     if config.settings.identity.smtp:
-        attempts.append(_attempt("identity.smtp", mailer_of(config.settings).probe, _SECONDS))
+        attempts.append(_attempt("identity.smtp", mailer_of(config.settings, config.toolbox).probe, _SECONDS))
     for tool in config.toolbox.tools.values():
         if tool.key.startswith("tools."):  # the rest are tried by their source
             attempts.append(_attempt(tool.key, tool.action.probe, tool.settings.timeout_seconds + 1))

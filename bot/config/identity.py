@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from tools.smtp import Mailer
 
 
-def mailer_of(settings: Settings) -> "Mailer":
+def mailer_of(settings: Settings, toolbox: Toolbox) -> "Mailer":
     from tools.smtp import Mailer
 
     identity = settings.identity
     sender = {"from": identity.sender} if identity.sender else {}
-    return Mailer.from_connection(settings.connections[identity.smtp or ""] | sender)
+    return Mailer.from_connection(settings.connections[identity.smtp or ""] | sender, toolbox.context)
 
 
 def identity_mistakes(settings: Settings, toolbox: Toolbox) -> list[Mistake]:
@@ -28,7 +28,7 @@ def identity_mistakes(settings: Settings, toolbox: Toolbox) -> list[Mistake]:
         found.append(Mistake("identity.smtp", f'is "{smtp}", which [connections] lacks; {fix}'))
     elif smtp:
         with collecting(found, f"connections.{smtp}"):
-            mailer_of(settings)
+            mailer_of(settings, toolbox)
     if not lookup:
         return found
     key, tool = "identity.account.tool", toolbox.tools.get(lookup.tool)

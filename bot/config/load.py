@@ -25,6 +25,7 @@ from bot.config.variables import expanded
 from storage.clock import Clock, system_clock
 from tools.contract import ToolContext
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table
+from tools.network import CERTIFICATE_VARIABLES, Network
 from tools.registry import SOURCES, Toolbox
 
 Overrides = Mapping[str, Mapping[str, Any] | None]  # laid over the file's tables; None removes one
@@ -71,6 +72,8 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
     path = Path(path).absolute()
     sources, overrides = _digest(path), overrides or {}
     tables, variables = read_sources(path, environment, overrides)
+    if (network := Network.of(variables)).ca_file:
+        network.certificates()  # a mistake in it is told now, and not at the first request
     found: list[Mistake] = []
     tables = expanded(tables, variables, found)
     unset = {one.key for one in found}
@@ -119,6 +122,8 @@ def read_variables(config_path: Path, *, strict: bool = True) -> dict[str, str]:
     for binding in bindings:
         if strict and (binding.error or (binding.key and binding.value is None)):
             raise mistake("", f"{path.name}, line {binding.original.line}, cannot be read; write it as NAME=value.")
+    for name in saved.keys() & CERTIFICATE_VARIABLES:  # relative to the config, as every other path is
+        saved[name] = str(path.parent.absolute() / Path(saved[name]).expanduser())
     return saved | {name: value for name, value in os.environ.items() if value}
 
 

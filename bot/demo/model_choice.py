@@ -8,8 +8,10 @@ import aiohttp
 from bot.config.load import read_variables
 from bot.models.settings import DEFAULT_LOCAL_MODEL, address_problem
 from tools.mistakes import mistake
+from tools.network import VARIABLES, Network
+from tools.network.sessions import http_session
 
-_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", *VARIABLES)
 _OPENAI_DEFAULT = "gpt-6-luna"
 _ANTHROPIC_DEFAULT = "claude-haiku-5-5"
 
@@ -43,7 +45,9 @@ async def _default_name(variables: Mapping[str, str]) -> str:
     headers = {"Authorization": f"Bearer {variables.get('OPENAI_API_KEY', 'none').strip()}"}
     try:
         async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10), raise_for_status=True) as session,
+            http_session(
+                Network.of(variables), timeout=aiohttp.ClientTimeout(total=10), raise_for_status=True
+            ) as session,
             session.get(f"{url}/models", headers=headers, allow_redirects=False) as response,
         ):
             return str((await response.json(content_type=None))["data"][0]["id"])

@@ -103,7 +103,8 @@ async def _mail_code(snapshot: ConversationSnapshot, mail: CodeMail) -> tuple[Co
     )
     try:
         if not snapshot.config.simulate_writes:
-            await mailer_of(snapshot.config.settings).send([mail.to], words("Your verification code"), body)
+            mailer = mailer_of(snapshot.config.settings, snapshot.config.toolbox)
+            await mailer.send([mail.to], words("Your verification code"), body)
     except ToolError as error:
         return mail, f"{error.message} {error.detail}"
     return mail, ""

@@ -17,6 +17,7 @@ from bot.models.remote import RemoteModel
 from bot.models.responses import ResponsesAdapter
 from bot.models.settings import ModelSettings, address_problem
 from tools.mistakes import mistake
+from tools.network import Network
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ class _Opener:
     key_owners: dict[str, str] = field(default_factory=dict)  # variable → the one server that may be sent its key
 
     def open(self, settings: ModelSettings, table: str) -> Model:
-        is_local = settings.api == "local"
-        model = LocalModel(settings, self.folder, table, self.hide) if is_local else self._remote(settings, table)
+        if settings.api == "local":
+            model: Model = LocalModel(settings, self.folder, table, self.hide, self.environment)
+        else:
+            model = self._remote(settings, table)
         if settings.fallback:
             return WithFallback(model, self.open(settings.fallback, f"{table}.fallback"))
         return model
@@ -66,7 +69,7 @@ class _Opener:
         key, key_source = self._key(vendor, url, settings, table)
         api = settings.api or ("responses" if vendor.serves(url) else "chat")
         adapter = _ADAPTERS[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
-        endpoint = Endpoint(url, key, anthropic=vendor is _ANTHROPIC)
+        endpoint = Endpoint(url, key, Network.of(self.environment), anthropic=vendor is _ANTHROPIC)
         return RemoteModel(
             settings, adapter, endpoint, table, key_source, self.hide, may_truncate=not vendor.serves(url)
         )

@@ -2,16 +2,15 @@
 
 import asyncio
 import importlib
-import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache, cached_property
-from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bot.models.encoding import from_json
 from bot.models.errors import AttemptError, StreamTimeout, refusal
+from tools.network import Network, name_of
 
 if TYPE_CHECKING:
     import httpx2
@@ -22,21 +21,20 @@ LINGER_SECONDS = 2.0  # after a whole reply, for its usage and a reusable connec
 _MAX_REFUSAL_BYTES = 64_000
 _CONNECT_SECONDS = 5
 _CLOSED_SECONDS = 2  # a closed connection fails at once
-_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])([:/]|$)")
 _KEEP_ALIVES = ("ping", "keepalive")
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str, *, anthropic: bool = False) -> None:
+    def __init__(self, url: str, key: str, network: Network, *, anthropic: bool = False) -> None:
         self.url = url
         self.host = urlsplit(url).netloc
         self.key = key
-        self._anthropic = anthropic
+        self._network, self._anthropic = network, anthropic
 
     @cached_property
     def _connection(self) -> "_Connection":
         """Made on first use, since it loads an SDK."""
-        return _Connection(self.url, self.key, anthropic=self._anthropic)
+        return _Connection(self.url, self.key, self._network, anthropic=self._anthropic)
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:
         """Passes events to `take`, which returns whether the reply has ended. Raises only AttemptError."""
@@ -55,7 +53,8 @@ class Endpoint:
             if whole:
                 return
             if not limit.expired():
-                raise AttemptError(f"could not be reached, or hung up: {str(error) or type(error).__name__}") from None
+                reason = str(error) or type(error).__name__
+                raise AttemptError(f"could not be reached{connection.route}, or hung up: {reason}") from None
             if clock() >= deadline:
                 raise StreamTimeout(f"was still writing after {MAX_STREAM_SECONDS} s") from None
             raise StreamTimeout(f"was silent for {silence:g} s, the limit set by silence_seconds") from None
@@ -79,23 +78,27 @@ class Endpoint:
 class _Connection:
     """Sends through the SDK's HTTP client. The SDK's own `post` would double the CPU of a request."""
 
-    def __init__(self, url: str, key: str, *, anthropic: bool) -> None:
+    def __init__(self, url: str, key: str, network: Network, *, anthropic: bool) -> None:
         import aiohttp
         import httpx2
+        from socksio import SOCKSError
 
         sdk = importlib.import_module("anthropic" if anthropic else "openai")
-        self._http: httpx2.AsyncClient = sdk.DefaultAioHttpClient(
-            limits=httpx2.Limits(max_connections=0, keepalive_expiry=30),  # to aiohttp 0 is no limit, and None is 100
+        proxy = network.proxy_for(url)
+        self.route = f" through {name_of(proxy)}" if proxy else ""
+        # The client on aiohttp takes less CPU, but knows no SOCKS. To it 0 connections is no limit, and None is 100.
+        client, most = (sdk.DefaultAsyncHttpxClient, None) if proxy else (sdk.DefaultAioHttpClient, 0)
+        self._http: httpx2.AsyncClient = client(
+            limits=httpx2.Limits(max_connections=most, keepalive_expiry=30),
             follow_redirects=False,
-            verify=certificates(),
-            trust_env=not _LOOPBACK.match(url),  # a proxy cannot reach this machine
+            **network.httpx_options(url),
         )
         self._headers = _sdk_headers(sdk.Anthropic if anthropic else sdk.OpenAI, url, key)
         self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
         self._address = cache(lambda path: httpx2.URL(url + path))
         self._request = httpx2.Request
         self._may_reuse = False
-        self.errors = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError)
+        self.errors = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError, SOCKSError)
 
     @asynccontextmanager
     async def open(self, method: str, path: str, body: bytes | None = None) -> AsyncIterator["httpx2.Response"]:
@@ -138,13 +141,6 @@ def _sdk_headers(client_class: Callable[..., Any], url: str, key: str) -> "httpx
     # X-Stainless is telemetry. It is half of the headers, and their cost grows with the square of their number.
     dropped = (b"x-stainless", b"content-length")
     return httpx2.Headers([(name, value) for name, value in sent.raw if not name.lower().startswith(dropped)])
-
-
-@cache
-def certificates() -> SSLContext:
-    import httpx2
-
-    return httpx2.create_ssl_context()  # 20 ms each time
 
 
 async def _error_body(response: "httpx2.Response") -> bytes:

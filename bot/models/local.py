@@ -5,8 +5,9 @@ write down with it.
 """
 
 import asyncio
+import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,13 +22,21 @@ from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.remote import RemoteModel
 from bot.models.settings import LOCAL_OUTPUT_TOKENS, ModelSettings
 from tools.mistakes import mistake
+from tools.network import Network
 from tools.programs import own_program
 
 _DIED = "stopped llama.cpp as it loaded. If memory is short, choose a smaller model or lower context_tokens."
 
 
 class LocalModel:
-    def __init__(self, settings: ModelSettings, folder: Path, table: str, hide: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        folder: Path,
+        table: str,
+        hide: Callable[[str], str],
+        variables: Mapping[str, str] = {},
+    ) -> None:
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
             fix = 'in a clone of nodbot, run: pip install ".[local]"'
             raise mistake(f"{table}.api", f'is "local", which needs more packages; {fix}')
@@ -38,6 +47,7 @@ class LocalModel:
         self._settings = settings
         self._table = table
         self._hide = hide
+        self._environment = os.environ | Network.of(variables).for_programs()  # for the download
         self._job = {
             "name": settings.name,
             "folder": str(folder),
@@ -73,14 +83,16 @@ class LocalModel:
         if not (self._model and self._process and self._process.returncode is None):
             await self.close()
             key = secrets.token_hex()  # any web page that the operator visits can reach a loopback port
-            endpoint = Endpoint(f"{await self._start(key)}/v1", key)
+            endpoint = Endpoint(f"{await self._start(key)}/v1", key, Network())
             adapter = ChatAdapter(self._settings, origin=f"local {Path(self._settings.name).name}")
             self._model = RemoteModel(self._settings, adapter, endpoint, self._table, f"{self._table}.api", self._hide)
         return self._model
 
     async def _start(self, key: str) -> str:
         command = own_program("bot.models.local_server")
-        self._process = process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
+        self._process = process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, env=self._environment
+        )
         assert process.stdin and process.stdout
         process.stdin.write(orjson.dumps(self._job | {"key": key}) + b"\n")
         answer = orjson.loads(await process.stdout.readline() or b"{}")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from bot.models import billing
-from bot.models.endpoint import certificates
 from bot.models.protocol import Failure, ModelError
 from bot.models.settings import ModelSettings, VoiceSettings
+from tools.network import Network
 
 _SECONDS = 60
 _TOKENS_PER_SECOND = 10  # what speech counts for, where the provider gives no tokens
@@ -29,7 +29,7 @@ async def transcribe(
     import openai
 
     url, key = _endpoint(voice, model, environment)
-    http = openai.DefaultAsyncHttpxClient(verify=certificates(), timeout=_SECONDS)
+    http = openai.DefaultAsyncHttpxClient(timeout=_SECONDS, **Network.of(environment).httpx_options(url))
     tokens = max(seconds, len(audio) // _MOST_BYTES_PER_SECOND, 1) * _TOKENS_PER_SECOND
     try:
         async with openai.AsyncOpenAI(base_url=url, api_key=key.strip() or "none", http_client=http) as client:

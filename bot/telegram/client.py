@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from typing import Any, cast
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import aiohttp
 import orjson
@@ -13,6 +13,8 @@ from telegram.error import InvalidToken, NetworkError, TelegramError, TimedOut
 from telegram.request import BaseRequest, RequestData
 
 from tools.mistakes import mistake
+from tools.network import Network
+from tools.network.sessions import failure_reason, http_session
 
 TOKEN, API_URL = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"
 _SECONDS = 20.0
@@ -33,10 +35,8 @@ class Unreachable(Exception):
 class _Transport(BaseRequest):
     """A third of the CPU of the default httpx transport."""
 
-    def __init__(self, proxy: str | None) -> None:
-        connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300)
-        self.session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-        self.proxy = proxy
+    def __init__(self, network: Network) -> None:
+        self.session = http_session(network, dns_seconds=300)
 
     @property
     def read_timeout(self) -> float:
@@ -61,18 +61,14 @@ class _Transport(BaseRequest):
         timeout = aiohttp.ClientTimeout(total=read_timeout if isinstance(read_timeout, float) else _SECONDS)
         body, headers = _encode(request_data)
         try:
-            async with self.session.request(
-                method, url, data=body, headers=headers, timeout=timeout, proxy=self.proxy
-            ) as response:
+            async with self.session.request(method, url, data=body, headers=headers, timeout=timeout) as response:
                 if response.status == 401:
                     raise TokenRejected("Unauthorized")
                 return response.status, await response.read()
         except TimeoutError:
             raise TimedOut from None
         except aiohttp.ClientError as error:
-            # The URL holds the token, and some errors quote it.
-            reason = str(error) if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
-            raise NetworkError(reason) from None
+            raise NetworkError(_reason(error)) from None
 
 
 def _encode(data: RequestData | None) -> tuple[Any, dict[str, str] | None]:
@@ -100,7 +96,7 @@ class Client:
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
         warnings.filterwarnings("ignore", _IGNORED_WARNINGS)
         self._has_own_server = API_URL in environment
-        self._transport = _Transport(_proxy_for(root, environment))
+        self._transport = _Transport(Network.of(environment))
         self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
 
     async def call(self, method: str, parameters: Mapping[str, Any] = {}, seconds: float = _SECONDS) -> Any:
@@ -114,7 +110,7 @@ class Client:
         url, content = f"{self._bot.base_file_url}/{file.get('file_path')}", bytearray()
         timeout, transport = aiohttp.ClientTimeout(total=60), self._transport
         try:
-            async with transport.session.get(url, timeout=timeout, proxy=transport.proxy, raise_for_status=True) as got:
+            async with transport.session.get(url, timeout=timeout, raise_for_status=True) as got:
                 while len(content) <= most_bytes and (chunk := await got.content.readany()):
                     content += chunk
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -135,17 +131,11 @@ class Client:
         await self._transport.shutdown()
 
 
-def _proxy_for(root: str, environment: Mapping[str, str]) -> str | None:
-    proxy, exempt = (environment.get(name) or environment.get(name.lower()) for name in ("HTTPS_PROXY", "NO_PROXY"))
-    url = urlsplit(root)
-    suffixes = tuple(f".{name.lstrip('.')}" for name in (exempt or "").lower().replace(",", " ").split())
-    is_exempt = exempt == "*" or any(f".{host}".lower().endswith(suffixes) for host in (url.hostname, url.netloc))
-    if not proxy or url.scheme != "https" or is_exempt:
-        return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        raise mistake("HTTPS_PROXY", "must be an HTTP proxy, such as http://127.0.0.1:3128; SOCKS is not supported.")
-    return proxy
+def _reason(error: Exception) -> str:
+    """Never with the URL, which holds the token."""
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return f"Cannot connect to {error.host}:{error.port}: {failure_reason(error)}"
+    return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else type(error).__name__
 
 
 def _flat(value: Any) -> Any:

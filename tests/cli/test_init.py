@@ -69,6 +69,6 @@ def test_env_example_names_exactly_what_the_source_reads():
     source = "".join(
         file.read_text() for package in ("bot", "tools", "storage") for file in (ROOT / package).rglob("*.py")
     )
-    read = set(re.findall(r'"((?:TELEGRAM|OPENAI|ANTHROPIC|NODBOT)_[A-Z_]+|[A-Z]+_PROXY)"', source))
+    read = set(re.findall(r'"((?:TELEGRAM|OPENAI|ANTHROPIC|NODBOT)_[A-Z_]+|[A-Z]+_PROXY|SSL_CERT_[A-Z]+)"', source))
     read |= set(re.findall(r'(?:environ(?:ment)?(?:\.get\(|\[)|getenv\()"([A-Z_]+)"', source))
     assert set(re.findall(r"^(?:# )?([A-Z_]+)=", (ROOT / ".env.example").read_text(), re.MULTILINE)) == read

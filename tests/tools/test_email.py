@@ -7,6 +7,7 @@ from aiosmtpd.smtp import AuthResult
 
 from tests.support.mailbox import serving_mail
 from tests.support.toolbox import build, run
+from tools.contract import ToolContext
 from tools.errors import Broke, Refused
 from tools.mistakes import ConfigError
 from tools.smtp import Mailer
@@ -102,9 +103,9 @@ def test_a_mistake_is_explained(tmp_path, allowed, line, words):
         tool(tmp_path, 25, line, allowed=allowed)
 
 
-def test_tls_is_required_except_on_loopback():
+def test_tls_is_required_except_on_loopback(tmp_path):
     def mailer(url):
-        return Mailer.from_connection({"url": url, "from": "bot@example.com"})
+        return Mailer.from_connection({"url": url, "from": "bot@example.com"}, ToolContext(tmp_path))
 
     assert [mailer(f"smtp://{host}").tls_required for host in ("localhost", "127.0.0.1", "[::1]")] == [False] * 3
     assert mailer("smtp://127.0.0.1.example.com").tls_required
@@ -131,7 +132,7 @@ async def test_the_certificate_is_verified_before_the_login(scheme, tmp_path, mo
     tls = {"tls_context": context} if scheme == "smtp" else {"ssl": context, "auth_require_tls": False}
     async with serving_mail(authenticator=authenticator, auth_required=True, **tls) as mailbox:
         url = f"{scheme}://bot%40example.com:p%40ss%2Fword@127.0.0.1:{mailbox.port}"
-        mailer = replace(Mailer.from_connection({"url": url}), tls_required=True)
+        mailer = replace(Mailer.from_connection({"url": url}, ToolContext(tmp_path)), tls_required=True)
         with pytest.raises(Refused) as refused:
             await mailer.send(["a@example.com"], "Hi", "Hi")
         assert "CERTIFICATE_VERIFY_FAILED" in refused.value.detail

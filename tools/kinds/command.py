@@ -20,6 +20,7 @@ from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import Broke, Refused
 from tools.masking import masked
 from tools.mistakes import ConfigError, Mistake
+from tools.network import Network
 from tools.processes import kill_group
 from tools.programs import find_program
 from tools.settings import Effect, ToolSettings
@@ -81,6 +82,7 @@ class Command(Action):
 
     async def _start(self, arguments: list[str]) -> Process:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        inherited |= Network.of(self._context.environment).for_programs()
         try:
             return await asyncio.create_subprocess_exec(
                 self._program(),

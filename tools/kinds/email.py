@@ -97,7 +97,7 @@ def _check_allowed(settings: Settings) -> None:
 def _mailer(settings: Settings, context: ToolContext) -> Mailer:
     connection = {**context.connection(settings.connection), **({"from": settings.sender} if settings.sender else {})}
     try:
-        return Mailer.from_connection(connection)
+        return Mailer.from_connection(connection, context)
     except ConfigError as error:
         raise mistake("connection", f'is "{settings.connection}", whose {error}') from None
 

@@ -14,6 +14,8 @@ from tools.answers.backpressure import wait_for_memory
 from tools.contract import ToolContext
 from tools.errors import Broke, Refused
 from tools.files import Upload
+from tools.network import Network
+from tools.network.sessions import failure_reason, http_session, try_connecting
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
@@ -49,6 +51,7 @@ class Reply:
 
 class Transport:
     def __init__(self, context: ToolContext) -> None:
+        self._network = Network.of(context.environment)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         context.cleanup.push_async_callback(self._close)
 
@@ -71,10 +74,9 @@ class Transport:
         """Connect, TLS included, and send nothing: there is no request that is harmless on every API."""
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
-                _, writer = await asyncio.open_connection(url.raw_host, url.port, ssl=url.scheme == "https")
-        except OSError as error:
+                await try_connecting(self._session(once=True), url)
+        except (aiohttp.ClientError, OSError) as error:
             raise _unreachable(url, error) from None
-        writer.transport.abort()
 
     async def _exchange(self, request: Request, cap: int, seconds: float, *, once: bool) -> Reply:
         try:
@@ -97,9 +99,9 @@ class Transport:
 
     def _session(self, once: bool) -> aiohttp.ClientSession:
         if once not in self._sessions:
-            self._sessions[once] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, force_close=once),
-                cookie_jar=aiohttp.DummyCookieJar(),
+            self._sessions[once] = http_session(
+                self._network,
+                reuse=not once,
                 headers={"User-Agent": "nodbot"},
                 middlewares=(_never_resend,) if once else (),
             )
@@ -172,9 +174,7 @@ def _host(url: URL) -> str:
 
 
 def _unreachable(url: URL, error: Exception) -> Refused:
-    # Not str(error): some of aiohttp's errors spell out the whole URL, with any key in it.
-    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
-    reason = getattr(cause, "strerror", None) or type(cause).__name__
+    reason = failure_reason(error)
     return Refused("The service cannot be reached right now.", f"Could not connect to {_host(url)}: {reason}.")
 
 
