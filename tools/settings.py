@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from tools.calls import ToolCall as ToolCall
 from tools.mistakes import Strict
+from tools.offers import Offer
 from tools.rules import Expression
 from tools.rules.binding import Binding, binding
 from tools.schemas import subschemas
@@ -115,6 +116,7 @@ class ToolSettings(Strict):
     timeout_seconds: PositiveFloat = 30
     max_result_chars: PositiveInt = 8000
     show_results: Literal["staff", "everyone", "nobody"] = "staff"
+    offers: list[Offer] = []
     watchable: bool = False  # reads only
     # Writes only.
     card: Sentences | None = None

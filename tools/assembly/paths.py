@@ -75,7 +75,7 @@ def scope_of(tool: Tool, tools: Mapping[str, Tool]) -> dict[str, Shape | None]:
     return scope
 
 
-def _with_item(for_each: Expression | None, scope: Scope) -> Scope:
+def with_item(for_each: Expression | None, scope: Scope) -> Scope:
     return {**scope, "item": for_each.shape(scope)} if for_each else scope
 
 
@@ -90,7 +90,7 @@ def _mistakes(key: str, expression: Expression | None, scope: Scope) -> Iterator
 def call_mistakes(key: str, call: ToolCall, scope: Scope, callee: Tool | None) -> Iterator[Mistake]:
     yield from _mistakes(f"{key}.for_each", call.for_each, scope)
     for name, expression in call.given.items():
-        yield from _mistakes(f"{key}.with.{name}", expression, _with_item(call.for_each, scope))
+        yield from _mistakes(f"{key}.with.{name}", expression, with_item(call.for_each, scope))
         if callee and name not in (taken := callee.schema["properties"]):
             yield Mistake(f"{key}.with.{name}", f"is not a parameter of {callee.name}; {suggestion(name, taken)}")
     for name in callee.schema["required"] if callee else ():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from tools.assembly.offers import own_offer_mistakes
 from tools.assembly.paths import path_mistakes
 from tools.contract import Tool
 from tools.dependencies import identities_in
@@ -17,6 +18,7 @@ UNSCOPED = (
 
 def reader_mistakes(tool: Tool, tools: Mapping[str, Tool], *, complete: bool = True) -> Iterator[Mistake]:
     """Until servers have listed their tools, a reader may be missing."""
+    yield from own_offer_mistakes(tool, tools, complete=complete)
     if not tool.readers:
         return
     reads = {name: other for name, other in tools.items() if other.effect is Effect.READ}

@@ -1,0 +1,140 @@
+"""From `offers` and the facts to the buttons under a message. A button carries only a token; its call is stored."""
+
+import logging
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from bot.chat import layout
+from bot.chat.buttons import OfferButton
+from bot.chat.outgoing import Address, Button, Keyboard, LinkButton
+from bot.locales.words import Words, words_for
+from bot.runtime.config import ActiveConfig, Person
+from storage import offers as stored_offers
+from storage.database import Transaction
+from storage.offers import Choice, Offered
+from tools.contract import Tool
+from tools.formats import Reader
+from tools.offers import Offer
+from tools.values import to_json
+
+log = logging.getLogger(__name__)
+
+MOST_BUTTONS = 30  # under one message
+LEFT_OUT = 999  # in place of an index, on the button that says how many are not shown
+_MOST_LINK_BYTES = 5000  # Telegram refuses a keyboard of about 10 KB
+_MOST_EXAMINED = 1000  # items of one list; the rest count as left out
+_LONGEST_ARGUMENTS = 8000
+
+
+async def keyboard_for(
+    tx: Transaction,
+    config: ActiveConfig,
+    reader: Person | None,
+    to: Address,
+    offers: Sequence[Offer],
+    facts: Mapping[str, Any],
+    *,
+    group: str = "",
+) -> Keyboard:
+    """Stores the offers of an event or a notice, in one statement at most. It raises nothing for a bad value.
+
+    Without a `reader` they are for every member of the group chat `to`. Of all the offers that were made with one
+    `group` key, only one write can run.
+    """
+    if not offers:
+        return []
+    offered = replace(choose(config, reader, offers, facts), is_personal=bool(reader), question=group)
+    token = await store(tx, reader.id if reader else 0, to, offered)
+    return keyboard(token, offered, reader.words if reader else words_for(""))
+
+
+def choose(
+    config: ActiveConfig,
+    person: Person | None,
+    offers: Sequence[Offer],
+    facts: Mapping[str, Any],
+    *,
+    private: bool = True,
+) -> Offered:
+    """Leaves out a call that the person could not make, and a choice that lacks a value or holds a secret."""
+    tools = config.tools_for(person.roles, private=private).tools if person else config.toolbox.tools
+    zone = ZoneInfo(person.user.timezone) if person and person.user.timezone else config.zone
+    reader = Reader(person.words.wanted if person else "en", zone, config.settings.bot.currency)
+    usable = [offer for offer in offers if offer.url or offer.tool in tools]
+    room = MOST_BUTTONS - sum(not offer.for_each for offer in usable)  # a long list must not push the others out
+    choices: list[Choice] = []
+    left_out = 0
+    for offer in usable:
+        try:
+            scopes, unseen = _scopes(offer, facts)
+            left_out += unseen
+            for scope in scopes:
+                if offer.for_each and room <= 0:
+                    left_out += 1
+                elif (one := _choice(config, offer, tools.get(offer.tool), scope, reader)) and one not in choices:
+                    choices.append(one)
+                    room -= bool(offer.for_each)
+        except Exception as error:  # no button is worth the message that it would stand under
+            log.warning("an offer could not be made: %s", type(error).__name__)
+    return fitted(Offered(tuple(choices), left_out))
+
+
+def _scopes(offer: Offer, facts: Mapping[str, Any]) -> tuple[Iterator[Mapping[str, Any]], int]:
+    """The facts of each button, and how many items were not looked at."""
+    scopes, unseen = [facts], 0
+    if offer.for_each:
+        found = offer.for_each.value(facts)
+        items = found if isinstance(found, list) else [] if found is None else [found]
+        scopes, unseen = [{**facts, "item": item} for item in items[:_MOST_EXAMINED]], len(items[_MOST_EXAMINED:])
+    return (scope for scope in scopes if not offer.when or offer.when.holds(scope)), unseen
+
+
+def _choice(
+    config: ActiveConfig, offer: Offer, tool: Tool | None, facts: Mapping[str, Any], reader: Reader
+) -> Choice | None:
+    hide, values = config.secrets.hide, {**(facts.get("args") or {}), **facts}
+    if not (label := layout.on_one_line(hide(offer.label.text(values, reader))[:1000])):
+        return None
+    if not tool:
+        if (url := offer.link(values, reader)) and hide(url) == url:
+            return Choice(label, url)
+        log.warning("a link was left out: it lacks a value, holds a secret, or is no address on the web")
+        return None
+    if (arguments := offer.arguments_or_none(facts)) is None or not arguments.keys() >= set(tool.schema["required"]):
+        return None
+    if len(text := to_json(arguments)) > _LONGEST_ARGUMENTS or hide(text) != text:
+        return None
+    return Choice(label, tool=tool.name, arguments=arguments, fingerprint=tool.fingerprint, seconds=offer.seconds)
+
+
+def fitted(offered: Offered) -> Offered:
+    """Within what one message takes."""
+    kept, link_bytes = [], 0
+    for choice in offered.choices:
+        if len(kept) < MOST_BUTTONS and link_bytes + len(choice.url) <= _MOST_LINK_BYTES:
+            kept.append(choice)
+            link_bytes += len(choice.url)
+    return replace(offered, choices=tuple(kept), left_out=offered.left_out + len(offered.choices) - len(kept))
+
+
+async def store(tx: Transaction, user_id: int, to: Address, offered: Offered) -> str:
+    """Returns the token for their buttons. Links need nothing stored."""
+    token = secrets.token_urlsafe(12)
+    if any(choice.tool for choice in offered.choices):
+        await stored_offers.add(tx, token, user_id, to.chat_id, offered)
+    return token
+
+
+def keyboard(token: str, offered: Offered, words: Words) -> Keyboard:
+    labels = layout.labels([choice.label for choice in offered.choices])
+    buttons = [
+        LinkButton(label, choice.url) if choice.url else Button(label, OfferButton(token, index))
+        for index, (label, choice) in enumerate(zip(labels, offered.choices, strict=True))
+    ]
+    if not offered.left_out:
+        return layout.rows(buttons)
+    more = Button(words("… {count} more not shown", count=offered.left_out), OfferButton(token, LEFT_OUT))
+    return [*layout.rows(buttons), [more]]
