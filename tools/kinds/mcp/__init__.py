@@ -6,16 +6,18 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from jsonschema import Draft202012Validator, SchemaError
 from mcp import types
 
 from tools.assembly import assemble
-from tools.contract import Source, Tool, ToolContext
+from tools.contract import JsonSchema, Source, Tool, ToolContext
 from tools.kinds.mcp.action import Remote
 from tools.kinds.mcp.link import Link
 from tools.kinds.mcp.settings import Settings
 from tools.kinds.mcp.transports import transport_of
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, suggestion
+from tools.schema_dialects import as_2020_12
+from tools.schemas import Unusable, pointed_at
+from tools.validation import validator_for
 
 __all__ = ["Settings", "build"]
 
@@ -68,13 +70,15 @@ class Server(Source):
             log.warning("mcp_servers.%s.%s", self._name, one)
 
     def _tool(self, listing: types.Tool) -> Tool:
-        try:
-            Draft202012Validator.check_schema(listing.input_schema)
-        except SchemaError as error:
-            raise mistake("", f"has a schema that is not valid ({error.message}); leave it out of include.") from None
         hinted_read = bool(listing.annotations and listing.annotations.read_only_hint)
         settings = self._settings.for_tool(listing.name, hinted_read=hinted_read)
-        action = Remote(listing, settings, self._link, lambda: (self._listings or {}).get(listing.name) == listing)
+        action = Remote(
+            listing,
+            _parameters(listing),
+            settings,
+            self._link,
+            lambda: (self._listings or {}).get(listing.name) == listing,
+        )
         name = _acceptable(f"{self._name}_{listing.name}")
         return assemble(name, settings, action, self._context, key=f"mcp_servers.{self._name}.tools.{listing.name}")
 
@@ -89,6 +93,28 @@ class Server(Source):
             for name in getattr(self._settings, key) or ():
                 if name not in listings:
                     yield Mistake(key, f'names "{name}", which the server lacks; {suggestion(name, listings)}')
+
+
+def _parameters(listing: types.Tool) -> JsonSchema:
+    try:
+        schema = as_2020_12(listing.input_schema)
+        followed = set()
+        while (reference := schema.pop("$ref", None)) and reference not in followed:  # parameters stand at the top
+            followed.add(reference)
+            if isinstance(target := pointed_at(schema, reference), dict):
+                schema = _joined(target, schema)
+        validator_for(schema)
+    except Unusable as problem:
+        raise mistake("", f"{problem}; leave it out of include.") from None
+    except Exception as error:  # such as a pattern that no engine compiles; the server's other tools still work
+        raise mistake("", f"has a schema that is not valid ({error}); leave it out of include.") from None
+    return {key: value for key, value in schema.items() if key != "title"}
+
+
+def _joined(target: JsonSchema, own: JsonSchema) -> JsonSchema:
+    properties = target.get("properties", {}) | own.get("properties", {})
+    required = list(dict.fromkeys([*target.get("required", []), *own.get("required", [])]))
+    return target | own | {"properties": properties, "required": required}
 
 
 def _acceptable(name: str) -> str:

@@ -15,7 +15,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
 from tools.child.plain import plain
-from tools.contract import Action, Invocation, WithFiles
+from tools.contract import Action, Invocation, JsonSchema, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
@@ -30,9 +30,16 @@ _ADDRESS = re.compile(r"\w+://\S+|\b\d+(?:\.\d+){3}(?::\d+)?")
 
 
 class Remote(Action):
-    def __init__(self, listing: types.Tool, settings: ToolSettings, link: Link, is_current: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        listing: types.Tool,
+        schema: JsonSchema,
+        settings: ToolSettings,
+        link: Link,
+        is_current: Callable[[], bool],
+    ) -> None:
         self._name, self._settings, self._link, self._is_current = listing.name, settings, link, is_current
-        self.schema = {key: value for key, value in listing.input_schema.items() if key not in ("$schema", "title")}
+        self.schema = schema
         self.description = (listing.description or "").strip() or listing.title or listing.name.replace("_", " ")
         self.made_from = [link.transport.identity, listing.name]
         self._judge = Judge(settings, listing.name, secrets=link.transport.secrets)
