@@ -1,19 +1,23 @@
 """Schemas that others wrote, made self-contained and put in JSON Schema 2020-12, which the gate and models read."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from tools.values import as_text
 
 JsonSchema = dict[str, Any]
+Picks = Mapping[str, "Picks"]  # fields by name, each with those that are picked inside it
+_NONE: Picks = {}
+_ABOUT_KEYS = ("properties", "required", "additionalProperties")
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
 _SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
 _SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
 _DROPPED = ("$ref", "$defs", "definitions", "$schema", "$id", "nullable", "example", "writeOnly")
 _NULL = {"type": "null"}
-_MAX_DEPTH = 40
-_MAX_NODES = 5000
+_MAX_DEPTH = 60
+_MAX_NODES = 2000
 
 
 class Unusable(Exception):
@@ -36,13 +40,17 @@ def subschemas(schema: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[
                 yield from subschemas(inner, (*path, word, name))
 
 
+def types_of(schema: JsonSchema) -> list[str]:
+    declared = schema.get("type", [])
+    return [declared] if isinstance(declared, str) else list(declared)
+
+
 def as_declared(values: Mapping[str, Any], bound: Iterable[str], schema: JsonSchema | None) -> dict[str, Any]:
     """Converts bound values, which are never validated, to the type that the schema declares."""
     typed, properties = dict(values), (schema or {}).get("properties", {})
     for name in bound:
         declared = properties.get(name, {})
-        types = [one.get("type") for one in [declared, *declared.get("anyOf", [])]]
-        kinds = {kind for one in types for kind in (one if isinstance(one, list) else [one])}
+        kinds = {kind for one in [declared, *declared.get("anyOf", [])] for kind in types_of(one)}
         if (value := values.get(name)) is not None and "string" in kinds:
             typed[name] = as_text(value)
         elif isinstance(value, str) and value.isdecimal() and "integer" in kinds:
@@ -63,41 +71,83 @@ def pointed_at(document: Any, reference: str) -> Any:
     return document
 
 
-class Inliner:
-    """Replaces each $ref with its target. Every resulting schema passes through `keep`, innermost first."""
+def inlined(
+    schema: Any, resolve: Callable[[str], Any], keep: Callable[[JsonSchema], JsonSchema] = dict, picked: Picks = _NONE
+) -> Any:
+    """Replaces each $ref with its target. Every resulting schema passes through `keep`, innermost first.
 
-    def __init__(self, resolve: Callable[[str], Any], keep: Callable[[JsonSchema], JsonSchema] = dict) -> None:
+    Entities that refer to each other multiply without end. Then objects are listed only as deep as there is room, and
+    deeper ones take any keys. Depth counts afresh from each `picked` field.
+    """
+    with suppress(_TooLarge):
+        return _Inliner(resolve, keep, _MAX_DEPTH, _MAX_NODES).inline(schema, _Place(picked))
+    try:
+        result = _Inliner(resolve, keep, 1, 10 * _MAX_NODES).inline(schema, _Place(picked))
+    except _TooLarge:
+        raise Unusable("has parameters too large or too deep for a model") from None
+    with suppress(_TooLarge):
+        for levels in range(2, _MAX_DEPTH):
+            result = _Inliner(resolve, keep, levels, _MAX_NODES).inline(schema, _Place(picked))
+    return result
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Place(NamedTuple):
+    picked: Picks
+    within: tuple[str, ...] = ()  # the references that led here
+    level: int = 0  # of objects
+    depth: int = 0  # of schemas
+
+    def of_field(self, name: str) -> "_Place":
+        if name in self.picked:
+            return _Place(self.picked[name], depth=self.depth)
+        return _Place(_NONE, self.within, self.level + 1, self.depth)
+
+
+class _Inliner:
+    def __init__(
+        self, resolve: Callable[[str], Any], keep: Callable[[JsonSchema], JsonSchema], levels: int, nodes: int
+    ) -> None:
         self._resolve = resolve
         self._keep = keep
-        self._nodes = 0
+        self._levels = levels
+        self._nodes_left = nodes
 
-    def inline(self, node: Any, within: tuple[str, ...] = (), depth: int = 0) -> Any:
+    def inline(self, node: Any, place: _Place) -> Any:
         if not isinstance(node, dict):
             return node
-        self._nodes += 1
-        if self._nodes > _MAX_NODES or depth > _MAX_DEPTH:
-            raise Unusable("has parameters too large or too deep for a model")
+        self._nodes_left -= 1
+        if self._nodes_left < 0 or place.depth > _MAX_DEPTH:
+            raise _TooLarge
+        place = place._replace(depth=place.depth + 1)
         schema = {word: value for word, value in node.items() if word not in _DROPPED and not word.startswith("x-")}
-        self._inline_members(schema, lambda inner: self.inline(inner, within, depth + 1))
+        if place.level >= self._levels and "properties" in schema:
+            schema = {"type": "object"} | {word: value for word, value in schema.items() if word not in _ABOUT_KEYS}
+        self._inline_members(schema, place)
         if isinstance(reference := node.get("$ref"), str):
             # A schema that contains itself is cut where it would repeat.
-            target = {} if reference in within else self._resolve(reference)
-            target = self.inline(target, (*within, reference), depth + 1)
-            schema = (target if isinstance(target, dict) else {}) | schema
+            target = {} if reference in place.within else self._resolve(reference)
+            target = self.inline(target, place._replace(within=(*place.within, reference)))
+            if isinstance(target, dict) and "properties" in target.keys() & schema.keys():
+                schema["allOf"] = [target, *schema.get("allOf", ())]
+            elif isinstance(target, dict):
+                schema = target | schema
         if "example" in node:
             schema.setdefault("examples", [node["example"]])
         schema = _lone_choice(_merged(_exclusive_limits(schema)))
         return self._keep(_or_null(schema) if node.get("nullable") is True else schema)
 
-    @staticmethod
-    def _inline_members(schema: JsonSchema, inline: Callable[[Any], Any]) -> None:
+    def _inline_members(self, schema: JsonSchema, place: _Place) -> None:
         for word, value in schema.items():
             if word in _ONE_SCHEMA:
-                schema[word] = inline(value)
+                schema[word] = self.inline(value, place)
             elif word in _SCHEMA_LISTS and isinstance(value, list):
-                schema[word] = [inline(inner) for inner in value]
+                schema[word] = [self.inline(inner, place) for inner in value]
             elif word in _SCHEMA_MAPS and isinstance(value, dict):
-                schema[word] = {name: inline(inner) for name, inner in value.items()}
+                schema[word] = {name: self.inline(inner, place.of_field(name)) for name, inner in value.items()}
 
 
 def _exclusive_limits(schema: JsonSchema) -> JsonSchema:
@@ -115,7 +165,7 @@ def _merged(schema: JsonSchema) -> JsonSchema:
         for word, value in part.items():
             if word == "properties":
                 mine = schema.get(word, {})
-                both = {name: _merged({"allOf": [mine[name], value[name]]}) for name in mine.keys() & value.keys()}
+                both = {name: _merged({"allOf": [mine[name], value[name]]}) for name in mine if name in value}
                 schema[word] = mine | value | both
             elif word == "required":
                 schema[word] = list(dict.fromkeys([*schema.get(word, []), *value]))

@@ -8,7 +8,7 @@ import orjson
 from bot.cli.loading import config_without_key
 from bot.cli.operator import config_without_model, database_if_any, person_for
 from bot.cli.terminal import counted, one_line, show, tell
-from tools.contract import Tool
+from tools.contract import JsonSchema, Tool
 
 
 async def tools(arguments: Namespace) -> int:
@@ -23,7 +23,8 @@ async def tools(arguments: Namespace) -> int:
     finally:
         await config.toolbox.close()
     if arguments.json:
-        definitions = [_definition(tool) for tool in tool_set.tools.values()]
+        sent = {offer.name: offer.schema for offer in tool_set.definitions}
+        definitions = [_definition(tool, sent.get(tool.name, tool.schema)) for tool in tool_set.tools.values()]
         show(orjson.dumps(definitions, option=orjson.OPT_INDENT_2).decode())
     else:
         count = counted(len(tool_set.tools), "tool")
@@ -35,12 +36,12 @@ async def tools(arguments: Namespace) -> int:
     return 0
 
 
-def _definition(tool: Tool) -> dict[str, Any]:
+def _definition(tool: Tool, schema: JsonSchema) -> dict[str, Any]:
     settings = tool.settings
     return {
         "name": tool.name,
         "description": tool.description,
-        "parameters": tool.schema,
+        "parameters": schema,
         "effect": tool.effect,
         "roles": settings.roles,
         "groups": tool.in_groups,

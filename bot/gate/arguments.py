@@ -8,6 +8,7 @@ from typing import Any
 from bot.gate.repairs import repaired, without_nulls
 from tools.contract import Tool
 from tools.errors import Refused
+from tools.portable.names import with_real_names
 from tools.values import exact, from_json
 
 MAX_CHARACTERS = 32_000
@@ -37,13 +38,19 @@ def _nests_deeper(value: Any, depth: int) -> bool:
     )
 
 
+def as_the_tool_names_them(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """A model is sent stand-ins for the names that providers refuse."""
+    return with_real_names(given, tool.schema, tool.validator.stand_ins)
+
+
 def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     """Repaired, with their defaults, in the schema's order."""
     properties: dict[str, Any] = tool.schema["properties"]
     if not properties and given.get("type") == "object":  # some models repeat the schema of a tool that takes nothing
         given = {}
+    given = as_the_tool_names_them(tool, given)
     if extra := [name for name in given if name not in properties]:
-        known = ", ".join(properties) or "none"
+        known = ", ".join(tool.validator.stand_ins.get(name, name) for name in properties) or "none"
         raise Refused(f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}.")
     given = without_nulls(given, tool.schema, tool.validator)
     if next(tool.validator.iter_errors(given), None):
@@ -66,5 +73,5 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 def _explain(error: Any) -> str:
     where = ".".join(map(str, error.absolute_path))
-    message = error.message if len(error.message) < 300 else f"{error.message[:100]} … {error.message[-150:]}"
+    message = error.message if len(error.message) < 600 else f"{error.message[:300]} … {error.message[-150:]}"
     return f"{where}: {message}." if where else f"{message}."

@@ -17,6 +17,7 @@ from storage import users
 from storage.database import Queries
 from storage.users import User
 from tools.contract import Tool
+from tools.portable import portable
 from tools.settings import EVERYONE, Effect
 from tools.values import to_json
 
@@ -151,7 +152,9 @@ class ActiveConfig(Config):
                 if self._allows(tool, roles, private)
             }
             offers = ((tool, tool.action.schema_among(tool.schema, chosen)) for tool in chosen.values())
-            definitions = tuple(ToolOffer(tool.name, tool.description, schema) for tool, schema in offers if schema)
+            definitions = tuple(
+                ToolOffer(tool.name, tool.description, portable(schema)) for tool, schema in offers if schema
+            )
             instructions = briefing.instructions(self.settings.bot.instructions, chosen, roles, private=private)
             self._tool_sets[roles, private] = ToolSet(chosen, definitions, instructions, tools)
         return self._tool_sets[roles, private]

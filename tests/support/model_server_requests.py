@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from tests.support.model_server_schemas import refusals
+
 
 class Invalid(Exception):
     pass
@@ -37,6 +39,11 @@ class Seen:
     tools: list = field(default_factory=list)
     allow_calls: bool = True  # False when tool_choice is none
     messages: list = field(default_factory=list)
+
+    @property
+    def schemas(self):
+        tools = [tool.get("function", tool) for tool in self.body.get("tools", ())]
+        return {tool["name"]: tool.get("input_schema") or tool.get("parameters", {}) for tool in tools}
 
 
 def read_request(wire, raw, headers):
@@ -71,6 +78,9 @@ def _check_tools(seen):
     check(seen.wire != "chat" or len(seen.tools) <= 128, "tools: array too long, the maximum length is 128")
     for name in seen.tools + [call.name for message in seen.messages for call in message.calls]:
         check(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), f"invalid tool name {name!r}")
+    for schema in seen.schemas.values():
+        for reason in refusals(schema, gemini="gemini" in seen.body["model"]):
+            raise Invalid(reason)
 
 
 def _check_history(messages):

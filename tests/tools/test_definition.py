@@ -81,7 +81,7 @@ def test_editing_the_file_changes_the_fingerprint(tmp_path):
         ([BARE, BARE], "", 'none is named "weather"'),
         (HEAD | {"parameters": ["city"]}, "", "not JSON Schema"),
         (HEAD | {"parameters": {"city": {"$ref": "#/none"}}}, "", "does not exist"),
-        (HEAD | {"parameters": SCHEMA | {"oneOf": [{"required": ["type"]}]}}, "", "would not be checked"),
+        (HEAD | {"parameters": SCHEMA | {"oneOf": [{"minProperties": "2"}]}}, "", "not JSON Schema"),
         (HEAD | {"parameters": {"city": {"maxLenght": 3}}}, "", 'did you mean "maxLength"'),
         (BARE, '[tools.get_weather]\nkind = "time"', "as tools.weather does"),
         (BARE, '[tools.b]\nkind = "time"\ndefinition = "none.json"', "tools.b.definition .* cannot be read"),

@@ -4,14 +4,16 @@ import json
 from functools import partial
 from typing import Any, TypeVar
 
+from jsonschema import Draft202012Validator, SchemaError
+
+from tools.assembly.alternatives import ACROSS_PARAMETERS, with_every_parameter
 from tools.contract import JsonSchema, ToolContext
 from tools.mistakes import mistake
-from tools.schemas import Inliner, Unusable, pointed_at
+from tools.schemas import Unusable, inlined, pointed_at
 from tools.settings import ToolSettings
 
 AnySettings = TypeVar("AnySettings", bound=ToolSettings)
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
-_ACROSS_PARAMETERS = {"anyOf", "oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"}
 
 
 def with_definition(name: str, settings: AnySettings, context: ToolContext) -> tuple[str, AnySettings]:
@@ -20,7 +22,7 @@ def with_definition(name: str, settings: AnySettings, context: ToolContext) -> t
         return name, settings
     try:
         definition = _pick(name, _read(settings.definition, context))
-        defined = _parameters(definition)
+        defined, _ = _parameters(definition)
     except Unusable as problem:
         raise mistake("definition", f'is "{settings.definition}", but it {problem}.') from None
     parameters = {key: one for key, one in defined.items() if key not in settings.bind}
@@ -29,6 +31,11 @@ def with_definition(name: str, settings: AnySettings, context: ToolContext) -> t
     description = settings.description or definition.get("description")
     update = {"definition": None, "description": description, "parameters": parameters}
     return definition.get("name") or name, settings.model_copy(update=update)
+
+
+def across_parameters(name: str, settings: ToolSettings, context: ToolContext) -> JsonSchema:
+    """What the file says of several parameters together, such as "this or that one". Call `with_definition` first."""
+    return _parameters(_pick(name, _read(settings.definition, context)))[1] if settings.definition else {}
 
 
 def _read(file: str, context: ToolContext) -> Any:
@@ -56,22 +63,27 @@ def _pick(name: str, content: Any) -> dict[str, Any]:
     return definition
 
 
-def _parameters(definition: dict[str, Any]) -> dict[str, JsonSchema]:
+def _parameters(definition: dict[str, Any]) -> tuple[dict[str, JsonSchema], JsonSchema]:
+    """Each parameter, and what holds across them."""
     schema: Any = next((definition[key] for key in _SCHEMA_KEYS if definition.get(key)), {})
     try:
         if _is_plain_map(schema):
             schema = _from_plain_map(schema, definition.get("required"))
-        schema = Inliner(partial(pointed_at, schema)).inline(schema)
-        if words := sorted(schema.keys() & _ACROSS_PARAMETERS):
-            raise Unusable(f"has {words[0]} across its parameters, which would not be checked; use require instead")
+        schema = with_every_parameter(inlined(schema, partial(pointed_at, schema)), bound=())
+        across = {word: schema[word] for word in ACROSS_PARAMETERS if word in schema}
+        if across:
+            Draft202012Validator.check_schema(across)
         required = schema.get("required", definition.get("required", []))
-        return {name: one | {"optional": name not in required} for name, one in schema.get("properties", {}).items()}
-    except (AttributeError, TypeError):
+        each = {name: one | {"optional": name not in required} for name, one in schema.get("properties", {}).items()}
+        return each, across
+    except (AttributeError, TypeError, SchemaError):
         raise Unusable('has parameters that are not JSON Schema; write each as {"type": "string"}') from None
 
 
 def _is_plain_map(schema: JsonSchema) -> bool:
     if schema.get("type") == "object" or "$ref" in schema:
+        return False
+    if any(isinstance(schema.get(word), list) for word in ("anyOf", "oneOf", "allOf")):
         return False
     members = schema.get("properties")  # which could also be a parameter of that name
     return not (isinstance(members, dict) and all(isinstance(one, dict) for one in members.values()))

@@ -18,6 +18,7 @@ from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 from referencing.jsonschema import DRAFT202012
 
 from tools.budget import Budget, TooCostly
+from tools.portable.names import stand_ins
 from tools.schemas import subschemas
 from tools.validation.patterns import matcher
 from tools.values import as_text, exact, is_number
@@ -29,6 +30,7 @@ _OTHER_ITEMS = ("items", "unevaluatedItems")
 _MOST_DIGITS = 400  # more than any float has
 _LONGEST_FORMATTED = 2000
 _LISTED_CHOICES = 50
+_EXPLAINED_CHOICES = 4
 
 
 def validator_for(schema: Any) -> "Validator":
@@ -50,6 +52,11 @@ class Validator:
     def _resolver(self) -> Any:
         # This registry holds JSON Schema's own schemas, and fetches nothing.
         return REGISTRY.resolver_with_root(DRAFT202012.create_resource(self.schema))
+
+    @cached_property
+    def stand_ins(self) -> dict[str, str]:
+        """What a model calls the properties whose names providers refuse."""
+        return stand_ins(self.schema)
 
     def iter_errors(self, value: Any, part: Any = None) -> Errors:
         """Against the whole schema, or against a `part` of it."""
@@ -93,6 +100,7 @@ class _Walk:
     resolver: Any
     enums: dict[int, frozenset[Hashable]]
     budget: Budget = field(default_factory=Budget)
+    explains: bool = True  # False where only the verdict matters
     is_type = staticmethod(is_type)
 
     def descend(self, instance: Any, schema: Any, path: str | int | None = None, schema_path: Any = None) -> Errors:
@@ -113,7 +121,8 @@ class _Walk:
                     yield error
 
     def fits(self, value: Any, schema: Any) -> bool:
-        return next(self.descend(value, schema), None) is None
+        walk = replace(self, explains=False) if self.explains else self
+        return next(walk.descend(value, schema), None) is None
 
     def evolve(self, schema: Any) -> "_Part":
         return _Part(partial(self.fits, schema=schema))
@@ -233,7 +242,10 @@ def _others(walk: _Walk, schema: Any, value: Any, places: Iterable[Any], kind: s
 
 def _additional_properties(walk: _Walk, others: Any, value: Any, schema: Any) -> Errors:
     if isinstance(value, dict):
-        yield from _others(walk, others, value, _unlisted(walk, value, schema), "Additional properties")
+        for error in _others(walk, others, value, _unlisted(walk, value, schema), "Additional properties"):
+            if others is False and schema.get("properties"):  # a shortened definition may not have listed them
+                error.message += f"; the keys are: {', '.join(schema['properties'])}"
+            yield error
 
 
 def _unevaluated(kind: type, word: str, noun: str, walk: _Walk, others: Any, value: Any, schema: Any) -> Errors:
@@ -278,13 +290,24 @@ def _reference(walk: _Walk, reference: str, value: Any, _schema: Any) -> Errors:
 
 def _any_of(walk: _Walk, choices: list[Any], value: Any, _schema: Any) -> Errors:
     if not any(walk.fits(value, one) for one in choices):
-        yield ValidationError(f"{_shown(value)} is not valid under any of the given schemas")
+        yield ValidationError(_fits_none(walk, choices, value))
+
+
+def _fits_none(walk: _Walk, choices: list[Any], value: Any) -> str:
+    """Says what each alternative misses, so that the value can be corrected."""
+    message = f"{_shown(value)} is not valid under any of the given schemas"
+    if not walk.explains:
+        return message
+    errors = (next(walk.descend(value, one)) for one in choices[:_EXPLAINED_CHOICES])
+    reasons = (": ".join(filter(None, [".".join(map(str, one.path)), one.message])) for one in errors)
+    return f"{message} ({'; or '.join(dict.fromkeys(reasons))})"
 
 
 def _one_of(walk: _Walk, choices: list[Any], value: Any, _schema: Any) -> Errors:
-    if (count := sum(walk.fits(value, one) for one in choices)) != 1:
-        problem = "is valid under more than one" if count else "is not valid under any"
-        yield ValidationError(f"{_shown(value)} {problem} of the given schemas")
+    if not (count := sum(walk.fits(value, one) for one in choices)):
+        yield ValidationError(_fits_none(walk, choices, value))
+    elif count > 1:
+        yield ValidationError(f"{_shown(value)} is valid under more than one of the given schemas")
 
 
 _KEYWORDS: dict[str, Callable[..., Any]] = {

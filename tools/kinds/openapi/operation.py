@@ -10,7 +10,7 @@ from tools.contract import JsonSchema
 from tools.kinds.http.transport import FORM, JSON
 from tools.kinds.openapi.spec import Operation, Spec
 from tools.masking import SECRET_NAME
-from tools.schemas import Inliner, Unusable
+from tools.schemas import Unusable, inlined
 from tools.settings import ToolSettings
 from tools.values import as_text
 
@@ -29,7 +29,6 @@ class Translation:
     ) -> None:
         self._spec = spec
         self._common = common
-        self._inliner = Inliner(spec.resolve, _for_a_model)
         self._properties: dict[str, Any] = {}
         self._required: list[str] = []
         self._in_path: dict[str, str] = {}
@@ -67,7 +66,7 @@ class Translation:
         if parameter.get("style") in ("label", "matrix"):
             raise Unusable(f"sends {name} in the {parameter['style']} style; write it as an http tool")
         media = next(iter((parameter.get("content") or {}).values()), parameter)
-        schema = _never_null(self._inliner.inline(media.get("schema") or {}))
+        schema = _never_null(inlined(media.get("schema") or {}, self._spec.resolve, _for_a_model))
         if words := [one for one in (parameter.get("description"), schema.get("description")) if one]:
             schema["description"] = words[-1] if words[0] in words[-1] else " ".join(words)
         if place == "query":
@@ -102,7 +101,7 @@ class Translation:
             if body.get("required"):
                 raise Unusable(f"sends {', '.join(content) or 'a body'}, and only JSON and forms can be sent")
             return
-        schema = _never_null(self._inliner.inline((content[usable[0]] or {}).get("schema") or {}))
+        schema = _never_null(inlined((content[usable[0]] or {}).get("schema") or {}, self._spec.resolve, _for_a_model))
         key, required = "form" if usable[0] == FORM else "json", body.get("required") is True
         if usable[0].endswith("+json") and "*" not in usable[0]:
             self.request["headers"]["Content-Type"] = usable[0]
