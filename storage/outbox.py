@@ -2,19 +2,38 @@
 
 import asyncio
 import base64
+from collections.abc import Collection
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load_record
 
 WORK = "outbox"  # the signal that a chat has something to send
-_COLUMNS = "id, method, card, body, customer_id, round"
+BULK_WORK = "bulk"  # the signal that there are new bulk rows, in whichever chats
+BULK_CHATS = 48  # the most chats whose bulk rows are being sent at one time
+# These two are spelled as in the partial indexes, which are not used otherwise.
+_IS_AWAITED, _IS_BULK = "priority < 3", "priority = 3"
+_COLUMNS = (
+    "id, method, card, body, customer_id, round,"
+    f" COALESCE((SELECT MIN(priority) FROM outbox WHERE chat_id = :chat_id AND {_IS_AWAITED}), 3)"
+)
+_BUSY_CHATS = [f"busy{number}" for number in range(BULK_CHATS)]
 _NOTE_MESSAGE = (
     "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
     " ON CONFLICT (chat_id, message_id)"
 )
 _CHUNK_BYTES = 3 * 2**17
+
+
+class Priority(IntEnum):
+    """The lowest goes first. A chat stays in order, so all its rows go at the priority of its most urgent one."""
+
+    RECEIPT = 0
+    ANSWER = 1
+    PROGRESS = 2  # a card's "Working on it", which the receipt may replace before it is sent
+    BULK = 3  # nobody is waiting for it
 
 
 @dataclass
@@ -45,10 +64,11 @@ class OutboxRow:
     body: OutboxBody
     customer_id: int | None  # set for a customer's message to the staff group
     round: int  # customers take turns there, one message in each round; 0 goes first
+    chat_priority: Priority
 
 
 def _outbox_row(row: Row) -> OutboxRow:
-    return OutboxRow(row[0], row[1], row[2], load_record(OutboxBody, row[3]), row[4], row[5])
+    return OutboxRow(row[0], row[1], row[2], load_record(OutboxBody, row[3]), row[4], row[5], Priority(row[6]))
 
 
 async def add(
@@ -60,18 +80,23 @@ async def add(
     *,
     customer_id: int | None = None,
     is_urgent: bool = False,
+    priority: Priority = Priority.ANSWER,
 ) -> int:
     ((row_id,),) = await tx.all(
-        "INSERT INTO outbox (chat_id, method, card, body, customer_id, round)"
-        " VALUES (:chat_id, :method, :card, :body, :customer_id, :round) RETURNING id",
+        "INSERT INTO outbox (chat_id, method, card, body, customer_id, round, priority)"
+        " VALUES (:chat_id, :method, :card, :body, :customer_id, :round, :priority) RETURNING id",
         chat_id=chat_id,
         method=method,
         card=card,
         body=dump(body),
         customer_id=customer_id,
         round=await _round_for(tx, chat_id, customer_id, is_urgent=is_urgent) if customer_id else 0,
+        priority=priority.value,
     )
-    await tx.signal(WORK, chat_id)
+    if priority is Priority.BULK:
+        await tx.signal(BULK_WORK, 0)
+    else:
+        await tx.signal(WORK, chat_id)
     return int(row_id)
 
 
@@ -110,7 +135,9 @@ async def remove_unused_chunks(tx: Transaction) -> None:
 
 
 async def next_for(db: Queries, chat_id: int) -> OutboxRow | None:
-    rows = await db.all(f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :id ORDER BY round, id LIMIT 1", id=chat_id)
+    rows = await db.all(
+        f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id ORDER BY round, id LIMIT 1", chat_id=chat_id
+    )
     return _outbox_row(rows[0]) if rows else None
 
 
@@ -141,8 +168,28 @@ async def change_method_of_shown(tx: Transaction, old: str, new: str) -> None:
     )
 
 
-async def chats(db: Queries) -> list[int]:
-    return [row[0] for row in await db.all("SELECT DISTINCT chat_id FROM outbox")]
+async def waiting_chats(db: Queries) -> list[int]:
+    """Those with a row that is not bulk."""
+    return [row[0] for row in await db.all(f"SELECT DISTINCT chat_id FROM outbox WHERE {_IS_AWAITED}")]
+
+
+async def next_bulk_chats(db: Queries, busy: Collection[int]) -> list[int]:
+    """The chats of the oldest bulk rows, apart from the busy ones. With those, there are at most BULK_CHATS."""
+    rows = await db.all(
+        f"SELECT chat_id FROM outbox WHERE {_IS_BULK} AND chat_id NOT IN (:{', :'.join(_BUSY_CHATS)})"
+        " ORDER BY id LIMIT :limit",
+        limit=BULK_CHATS - len(busy),
+        **dict.fromkeys(_BUSY_CHATS, 0) | dict(zip(_BUSY_CHATS, busy, strict=False)),
+    )
+    return list(dict.fromkeys(row[0] for row in rows))
+
+
+async def bulk_waiting(db: Queries, most: int) -> int:
+    """How many bulk rows wait. It stops counting at `most`, so it is cheap however many there are."""
+    ((count,),) = await db.all(
+        f"SELECT COUNT(*) FROM (SELECT 1 FROM outbox WHERE {_IS_BULK} LIMIT :most) AS counted", most=most
+    )
+    return int(count)
 
 
 async def remove(tx: Transaction, row_id: int) -> None:

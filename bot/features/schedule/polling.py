@@ -103,7 +103,7 @@ async def _end_withdrawn(chat: LockedConversation, watch: Watch) -> None:
     tool = chat.config.tool(watch.tool)
     heading = chat.words("This watch has ended, since you no longer have access to it:")
     title = chat.words.known(tool.title) if tool else watch.tool
-    await chat.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(title, "quoted")]))
+    await chat.send(Notice([Span(f"🔔 {heading} ", "bold"), Span(title, "quoted")], is_bulk=True))
     await tell_model(chat, f"{WATCH} {watch.id}", {WATCH: watch.id, "ended": "the user no longer has access"})
 
 
@@ -134,11 +134,11 @@ async def _conclude(chat: LockedConversation, watch: Watch, change: _Reading | N
         await _tell_change(chat, watch, change.value, is_last=is_last)
     elif has_expired:
         await watches.remove(chat.tx, watch.user_id, watch.id)
-        await chat.send(Notice(_headed(chat, watch, phrase("This watch has expired:"))))
+        await chat.send(Notice(_headed(chat, watch, phrase("This watch has expired:")), is_bulk=True))
         await tell_model_of(chat, watch, ended="expired")
     elif watch.failures == settings.failures_before_notice:
         heading = phrase("I have not been able to check this for a while, and will keep trying:")
-        await chat.send(Notice(_headed(chat, watch, heading), buttons(chat, watch)))
+        await chat.send(Notice(_headed(chat, watch, heading), buttons(chat, watch), is_bulk=True))
         await tell_model_of(chat, watch, problem="Its checks are failing, and the user has been told.")
 
 
@@ -158,7 +158,7 @@ async def _tell_change(chat: LockedConversation, watch: Watch, value: Any, *, is
     if is_last:
         await watches.remove(chat.tx, watch.user_id, watch.id)
         spans.append(Span("\n" + chat.words("This watch has ended.")))
-    await chat.send(Notice(spans, () if is_last else buttons(chat, watch)))
+    await chat.send(Notice(spans, () if is_last else buttons(chat, watch), is_bulk=True))
     note = "The user has been shown this." if shown is not None else "It has changed. Tell the user what it is now."
     await tell_model_of(chat, watch, now=text, goes_on=not is_last, note=note)
     if shown is None and not await handoffs.open_for(chat.tx, watch.user_id):

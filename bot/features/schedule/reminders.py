@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 REMINDER = "reminder"
 _LATE_SECONDS = 120
+_FEW = 5  # more than these, due together, make way for answers; fewer are not kept behind other bulk
 _AT_ONCE = 50  # they share a commit on SQLite, and chats get their turn between batches
 
 
@@ -71,17 +72,18 @@ async def _tell_model(chat: LockedConversation, reminder: Reminder, status: str)
 async def fire_due(services: Services) -> None:
     while services.config.settings.reminders is not None and services.lease.leads:
         due = await reminders.due(services.database, services.now(), _AT_ONCE)
-        outcomes = await asyncio.gather(*(_fire(services, one) for one in due), return_exceptions=True)
+        firings = (_fire(services, one, is_bulk=len(due) > _FEW) for one in due)
+        outcomes = await asyncio.gather(*firings, return_exceptions=True)
         if failure := next(filter(None, outcomes), None):
             raise failure
         if len(due) < _AT_ONCE:
             return
 
 
-async def _fire(services: Services, reminder: Reminder) -> None:
+async def _fire(services: Services, reminder: Reminder, *, is_bulk: bool) -> None:
     try:
         async with services.database.transaction() as tx:
-            await _remind(await lock_private_chat(services, tx, reminder.user_id), reminder)
+            await _remind(await lock_private_chat(services, tx, reminder.user_id), reminder, is_bulk=is_bulk)
     except StorageError:
         raise
     except Exception:
@@ -90,7 +92,7 @@ async def _fire(services: Services, reminder: Reminder) -> None:
             await reminders.move(tx, reminder, services.now() + 3600)
 
 
-async def _remind(chat: LockedConversation, reminder: Reminder) -> None:
+async def _remind(chat: LockedConversation, reminder: Reminder, *, is_bulk: bool) -> None:
     now = chat.now()
     # Counted from now, so that however many were missed, one fires.
     following = cron.next_firing(reminder.cron, chat.zone, now) if reminder.cron else None
@@ -99,5 +101,5 @@ async def _remind(chat: LockedConversation, reminder: Reminder) -> None:
     spans = [Span("⏰ " + chat.words("Reminder:") + " ", "bold"), Span(reminder.text, "value")]
     if now - reminder.due_at > _LATE_SECONDS:
         spans.append(Span("\n" + chat.words("This was due at {time}.", time=local_time(chat, reminder.due_at))))
-    await chat.send(Notice(spans, buttons(chat, reminder) if following else ()))
+    await chat.send(Notice(spans, buttons(chat, reminder) if following else (), is_bulk=is_bulk))
     await _tell_model(chat, reminder, f"sent to the user at {local_time(chat, now)}")
