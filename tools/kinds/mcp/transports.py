@@ -21,6 +21,7 @@ from tools.kinds.mcp.responses import RepackingClient
 from tools.kinds.mcp.settings import Settings
 from tools.masking import masked
 from tools.mistakes import mistake
+from tools.network import Network
 from tools.programs import find_program
 from tools.threads import start_thread
 
@@ -66,9 +67,8 @@ class Stdio(Transport):
             fix = "its arguments go in args" if " " in self._command else "install it, or give its whole path"
             raise FileNotFoundError(f'There is no program "{self._command}"; {fix}')
         relayed = ["-I", "-S", repack.__file__, program, *self._settings.args]
-        server = StdioServerParameters(
-            command=sys.executable, args=relayed, env=self._settings.env, cwd=self._context.folder
-        )
+        variables = Network.of(self._context.environment).for_programs() | self._settings.env
+        server = StdioServerParameters(command=sys.executable, args=relayed, env=variables, cwd=self._context.folder)
         reading_end, writing_end = os.pipe()
         listener = start_thread(self._listen, reading_end)
         try:
@@ -100,8 +100,8 @@ class Stdio(Transport):
 class Http(Transport):
     longest_pause = 5
 
-    def __init__(self, url: str, headers: dict[str, str]) -> None:
-        self._url, self._headers, self._status = url, headers, 0
+    def __init__(self, url: str, headers: dict[str, str], network: Network) -> None:
+        self._url, self._headers, self._network, self._status = url, headers, network, 0
         self.identity = url
         # Some hosts put the key in the URL's path.
         self.secrets = [url, *headers.values(), *(value.rpartition(" ")[2] for value in headers.values())]
@@ -110,7 +110,10 @@ class Http(Transport):
     async def open(self) -> AsyncIterator[Any]:
         self._status = 0
         client = RepackingClient(
-            headers=self._headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [self._note]}
+            headers=self._headers,
+            timeout=httpx2.Timeout(10, read=None),
+            event_hooks={"response": [self._note]},
+            **self._network.httpx_options(self._url),
         )
         connection = streamable_http_client(
             self._url,
@@ -146,4 +149,4 @@ def transport_of(settings: Settings, context: ToolContext) -> Transport:
         raise mistake(
             "connection" if settings.connection else "url", "needs a URL that starts with https:// or http://."
         )
-    return Http(url, {**shared.get("headers", {}), **settings.headers})
+    return Http(url, {**shared.get("headers", {}), **settings.headers}, Network.of(context.environment))
