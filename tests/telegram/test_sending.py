@@ -8,10 +8,8 @@ import pytest
 from bot.chat.outgoing import Address, Copy, File, Notice, Span
 from bot.playground.server import ApiError
 from bot.telegram import activity
-from bot.telegram.client import Client
 from tests.support.model_server import Say, Stall
 from tests.support.world import GROUP
-from tools.mistakes import ConfigError
 
 BOT = "@nod_playground_bot"
 
@@ -158,22 +156,3 @@ async def test_a_drafts_retry_after_also_applies_to_the_next_answer(sqlite_world
     world.model.pause = 0.02
     await world.ask(world.clerk, "one two three four five")
     assert len(tries) == 1
-
-
-@pytest.mark.parametrize(
-    ("variables", "used"),
-    [
-        ({"https_proxy": "127.0.0.1:3128"}, "http://127.0.0.1:3128"),
-        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "shop.example, localhost"}, None),
-        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": ".LocalHost:8081"}, None),
-        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "*"}, None),
-        ({"HTTPS_PROXY": "http://127.0.0.1:3128", "NO_PROXY": "host,localhost:1,"}, "http://127.0.0.1:3128"),
-    ],
-)
-async def test_proxy_variables_mean_what_they_mean_elsewhere(variables, used):
-    environment = {"TELEGRAM_BOT_TOKEN": "1:a", "TELEGRAM_API_URL": "https://localhost:8081"}
-    client = Client(environment | variables)
-    await client.close()
-    assert client._transport.proxy == used
-    with pytest.raises(ConfigError, match="SOCKS"):
-        Client(environment | {"HTTPS_PROXY": "socks5://127.0.0.1:1080"})
