@@ -8,6 +8,7 @@ from tools.kinds.table.settings import Settings
 from tools.kinds.table.sources import LocalFile, PublishedFile, TableSource
 from tools.kinds.table.writes import Write
 from tools.mistakes import mistake
+from tools.network import Network
 
 __all__ = ["Settings", "build"]
 
@@ -15,8 +16,9 @@ __all__ = ["Settings", "build"]
 def build(settings: Settings, context: ToolContext) -> Action:
     layout = settings.layout
     if address := settings.address:
-        seconds = settings.refresh_seconds
-        source = _shared(context, ("table", address, layout, seconds), lambda: PublishedFile(address, layout, seconds))
+        seconds, network = settings.refresh_seconds, Network.of(context.environment)
+        key = ("table", address, layout, seconds)
+        source = _shared(context, key, lambda: PublishedFile(address, layout, seconds, network))
     else:
         path = context.path(settings.file or "")
         if not path.is_file():

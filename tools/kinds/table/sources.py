@@ -14,6 +14,8 @@ from tools.kinds.freshness import Loader, Version, version_of
 from tools.kinds.table.grid import MAX_BYTES, Unreadable
 from tools.kinds.table.settings import Layout
 from tools.kinds.table.sheet import Sheet
+from tools.network import Network
+from tools.network.sessions import http_session
 from tools.worker import Result, Work, Worker
 
 _TOO_LARGE = f"it is larger than {MAX_BYTES // 2**20} MB."
@@ -104,9 +106,9 @@ class LocalFile(TableSource):
 
 
 class PublishedFile(TableSource):
-    def __init__(self, url: str, layout: Layout, refresh_seconds: float) -> None:
+    def __init__(self, url: str, layout: Layout, refresh_seconds: float, network: Network) -> None:
         super().__init__(layout)
-        self._url = url
+        self._url, self._network = url, network
         self._refresh_seconds = refresh_seconds
         self._fresh_until = 0.0
 
@@ -124,7 +126,7 @@ class PublishedFile(TableSource):
     async def _download(self) -> bytes:
         timeout = aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS)
         # Redirects are followed: Google serves a published sheet from another host.
-        async with aiohttp.ClientSession(timeout=timeout) as session, session.get(self._url) as response:
+        async with http_session(self._network, timeout=timeout) as session, session.get(self._url) as response:
             if response.status != 200:
                 raise Unreadable(f"its server answered {response.status}.", "Check that the sheet is published.")
             content = bytearray()
