@@ -14,7 +14,7 @@ from typing import Any
 from jmespath.exceptions import JMESPathError
 
 from bot.gate import accounts, steps
-from bot.gate.arguments import MAX_CHARACTERS, checked_arguments, parse_arguments
+from bot.gate.arguments import MAX_CHARACTERS, as_the_tool_names_them, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
 from bot.gate.lines import with_card
@@ -99,7 +99,8 @@ class Gate:
             if name not in self.tools:
                 # A tool that is not theirs looks like one that does not exist.
                 raise Refused(f"There is no tool named {name[:64]}. The tools are: {', '.join(self.tools) or 'none'}.")
-            tool, given = self.tools[name], parse_arguments(arguments)
+            tool = self.tools[name]
+            given = as_the_tool_names_them(tool, parse_arguments(arguments))
         except Refused as refusal:
             self.note_refusal(name, arguments, refusal)
             return failure(refusal.message)

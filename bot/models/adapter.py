@@ -24,6 +24,7 @@ class Quirk(Enum):
     SIGNATURES_EVERYWHERE = auto()
     ALTERNATING_ROLES = auto()
     MAX_COMPLETION_TOKENS = auto()
+    GEMINI_SCHEMAS = auto()
     # These two apply to one conversation only, and are not remembered for the server.
     NO_OPAQUE = auto()
     NO_IMAGES = auto()

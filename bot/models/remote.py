@@ -20,6 +20,7 @@ from bot.models.history import images_in, opaque_in, without
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.settings import ModelSettings
 from bot.models.truncation import ContextGauge, Forecast, probe
+from tools.portable.gemini import for_gemini
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ _MAX_TIMEOUTS = 2
 _PROBE_OUTPUT_TOKENS = 16  # the least that Responses takes
 _ABOUT_ONE_CONVERSATION = frozenset({Quirk.NO_OPAQUE, Quirk.NO_IMAGES})
 _ABOUT_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
+_ABOUT_GEMINI_SCHEMAS = re.compile(r"function_?declarations", re.IGNORECASE)  # a gateway may hide the model's name
 _KEY_LIKE = re.compile(r"\S*\*{3,}\S*|\bsk-[\w-]{6,}")  # providers quote a wrong key, whole or in part
 
 
@@ -51,7 +53,8 @@ class RemoteModel:
         self._key_source = key_source
         self._hide = hide
         self._label = hide(f"The model {settings.name} at {endpoint.host}")
-        self._quirks: frozenset[Quirk] = frozenset()
+        self._quirks: frozenset[Quirk] = frozenset({Quirk.GEMINI_SCHEMAS} if "gemini" in settings.name.lower() else ())
+        self._for_gemini: LRUCache[bytes, Json] = LRUCache(2000)
         # Hashes of the images and opaque parts that were refused, so that only those are left out later.
         self._refused: LRUCache[int, bool] = LRUCache(50_000)
         self._starts_in_thought = False
@@ -151,6 +154,8 @@ class RemoteModel:
     def _rewritten(self, request: Request, quirks: frozenset[Quirk]) -> Request:
         if Quirk.NO_TOOL_CHOICE in quirks and not request.allow_calls:
             request = replace(request, tools=())
+        if Quirk.GEMINI_SCHEMAS in quirks:
+            request = replace(request, tools=[replace(one, schema=self._reduced(one.schema)) for one in request.tools])
         no_images = Quirk.NO_IMAGES in quirks or not self._settings.vision
         if no_images or self._refused or Quirk.NO_OPAQUE in quirks:
             history = without(
@@ -161,9 +166,16 @@ class RemoteModel:
             request = replace(request, history=list(history), history_tokens=None)
         return request
 
+    def _reduced(self, schema: Json) -> Json:
+        if (key := to_json(schema)) not in self._for_gemini:
+            self._for_gemini[key] = for_gemini(schema)
+        return self._for_gemini[key]
+
     def _next_quirk(self, error: AttemptError, request: Request, tried: frozenset[Quirk]) -> Quirk | None:
         """A rewrite that may cure the error. Each is tried only once, so the retries end."""
         candidates = [Quirk.NO_TOOL_CHOICE] if isinstance(error, UnwantedCalls) else []
+        if _ABOUT_GEMINI_SCHEMAS.search(error.body):
+            candidates.append(Quirk.GEMINI_SCHEMAS)
         # llama.cpp answers 500 when its template refuses a request.
         if error.failure is Failure.REQUEST or error.status == 500:
             candidates += [quirk for regex, quirk in self._adapter.quirk_patterns if re.search(regex, error.body, re.I)]

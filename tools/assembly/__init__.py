@@ -7,8 +7,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
 
+from tools.assembly.alternatives import with_every_parameter
 from tools.assembly.defaults import choices_of_another_type, value_mistakes, without_bad_defaults
-from tools.assembly.definition import with_definition
+from tools.assembly.definition import across_parameters, with_definition
 from tools.assembly.fingerprints import fingerprint, format_4_fingerprint
 from tools.assembly.paths import path_mistakes
 from tools.assembly.previews import UNSCOPED, lets_strangers_reach_anything
@@ -29,9 +30,9 @@ _KEYWORDS |= {"then", "else", "minContains", "maxContains", "$defs", "$comment"}
 
 
 def assemble(name: str, settings: ToolSettings, action: Action, context: ToolContext, *, key: str) -> Tool:
-    written = settings.parameters
+    written, as_written = settings.parameters, settings
     _, settings = with_definition(name, settings, context)
-    whole = _whole_schema(settings, action)
+    whole = _whole_schema(settings, action, across_parameters(name, as_written, context))
     if unusable := list(_unusable_names(settings, whole)):
         raise ConfigError(*unusable)
     declared = _without(whole, set(settings.bind))
@@ -71,9 +72,9 @@ def _suits_groups(settings: ToolSettings, action: Action) -> bool:
     return action.harmless and EVERYONE in settings.roles
 
 
-def _whole_schema(settings: ToolSettings, action: Action) -> JsonSchema:
+def _whole_schema(settings: ToolSettings, action: Action, across: JsonSchema) -> JsonSchema:
     """The kind's own parameters, refined by the operator's."""
-    own = action.schema or {}
+    own = with_every_parameter((action.schema or {}) | across, settings.bind)
     properties: dict[str, Any] = dict(own.get("properties", {}))
     required: list[str] = list(own.get("required", []))
     for name, declared in settings.parameters.items():
