@@ -40,6 +40,11 @@ class Partial:
 
 
 @dataclass(frozen=True, slots=True)
+class Noted(Partial):
+    """As Partial, but nothing is missing from `value`. The note says more, such as why a search found nothing."""
+
+
+@dataclass(frozen=True, slots=True)
 class WithFiles:
     """A result that comes with files. They go to the user, once every rule has passed, and never to the model."""
 

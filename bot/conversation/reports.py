@@ -103,9 +103,10 @@ def source(
 ) -> Source:
     # The remark that gives a partial result's true size stands at its end, which is the first thing to be cut.
     remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
+    is_empty = result.content in _EMPTY or (result.value == [] and not result.is_partial)  # a miss may have a note
     return Source(
         title=in_language(tool.title, snapshot.words.wanted),
-        outcome=outcome or ("error" if not result.ok else "empty" if result.content in _EMPTY else "ok"),
+        outcome=outcome or ("error" if not result.ok else "empty" if is_empty else "ok"),
         heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
         raw_result=result.content if snapshot.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,

@@ -12,7 +12,7 @@ from bot.chat.outgoing import File
 from bot.config.secrets import Secrets
 from tools.answers.judge import Guarded
 from tools.answers.large import SMALL_BYTES, Unread, size_of
-from tools.contract import MAX_FILE_BYTES, Partial, Tool, WithFiles
+from tools.contract import MAX_FILE_BYTES, Noted, Partial, Tool, WithFiles
 from tools.cutting import cut
 from tools.errors import Broke, Refused, ToolError
 from tools.settings import Effect, Requirement, ToolSettings
@@ -111,6 +111,7 @@ class _Shaping:
         returned, files = (returned.value, returned.files) if isinstance(returned, WithFiles) else (returned, ())
         returned = returned.read() if isinstance(returned, Unread) else returned
         value, note = (returned.value, returned.note) if isinstance(returned, Partial) else (returned, "")
+        aside, note = (self.secrets.hide(note), "") if isinstance(returned, Noted) else ("", note)
         if isinstance(value, Guarded):
             self._raise_guarded(value)
         _enforce(self.settings, {**self.facts, "result": value}, on_result=True)
@@ -120,9 +121,12 @@ class _Shaping:
             kept, what_is_cut = cut(value, self.settings.max_result_chars, self.secrets.hide)
             content, note = self._content(kept), f"{note} {what_is_cut}".strip()
             value = value if self.settings.watchable or self.settings.receipt else kept
+        room = max(self.settings.max_result_chars - len(content), self.settings.max_result_chars // 2)
+        if len(aside) > room:
+            aside = f"{aside[:room]}… (the first {room} of {len(aside)} characters)"
         sendable = tuple(File(*file) for file in files[:_MOST_FILES] if 0 < len(file[1]) <= MAX_FILE_BYTES)
         sent = f"{len(sendable)} of {len(files)} files go to the user's chat." if files else ""
-        content += "".join(f"\n[{remark}]" for remark in (note, sent) if remark)
+        content += "".join(f"\n[{remark}]" for remark in (aside, note, sent) if remark)
         return Result(content, value=value, is_partial=bool(note), files=sendable)
 
     def _raise_guarded(self, guarded: Guarded) -> NoReturn:
