@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from bot.chat.buttons import ButtonData
 from storage.database import Database, Transaction
+from storage.outbox import Priority
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Answer:
     cut_note: str = "… [cut: {total} characters in all]"  # ends evidence that had to be cut
     warnings: Sequence[Span] = ()  # about what in it has no source; with no secret in them
     buttons: Keyboard = ()
+    is_bulk: bool = False  # as for a Notice
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +154,7 @@ class Outbox(Protocol):
 
     async def send(self, tx: Transaction, to: Address, what: Outgoing) -> None: ...
 
-    async def update(self, tx: Transaction, to: Address, card: Card) -> None: ...
+    async def update(self, tx: Transaction, to: Address, card: Card, priority: Priority = Priority.ANSWER) -> None: ...
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> AbstractContextManager[Activity]: ...
 

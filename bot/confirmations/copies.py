@@ -12,9 +12,10 @@ from bot.locales.words import Words, words_for
 from bot.runtime.config import Person
 from bot.runtime.transactions import LockedConversation
 from storage import confirmations, conversations, users
-from storage.confirmation_records import Audience, CardCopy, Confirmation, Outcome, State
+from storage.confirmation_records import UNDER_WAY, Audience, CardCopy, Confirmation, Outcome, State
 from storage.confirmations import EDIT_QUESTION
 from storage.database import Queries
+from storage.outbox import Priority
 
 
 def draw(
@@ -72,7 +73,14 @@ async def refresh(chat: LockedConversation, write: Confirmation, writes: Sequenc
         is_own = copy.audience is Audience.REQUESTER
         zone = chat.zone if is_own else await zone_of(chat.tx, shown, copy, chat.config.zone)
         card = draw(await _as_seen_by(chat, shown, copy), copy.audience, words_for(copy.language), zone)
-        await chat.services.outbox.update(chat.tx, Address(copy.chat_id, copy.thread_id), card)
+        await chat.services.outbox.update(chat.tx, Address(copy.chat_id, copy.thread_id), card, _priority(shown))
+
+
+def _priority(shown: Sequence[Confirmation]) -> Priority:
+    if any(one.state in UNDER_WAY for one in shown):
+        return Priority.PROGRESS
+    has_expired = all(one.state is State.EXPIRED for one in shown)  # a rush's cards expire together
+    return Priority.BULK if has_expired else Priority.RECEIPT
 
 
 async def _as_seen_by(chat: LockedConversation, writes: list[Confirmation], copy: CardCopy) -> list[Confirmation]:

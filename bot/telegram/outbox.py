@@ -33,7 +33,7 @@ from bot.telegram.rendering import append_spans, render_answer, render_spans
 from bot.telegram.styled import Part, head
 from storage import outbox
 from storage.database import Database, Transaction
-from storage.outbox import OutboxBody
+from storage.outbox import OutboxBody, Priority
 
 SEND, SEND_FILE, COPY, DELETE = "sendMessage", "sendDocument", "copyMessage", "deleteMessage"
 # The other methods are our own. Sender turns them into Bot API calls.
@@ -57,15 +57,18 @@ class StoredOutbox:
             await outbox.remove_superseded(tx, to.chat_id, STREAM, key)
         share = what.share if isinstance(what, Notice | Copy) else None
         customer_id, is_urgent = (share.customer_id, share.is_urgent) if share else (None, False)
+        priority = Priority.BULK if getattr(what, "is_bulk", False) else Priority.ANSWER
         for method, body in _calls(what, to, self._hide):
-            added = await outbox.add(tx, to.chat_id, method, body, key, customer_id=customer_id, is_urgent=is_urgent)
+            added = await outbox.add(
+                tx, to.chat_id, method, body, key, customer_id=customer_id, is_urgent=is_urgent, priority=priority
+            )
             if isinstance(what, File):
                 await outbox.attach(tx, added, what.content)
 
-    async def update(self, tx: Transaction, to: Address, card: Card) -> None:
+    async def update(self, tx: Transaction, to: Address, card: Card, priority: Priority = Priority.ANSWER) -> None:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
         _, body = _calls(card, to, self._hide)[-1]
-        await outbox.add(tx, to.chat_id, EDIT_CARD, body, card.key)
+        await outbox.add(tx, to.chat_id, EDIT_CARD, body, card.key, priority=priority)
 
     def activity(self, database: Database, to: Address, turn_id: int, key: str) -> AbstractContextManager[Activity]:
         return nullcontext(_NoActivity())

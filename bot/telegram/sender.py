@@ -24,7 +24,7 @@ from bot.telegram.outbox import (
     SEND_KEYED,
     STREAM,
 )
-from bot.telegram.pacing import Pacer, backoff, seconds_of
+from bot.telegram.pacing import Pacer, backoff
 from bot.telegram.streaming import StreamingMessage, for_edit
 from bot.telegram.styled import Part
 from bot.telegram.updates import Json
@@ -116,7 +116,7 @@ class Sender:
             try:
                 return await self._client.call(method, body, *seconds)
             except RetryAfter as error:
-                await asyncio.sleep(seconds_of(error))
+                await self._pacer.wait_out(body["chat_id"], error)
             except ChatMigrated as error:
                 async with self._services.database.transaction() as tx:
                     await groups.follow(self._services, tx, body["chat_id"], error.new_chat_id)

@@ -1,0 +1,134 @@
+"""Who goes first when Telegram's rate is the limit."""
+
+import asyncio
+
+import pytest
+
+from bot.chat.outgoing import Address, Notice, Span
+from bot.playground.server import ApiError
+from bot.telegram import delivery, pacing
+from bot.telegram.pacing import SendQueue
+from storage import outbox
+from storage.outbox import Priority
+
+CROWD = 1000  # the first one's id
+
+
+async def send_bulk(world, chat_ids, text="Sale"):
+    async with world.app.database.transaction() as tx:
+        for chat_id in chat_ids:
+            world.telegram.person(chat_id, started=True)
+            await world.app.services.outbox.send(tx, Address(chat_id), Notice([Span(text)], is_bulk=True))
+
+
+def hold_the_crowds_messages(world):
+    held, is_open = [], asyncio.Event()
+
+    async def hold(method, params, proceed):
+        if method == "sendMessage" and params["chat_id"] >= CROWD:
+            held.append(params["chat_id"])
+            await is_open.wait()
+        return await proceed()
+
+    world.telegram.intercept = hold
+    return held, is_open
+
+
+async def order_of_turns(priorities):
+    """Chat 0 uses up the burst, so that all the others have to queue."""
+    queue, order = SendQueue(), []
+
+    async def send(chat_id):
+        await queue.wait(chat_id, 1000)
+        order.append(priorities[chat_id - 1])
+        queue.forget(chat_id)
+
+    for chat_id, priority in enumerate(priorities, 1):
+        queue.set_priority(chat_id, priority)
+    queue._bucket.count(8)
+    await asyncio.gather(*(send(chat_id) for chat_id in range(1, len(priorities) + 1)))
+    return order
+
+
+async def test_receipts_go_before_answers_and_answers_before_bulk():
+    arrivals = [Priority.BULK, Priority.ANSWER, Priority.RECEIPT] * 3
+    assert await order_of_turns(arrivals) == sorted(arrivals)
+
+
+async def test_steady_chat_leaves_bulk_a_tenth_of_the_sends():
+    order = await order_of_turns([Priority.ANSWER] * 30 + [Priority.BULK] * 3)
+    assert [place for place, one in enumerate(order, 1) if one is Priority.BULK] == [10, 20, 30]
+
+
+@pytest.mark.parametrize("place", [20, 99], ids=["about to be sent", "far back"])
+async def test_an_answer_passes_other_chats_bulk_and_follows_its_own(world, place):
+    held, is_open = hold_the_crowds_messages(world)
+    await world.start()
+    crowd = list(range(CROWD, CROWD + 99))
+    await send_bulk(world, [*crowd[:place], world.clerk.id, *crowd[place:]])
+    await world.until(lambda: len(held) >= 8)
+    world.clerk.send("Hello")
+    await world.told(world.clerk, "Heard: Hello")
+    assert [one.text[:4] for one in world.clerk.messages] == ["Sale", "Hear"]
+    assert len(held) == 8, "a kill now would repeat these, and no more"
+    assert sum("_drain" in repr(task) for task in asyncio.all_tasks()) <= outbox.BULK_CHATS + 1
+    assert await outbox.bulk_waiting(world.app.database, 1000) == 99
+    assert await outbox.bulk_waiting(world.app.database, 10) == 10
+    is_open.set()
+    await world.quiet()
+    assert sorted(held) == crowd
+
+
+async def test_bulk_is_still_bulk_after_a_restart_and_nobody_is_told_twice(sqlite_world):
+    world, crowd = sqlite_world, list(range(CROWD, CROWD + 60))
+    await world.start("limits.sends_per_second = 2")
+    await send_bulk(world, crowd)
+    await world.until(lambda: world.telegram.person(CROWD).messages)
+    await world.stop()
+    held, is_open = hold_the_crowds_messages(world)
+    await world.start("")
+    await world.until(lambda: len(held) >= 8)
+    await world.ask(world.clerk, "Hello")
+    assert len(held) == 8
+    is_open.set()
+    await world.quiet()
+    assert all(len(world.telegram.person(one).messages) == 1 for one in crowd)
+
+
+async def test_one_chats_long_backlog_does_not_hold_up_the_other_bulk(sqlite_world):
+    world = sqlite_world
+    _, is_open = hold_the_crowds_messages(world)
+    await world.start()
+    await send_bulk(world, [*[CROWD] * 100, world.clerk.id])
+    await world.told(world.clerk, "Sale")
+    is_open.set()
+
+
+async def test_a_429_holds_back_all_bulk_and_no_answer(sqlite_world, monkeypatch):
+    world, refused = sqlite_world, []
+
+    async def flood_control(method, params, proceed):
+        if method == "sendMessage" and params["chat_id"] == CROWD:
+            refused.append(method)
+            raise ApiError(429, "Too Many Requests: retry after 60", retry_after=60)
+        return await proceed()
+
+    monkeypatch.setattr(pacing, "_LONGEST_BULK_PAUSE", 60)
+    monkeypatch.setattr("bot.app._LAST_SENDS_SECONDS", 0)
+    world.telegram.intercept = flood_control
+    await world.start()
+    await send_bulk(world, [CROWD])
+    await world.until(lambda: refused)
+    await world.ask(world.clerk, "Hello")
+    await send_bulk(world, [CROWD + 1])
+    await world.ask(world.clerk, "Hello again")
+    assert not world.telegram.person(CROWD + 1).messages
+
+
+async def test_a_quick_write_goes_from_its_card_straight_to_its_receipt(sqlite_world, monkeypatch):
+    world = sqlite_world
+    monkeypatch.setattr(delivery, "_QUICK_WRITE_SECONDS", 60)
+    await world.start()
+    await world.decide(world.clerk, await world.card(world.clerk))
+    (edit,) = [call for call in world.telegram.calls if call.method == "editMessageText"]
+    assert "Done" in edit.params["text"]
