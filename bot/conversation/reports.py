@@ -166,4 +166,5 @@ def answer(
         credits=tuple(dict.fromkeys((one.credit[0], one.credit[1]) for one in sources if one.credit)),
         replaces=None if snapshot.address.is_private else snapshot.live_key,
         cut_note=words(cut_note, total="{total}"),
+        is_bulk=bool(snapshot.turn and snapshot.turn.is_scheduled) and all(one.is_read for one in sources),
     )

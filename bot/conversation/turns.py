@@ -61,6 +61,7 @@ async def start_turn(
     if read:
         await context.append(chat, read)
     messages = [item.read(QueuedMessage) for item in batch.starters if item.kind == Kind.MESSAGE]
+    chat.turn.is_scheduled = bool(messages) and all(one.schedule for one in messages)
     await _append_messages(chat, chat.turn, messages)
 
 

@@ -57,6 +57,7 @@ class Turn:
     context_tokens: int | None = None  # lowered when the provider says that the history is too long
     ends_quietly: bool = False  # set by a tool after which the model must say nothing
     has_checked_account: bool = False
+    is_scheduled: bool = False  # nobody is waiting for its answer
     sent_back: list[str] = field(default_factory=list)  # the tools, and the answer, that have had their second chance
     look_ups: list[ToolCall] = field(default_factory=list)  # reads that the program makes once the open reply is closed
 

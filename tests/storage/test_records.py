@@ -35,7 +35,8 @@ RECORDS = {
     Progress: "runs? left? is_restored?",
     StepRun: "step item is_undo tool label is_write undone_with? state? values? result? error? reserved? started_at?"
     " resumes?",
-    Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account? sent_back? look_ups?",
+    Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account? is_scheduled?"
+    " sent_back? look_ups?",
     Slot: "content? is_error? needs? is_write? audiences? doubts? hold? card?",
     Hold: "token addresses is_allowed?",
     Source: "title outcome heading? raw_result? credit? audiences? is_partial? is_read?",
