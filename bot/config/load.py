@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 from dotenv.parser import parse_stream
 
 from bot.config.context import context_mistakes
+from bot.config.greeting import starter_mistakes
 from bot.config.handoff import handoff_mistakes
 from bot.config.identity import identity_mistakes
 from bot.config.schedules import schedule_mistakes
@@ -88,6 +89,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
             *schedule_mistakes(settings, toolbox),
             *handoff_mistakes(settings),
             *context_mistakes(settings, toolbox),
+            *starter_mistakes(settings.bot.starters, toolbox, complete=not settings.mcp_servers),
         ]
     if found or not settings or not toolbox:
         # A key whose variable is unset gets no second mistake, and nor do the tools that use its connection.

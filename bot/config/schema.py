@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
 from bot.config.fields import Currency, GroupId, ZoneName
+from bot.config.greeting import MOST_STARTERS, Starter
 from bot.config.handoff import HandoffSettings, why_handoff_stops
 from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
@@ -12,6 +13,7 @@ from bot.models.settings import ModelSettings, VoiceSettings
 from tools.mistakes import Mistake, Strict
 from tools.rules import Expression
 from tools.settings import EVERYONE
+from tools.wording import Wording
 
 ADMIN = "admin"
 
@@ -30,6 +32,8 @@ class BotSettings(Strict):
     timezone: ZoneName = "UTC"
     currency: Currency | None = None
     database: str = Field(default="nodbot.db", min_length=1)
+    greeting: Wording | None = None
+    starters: list[Starter] = Field(default=[], max_length=MOST_STARTERS)
     context: list[str] = []  # reads that the program makes for the model
     context_seconds: NonNegativeFloat = 300  # how long their results count as fresh
 

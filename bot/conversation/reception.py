@@ -42,7 +42,7 @@ async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
     if isinstance(event, Tap):
         return await _receive_tap(chat, event)
     if not person.user.blocked and await edits.is_new_or_changed(chat, event):
-        await _receive_message(chat, event)
+        await receive_message(chat, event)
     return ""
 
 
@@ -55,7 +55,7 @@ async def _receive_tap(chat: LockedConversation, tap: Tap) -> str:
     return await chat.services.features.taps[type(button).__name__].run(chat, tap, button)
 
 
-async def _receive_message(chat: LockedConversation, message: IncomingMessage) -> None:
+async def receive_message(chat: LockedConversation, message: IncomingMessage) -> None:
     if message.author.is_anonymous or message.command or not chat.config.admits(chat.person):
         if await _sends_too_many_commands(chat, message):
             return

@@ -6,6 +6,7 @@ from bot.features import (
     card_taps,
     console_login,
     editing,
+    greeting,
     held_reads,
     identity,
     privacy,
@@ -21,6 +22,7 @@ from bot.runtime.feature import Features
 
 _MODULES = (
     basics,
+    greeting,
     stopping,
     attachments,
     uploads,

@@ -4,14 +4,11 @@ from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import Notice, Span
 from bot.confirmations import endings
 from bot.conversation.commands import commands_of, tell_stranger, update_menu
-from bot.features import account_links, staff
+from bot.features import account_links, greeting, staff
 from bot.locales.words import phrase
 from bot.runtime.feature import Command, Feature
 from bot.runtime.transactions import LockedConversation
 from storage import conversations, inbox
-from tools.settings import Effect
-
-_MOST_TOOLS_LISTED = 20
 
 
 async def _start(chat: LockedConversation, message: IncomingMessage) -> None:
@@ -24,30 +21,15 @@ async def _start(chat: LockedConversation, message: IncomingMessage) -> None:
     else:
         if chat.person.is_admin:  # Telegram takes a chat's own menu only once the chat exists
             await update_menu(chat.services, chat.tx, chat.person)
-        await chat.send(Notice([Span(chat.words("Hello! Ask me in your own words.")), *_abilities(chat)]))
+        await greeting.greet(chat)
 
 
 async def _help(chat: LockedConversation, _message: IncomingMessage) -> None:
     words = chat.words
     commands = [one for one in commands_of(chat.services, chat.person) if one.in_groups or chat.address.is_private]
     listing = "\n".join(f"/{command.name} — {words(command.description)}" for command in commands)
-    await chat.send(Notice([Span(words("Ask me in your own words.")), *_abilities(chat), Span(f"\n\n{listing}")]))
-
-
-def _abilities(chat: LockedConversation) -> list[Span]:
-    tools = chat.tool_set.tools.values()
-    headings = {
-        False: chat.words("I do these by myself:"),
-        True: chat.words("These happen only after you tap Confirm:"),
-    }
-    spans = []
-    for needs_tap, heading in headings.items():
-        if titles := [
-            f"\n• {chat.words.known(tool.title)}" for tool in tools if (tool.effect is Effect.WRITE) == needs_tap
-        ]:
-            more = "\n• …" * (len(titles) > _MOST_TOOLS_LISTED)
-            spans += [Span(f"\n\n{heading}", "bold"), Span("".join(titles[:_MOST_TOOLS_LISTED]) + more, "quoted")]
-    return spans
+    abilities = greeting.abilities(chat, with_builtin=True)
+    await chat.send(Notice([Span(words("Ask me in your own words.")), *abilities, Span(f"\n\n{listing}")]))
 
 
 async def _new(chat: LockedConversation, _message: IncomingMessage) -> None:
