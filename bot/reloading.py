@@ -119,6 +119,6 @@ def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:
     for table in ("webhook", "console", "monitoring"):
         if getattr(old.settings, table) != getattr(new.settings, table):
             yield Mistake(table, fix)
-    for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", *network.VARIABLES):
+    for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", "TELEGRAM_API_DIR", *network.VARIABLES):
         if old.environment.get(name) != new.environment.get(name):
             yield Mistake(name, fix)

@@ -5,13 +5,14 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import asyncpg
 
 from storage.clock import Clock, system_clock
 from storage.database import Listeners, Row, StorageError
+from storage.postgres_connections import connect
 
 _CHANNEL = "nodbot"
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z_]\w*)")
@@ -88,7 +89,7 @@ class Postgres:
         session = _SESSION | {"application_name": f"nodbot {secrets.token_hex(8)}"}
         try:
             pool = await asyncpg.create_pool(
-                url, min_size=1, max_size=12, timeout=5, server_settings=session, reset=_keep_session
+                url, min_size=1, max_size=12, connect=partial(connect, settings=session), reset=_keep_session
             )
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise StorageError(str(error) or type(error).__name__) from error
@@ -134,8 +135,8 @@ class Postgres:
 
     async def _listen(self) -> None:
         while True:
-            with suppress(asyncpg.PostgresError, *_TRANSIENT):
-                connection = await asyncpg.connect(self._url, timeout=5)
+            with suppress(StorageError, asyncpg.PostgresError, *_TRANSIENT):
+                connection = await connect(self._url)
                 try:
                     await connection.add_listener(_CHANNEL, self._on_signal)
                     while True:

@@ -124,7 +124,10 @@ def read_variables(config_path: Path, *, strict: bool = True) -> dict[str, str]:
     for binding in bindings:
         if strict and (binding.error or (binding.key and binding.value is None)):
             raise mistake("", f"{path.name}, line {binding.original.line}, cannot be read; write it as NAME=value.")
-    for name in saved.keys() & CERTIFICATE_VARIABLES:  # relative to the config, as every other path is
+    for name in saved.keys() & {
+        *CERTIFICATE_VARIABLES,
+        "TELEGRAM_API_DIR",
+    }:  # relative to the config, as every other path is
         saved[name] = str(path.parent.absolute() / Path(saved[name]).expanduser())
     return saved | {name: value for name, value in os.environ.items() if value}
 

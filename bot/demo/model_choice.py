@@ -6,7 +6,8 @@ from pathlib import Path
 import aiohttp
 
 from bot.config.load import read_variables
-from bot.models.settings import DEFAULT_LOCAL_MODEL, address_problem
+from bot.models.address import address_problem
+from bot.models.settings import DEFAULT_LOCAL_MODEL
 from tools.mistakes import mistake
 from tools.network import VARIABLES, Network
 from tools.network.sessions import http_session

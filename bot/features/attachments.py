@@ -6,7 +6,6 @@ A file that a tool could take is also kept, and the model is told its handle. An
 import asyncio
 import base64
 import logging
-import mimetypes
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from bot.conversation import budgets
 from bot.conversation.reception import ATTACHMENT
 from bot.features import uploads
 from bot.locales.words import phrase
+from bot.models.audio import stated_format
 from bot.models.protocol import ModelError
 from bot.models.transcription import transcribe
 from bot.runtime.alerts import alert_admins
@@ -118,8 +118,11 @@ async def _as_message(chat: LockedConversation, read: _Read) -> QueuedMessage | 
 
 def _reader_for(attachment: Attachment) -> Callable[[ConversationSnapshot, Attachment, _Download], Awaitable[_Content]]:
     name, mime_type = attachment.name.lower(), attachment.mime_type
-    if attachment.kind in ("voice", "audio", "video_note"):
+    is_sound_file = attachment.kind == "document" and mime_type.startswith("audio/") and stated_format(mime_type)
+    if attachment.kind in ("voice", "audio", "video_note") or is_sound_file:
         return _listen
+    if attachment.kind == "rich_message":
+        return _without_media
     if attachment.kind == "photo" or (attachment.kind == "document" and mime_type in _PICTURES):
         return _look
     is_text = mime_type.startswith("text/") or name.endswith(_TEXT_ENDINGS)
@@ -164,18 +167,15 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment, downlo
         raise _Declined(cannot)
     if attachment.seconds > MAX_VOICE_SECONDS:
         raise _Declined(phrase("That recording is too long; the limit is {limit} minutes."), MAX_VOICE_SECONDS // 60)
-    # Providers tell the format by the name's ending, and know Telegram's .oga only as .ogg.
-    ending = {"voice": ".ogg", "video_note": ".mp4"}.get(attachment.kind) or mimetypes.guess_extension(
-        attachment.mime_type
-    )
-    name = f"speech{(ending or '.mp3').replace('.oga', '.ogg')}"
+    usual = {"voice": "ogg", "video_note": "mp4"}.get(attachment.kind, "mp3")
+    kind = stated_format(attachment.mime_type, attachment.name) or usual
     # Asked again, since many recordings can be queued before the first is charged.
     if quota := await budgets.spent_quota(snapshot, snapshot.services.database):
         raise _Declined(quota.sentence)
     audio = await download(MAX_BYTES)
     try:
         heard = await transcribe(
-            config.settings.voice, config.settings.model, config.environment, name, audio, attachment.seconds
+            config.settings.voice, config.settings.model, config.environment, kind, audio, attachment.seconds
         )
     except ModelError as error:
         log.error("a voice note could not be transcribed: %s", error)
@@ -183,6 +183,11 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment, downlo
     if not heard:
         raise _Declined(phrase("I heard no words in that. Please try again, or type it."))
     return _Content(heard=heard)
+
+
+async def _without_media(_snapshot: ConversationSnapshot, _attachment: Attachment, _download: _Download) -> _Content:
+    """A rich message's words are its text already."""
+    return _Content("[a message with pictures or files that you cannot see]")
 
 
 async def _look(snapshot: ConversationSnapshot, attachment: Attachment, download: _Download) -> _Content:

@@ -1,12 +1,12 @@
 """From the [model] table and the environment to a model. Nothing here touches the network or loads an SDK."""
 
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.models.adapter import Adapter
+from bot.models.address import Address, address_problem
 from bot.models.anthropic import AnthropicAdapter
 from bot.models.chat import ChatAdapter
 from bot.models.endpoint import Endpoint
@@ -15,7 +15,7 @@ from bot.models.local import LocalModel
 from bot.models.protocol import Model
 from bot.models.remote import RemoteModel
 from bot.models.responses import ResponsesAdapter
-from bot.models.settings import ModelSettings, address_problem
+from bot.models.settings import ModelSettings
 from tools.mistakes import mistake
 from tools.network import Network
 
@@ -65,21 +65,23 @@ class _Opener:
 
     def _remote(self, settings: ModelSettings, table: str) -> Model:
         vendor = _ANTHROPIC if settings.api == "anthropic" else _OPENAI
-        url = self._url(vendor, settings.base_url)
+        address = self._address(vendor, settings.base_url)
+        url = address.root
         key, key_source = self._key(vendor, url, settings, table)
-        api = settings.api or ("responses" if vendor.serves(url) else "chat")
+        is_responses = vendor.serves(url) or (address.api_version and address.method == "responses")
+        api = settings.api or ("responses" if is_responses else "chat")
         adapter = _ADAPTERS[api](settings, origin=f"{api} {url.partition('://')[2]} {settings.name}")
-        endpoint = Endpoint(url, key, Network.of(self.environment), anthropic=vendor is _ANTHROPIC)
+        endpoint = Endpoint(address, key, Network.of(self.environment), anthropic=vendor is _ANTHROPIC)
         return RemoteModel(
             settings, adapter, endpoint, table, key_source, self.hide, may_truncate=not vendor.serves(url)
         )
 
-    def _url(self, vendor: _Vendor, configured: str | None = None) -> str:
+    def _address(self, vendor: _Vendor, configured: str | None = None) -> Address:
         url = (configured or self.environment.get(vendor.url_variable, "")).strip() or vendor.url
         if problem := address_problem(url):
             raise mistake(vendor.url_variable, problem)
-        url = re.sub(r"/(chat/completions|responses|messages)$", "", url.rstrip("/"))  # often pasted whole
-        return url.removesuffix("/v1") if vendor is _ANTHROPIC else url
+        address = Address.of(url)
+        return replace(address, root=address.root.removesuffix("/v1")) if vendor is _ANTHROPIC else address
 
     def _key(self, vendor: _Vendor, url: str, settings: ModelSettings, table: str) -> tuple[str, str]:
         """The key, and where the operator sets it."""
@@ -96,5 +98,5 @@ class _Opener:
 
     def _owns_variable(self, vendor: _Vendor, url: str, *, first: bool) -> bool:
         """A fallback on another server must never be sent the first model's key."""
-        owner = self.key_owners.setdefault(vendor.key_variable, url if first else self._url(vendor))
+        owner = self.key_owners.setdefault(vendor.key_variable, url if first else self._address(vendor).root)
         return urlsplit(owner)[:2] == urlsplit(url)[:2]

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from bot.models.address import Address
 from bot.models.encoding import from_json
 from bot.models.errors import AttemptError, StreamTimeout, refusal
 from tools.network import Network, name_of
@@ -25,16 +26,16 @@ _KEEP_ALIVES = ("ping", "keepalive")
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str, network: Network, *, anthropic: bool = False) -> None:
-        self.url = url
-        self.host = urlsplit(url).netloc
+    def __init__(self, address: Address, key: str, network: Network, *, anthropic: bool = False) -> None:
+        self.address = address
+        self.host = urlsplit(address.root).netloc
         self.key = key
         self._network, self._anthropic = network, anthropic
 
     @cached_property
     def _connection(self) -> "_Connection":
         """Made on first use, since it loads an SDK."""
-        return _Connection(self.url, self.key, self._network, anthropic=self._anthropic)
+        return _Connection(self.address, self.key, self._network, anthropic=self._anthropic)
 
     async def stream(self, path: str, body: bytes, take: Callable[[list[Any]], bool], silence: float) -> None:
         """Passes events to `take`, which returns whether the reply has ended. Raises only AttemptError."""
@@ -78,12 +79,13 @@ class Endpoint:
 class _Connection:
     """Sends through the SDK's HTTP client. The SDK's own `post` would double the CPU of a request."""
 
-    def __init__(self, url: str, key: str, network: Network, *, anthropic: bool) -> None:
+    def __init__(self, address: Address, key: str, network: Network, *, anthropic: bool) -> None:
         import aiohttp
         import httpx2
         from socksio import SOCKSError
 
         sdk = importlib.import_module("anthropic" if anthropic else "openai")
+        url = address.root
         proxy = network.proxy_for(url)
         self.route = f" through {name_of(proxy)}" if proxy else ""
         # The client on aiohttp takes less CPU, but knows no SOCKS. To it 0 connections is no limit, and None is 100.
@@ -94,8 +96,9 @@ class _Connection:
             **network.httpx_options(url),
         )
         self._headers = _sdk_headers(sdk.Anthropic if anthropic else sdk.OpenAI, url, key)
+        self._headers.update(address.key_headers(key))
         self._extensions = {"timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS).as_dict()}
-        self._address = cache(lambda path: httpx2.URL(url + path))
+        self._address = cache(lambda path: httpx2.URL(address.url_of(path)))
         self._request = httpx2.Request
         self._may_reuse = False
         self.errors = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError, OSError, SOCKSError)

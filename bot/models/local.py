@@ -15,6 +15,7 @@ from subprocess import PIPE
 
 import orjson
 
+from bot.models.address import Address
 from bot.models.chat import ChatAdapter
 from bot.models.endpoint import Endpoint
 from bot.models.gguf_files import UnusableWeights, find_weights
@@ -83,7 +84,7 @@ class LocalModel:
         if not (self._model and self._process and self._process.returncode is None):
             await self.close()
             key = secrets.token_hex()  # any web page that the operator visits can reach a loopback port
-            endpoint = Endpoint(f"{await self._start(key)}/v1", key, Network())
+            endpoint = Endpoint(Address(f"{await self._start(key)}/v1"), key, Network())
             adapter = ChatAdapter(self._settings, origin=f"local {Path(self._settings.name).name}")
             self._model = RemoteModel(self._settings, adapter, endpoint, self._table, f"{self._table}.api", self._hide)
         return self._model

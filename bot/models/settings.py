@@ -1,11 +1,11 @@
 """The [model] table."""
 
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import orjson
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from bot.models.address import address_problem
 from bot.models.protocol import Usage
 from tools.mistakes import Strict
 
@@ -76,20 +76,6 @@ class ModelSettings(Strict):
         except TypeError as error:
             raise ValueError(f"cannot be sent as JSON ({error}); put the value in quotes.") from None
         return body
-
-
-def address_problem(url: str) -> str | None:
-    """The message never quotes the address, which may hold a secret."""
-    try:
-        parts = urlsplit(url.strip())
-        whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        whole = False
-    if not whole or not url.strip().isprintable() or " " in url.strip():
-        return 'is not a whole address; write it like "http://localhost:11434/v1".'
-    if parts.query or parts.fragment or "@" in parts.netloc:
-        return 'has a part with "?", "#" or "@"; remove it, and give any key as api_key.'
-    return None
 
 
 class VoiceSettings(Strict):

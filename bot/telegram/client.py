@@ -1,10 +1,12 @@
 """python-telegram-bot's Bot over one aiohttp session, taking and giving plain JSON."""
 
+import asyncio
+import logging
 import re
 import warnings
 from collections.abc import Mapping
 from typing import Any, cast
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import aiohttp
 import orjson
@@ -12,12 +14,20 @@ from telegram import Bot, InputFile
 from telegram.error import InvalidToken, NetworkError, TelegramError, TimedOut
 from telegram.request import BaseRequest, RequestData
 
+from bot.telegram.server_files import API_DIR, ServerFiles, read_first
 from tools.mistakes import mistake
-from tools.network import Network
+from tools.network import Network, is_loopback
 from tools.network.sessions import failure_reason, http_session
+
+log = logging.getLogger(__name__)
 
 TOKEN, API_URL = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL"
 _SECONDS = 20.0
+_DOWNLOAD_SECONDS = 60.0
+_OWN_SERVER_FIX = (
+    "A Bot API server of your own keeps files on its disk. Let the bot read that server's --dir, and name that folder "
+    f"in {API_DIR}."
+)
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 # The first is about the type of `retry_after`, and both types are handled. For the second, see `Client.call`.
@@ -96,6 +106,8 @@ class Client:
             raise mistake(API_URL, "must be the root of a Bot API server, such as http://127.0.0.1:8081.")
         warnings.filterwarnings("ignore", _IGNORED_WARNINGS)
         self._has_own_server = API_URL in environment
+        is_here = is_loopback(urlsplit(root).hostname or "")
+        self._server_files = ServerFiles(token, environment.get(API_DIR), is_here) if self._has_own_server else None
         self._transport = _Transport(Network.of(environment))
         self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", self._transport, self._transport)
 
@@ -106,15 +118,32 @@ class Client:
         return await self._bot.do_api_request(method, flat, read_timeout=seconds)
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
-        file = await self.call("getFile", {"file_id": file_id})
-        url, content = f"{self._bot.base_file_url}/{file.get('file_path')}", bytearray()
-        timeout, transport = aiohttp.ClientTimeout(total=60), self._transport
         try:
-            async with transport.session.get(url, timeout=timeout, raise_for_status=True) as got:
+            # A server of the operator's own fetches the whole file before it answers.
+            path = (await self.call("getFile", {"file_id": file_id}, _DOWNLOAD_SECONDS)).get("file_path", "")
+            content = await self._read_from_disk(path, most_bytes)
+            return await self._fetch(path, most_bytes) if content is None else content
+        except TelegramError as error:
+            log.warning("a file could not be downloaded: %s", error.message)
+            raise
+
+    async def _read_from_disk(self, path: str, most_bytes: int) -> bytes | None:
+        places = self._server_files.places(path) if self._server_files else []
+        try:
+            return await asyncio.to_thread(read_first, places, most_bytes) if places else None
+        except OSError as error:
+            raise NetworkError(f"{error.strerror}. {_OWN_SERVER_FIX}") from None
+
+    async def _fetch(self, path: str, most_bytes: int) -> bytes:
+        url, content = f"{self._bot.base_file_url}/{path}", bytearray()
+        timeout = aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS)
+        try:
+            async with self._transport.session.get(url, timeout=timeout, raise_for_status=True) as got:
                 while len(content) <= most_bytes and (chunk := await got.content.readany()):
                     content += chunk
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise NetworkError(type(error).__name__) from None
+            is_not_served = self._has_own_server and isinstance(error, aiohttp.ClientResponseError)
+            raise NetworkError(f"{_reason(error)}. {_OWN_SERVER_FIX}" if is_not_served else _reason(error)) from None
         return bytes(content)
 
     async def identify(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.chat.incoming import Attachment, Author, ChatMigrated, Contact, Incoming, IncomingMessage, Replied, Tap
 from bot.chat.outgoing import Address
+from bot.telegram.message_text import entities_of, has_media, quoted_text, text_of
 
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 _SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
@@ -69,13 +70,9 @@ def _event(update: Json, me: Me, now: float) -> Incoming | None:
     is_edit = "message" not in update
     if not message or "from" not in message or _CONTENT.isdisjoint(message):
         return None
-    if is_edit and not _text(message):  # a live location moving
+    if is_edit and not text_of(message):  # a live location moving
         return None
     return _message(message, me, now, is_edit=is_edit)
-
-
-def _text(message: Json) -> str:
-    return message.get("text") or message.get("caption") or ""
 
 
 def _mention(me: Me) -> re.Pattern[str]:
@@ -84,10 +81,9 @@ def _mention(me: Me) -> re.Pattern[str]:
 
 
 def _addresses(message: Json, incoming: IncomingMessage, me: Me) -> bool:
-    entities = message.get("entities") or message.get("caption_entities") or ()
     return bool(
-        _mention(me).search(_text(message))
-        or any(entity.get("user", {}).get("id") == me.id for entity in entities)
+        _mention(me).search(text_of(message))
+        or any(entity.get("user", {}).get("id") == me.id for entity in entities_of(message))
         or (incoming.replied and incoming.replied.is_bots)
     )
 
@@ -115,11 +111,12 @@ def _tap(query: Json) -> Tap:
 
 
 def _message(message: Json, me: Me, now: float, *, is_edit: bool) -> IncomingMessage | None:
-    address, text = _address(message), _text(message)
+    address, text = _address(message), text_of(message)
     replied = _replied(message, me)
-    more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * (len(text) > _NEAR_THE_LIMIT)
+    is_long = len(message.get("text", "")) > _NEAR_THE_LIMIT
+    more_within = _ALBUM_SECONDS if "media_group_id" in message else _PASTE_SECONDS * is_long
     # A forwarded or edited command is not the user's order to run it.
-    command = None if is_edit or "forward_origin" in message else _COMMAND.match(message.get("text", ""))
+    command = None if is_edit or "forward_origin" in message or "text" not in message else _COMMAND.match(text)
     if command:
         if command[2] and command[2].lower() != me.username.lower():
             return None
@@ -150,12 +147,12 @@ def _checksum(message: Json) -> int:
     """A file's `file_id` can differ from one update to the next; its `file_unique_id` cannot."""
     file: Any = next((message[kind] for kind in _ATTACHED if kind in message), {})
     unique_id = (file[-1] if isinstance(file, list) else file).get("file_unique_id", "")
-    return zlib.crc32(f"{unique_id}:{_text(message)}".encode(errors="replace"))
+    return zlib.crc32(f"{unique_id}:{text_of(message)}".encode(errors="replace"))
 
 
 def _replied(message: Json, me: Me) -> Replied | None:
     original = message.get("reply_to_message") or {}
-    text = message.get("quote", {}).get("text") or _text(original)
+    text = quoted_text(message["quote"], original) if "quote" in message else text_of(original)
     # In a topic, every message is a "reply" to the one that opened it.
     if "forum_topic_created" in original:
         original = {}
@@ -168,6 +165,8 @@ def _attachment(message: Json) -> Attachment | None:
     if not (kind := next((kind for kind in _ATTACHED if kind in message), None)):
         return None
     file = message[kind]
+    if kind == "rich_message" and text_of(message) and not has_media(file):
+        return None
     if kind == "photo":  # in rising sizes; models scale larger ones down anyway
         file = max(file[:1] + [size for size in file if size["width"] <= _PHOTO_PIXELS], key=lambda size: size["width"])
     file_id, name, mime_type = (file.get(key) or "" for key in ("file_id", "file_name", "mime_type"))
