@@ -1,10 +1,12 @@
 """Shows an answer while it is being made: drafts in a private chat, and one streaming message in a group.
 
+A draft holds only an answer's words: on some phones, nobody can send a message while one shows.
 The final message waits only for a draft that is being sent, which would otherwise appear below it.
 """
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,7 +18,6 @@ from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.chat.outgoing import Address
 from bot.telegram.client import Client
-from bot.telegram.command_links import unlink
 from bot.telegram.pacing import CallLog, RateLimit
 from bot.telegram.rendering import render_draft
 from bot.telegram.styled import Part
@@ -31,7 +32,7 @@ _REPEAT_SECONDS = 4  # Telegram shows an action for five
 _DRAFT_SECONDS, _EDIT_SECONDS = 1, 4  # between two changes
 # Telegram allows 20 in 5 s and 40 in 30 s, drafts and actions together. Only an answer's first words use it all.
 _FULL_RATE, _REDUCED_RATE = [(20, 5.5), (40, 31)], [(15, 5.5), (30, 31)]
-_CALLS_PER_SECOND = 100  # in all chats together: in a rush, the time is better spent on the answers themselves
+_CALLS_PER_SECOND = 100  # in all chats together, where the rate of sending is lifted
 
 
 class ActivitySender:
@@ -42,6 +43,7 @@ class ActivitySender:
         self._calls_by_chat: LRUCache[int, CallLog] = LRUCache(10_000)
         self._drafts_under_way: dict[asyncio.Task[bool], int] = {}  # with their chats
         self.has_drafts = True
+        self.spare_rate: Callable[[], float] = lambda: math.inf  # the calls a second that messages leave over
         self._second = self._count = 0
 
     def has_room(self) -> bool:
@@ -49,7 +51,7 @@ class ActivitySender:
         if (second := int(time.monotonic())) != self._second:
             self._second, self._count = second, 0
         self._count += 1
-        return self._count <= _CALLS_PER_SECOND
+        return self._count <= min(self.spare_rate(), _CALLS_PER_SECOND)
 
     async def send(
         self, method: str, to: Address, parameters: dict[str, Any], rate_limit: RateLimit = _REDUCED_RATE
@@ -96,7 +98,7 @@ class ChatActivity:
     hide: Callable[[str], str]
 
     def __post_init__(self) -> None:
-        self._status = self._markdown = ""
+        self._markdown = ""
         self._mask: Callable[[str], Awaitable[str]] | None = None
         self._has_shown_words = False
         self._changed = asyncio.Event()
@@ -112,12 +114,14 @@ class ChatActivity:
             self._task.cancel()
 
     def status(self, text: str) -> None:
-        self._status, self._markdown = text, ""
-        self._changed.set()
+        if self._markdown:  # words that are not on their way yet stay unsent
+            self.__exit__()
+            self._markdown = ""
+            self.__enter__()
 
     def stream(self, markdown: str, mask: Callable[[str], Awaitable[str]] | None = None) -> None:
         self._mask = mask
-        if not self._markdown:  # the first words do not wait out the pause after a status
+        if not self._markdown:  # the first words do not wait out the pause after "typing…"
             self.__exit__()
             self._timer = asyncio.get_running_loop().call_later(_FIRST_WORDS_SECONDS, self._start)
         self._markdown = markdown
@@ -134,11 +138,8 @@ class ChatActivity:
         typing_until = 0.0
         while True:
             self._changed.clear()
-            text = self.hide(self._markdown or self._status)
-            if self._markdown and self._mask:
-                text = await self._mask(text)
-            part = render_draft(text) if self._markdown else unlink(Part(text, []))
-            shows_words = bool(part.text) and await self._show(part) and bool(self._markdown)
+            part = await self._words()
+            shows_words = bool(part.text) and await self._show(part)
             self._has_shown_words |= shows_words
             if not shows_words and time.monotonic() >= typing_until:
                 typing_until = time.monotonic() + _REPEAT_SECONDS
@@ -151,15 +152,20 @@ class ChatActivity:
             while not self.sender.has_room():
                 await asyncio.sleep(_DRAFT_SECONDS)
 
+    async def _words(self) -> Part:
+        if not self._markdown:
+            return Part("", [])
+        text = self.hide(self._markdown)
+        return render_draft(await self._mask(text) if self._mask else text)
+
     async def _show(self, part: Part) -> bool:
         if self.to.is_private:
             draft = {"draft_id": self.draft_id, "text": part.text, "entities": part.entities or None, "can_stop": True}
-            rate_limit = _FULL_RATE if self._markdown and not self._has_shown_words else _REDUCED_RATE
+            rate_limit = _REDUCED_RATE if self._has_shown_words else _FULL_RATE
             return self.sender.has_drafts and await self.sender.send("sendMessageDraft", self.to, draft, rate_limit)
-        if self._markdown:
-            with suppress(StorageError):
-                await self.stream_to_group(part)
-        return bool(self._markdown)
+        with suppress(StorageError):
+            await self.stream_to_group(part)
+        return True
 
 
 def _log_failure(task: asyncio.Task[None]) -> None:

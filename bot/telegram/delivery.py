@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from contextlib import suppress
 
@@ -45,12 +46,18 @@ class Delivery:
         self._refilling: asyncio.Task[None] | None = None
         self._may_have_more_bulk = False
         self._stopping = False
+        activity.spare_rate = self._spare_rate
         services.database.listeners.add(outbox.WORK, self.wake)
         services.database.listeners.add(outbox.BULK_WORK, lambda _: self._wake_bulk())
 
     @property
     def _is_sending(self) -> bool:
         return self._services.lease.leads and not self._stopping
+
+    def _spare_rate(self) -> float:
+        """No draft or "typing…" is sent while an answer waits for its turn."""
+        rate = self._services.config.limits.sends_per_second or math.inf
+        return rate if self._pacer.queue.has_only_bulk() else 0
 
     def wake(self, chat_id: int) -> None:
         if self._is_sending:

@@ -147,13 +147,13 @@ async def test_a_long_result_is_cut_and_says_so(sqlite_world):
     assert "of 20000 characters of status" in world.last_results[0]
 
 
-async def test_a_slow_read_shows_a_status_and_ends_at_its_time_limit(sqlite_world):
+async def test_a_slow_read_shows_typing_but_no_draft_and_ends_at_its_time_limit(sqlite_world):
     world = sqlite_world
     world.shop.on_read = lambda request: asyncio.sleep(30)
     await world.start("tools.get_order.timeout_seconds = 1.5")
     await world.lookup(world.clerk, "get_order", order_id="A1")
     assert "typing" in world.clerk.actions
-    assert any("Get order" in draft.text for draft in world.clerk.drafts)
+    assert not any("Get order" in draft.text for draft in world.clerk.drafts)
     assert "error" in world.last_results[0]
 
 

@@ -5,11 +5,14 @@ import asyncio
 import pytest
 
 from bot.chat.outgoing import Address, Notice, Span
+from bot.features.schedule import prompts
+from bot.features.schedule.reminders import fire_due
 from bot.playground.server import ApiError
-from bot.telegram import delivery, pacing
+from bot.telegram import activity, delivery, pacing
 from bot.telegram.pacing import SendQueue
-from storage import outbox
+from storage import outbox, reminders
 from storage.outbox import Priority
+from tests.support.due import make_due
 
 CROWD = 1000  # the first one's id
 
@@ -132,3 +135,81 @@ async def test_a_quick_write_goes_from_its_card_straight_to_its_receipt(sqlite_w
     await world.decide(world.clerk, await world.card(world.clerk))
     (edit,) = [call for call in world.telegram.calls if call.method == "editMessageText"]
     assert "Done" in edit.params["text"]
+
+
+async def test_a_slow_write_says_that_it_is_working(sqlite_world, monkeypatch):
+    world, has_ended = sqlite_world, asyncio.Event()
+
+    async def slow(_request):
+        await has_ended.wait()
+
+    monkeypatch.setattr(delivery, "_QUICK_WRITE_SECONDS", 0.01)
+    world.shop.on_write = slow
+    await world.start()
+    card = await world.card(world.clerk)
+    world.clerk.tap(card, "Confirm")
+    await world.until(lambda: "Working on it" in card.text and not card.buttons)
+    has_ended.set()
+    await world.until(lambda: "Done" in card.text)
+
+
+async def test_in_a_rush_nothing_is_spent_on_drafts_typing_or_progress_and_receipts_go_first(sqlite_world, monkeypatch):
+    world, has_ended, is_jammed = sqlite_world, asyncio.Event(), False
+
+    async def slow(_request):
+        await has_ended.wait()
+
+    monkeypatch.setattr(delivery, "_QUICK_WRITE_SECONDS", 0)
+    monkeypatch.setattr(activity, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(activity, "_FIRST_WORDS_SECONDS", 0)
+    # In a jam, only the rate for all chats makes anyone wait.
+    monkeypatch.setattr(pacing.LeakyBucket, "delay", lambda _self, rate, _burst: 0.01 if is_jammed and rate else 0)
+    world.shop.on_write = slow
+    await world.start("limits.sends_per_second = 30")
+    card = await world.card(world.clerk)
+    await world.quiet()
+    is_jammed = True
+    world.customer.send("Hello")
+    await world.until(lambda: world.rows("SELECT 1 FROM outbox"))
+    await world.clerk.tap(card, "Confirm").answered()
+    before, world.model.pause = len(world.telegram.calls), 0.005
+    world.other_customer.send("Hello there, how are you?")
+    await world.until(lambda: world.rows("SELECT 1 FROM outbox WHERE chat_id = 2"))
+    has_ended.set()
+    await world.until(lambda: world.rows("SELECT 1 FROM outbox WHERE chat_id = 200 AND body LIKE '%Heard%'"))
+    is_jammed = False
+    await world.quiet()
+    calls = [
+        (call.method, call.params["chat_id"]) for call in world.telegram.calls[before:] if "chat_id" in call.params
+    ]
+    assert calls[0] == ("editMessageText", world.clerk.id)
+    assert sorted(calls[1:]) == [("sendMessage", 1), ("sendMessage", 2), ("sendMessage", world.clerk.id)]
+
+
+@pytest.mark.parametrize(("due", "bulk"), [(1, 0), (8, 8)])
+async def test_reminders_are_bulk_when_many_fall_due_together(sqlite_world, due, bulk):
+    world = sqlite_world
+    held, is_open = hold_the_crowds_messages(world)
+    await world.start("reminders = {}")
+    async with world.app.database.transaction() as tx:
+        for user_id in range(CROWD, CROWD + due):
+            await reminders.add(tx, world.telegram.person(user_id, started=True).id, "Tea", None, world.now())
+    await fire_due(world.app.services)
+    await world.until(lambda: len(held) == due)
+    assert await outbox.bulk_waiting(world.app.database, 100) == bulk
+    is_open.set()
+
+
+async def test_the_answer_to_a_scheduled_prompt_is_bulk(sqlite_world):
+    world = sqlite_world
+    held, is_open = hold_the_crowds_messages(world)
+    world.telegram.person(CROWD, started=True)
+    await world.start(
+        f'roles.owner = [{CROWD}]\nschedules.stock = {{ cron = "0 0 1 1 *", prompt = "Hi", chat = {CROWD} }}'
+    )
+    await prompts.fire_due(world.app.services)
+    await make_due(world, "schedules")
+    await prompts.fire_due(world.app.services)
+    await world.until(lambda: held)
+    assert await outbox.bulk_waiting(world.app.database, 100) == 1
+    is_open.set()
