@@ -174,10 +174,12 @@ async def _postgres(url: str) -> AsyncIterator[Any]:
     """A connection of its own, without the time limits of the bot's pool."""
     try:
         import asyncpg
+
+        from storage.postgres_connections import connect
     except ModuleNotFoundError:
         raise StorageError(NO_DRIVER) from None
     try:
-        server = await asyncpg.connect(url, timeout=5)
+        server = await connect(url)
         try:
             yield server
         finally:
