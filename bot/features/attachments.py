@@ -25,6 +25,7 @@ from bot.runtime.alerts import alert_admins
 from bot.runtime.feature import Feature, Task
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
+from tools import pdf
 from tools.programs import own_program
 
 log = logging.getLogger(__name__)
@@ -229,6 +230,10 @@ async def _pdf_text(content: bytes) -> str:
         finally:
             if reader.returncode is None:
                 reader.kill()
+    if reader.returncode == pdf.EXIT_TOO_LONG:
+        raise _Declined(phrase("That PDF is too long; the limit is {limit} pages."), pdf.FILTER_PAGES)
+    if reader.returncode == pdf.EXIT_LOCKED:
+        raise _Declined(phrase("That PDF needs a password. Please send a copy without one."))
     return text.decode()
 
 

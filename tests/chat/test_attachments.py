@@ -151,3 +151,10 @@ async def test_a_tool_can_return_a_file_or_a_picture(sqlite_world):
     assert (document.name, document.content) == ("credit-A1.pdf", b"%PDF secret-bytes")
     assert "secret-bytes" not in str(world.model.requests)
     assert not (await world.lookup(world.customer, "get_order", order_id="B2")).file  # `require` still decides
+
+
+@pytest.mark.parametrize(("pages", "password", "words"), [(201, None, "limit is 200 pages"), (1, "p", "password")])
+async def test_a_pdf_that_is_not_read_is_told_why(sqlite_world, pages, password, words):
+    await sqlite_world.start()
+    (answer,) = await send(sqlite_world, "document", pdf(*["Tea"] * pages, password=password), name="list.pdf")
+    assert words in answer
