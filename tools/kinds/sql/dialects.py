@@ -223,4 +223,17 @@ def dialect_of(database: str, context: ToolContext, key: str) -> Dialect:
     dialect, name, driver, extra = _SERVERS[backend]
     if not find_spec(driver):
         raise mistake(key, f'needs the {driver} driver; in a clone of nodbot, run: pip install ".[{extra}]"')
-    return dialect(url.set(drivername=f"{name}+{driver}"))
+    url = url.set(drivername=f"{name}+{driver}")
+    return dialect(_for_libpq(url) if dialect is PostgreSQL else url)
+
+
+def _for_libpq(url: URL) -> URL:
+    """Hosting providers add parameters for other clients to their URLs, which libpq would refuse."""
+    query = dict(url.query)
+    for name in ("pgbouncer", "connection_limit", "pool_timeout", "supa"):
+        query.pop(name, None)
+    if (schema := query.pop("schema", "public")) != "public":
+        query["options"] = f'{query.get("options", "")} -c search_path="{schema}"'.strip()
+    if tls := query.pop("ssl", None):
+        query.setdefault("sslmode", "disable" if tls in ("false", "disable") else "require")
+    return url.set(query=query)
