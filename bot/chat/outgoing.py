@@ -143,7 +143,8 @@ class Undownloadable(Exception):
 class Activity(Protocol):
     """Shows that the bot is busy. Nothing here is stored, or certain to arrive."""
 
-    def status(self, text: str) -> None: ...
+    def end_stream(self) -> None:
+        """Only "typing…" is shown from here on."""
 
     def stream(self, markdown: str, mask: Callable[[str], Awaitable[str]] | None = None) -> None:
         """All of the answer so far. It passes through `mask` whenever it is really shown."""

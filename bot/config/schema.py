@@ -29,6 +29,7 @@ class BotSettings(Strict):
     public: bool = False
     groups: list[GroupId] = []
     writes: Literal["confirm", "off"] = "confirm"
+    drafts: bool = True  # whether an answer is shown while it is being written
     timezone: ZoneName = "UTC"
     currency: Currency | None = None
     database: str = Field(default="nodbot.db", min_length=1)

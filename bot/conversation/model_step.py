@@ -69,7 +69,7 @@ async def call(snapshot: ConversationSnapshot, step: CallModel, windows: Windows
         may_be_silent = silence.is_allowed(history)
 
         def stream(text: str) -> None:
-            if not (may_be_silent and silence.is_kept(text)):
+            if config.settings.bot.drafts and not (may_be_silent and silence.is_kept(text)):
                 activity.stream(text, mask)
 
         reply = await config.model.reply(

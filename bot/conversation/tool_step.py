@@ -20,7 +20,6 @@ from storage import audit, confirmations, conversations, history
 from storage.confirmation_records import Call, Confirmation, Proposal, State
 from storage.database import StorageError
 from tools.errors import Refused
-from tools.settings import Effect
 from tools.values import to_json
 
 MAX_CALLS_PER_REPLY = 64
@@ -40,9 +39,7 @@ async def run(snapshot: ConversationSnapshot, calls: dict[int, ToolCall], activi
     if not calls:
         return None
     gate = Gate.of(snapshot)
-    tools = [gate.tools[call.name] for call in calls.values() if call.name in gate.tools]
-    if titles := dict.fromkeys(snapshot.words.known(tool.title) for tool in tools if tool.effect is not Effect.WRITE):
-        activity.status(f"🔧 {' · '.join(titles)}…")
+    activity.end_stream()
     try:
         return Ran(gate, calls, await _submit_all(gate, calls))
     except asyncio.CancelledError:

@@ -113,7 +113,7 @@ class ChatActivity:
         if self._task:
             self._task.cancel()
 
-    def status(self, text: str) -> None:
+    def end_stream(self) -> None:
         if self._markdown:  # words that are not on their way yet stay unsent
             self.__exit__()
             self._markdown = ""

@@ -126,3 +126,14 @@ async def test_stop_never_ends_a_running_write(world):
     assert ("Done" in card.text, len(world.model.requests)) == (True, 1)
     await world.ask(world.clerk, "So?")
     assert '"status":"done"' in world.last_results[0]
+
+
+@pytest.mark.parametrize("private", [True, False])
+async def test_with_drafts_off_an_answer_shows_only_once_it_is_whole(sqlite_world, private):
+    world = sqlite_world
+    world.model.pause = 0.005
+    await world.start("bot.drafts = false")
+    person = world.clerk if private else in_group(world)
+    world.model.will_say(WORDS)
+    answer = await world.ask(person, "@nod_playground_bot talk")
+    assert (answer.text.startswith(WORDS), answer.edits, person.drafts) == (True, [], [])
