@@ -1,7 +1,7 @@
 """What the SQL modules need of a database. Statements take `:name` parameters, and both engines accept them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from contextvars import Context
 from typing import Any, Protocol
@@ -13,6 +13,12 @@ Row = Any  # indexed by column name or position
 
 class StorageError(Exception):
     """The database cannot be used just now: locked, full or unreachable. Trying again later is right."""
+
+
+def listed(values: Iterable[object]) -> tuple[str, dict[str, Any]]:
+    """For IN (…): what goes between the brackets, and its parameters."""
+    parameters = {f"value{index}": value for index, value in enumerate(values)}
+    return ", ".join(f":{name}" for name in parameters) or "NULL", parameters
 
 
 class Queries(Protocol):

@@ -14,6 +14,7 @@ class Key(StrEnum):
     FORGET = "forget"  # the question of /forget is open
     LINK = "link"  # an account link was used
     CONTEXT = "context"  # a conversation's context is fresh
+    ACCOUNTS = "accounts"  # the shop was asked again about people who had no account
     CALL = "call"  # never read: its row is the lock on identical writes
 
 

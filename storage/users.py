@@ -1,12 +1,13 @@
 """What is known about each Telegram user."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
-from storage.database import Queries, Row, Transaction
+from storage.database import Queries, Row, Transaction, listed
 from storage.json_text import dump, load
 
-_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone, account_found_at"
+_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone, account_found_at, phone_moved"
 Detail = Literal["phone", "email", "account", "timezone"]
 
 
@@ -23,6 +24,7 @@ class User:
     timezone: str | None = None
     # When a lookup last found the account; None for one that came by a signed link.
     account_found_at: float | None = field(default=None, compare=False)
+    phone_moved: bool = field(default=False, compare=False)  # another Telegram account has proved the number since
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,9 @@ class Lookup:
 
 
 def _user(row: Row) -> User:
-    return User(row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), *row[5:])
+    return User(
+        row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), row[5], row[6], row[7], row[8], row[9], bool(row[10])
+    )
 
 
 async def get(db: Queries, user_id: int) -> User:
@@ -70,6 +74,38 @@ async def with_granted_roles(db: Queries) -> list[User]:
     return [_user(row) for row in await db.all(f"SELECT {_COLUMNS} FROM users WHERE roles <> '[]' ORDER BY id")]
 
 
+async def having(
+    db: Queries, column: Literal["id", "phone", "email", "account"], values: Collection[object]
+) -> list[User]:
+    names, parameters = listed(values)
+    rows = await db.all(f"SELECT {_COLUMNS} FROM users WHERE {column} IN ({names}) ORDER BY id", **parameters)
+    return [_user(row) for row in rows]
+
+
+async def to_look_up(
+    db: Queries, by: Literal["phone", "email"], which: Literal["new", "without", "with"], before: float, limit: int
+) -> list[User]:
+    """Those never looked up, or those last found without or with an account before this time. The oldest first."""
+    without = "account IS NULL AND COALESCE(phone, email) IS NOT NULL"
+    chosen = {
+        "new": f"{without} AND account_found_at IS NULL",
+        "without": f"{without} AND account_found_at < :before",
+        "with": "account IS NOT NULL AND account_found_at < :before",
+    }[which]
+    own = "phone IS NOT NULL AND phone_moved = 0" if by == "phone" else "email IS NOT NULL"
+    rows = await db.all(
+        f"SELECT {_COLUMNS} FROM users WHERE {chosen} AND {own} AND blocked = 0 ORDER BY account_found_at LIMIT :limit",
+        limit=limit,
+        **({} if which == "new" else {"before": float(before)}),
+    )
+    return [_user(row) for row in rows]
+
+
+async def note_failed_lookup(tx: Transaction, user_id: int) -> None:
+    """Someone without an account is then the first to be looked up again."""
+    await tx.run("UPDATE users SET account_found_at = 0 WHERE id = :id AND account IS NULL", id=user_id)
+
+
 async def _set(tx: Transaction, user_id: int, column: str, value: object) -> None:
     await tx.run(
         f"INSERT INTO users (id, {column}) VALUES (:id, :value) ON CONFLICT (id) DO UPDATE SET {column} = :value",
@@ -83,6 +119,9 @@ async def set_detail(tx: Transaction, user_id: int, detail: Detail, value: str |
     await _set(tx, user_id, detail, value)
     if detail == "account":
         await _set(tx, user_id, "account_found_at", None)
+    elif detail == "phone" and value:
+        moved = "UPDATE users SET phone_moved = CASE WHEN id = :id THEN 0 ELSE 1 END WHERE phone = :phone"
+        await tx.run(moved, id=user_id, phone=value)
 
 
 async def record_lookup(tx: Transaction, user_id: int, lookup: Lookup) -> None:

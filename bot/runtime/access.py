@@ -14,6 +14,7 @@ from storage.conversations import Conversation
 from storage.json_text import as_record, dump, load
 from tools.answers.large import SMALL_BYTES, size_of
 from tools.contract import Tool
+from tools.recipients import Recipient
 from tools.settings import EVERYONE
 
 ACCOUNT_SECONDS = 600  # how long a lookup of an account is trusted
@@ -65,6 +66,14 @@ def audience_of(config: ActiveConfig, tool: Tool, facts: Mapping[str, Any]) -> A
     user = facts["user"]
     identity = tuple((name, user[name]) for name in sorted(tool.identities - {"telegram_id"}) if user[name])
     return under(tool, Audience("", (), _role_sets(config, tool, facts), identity, tool.settings.show_results))
+
+
+def audience_of_message(to: Recipient) -> Audience:
+    """A message is its reader's for as long as what it was addressed to is theirs."""
+    identity = (to,) if to.by in ("phone", "email", "account") else ()
+    return Audience(
+        "", (EVERYONE,), ((to.value,),) if to.by == "role" else (), tuple((by, one) for by, one in identity)
+    )
 
 
 def under(tool: Tool, audience: Audience) -> Audience:
@@ -159,8 +168,10 @@ class Viewer:
             return False
         roles, tool = self.person.roles, self._tool_of(audience)
         had_the_roles = not audience.role_sets or any(map(roles.issuperset, audience.role_sets))
-        if not tool:  # it may have been given to others under a new name
-            return EVERYONE in (audience.offered_to or ()) and not audience.role_sets
+        if not tool:  # it came from none, or it may have been given to others under a new name
+            return EVERYONE in (audience.offered_to or ()) and (
+                not audience.role_sets if audience.tool else had_the_roles
+            )
         if not (is_open_to(tool.settings.roles, roles) and (self.private or tool.in_groups)):
             return False
         if audience.rules == _digest_of_rules(tool):

@@ -1,0 +1,1 @@
+"""Messages that the business begins: what events and notices share, and notices."""

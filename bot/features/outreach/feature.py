@@ -1,0 +1,23 @@
+"""Muting, notices, and the sending of whatever the business begins, as one feature."""
+
+from bot.chat.buttons import MuteButton
+from bot.features.outreach import kinds, muting, queue, telling
+from bot.locales.words import phrase
+from bot.runtime.config import ActiveConfig
+from bot.runtime.events import Delivered, NotDelivered
+from bot.runtime.feature import Command, Feature, Job, OnEvent, OnTap
+
+
+def _is_on(config: ActiveConfig) -> bool:
+    return bool(kinds.configured(config))
+
+
+FEATURE = Feature(
+    commands=[Command("muted", phrase("List or unmute what you have muted"), muting.show_muted, is_on=_is_on)],
+    handlers=[
+        OnTap(MuteButton, muting.on_tap),
+        OnEvent(Delivered, telling.on_delivered),
+        OnEvent(NotDelivered, telling.on_not_delivered),
+    ],
+    jobs=[Job(1, queue.send_due), Job(3600, queue.purge)],
+)
