@@ -4,12 +4,14 @@ import json
 from typing import Annotated, Literal
 
 import pytest
-from fastapi import Depends, FastAPI, Header, HTTPException, Query
+from fastapi import Depends, FastAPI, File, Form, Header, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from tests.support.asgi import serving_app
 from tests.support.toolbox import opened, run
+from tools.contract import Invocation
 from tools.errors import Refused
+from tools.files import Upload
 
 
 class Line(BaseModel):
@@ -46,6 +48,10 @@ def make_app():
         if orders[order_id]["state"] == "shipped":
             raise HTTPException(409, "It has shipped.")
         del orders[order_id]
+
+    @app.post("/photos", operation_id="attach")
+    async def attach(photo: Annotated[UploadFile, File()], tags: Annotated[list[str], Form()]):
+        return [photo.filename, len(await photo.read()), tags]
 
     return app
 
@@ -89,3 +95,13 @@ async def test_the_probe_finds_a_wrong_key(config, tmp_path):
     async with opened(config.replace("key-0123456789", "wrong"), tmp_path) as box:
         with pytest.raises(Refused, match=r"shop_list: .*credentials"):
             await box.sources["openapi.shop"].probe()
+
+
+async def test_a_persons_file_goes_into_a_multipart_form(config, tmp_path):
+    async def open_file(_handle):
+        return Upload("tea.jpg", "image/jpeg", b"123")
+
+    async with opened(config, tmp_path) as box:
+        attach, values = box.tools["shop_attach"], {"photo": "photo-abcdefgh", "tags": ["a", "b"]}
+        assert not attach.validator.is_valid(values | {"photo": "some text"})
+        assert await attach.action.run(Invocation(values, open_file=open_file)) == ["tea.jpg", 3, ["a", "b"]]

@@ -11,6 +11,7 @@ from tools.kinds.http.connection import Connection, find_connection
 from tools.kinds.http.request import RequestTemplate
 from tools.kinds.http.secrets import Secrets
 from tools.kinds.http.settings import Settings
+from tools.kinds.http.styles import Styles
 from tools.kinds.http.transport import Reply, Request, Transport
 from tools.kinds.http.uploads import with_files
 from tools.schemas import as_declared
@@ -27,14 +28,22 @@ def build(settings: Settings, context: ToolContext) -> Action:
 
 class HttpAction(Action):
     def __init__(
-        self, settings: Settings, connection: Connection, context: ToolContext, schema: JsonSchema | None = None
+        self,
+        settings: Settings,
+        connection: Connection,
+        context: ToolContext,
+        schema: JsonSchema | None = None,
+        styles: Styles | None = None,
     ) -> None:
+        """`schema` and `styles` are those of an OpenAPI operation."""
+        if schema:
+            settings = settings.model_copy(update={"parameters": schema["properties"]})  # which say what is a file
         self.schema = schema
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
         names = [*settings.parameters, *settings.bind]
         arguments = None if schema or "args" in names else names
-        self._template = RequestTemplate(settings, connection, context.timezone, arguments)
+        self._template = RequestTemplate(settings, connection, context.timezone, arguments, styles)
         self._files = {name: settings.parameters[name] for name in file_parameters(settings.parameters)}
         self._oauth = connection.oauth
         self._transport = Transport.of(context)

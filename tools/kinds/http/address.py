@@ -10,6 +10,7 @@ from yarl import URL
 
 from tools.errors import Refused
 from tools.kinds.http.shape import is_absent, template_at, text_of
+from tools.kinds.http.styles import Style
 from tools.kinds.http.transport import is_same_origin
 from tools.mistakes import mistake
 from tools.template import Placeholder, Template
@@ -47,16 +48,17 @@ class Address:
         self.fixed_values = list(self.root.query.items())
         self.fixed_values += [(key, unquote(value.source)) for key, value in self._query if not value.names]
 
-    def fill(self, values: Mapping[str, Any], pairs: Iterable[tuple[str, str]] = ()) -> URL:
+    def fill(self, values: Mapping[str, Any], more: Iterable[str], styles: Mapping[str, Style]) -> URL:
+        """`more` are further parts of the query, already encoded."""
         path = "".join(
-            quote(piece, _URL_MARKS) if isinstance(piece, str) else _segment(piece, values)
+            quote(piece, _URL_MARKS) if isinstance(piece, str) else _segment(piece, values, styles.get(piece.name))
             for piece in self._path.pieces
         )
         query = list(self._fixed_query)
         for key, template in self._query:
             if not is_absent(template, values):
                 query += [key + value for value in _query_values(template, values)]
-        query += [f"{quote(key, '')}={quote(value, '')}" for key, value in pairs]
+        query += more
         # Already encoded: yarl would otherwise resolve dots and decode some escapes.
         return URL(self._prefix + path + ("?" + "&".join(query) if query else ""), encoded=True)
 
@@ -94,9 +96,13 @@ def _query_values(template: Template, values: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _segment(placeholder: Placeholder, values: Mapping[str, Any]) -> str:
+def _segment(placeholder: Placeholder, values: Mapping[str, Any], style: Style | None) -> str:
     text = text_of(placeholder, values)
+    encoded = quote(text, ",")
+    if style and text and (isinstance(value := placeholder.fill(values), dict) or style.kind != "simple"):
+        encoded = style.in_path(value)
+        text = unquote(encoded.removeprefix(";"))
     # Escaping is not enough: many servers and proxies decode %2F, some twice, before they route.
     if _LEAVES_SEGMENT.search(unicodedata.normalize("NFKC", unquote(unquote(text)))):
         raise Refused(f"{placeholder.name} must be one plain value: not empty, not only dots, and with no slash.")
-    return quote(text, ",")
+    return encoded

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from tools.errors import Refused
 from tools.files import kinds_of
@@ -13,6 +13,7 @@ from tools.kinds.http.connection import CONTROL, Connection, check_header
 from tools.kinds.http.graphql import operation_type
 from tools.kinds.http.settings import Settings
 from tools.kinds.http.shape import Shape, as_line, is_absent, joined, template_at
+from tools.kinds.http.styles import Styles
 from tools.kinds.http.transport import FORM, JSON, Parts, Request, basic_header
 from tools.kinds.http.uploads import check_uses
 from tools.mistakes import mistake, suggestion
@@ -25,8 +26,14 @@ _CHANGING = re.compile(r"PUT|PATCH|DELETE|MK[A-Z]+|PROPPATCH|COPY|MOVE|MERGE|PUR
 
 
 class RequestTemplate:
-    def __init__(self, settings: Settings, connection: Connection, zone: str, arguments: list[str] | None) -> None:
-        """`arguments` are the names that "{args}" can stand for; None where it is an ordinary placeholder."""
+    def __init__(
+        self, settings: Settings, connection: Connection, zone: str, arguments: list[str] | None, styles: Styles | None
+    ) -> None:
+        """`arguments` are the names that "{args}" can stand for; None where it is an ordinary placeholder.
+
+        `styles` come from an OpenAPI spec, and replace the usual ways to write a list or an object.
+        """
+        self._styles = styles
         self._settings = settings
         self._method = _method(settings)
         self.address = Address(settings.url, connection.url)
@@ -59,26 +66,38 @@ class RequestTemplate:
         for name, separator in self._settings.join.items():
             if isinstance(items := values.get(name), list):
                 values = {**values, name: joined(name, items, separator)}
-        headers = dict(self._fixed_headers)
-        for name, template in self._headers.items():
-            if is_absent(template, values):
-                continue
-            headers[name] = as_line(template, values)
-            if CONTROL.search(headers[name]):
-                raise Refused(f"{', '.join(sorted(template.names))} must be one line of text.")
-        url = self.address.fill(values, self._query.query_pairs(values))
+        headers = self._filled_headers(values)
+        url = self.address.fill(values, self._query_parts(values), self._styles.path if self._styles else {})
         if self._raw:
             content, content_type = self._raw.fill(values)
             return Request(self._method, url, {"content-type": content_type} | headers, content)
         return Request(self._method, url, headers, self._encode_body(values))
 
+    def _filled_headers(self, values: Mapping[str, Any]) -> dict[str, str]:
+        headers, styles = dict(self._fixed_headers), self._styles
+        for name, template in self._headers.items():
+            if is_absent(template, values):
+                continue
+            headers[name] = (
+                styles.headers[name].in_header(template.value(values)) if styles else as_line(template, values)
+            )
+            if CONTROL.search(headers[name]):
+                raise Refused(f"{', '.join(sorted(template.names))} must be one line of text.")
+        if styles and (cookies := styles.cookie_parts(values, headers.get("cookie", ""))):
+            headers["cookie"] = "; ".join(cookies)
+        return headers
+
+    def _query_parts(self, values: Mapping[str, Any]) -> list[str]:
+        if self._styles:
+            return self._styles.query_parts(self._query.fill(values), [key for key, _ in self.address.fixed_values])
+        return [f"{quote(key, '')}={quote(value, '')}" for key, value in self._query.query_pairs(values)]
+
     def _encode_body(self, values: Mapping[str, Any]) -> bytes | Parts | None:
         if self._body is None:
             return None
-        if self._settings.multipart is not None:
-            return list(self._body.form_pairs(values))
-        if self._settings.form is not None:
-            return urlencode(list(self._body.form_pairs(values))).encode()
+        if self._settings.multipart is not None or self._settings.form is not None:
+            pairs = self._styles.form_pairs(self._body.fill(values)) if self._styles else self._body.form_pairs(values)
+            return list(pairs) if self._settings.form is None else urlencode(list(pairs)).encode()
         body = self._body.fill(values)
         try:
             return to_json({"query": query, "variables": body} if (query := self._settings.graphql) else body).encode()

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -12,13 +12,15 @@ from jsonschema import Draft202012Validator, SchemaError
 from pydantic import PositiveInt
 
 from tools.assembly import assemble, unknown_roles
-from tools.contract import Source, Tool, ToolContext
+from tools.contract import JsonSchema, Source, Tool, ToolContext
 from tools.errors import ToolError
 from tools.kinds import http
 from tools.kinds.http.address import web_url
 from tools.kinds.http.connection import Connection, ConnectionSettings, find_connection, make_connection
 from tools.kinds.http.settings import Text
 from tools.kinds.openapi.operation import Translation
+from tools.kinds.openapi.outline import outline, size_of
+from tools.kinds.openapi.security import Security, supplied_by
 from tools.kinds.openapi.spec import Operation, Spec
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, suggestion
 from tools.schemas import Unusable
@@ -29,6 +31,13 @@ log = logging.getLogger(__name__)
 _MAX_WITHOUT_INCLUDE = 40
 _MAX_DESCRIPTION = 1000
 _OF_ONE_TOOL = ("kind", "title", "description", "definition", "card", "receipt")
+# Sizes of a definition in bytes, at about four to a token.
+_USUAL_SIZE = 3800
+_MAX_SIZE = 8000
+
+
+class OperationSettings(ToolSettings):
+    fields: list[str] | None = None  # paths, such as amount.value
 
 
 class Settings(ToolSettings):
@@ -40,8 +49,9 @@ class Settings(ToolSettings):
     headers: dict[str, Text] = {}
     query: dict[str, Text] = {}
     auth: dict[str, Any] | None = None
+    security: dict[str, Text] = {}  # keys, by the name of their scheme in the spec
     include: list[str] | None = None
-    tools: dict[str, ToolSettings] = {}
+    tools: dict[str, OperationSettings] = {}
     max_response_bytes: PositiveInt = http.Settings.model_fields["max_response_bytes"].default
 
 
@@ -62,10 +72,20 @@ def build(name: str, settings: Settings, context: ToolContext) -> Source:
         raise mistake("spec", f'is "{settings.spec}", but it {problem}.') from None
 
 
+class OperationAction(http.HttpAction):
+    room = _USUAL_SIZE  # for its schema
+    described: frozenset[str] = frozenset()  # the arguments that the operator has written about
+
+    def schema_among(self, schema: JsonSchema, tools: Mapping[str, Tool]) -> JsonSchema:
+        return schema if size_of(schema) <= self.room else outline(schema, self.room, self.described)
+
+
 class Api(Source):
     def __init__(self, name: str, settings: Settings, spec: Spec, context: ToolContext) -> None:
         self._name, self._settings, self._spec, self._context = name, settings, spec, context
-        self._connection = _connection(settings, spec, context)
+        self._security = Security(spec, settings.security)
+        self._connection = _connection(settings, spec, self._security, context)
+        self._lacking: dict[str, None] = {}
         tools: dict[str, Tool] = {}
         found: list[Mistake] = []
         for operation in _included(settings, list(spec.operations())):
@@ -82,6 +102,8 @@ class Api(Source):
             raise ConfigError(*found)
         if not tools:
             raise mistake("include", "leaves no operation that can be a tool; name those that you want.")
+        for scheme in self._lacking:  # no mistake, since a gateway in between may sign in
+            log.warning('openapi.%s: the spec asks for a key; set security.%s = "${…}".', name, scheme)
         self.tools = tools
 
     async def probe(self) -> None:
@@ -95,18 +117,38 @@ class Api(Source):
 
     def _tool(self, operation: Operation) -> Tool:
         common = _common_settings(self._settings, operation)
-        supplied = [("header", name) for name in self._connection.headers]
-        supplied += [("header", name) for name in (self._connection.oauth.header("") if self._connection.oauth else ())]
-        supplied += [("query", name.lower()) for name in (self._connection.url.query if self._connection.url else ())]
-        translation = Translation(self._spec, operation, common, supplied)
+        fields = self._settings.tools.get(operation.id, OperationSettings()).fields
+        connection = self._security.signed(self._connection_for(operation), operation)
+        translation = Translation(self._spec, operation, common, fields, supplied_by(connection), self._security.places)
         Draft202012Validator.check_schema(translation.schema)
         request = http.Settings.model_validate(translation.request)
         update = {key: getattr(common, key) for key in ToolSettings.model_fields}
         settings = request.model_copy(update=update | {"max_response_bytes": self._settings.max_response_bytes})
-        action = http.HttpAction(settings, self._connection, self._context, schema=translation.schema)
+        action = OperationAction(settings, connection, self._context, translation.schema, translation.styles)
         action.description = _description(operation)
+        action.room = (_USUAL_SIZE if fields is None else _MAX_SIZE) - size_of(action.description)
+        action.described = frozenset(common.parameters)
         key = f"openapi.{self._name}.tools.{operation.id}"
-        return assemble(_tool_name(self._name, operation), settings, action, self._context, key=key)
+        tool = assemble(_tool_name(self._name, operation), settings, action, self._context, key=key)
+        if (size := size_of(action.schema_among(tool.schema, {}))) > _MAX_SIZE:
+            some = ", ".join(f'"{name}"' for name in list(tool.schema["properties"])[:2])
+            table = operation.id if re.fullmatch(r"[A-Za-z0-9_-]+", operation.id) else f'"{operation.id}"'
+            raise Unusable(
+                f"would cost about {size // 4:,} tokens on every request, and the limit is {_MAX_SIZE // 4:,}; "
+                f"list the few arguments that you need, as in fields = [{some}], "
+                f"under [openapi.{self._name}.tools.{table}]"
+            )
+        self._lacking |= dict.fromkeys(self._security.lacking(connection, operation))
+        return tool
+
+    def _connection_for(self, operation: Operation) -> Connection:
+        """An operation's own server counts only where the config names no address."""
+        settings, shared = self._settings, self._connection
+        server = _server(operation.fields) or _server(operation.path_item)
+        is_set = settings.url or (settings.connection and self._context.connection(settings.connection).get("url"))
+        if is_set or "://" not in server:
+            return shared
+        return replace(shared, url=web_url("spec", server).update_query(settings.query))
 
 
 @contextmanager
@@ -120,17 +162,21 @@ def _well_formed() -> Iterator[None]:
         raise Unusable(f"is not well-formed OpenAPI ({type(error).__name__}); run it through a validator") from error
 
 
-def _connection(settings: Settings, spec: Spec, context: ToolContext) -> Connection:
+def _connection(settings: Settings, spec: Spec, security: Security, context: ToolContext) -> Connection:
     if settings.connection and (settings.url or settings.auth):
         key = "url" if settings.url else "auth"
         raise mistake(key, f"cannot stand beside connection; move it to [connections.{settings.connection}].")
-    connection = make_connection(
-        ConnectionSettings(url=settings.url, headers=settings.headers, auth=settings.auth), context
-    )
+    # Some specs name a server only on each path.
+    server = _server(spec.root) or next((_server(one.path_item) for one in spec.operations()), "")
+    auth = settings.auth
+    if auth and auth.get("type") == "oauth2" and "token_url" not in auth and "://" in (base := settings.url or server):
+        flow = "authorizationCode" if auth.get("refresh_token") else "clientCredentials"
+        if token_url := security.token_url(flow, server, web_url("url", base)):
+            auth = auth | {"token_url": token_url}
+    connection = make_connection(ConnectionSettings(url=settings.url, headers=settings.headers, auth=auth), context)
     if settings.connection:
         shared = find_connection(settings.connection, context)
         connection = replace(shared, headers=shared.headers | connection.headers)
-    server = _server(spec)
     if connection.url is None and "://" not in server:
         raise mistake("url", "is missing, and the spec names no server; add the API's address, or a connection.")
     url = connection.url or web_url("spec", server)
@@ -139,8 +185,8 @@ def _connection(settings: Settings, spec: Spec, context: ToolContext) -> Connect
     return replace(connection, url=url.update_query(settings.query))
 
 
-def _server(spec: Spec) -> str:
-    server = (spec.root.get("servers") or [{}])[0]
+def _server(holder: dict[str, Any]) -> str:
+    server = (holder.get("servers") or [{}])[0]
     address: str = server.get("url", "")
     for name, variable in (server.get("variables") or {}).items():
         address = address.replace(f"{{{name}}}", str(variable["default"]))

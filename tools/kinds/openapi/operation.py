@@ -1,182 +1,235 @@
-"""One operation as the settings and the schema of an `http` tool."""
+"""One operation as the settings, the styles and the schema of an `http` tool."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from jsonschema import Draft202012Validator
-
 from tools.contract import JsonSchema
+from tools.files import file_schema
+from tools.kinds.http.styles import AS_CONTENT, AS_JSON, Style, Styles
 from tools.kinds.http.transport import FORM, JSON
+from tools.kinds.openapi.fields import only_picked, picks_of
+from tools.kinds.openapi.schema import CHOICES, closed, never_null, schema_of
+from tools.kinds.openapi.security import Place
 from tools.kinds.openapi.spec import Operation, Spec
 from tools.masking import SECRET_NAME
-from tools.schemas import Unusable, inlined
+from tools.portable.names import with_signs_as_words
+from tools.schemas import Unusable, types_of
 from tools.settings import ToolSettings
-from tools.values import as_text
 
 _OUR_HEADERS = ("accept", "content-type", "content-length", "authorization", "idempotency-key")
 _KEY_IN_QUERY = re.compile(r"api[-_]?key|access[-_]?token", re.I)
-_SEPARATORS = {"form": ",", "spaceDelimited": " ", "pipeDelimited": "|"}
-_KEPT_WORDS = {*Draft202012Validator.VALIDATORS, "description", "examples", "readOnly", "then", "else"}
-_CHOICES = {"anyOf", "oneOf", "allOf"}
+_SESSION = re.compile(r"sess|sid$|csrf|jwt", re.I)
+_IN_PATH = re.compile(r"{([^{}]*)}")
+_MULTIPART, _TEXT = "multipart/form-data", "text/plain"
+_OBJECT = {"type": "object"}
+_FILE_TYPE = re.compile(r"application/(octet-stream|pdf)|(image|audio|video)/")
 
 
 class Translation:
-    """`supplied` holds (place, name in lower case) of each parameter that the config fills in by itself."""
-
     def __init__(
-        self, spec: Spec, operation: Operation, common: ToolSettings, supplied: Collection[tuple[str, str]]
+        self,
+        spec: Spec,
+        operation: Operation,
+        common: ToolSettings,
+        fields: list[str] | None,
+        supplied: Collection[Place],
+        schemes: Mapping[Place, str],
     ) -> None:
-        self._spec = spec
-        self._common = common
+        """`supplied` are the parameters that the config fills in, and `schemes` those that carry a key."""
+        self._spec, self._common, self._supplied, self._schemes = spec, common, supplied, schemes
+        self._picks = picks_of(fields or ())
+        self._named = {*common.bind, *common.parameters, *self._picks}
         self._properties: dict[str, Any] = {}
         self._required: list[str] = []
+        self._origins: dict[str, Place] = {}
         self._in_path: dict[str, str] = {}
-        self.request: dict[str, Any] = {"method": operation.method, "headers": {}, "query": {}, "join": {}}
+        self.styles = Styles()
+        self.request: dict[str, Any] = {"method": operation.method, "headers": {}, "query": {}}
+        path = operation.path.partition("#")[0]  # some specs tell two operations on one path apart in this way
         given = [*(operation.path_item.get("parameters") or ()), *(operation.fields.get("parameters") or ())]
         parameters = {(one["in"], str(one["name"])): one for one in map(spec.follow, given)}
-        for name in re.findall(r"{([^{}]*)}", operation.path):
+        for name in _IN_PATH.findall(path):
             parameters.setdefault(("path", name), {"schema": {"type": "string"}})
         for (place, name), parameter in parameters.items():
-            if (place, name.lower()) not in supplied:
-                self._add_parameter(place, name, parameter, has_cookie=("header", "cookie") in supplied)
-        self.request["url"] = re.sub(r"{([^{}]*)}", lambda found: self._in_path[found[1]], operation.path)
+            if (place != "path" or f"{{{name}}}" in path) and self._is_an_argument(place, name, parameter):
+                self._add_parameter(place, name, parameter)
+        self.request["url"] = _IN_PATH.sub(lambda found: self._in_path[found[1]], path)
         if body := operation.fields.get("requestBody"):
-            self._add_body(spec.follow(body))
+            self._add_body(spec.follow(body), operation.method)
+        self.schema: JsonSchema = {"properties": self._properties, "required": self._required}
+        if fields is not None:
+            kept: dict[str, Any] = {name: {} for name in self._named if name in self._properties}
+            kept |= {name: {} for name, one in self._properties.items() if "default" in one}
+            self.schema = only_picked(self.schema, kept | dict(self._picks))
 
-    @property
-    def schema(self) -> JsonSchema:
-        return {"properties": self._properties, "required": self._required}
-
-    def _add_parameter(self, place: str, name: str, parameter: dict[str, Any], *, has_cookie: bool) -> None:
-        required = place == "path" or parameter.get("required") is True
-        asked_for = _argument_name(name) in {*self._common.bind, *self._common.parameters}
-        if place == "header" and (name.lower() in _OUR_HEADERS or not (required or asked_for)):
-            return
-        if place == "cookie":
-            if required and not has_cookie:
-                raise Unusable(f"needs the cookie {name}; set headers.Cookie")
-            return
-        if place == "header" and (SECRET_NAME.search(name) or name.lower() == "key") and not asked_for:
-            raise Unusable(f'needs the header {name}, which is not for a model to fill; set headers.{name} = "${{…}}"')
-        if place == "query" and _KEY_IN_QUERY.fullmatch(name) and not asked_for:
-            if required:
-                raise Unusable(f'needs {name}, which is not for a model to fill; set query.{name} = "${{…}}"')
-            return
-        if parameter.get("style") in ("label", "matrix"):
-            raise Unusable(f"sends {name} in the {parameter['style']} style; write it as an http tool")
-        media = next(iter((parameter.get("content") or {}).values()), parameter)
-        schema = _never_null(inlined(media.get("schema") or {}, self._spec.resolve, _for_a_model))
-        if words := [one for one in (parameter.get("description"), schema.get("description")) if one]:
-            schema["description"] = words[-1] if words[0] in words[-1] else " ".join(words)
+    def _is_an_argument(self, place: str, name: str, parameter: dict[str, Any]) -> bool:
+        key, required = (place, name.lower()), parameter.get("required") is True
+        if key in self._supplied or (place == "header" and name.lower() in _OUR_HEADERS):
+            return False
+        if place == "path" or _argument_name(name) in {*self._common.bind, *self._common.parameters}:
+            return True
         if place == "query":
-            self._add_query(name, parameter, schema, required)
-        elif place == "path":
-            self._in_path[name] = self._argument(name, place, schema, required)
+            is_secret = bool(_KEY_IN_QUERY.fullmatch(name))
         else:
-            self.request["headers"][name] = self._argument(name, place, schema, required)
+            is_secret = bool(SECRET_NAME.search(name) or name.lower() == "key")
+            is_secret |= place == "cookie" and bool(_SESSION.search(name))
+        if not (is_secret or key in self._schemes):
+            return place == "query" or required or _argument_name(name) in self._picks
+        # Slack lists its bearer token as a parameter too.
+        if required and not (name.lower() == "token" and ("header", "authorization") in self._supplied):
+            setting = {"header": f"headers.{name}", "cookie": "headers.Cookie"}.get(place, f"query.{name}")
+            setting = f"security.{self._schemes[key]}" if key in self._schemes else setting
+            raise Unusable(f'needs the {place} {name}, which is not for a model to fill; set {setting} = "${{…}}"')
+        return False
 
-    def _add_query(self, name: str, parameter: dict[str, Any], schema: JsonSchema, required: bool) -> None:
-        style = parameter.get("style", "form")
-        if "content" not in parameter and (schema.get("type") == "object" or "properties" in schema):
-            if not schema.get("properties") or (style == "form" and parameter.get("explode") is False):
-                if required:
-                    raise Unusable(f"takes {name} as an object of free query keys; write it as an http tool")
-                return
-            for member, inner in schema["properties"].items():
-                key = f"{name}[{member}]" if style == "deepObject" else member
-                needed = required and member in schema.get("required", ())
-                self.request["query"][key] = self._argument(key, "query", _never_null(inner), needed)
+    def _add_parameter(self, place: str, name: str, parameter: dict[str, Any]) -> None:
+        required = place == "path" or parameter.get("required") is True
+        media_type, media = next(iter((parameter.get("content") or {}).items()), ("", parameter))
+        schema = schema_of(self._spec, media.get("schema"), self._picks.get(_argument_name(name), {}))
+        if words := [str(one) for one in (parameter.get("description"), schema.get("description")) if one]:
+            schema["description"] = words[-1] if words[0] in words[-1] else " ".join(words)
+        usual = "form" if place in ("query", "cookie") else "simple"
+        style = Style(name, AS_JSON) if "json" in media_type else _style(name, parameter, usual)
+        if place == "query":
+            self._add_query(style, schema, required)
             return
-        self.request["query"][name] = placeholder = self._argument(name, "query", schema, required)
-        if schema.get("type") == "array" and not parameter.get("explode", style == "form"):
-            self.request["join"][placeholder.strip("{}")] = _SEPARATORS.get(style, ",")
-
-    def _add_body(self, body: dict[str, Any]) -> None:
-        content = {name.partition(";")[0].strip(): media for name, media in (body.get("content") or {}).items()}
-        usable = [
-            name for name in (JSON, *(one for one in content if one.endswith("+json")), "*/*", FORM) if name in content
-        ]
-        if not usable:
-            if body.get("required"):
-                raise Unusable(f"sends {', '.join(content) or 'a body'}, and only JSON and forms can be sent")
-            return
-        schema = _never_null(inlined((content[usable[0]] or {}).get("schema") or {}, self._spec.resolve, _for_a_model))
-        key, required = "form" if usable[0] == FORM else "json", body.get("required") is True
-        if usable[0].endswith("+json") and "*" not in usable[0]:
-            self.request["headers"]["Content-Type"] = usable[0]
-        if "properties" in schema and not schema.keys() & _CHOICES:
-            # Side by side, each field has its own line on the card, and `bind`, `approval` and caps can name it.
-            self.request[key] = {
-                name: self._argument(name, "body", inner, required and name in schema.get("required", ()))
-                for name, inner in schema["properties"].items()
-            }
-        elif key == "json":
-            self.request[key] = self._argument("body", "request", schema, required)
+        if place == "header" and required and (value := _usual_value(self._spec, media, schema)) is not None:
+            schema["default"], required = value, False  # such as an API's version, which the gate then fills in
+        argument = self._argument(name, place, schema, required)
+        if place == "path":
+            self._in_path[name] = f"{{{argument}}}"
+            self.styles.path[argument] = style
+        elif place == "cookie":
+            self.styles.cookies[argument] = style
         else:
-            raise Unusable("sends a form whose fields are not listed; write it as an http tool")
+            self.request["headers"][name] = f"{{{argument}}}"
+            self.styles.headers[name.lower()] = style
 
-    def _argument(self, original: str, place: str, schema: Any, required: bool) -> str:
-        """Declare an argument, and return its placeholder. A bound name fills every place that has it."""
-        name = _argument_name(original)
+    def _add_query(self, style: Style, schema: JsonSchema, required: bool) -> None:
+        is_deep = style.kind == "deepObject"
+        if not (_lists_its_keys(schema) and (is_deep or (style.kind == "form" and style.explode))):
+            self.request["query"][style.name] = f"{{{self._argument(style.name, 'query', schema, required)}}}"
+            self.styles.query[style.name] = style
+            return
+        for member, inner in schema["properties"].items():
+            key, inner = f"{style.name}[{member}]" if is_deep else member, never_null(inner)
+            if self._is_an_argument("query", key, {}):
+                argument = self._argument(key, "query", inner, required and member in schema.get("required", ()))
+                self.request["query"][key] = f"{{{argument}}}"
+                kind = "deepObject" if "properties" in inner or "object" in types_of(inner) else style.kind
+                self.styles.query[key] = Style(key, kind, explode=True, allow_reserved=style.allow_reserved)
+
+    def _add_body(self, body: dict[str, Any], method: str) -> None:
+        content = {
+            name.partition(";")[0].strip().lower(): one or {} for name, one in (body.get("content") or {}).items()
+        }
+        required = body.get("required") is True
+        if (media_type := _best_type(content)) is None:
+            if required:
+                raise Unusable(f"sends {', '.join(content) or 'a body'}; write it as an http tool")
+            return
+        media = content[media_type]
+        if _FILE_TYPE.match(media_type) or _is_binary(self._spec.follow(media.get("schema") or {})):
+            self.request["body"] = f"{{{self._argument('file', 'request', file_schema(), required=True)}}}"
+            return
+        picks = {name.removeprefix("body_"): inner for name, inner in self._picks.items()}
+        schema = schema_of(self._spec, media.get("schema"), picks | dict(picks.get("body", {})))
+        if method in ("GET", "HEAD") and not (required or schema.get("properties")):
+            return
+        if media_type == _TEXT:
+            argument = self._argument("body", "request", schema | {"type": "string"}, required=True)
+            self.request |= {"body": f"{{{argument}}}", "content_type": _TEXT}
+        elif media_type in (FORM, _MULTIPART):
+            self._add_form(media_type, schema, media.get("encoding") or {}, required)
+        else:
+            if media_type != JSON and "*" not in media_type:
+                self.request["headers"]["Content-Type"] = media_type
+            is_whole = not _lists_its_keys(schema) and not _takes_no_keys(schema)
+            whole = is_whole and f"{{{self._argument('body', 'request', schema, required)}}}"
+            self.request["json"] = whole or self._fields(schema, required)
+
+    def _add_form(self, media_type: str, schema: JsonSchema, encoding: dict[str, Any], required: bool) -> None:
+        key = "form" if media_type == FORM else "multipart"
+        for name, said in encoding.items():
+            if said.keys() & {"style", "explode", "allowReserved"}:
+                self.styles.form[name] = _style(name, said, "form")
+            elif "json" in said.get("contentType", ""):
+                self.styles.form[name] = Style(name, AS_JSON)
+        if _lists_its_keys(schema) or _takes_no_keys(schema):
+            fields = {name: never_null(one) for name, one in schema["properties"].items()}
+            if key == "multipart":
+                fields = {name: _with_files(one) for name, one in fields.items()}
+            self.request[key] = self._fields(schema | {"properties": fields}, required)
+            self.styles.form = {name: Style(name, AS_CONTENT, explode=True) for name in fields} | self.styles.form
+        elif schema.keys() & {*CHOICES, "additionalProperties"} or (key == "form" and "object" in types_of(schema)):
+            self.styles.whole_form = "body"
+            self.request[key] = {"body": f"{{{self._argument('body', 'request', schema | _OBJECT, required)}}}"}
+        elif required:
+            raise Unusable(f"sends {media_type}, and does not list its fields; write it as an http tool")
+
+    def _fields(self, schema: JsonSchema, required: bool) -> dict[str, str]:
+        """Side by side, each field has its own line on the card, and `bind`, `approval` and caps can name it."""
+        return {
+            name: f"{{{self._argument(name, 'body', inner, required and name in schema.get('required', ()))}}}"
+            for name, inner in schema["properties"].items()
+        }
+
+    def _argument(self, original: str, place: str, given: Any, required: bool) -> str:
+        """Declare an argument, and return its name. A bound name fills every place that has it."""
+        name, schema = _argument_name(original), closed(given) if isinstance(given, dict) else {}
         while name in self._properties and name not in self._common.bind:
+            if self._origins[name][0] == place:  # the two differ only in punctuation, so each is told by its spelling
+                self._properties[name] = _spelled(self._origins[name][1], self._properties[name])
+                schema = _spelled(original, schema)
             name = f"{place}_{name}"
-        self._properties[name] = _closed(schema) if isinstance(schema, dict) else {}
+        self._properties[name], self._origins[name] = schema, (place, original)
         if required and name not in self._required:
             self._required.append(name)
-        return f"{{{name}}}"
+        return name
 
 
 def _argument_name(original: str) -> str:
-    """One that a placeholder and a JMESPath rule can spell: page[size] is page_size."""
-    name = re.sub(r"\W+", "_", original).strip("_") if not original.isidentifier() else original
+    """One that a placeholder and a JMESPath rule can spell: page[size] is page_size, and Sent< is Sent_lt."""
+    name = original if original.isidentifier() else re.sub(r"\W+", "_", with_signs_as_words(original)).strip("_")
     return name if name.isidentifier() else f"_{name}"
 
 
-def _for_a_model(schema: JsonSchema) -> JsonSchema:
-    # The gate would fill in a default, and a PATCH would then overwrite a field that nobody mentioned.
-    if (default := schema.get("default")) not in (None, "", [], {}):
-        schema["description"] = f"{schema.get('description', '')} Default: {as_text(default)}.".strip()
-    schema = {word: value for word, value in schema.items() if word in _KEPT_WORDS}
-    if not isinstance(schema.get("examples", []), list):
-        del schema["examples"]
-    if not isinstance(schema.get("required", []), list):
-        del schema["required"]
-    if "pattern" in schema and not _compiles(schema["pattern"]):
-        del schema["pattern"]  # the service still checks it
-    if "properties" in schema:
-        theirs = {name for name, one in schema["properties"].items() if isinstance(one, dict) and one.get("readOnly")}
-        schema["properties"] = {str(name): one for name, one in schema["properties"].items() if name not in theirs}
-        if "required" in schema:
-            schema["required"] = [name for name in schema["required"] if name not in theirs]
-    return schema
+def _spelled(original: str, schema: JsonSchema) -> JsonSchema:
+    said, note = schema.get("description", ""), f"Sent as {original}."
+    return schema if said.startswith(note) else schema | {"description": f"{note} {said}".strip()}
 
 
-def _compiles(pattern: str) -> bool:
-    try:
-        re.compile(pattern)
-    except re.error:
-        return False
-    return True
+def _style(name: str, said: dict[str, Any], usual: str) -> Style:
+    kind = said.get("style") or usual
+    return Style(name, kind, said.get("explode", kind == "form") is True, said.get("allowReserved") is True)
 
 
-def _never_null(given: Any) -> JsonSchema:
-    """A URL cannot say null."""
-    schema = dict(given) if isinstance(given, dict) else {}
-    if isinstance(schema.get("type"), list) and (types := [one for one in schema["type"] if one != "null"]):
-        schema["type"] = types[0] if len(types) == 1 else types
-    if "enum" in schema:
-        schema["enum"] = [one for one in schema["enum"] if one is not None]
-    return schema
+def _usual_value(spec: Spec, media: dict[str, Any], schema: JsonSchema) -> Any:
+    choices = schema.get("enum", [schema.get("const")])
+    return spec.follow(media.get("schema") or {}).get("default", choices[0] if len(choices) == 1 else None)
 
 
-def _closed(schema: Any) -> Any:
-    """Keys that the spec does not list are refused inside an argument, as they are beside it."""
-    if not isinstance(schema, dict) or schema.keys() & _CHOICES:
-        return schema
-    if "items" in schema:
-        return schema | {"items": _closed(schema["items"])}
-    if not schema.get("properties"):
-        return schema
-    members = {name: _closed(one) for name, one in schema["properties"].items()}
-    return {**schema, "properties": members, "additionalProperties": schema.get("additionalProperties", False)}
+def _lists_its_keys(schema: JsonSchema) -> bool:
+    return bool(schema.get("properties")) and not schema.keys() & CHOICES
+
+
+def _takes_no_keys(schema: JsonSchema) -> bool:
+    return schema.get("properties") == {} and not (schema.get("additionalProperties") or schema.keys() & CHOICES)
+
+
+def _best_type(content: Collection[str]) -> str | None:
+    as_json = [name for name in content if name.endswith("json") and not name.endswith("ndjson")]
+    files = [name for name in content if _FILE_TYPE.match(name)]
+    return next((name for name in (JSON, *as_json, "*/*", FORM, _MULTIPART, _TEXT, *files) if name in content), None)
+
+
+def _is_binary(schema: Any) -> bool:
+    return isinstance(schema, dict) and (schema.get("format") == "binary" or schema.get("type") == "file")
+
+
+def _with_files(schema: JsonSchema) -> JsonSchema:
+    if _is_binary(schema.get("items")):
+        return schema | {"items": file_schema()}
+    is_file = any(map(_is_binary, [schema, *schema.get("anyOf", ())]))
+    return file_schema(description=schema.get("description", "")) if is_file else schema

@@ -34,11 +34,15 @@ class Spec:
             raise Unusable('is not OpenAPI 3 (it lacks "openapi": "3.x"); convert a Swagger 2 file first')
 
     def operations(self) -> Iterator[Operation]:
+        taken: set[str] = set()
         for path, item in (self.root.get("paths") or {}).items():
             item = self.follow(item or {}) if path.startswith("/") else {}
             for method in (method for method in _METHODS if method in item):
-                name = item[method].get("operationId") or re.sub(r"\W+", "_", method + path).strip("_")
-                yield Operation(str(name), method.upper(), path, item[method], item)
+                name = str(item[method].get("operationId") or "")
+                if not name or name in taken:
+                    name = re.sub(r"\W+", "_", method + path).strip("_")
+                taken.add(name)
+                yield Operation(name, method.upper(), path, item[method], item)
 
     def follow(self, node: Any) -> Any:
         for _ in range(_MAX_HOPS):

@@ -1,0 +1,137 @@
+"""A short form of a large schema, for the model, which is sent it with every request. The gate checks the full one.
+
+Every argument is named. The room that is left goes to the keys of inner objects and then to descriptions, each time
+starting with what is required and near the top.
+"""
+
+import heapq
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tools.contract import JsonSchema
+from tools.files import kinds_of
+from tools.schemas import types_of
+from tools.values import to_json
+
+_SHARE_FOR_KEYS = 0.65
+_LEAST_FOR_DESCRIPTIONS = 400  # bytes, as are the others
+_LONGEST_ENUM = 300
+_LONGEST_DESCRIPTION = 160
+_OF_A_VALUE = ("format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "default")
+_MARKUP = re.compile(r"\]\([^)]*\)|\[(?=[^\]]*\]\()|</?\w+(?: [^<>]*)?/?>")
+
+
+def size_of(value: Any) -> int:
+    return len(to_json(value).encode())
+
+
+@dataclass
+class _Pending:
+    """An object whose keys have not been listed yet."""
+
+    shown: JsonSchema
+    forms: list[JsonSchema]
+    depth: int  # how many optional fields lead to it
+    members: dict[str, JsonSchema] = field(default_factory=dict)
+    inner: list["_Pending"] = field(default_factory=list)
+    descriptions: list[tuple[int, JsonSchema, str]] = field(default_factory=list)  # (depth, where, text)
+
+    def prepare(self) -> int:
+        """Works out its keys, and gives their size."""
+        sources: dict[str, list[Any]] = {}
+        for form in self.forms:
+            for name, one in form.get("properties", {}).items():
+                sources.setdefault(name, []).append(one)
+        for name, ones in sources.items():
+            depth = self.depth + (name not in self.required)
+            self.members[name] = _bare(ones, depth, self.inner)
+            if text := next((form["description"] for form in _forms(ones) if form.get("description")), None):
+                self.descriptions.append((depth, self.members[name], _opening(text)))
+        return size_of({"properties": self.members, "required": self.required})
+
+    @property
+    def required(self) -> list[str]:
+        first, *others = (form.get("required", []) for form in self.forms)
+        return [name for name in first if all(name in other for other in others)]
+
+    def open(self) -> None:
+        self.shown["properties"] = self.members
+        if self.required:
+            self.shown["required"] = self.required
+
+
+def outline(schema: JsonSchema, room: int, described: Collection[str]) -> JsonSchema:
+    """About `room` bytes, unless the arguments' names alone take more. Those in `described` keep their whole text."""
+    top = _Pending({"type": "object", "required": [], "additionalProperties": False}, [schema], 0)
+    top.prepare()
+    top.open()
+    for name in top.members.keys() & described:
+        if text := schema["properties"][name].get("description"):
+            top.members[name]["description"] = text
+    used, opened = size_of(top.shown), [top]
+    waiting = [(one.depth, one.prepare(), place, one) for place, one in enumerate(top.inner)]
+    heapq.heapify(waiting)
+    places = len(waiting)
+    while waiting:
+        _, size, _, pending = heapq.heappop(waiting)
+        if used + size <= room * _SHARE_FOR_KEYS or (not pending.depth and used + size <= room):
+            used += size
+            pending.open()
+            opened.append(pending)
+            for one in pending.inner:
+                heapq.heappush(waiting, (one.depth, one.prepare(), places := places + 1, one))
+    left = max(room - used, _LEAST_FOR_DESCRIPTIONS)
+    for _, shown, text in sorted((one for pending in opened for one in pending.descriptions), key=lambda one: one[0]):
+        if "description" not in shown and (size := size_of({"description": text})) <= left:
+            shown["description"] = text
+            left -= size
+    return top.shown
+
+
+def _forms(schemas: list[Any]) -> Iterator[JsonSchema]:
+    for one in schemas:
+        if isinstance(one, dict):
+            yield one
+            yield from _forms([inner for word in ("anyOf", "oneOf", "allOf") for inner in one.get(word, ())])
+
+
+def _bare(schemas: list[Any], depth: int, objects: list[_Pending]) -> JsonSchema:
+    """Its types, with the alternatives of each type as one. Objects are left without keys, and added to `objects`."""
+    by_type: dict[str, list[JsonSchema]] = {}
+    for form in _forms(schemas):
+        if kinds_of(form):
+            return dict(form)
+        implied = ["object"] if "properties" in form else ["array"] if "items" in form else []
+        for kind in types_of(form) or implied or [""] * bool(form.keys() & {"enum", "const"}):
+            by_type.setdefault(kind, []).append(form)
+    if len(by_type) > 1:
+        by_type.pop("null", None)
+    shown = [_of_type(kind, forms, depth, objects) for kind, forms in by_type.items()]
+    return shown[0] if len(shown) == 1 else {"anyOf": shown} if shown else {}
+
+
+def _of_type(kind: str, forms: list[JsonSchema], depth: int, objects: list[_Pending]) -> JsonSchema:
+    shown: JsonSchema = {"type": kind} if kind else {}
+    if kind == "array":
+        shown["items"] = _bare([form.get("items") for form in forms], depth, objects)
+    elif kind == "object":
+        if listed := [form for form in forms if form.get("properties")]:
+            objects.append(_Pending(shown, listed, depth))
+    elif all(form.keys() & {"enum", "const"} for form in forms):
+        values = [one for form in forms for one in form.get("enum", [form.get("const")]) if one is not None]
+        if 0 < size_of(values := list({to_json(one): one for one in values}.values())) - 2 <= _LONGEST_ENUM:
+            shown["enum"] = values
+    elif len(forms) == 1:
+        shown |= {word: forms[0][word] for word in _OF_A_VALUE if word in forms[0]}
+    return shown
+
+
+def _opening(text: str) -> str:
+    """Its first sentences, without links."""
+    text = " ".join(_MARKUP.sub("", text).split())
+    if len(text) <= _LONGEST_DESCRIPTION:
+        return text
+    whole = re.match(r".+(?:[.!?](?= )|。)", text[: _LONGEST_DESCRIPTION + 1])
+    return whole[0] if whole else f"{text[:_LONGEST_DESCRIPTION]}…"
