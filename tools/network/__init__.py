@@ -75,10 +75,11 @@ class Network:
         """For an httpx2 client that talks only to this URL's server."""
         import httpx2
 
-        options = {"verify": self.certificates(), "trust_env": False}
+        trusted = self.certificates() if self.has_own_certificates else _httpx_context()
+        options = {"verify": trusted, "trust_env": False}
         if not (proxy := self.proxy_for(url)):
             return options
-        tls = self.certificates() if proxy.scheme == "https" else None
+        tls = trusted if proxy.scheme == "https" else None
         return options | {"proxy": httpx2.Proxy(str(proxy), ssl_context=tls)}
 
     async def tunnel(self, url: URL, seconds: float) -> "socket | None":
@@ -142,6 +143,14 @@ def _exempts(entry: str, url: URL) -> bool:
         return ip_address(host) in ip_network(entry.strip("[]"), strict=False)
     names = (host, url.host, f"{url.host_subcomponent}:{url.port}")
     return entry == "*" or any(f".{name}".endswith(f".{entry.strip('*.')}") for name in names)
+
+
+@lru_cache(maxsize=1)
+def _httpx_context() -> ssl.SSLContext:
+    """On macOS and Windows, it asks the system itself."""
+    import httpx2
+
+    return httpx2.create_ssl_context(trust_env=False)
 
 
 @lru_cache(maxsize=4)  # 20 ms each
