@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from storage.offers import Offered
 from storage.step_records import Progress
 from storage.uploads import StoredFile
 
@@ -89,6 +90,7 @@ class Proposal:
     is_part_of_sum: bool = False  # it needs its approver only together with the turn's other writes
     is_customers: bool = False  # the requester holds no role
     sets: dict[str, str] = field(default_factory=dict)  # by argument: the field of the preview that it replaces
+    question: str = ""  # of the offer that was tapped for it; see storage.offers.Offered
 
     @classmethod
     def empty(cls, tool: str = "") -> "Proposal":
@@ -138,6 +140,9 @@ class Outcome:
     # Where `text` is the operator's: its template by language, and the values that those name.
     texts: dict[str, str] = field(default_factory=dict)
     named: dict[str, Any] = field(default_factory=dict)
+    # The buttons on its receipt.
+    offered: Offered | None = None
+    offer_token: str = ""
 
 
 class CapShare(NamedTuple):

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from storage import expiring_keys
+from storage import expiring_keys, offers
 from storage.confirmation_records import (
     MOVES,
     NOTHING_CHANGED,
@@ -62,7 +62,10 @@ async def save(tx: Transaction, changed: Confirmation, *, if_state: State) -> bo
     assert changed.state is if_state or changed.state in MOVES[if_state], f"{if_state} cannot become {changed.state}"
     assignments = ", ".join(f"{name} = :{name}" for name in _CHANGEABLE)
     update = f"UPDATE confirmations SET {assignments} WHERE id = :id AND state = :seen"
-    return bool(await tx.run(update, id=changed.id, seen=if_state.value, **_stored(changed, _CHANGEABLE)))
+    is_saved = bool(await tx.run(update, id=changed.id, seen=if_state.value, **_stored(changed, _CHANGEABLE)))
+    if is_saved and changed.proposal.question and changed.state in NOTHING_CHANGED:
+        await offers.reopen(tx, changed.proposal.question, changed.id)
+    return is_saved
 
 
 async def save_proposal(tx: Transaction, confirmation_id: str, proposal: Proposal) -> None:

@@ -12,6 +12,7 @@ class Kind(StrEnum):
     MESSAGE = "message"
     RESET = "reset"  # /new, in its place among the messages
     RESUME = "resume"  # start a turn without a new message
+    TAP = "tap"  # on an offer
     NEWS = "news"  # for the model to learn when the next turn starts
     TASK = "task"  # nothing but its task
 

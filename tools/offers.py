@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 from urllib.parse import quote
 
-from pydantic import PositiveFloat, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tools.calls import ToolCall
 from tools.errors import Refused
@@ -16,6 +16,7 @@ from tools.values import as_text
 from tools.wording import in_language
 
 LONGEST_LINK = 2000
+LONGEST_SECONDS = 30 * 86_400  # for which a tap works
 _FIXED_HOST = re.compile(r"https?://[^/?#\s]+[/?#]", re.IGNORECASE)
 # Telegram refuses the whole message for a host with no dot, such as localhost.
 _HOST = r"(?:[\w-]{1,63}\.)+[\w-]{1,63}|\[[0-9a-f:.]+\]"
@@ -28,7 +29,7 @@ class Offer(ToolCall):
     tool: str = ""
     url: Sentences | None = None
     when: Expression | None = None  # with `for_each`, it is asked of each item
-    seconds: PositiveFloat | None = None  # how long a tap works, if not for as long as any other
+    seconds: float | None = Field(default=None, gt=0, le=LONGEST_SECONDS)  # for which a tap works
 
     @field_validator("label")
     @classmethod

@@ -7,7 +7,7 @@ from typing import Any
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
 from bot.chat.text import visible
-from bot.confirmations import drawing, marks, reasons, step_lines, texts
+from bot.confirmations import drawing, marks, offers, reasons, step_lines, texts
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import MOVES, Audience, Confirmation, Proposal, State
 from storage.confirmations import EDIT_QUESTION
@@ -87,6 +87,8 @@ def card(confirmation: Confirmation, audience: Audience, words: Words, zone: tzi
     outcome = [] if waits_for_reader else [Span("\n\n"), *outcome_of(confirmation, words, audience, zone)]
     if audience is Audience.ADMIN:
         outcome[:0] = record_now(confirmation, words)
+    if audience in _ASKED_IT:
+        buttons = buttons or offers.on_receipt(confirmation, words)
     return Card(card_key(card_of(confirmation, audience), audience), body, outcome, buttons)
 
 
@@ -147,7 +149,8 @@ def details_of(confirmation: Confirmation, words: Words, audience: Audience, zon
 
 def news(confirmation: Confirmation, words: Words, zone: tzinfo) -> Notice:
     described = describe(confirmation.proposal, words, Audience.REQUESTER, zone, is_finished=True)
-    return Notice([*outcome_of(confirmation, words, zone=zone), Span("\n\n"), *described])
+    spans = [*outcome_of(confirmation, words, zone=zone), Span("\n\n"), *described]
+    return Notice(spans, offers.on_receipt(confirmation, words))
 
 
 def contradiction(real: Confirmation, words: Words) -> Notice:

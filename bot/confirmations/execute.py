@@ -43,7 +43,13 @@ class Ending:
     outcome: Outcome
     files: tuple[File, ...] = ()
     still_running: "asyncio.Task[Ending] | None" = None  # past its time limit; it may yet give the real ending
-    value: Any = None  # the result, if it is whole
+    result: Any = None  # after `select`
+    is_partial: bool = False
+
+    @property
+    def value(self) -> Any:
+        """The result, if it is whole."""
+        return None if self.is_partial else self.result
 
 
 async def execute(snapshot: ConversationSnapshot, write: Write) -> Ending | None:
@@ -71,8 +77,8 @@ async def perform(config: ActiveConfig, write: Write, uploads: Uploads = NO_UPLO
             returned = await tool.action.run(Invocation(write.proposal.values, write.key, uploads.open))
             result = await shape_apart(tool, returned, {"args": write.proposal.values}, config.secrets)
             receipt = texts.receipt(tool, write.proposal, {"result": result.value}, config)
-            value = None if result.is_partial else result.value
-            ending = Ending(State.DONE, replace(receipt, result=result.content), result.files, value=value)
+            outcome = replace(receipt, result=result.content)
+            ending = Ending(State.DONE, outcome, result.files, result=result.value, is_partial=result.is_partial)
             break
         except Exception as raised:
             error = as_tool_error(config, tool, raised)

@@ -92,8 +92,12 @@ _OWN = frozenset((*FOR_ANYONE.values(), *FOR_CUSTOMERS.values(), *TECHNICAL.valu
 
 
 def for_requester(text: str, proposal: Proposal) -> str:
+    return for_person(text, is_customer=proposal.is_customers)
+
+
+def for_person(text: str, *, is_customer: bool) -> str:
     """The operator's own words, and a shop's reason for a refusal, stay as they are."""
-    return "\n".join(_line(line, proposal.is_customers) for line in text.split("\n"))
+    return "\n".join(_line(line, is_customer) for line in text.split("\n"))
 
 
 def is_own(line: str) -> bool:

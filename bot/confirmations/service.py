@@ -14,6 +14,7 @@ from bot.confirmations import (
     caps,
     cards,
     copies,
+    offers,
     overwrites,
     recheck,
     same_record,
@@ -114,6 +115,7 @@ async def draft(chat: LockedConversation, tool: Tool, proposal: Proposal, call: 
     if await chat.has_new_message():
         raise Refused("Not shown and not run: the user has written again. Read that first, then call again if needed.")
     await recheck.refuse_if_paused(chat.tx)
+    await offers.refuse_if_decided(chat, proposal)
     await accounts.refuse_a_second(chat, proposal)
     now, digest, repeats = chat.now(), accounts.digest(chat.config, proposal), None
     for other in await recheck.identical_writes(chat, digest):
@@ -228,6 +230,7 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
     checked = await _among_the_others(chat, confirmation, checked)
     confirmation = checked.confirmation
     try:
+        await offers.refuse_if_decided(chat, confirmation.proposal)
         tool, fresh = await recheck.verify(chat, checked)
         if fresh:
             await _ask_again(chat, confirmation, tool, fresh)
@@ -239,6 +242,7 @@ async def start(chat: LockedConversation, checked: recheck.Rechecked, unchanged:
             confirmation = replace(confirmation, reserved=await caps.reserve(chat, tool, confirmation.proposal))
         else:
             await caps.check_steps(chat, tool, confirmation.proposal)
+        await offers.decide(chat, confirmation)
     except ToolError as error:
         await move(chat, confirmation, State.FAILED, texts.refusal(error))
         return None
@@ -302,7 +306,10 @@ async def _record_ending(chat: LockedConversation, stored: Confirmation, ending:
     if ending.state is State.FAILED and stored.outcome.resumes:
         return  # this attempt was refused, but the repeat after the crash may have run
     if ending.state in MOVES.get(stored.state, ()):
-        await move(chat, stored, ending.state, ending.outcome)
+        outcome = ending.outcome
+        if ending.state is State.DONE:
+            outcome = await offers.with_offers(chat, stored, outcome, {"result": ending.result})
+        await move(chat, stored, ending.state, outcome)
         for file in ending.files:
             await chat.send(file)
     elif {ending.state, stored.state} == {State.DONE, State.FAILED}:
@@ -320,7 +327,7 @@ async def _finish_late(services: Services, write: Write, attempt: "asyncio.Task[
 
 async def propose_instead(chat: LockedConversation, withdrawn: Confirmation, tool: Tool, proposal: Proposal) -> None:
     """The new card answers the same call, so the model is never told of the old one. Raises Refused, as `propose`."""
-    await propose(chat, tool, proposal, withdrawn.call)
+    await propose(chat, tool, replace(proposal, question=withdrawn.proposal.question), withdrawn.call)
     await confirmations.mark_told(chat.tx, withdrawn)
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
-from bot.confirmations import cards, drawing, marks
+from bot.confirmations import cards, drawing, marks, offers
 from bot.confirmations.drawing import Drawing, Row
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import MOVES, UNDER_WAY, Audience, Confirmation, State
@@ -40,14 +40,17 @@ def card(
     key = cards.card_key(cards.card_of(writes[0], audience), audience)
     heading = list(cards.asked_by(writes, words)) if audience is Audience.APPROVER else []
     is_finished = all(one.state not in MOVES for one in writes)
+    buttons = _buttons(writes, audience, words, start)
+    if audience is not Audience.APPROVER:
+        buttons = offers.on_receipts(writes, words, buttons)
     if is_finished and _fits(report := [*heading, *_report(writes, audience, words, zone)]):
-        return Card(key, report, [], [])
+        return Card(key, report, [], buttons)
     body = [*heading, *_list(writes, audience, words, zone, is_finished=is_finished)]
-    return Card(key, body, list(_summary(writes, audience, words, zone)), _buttons(writes, audience, words, start))
+    return Card(key, body, list(_summary(writes, audience, words, zone)), buttons)
 
 
 def news(writes: Sequence[Confirmation], words: Words, zone: tzinfo) -> Notice:
-    return Notice(list(_report(writes, Audience.REQUESTER, words, zone)))
+    return Notice(list(_report(writes, Audience.REQUESTER, words, zone)), offers.on_receipts(writes, words))
 
 
 def needs_news(writes: Sequence[Confirmation], words: Words, zone: tzinfo) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.chat.outgoing import Address, Notice, Span
 from bot.chat.text import visible
 from bot.config.schema import ADMIN
-from bot.confirmations import cards, step_lines, step_plan, texts, transitions
+from bot.confirmations import cards, offers, step_lines, step_plan, texts, transitions
 from bot.confirmations.execute import Ending
 from bot.confirmations.step_outcomes import end_last, state_of
 from bot.gate import steps as gate_steps
@@ -72,7 +72,7 @@ async def conclude(chat: LockedConversation, confirmation: Confirmation, progres
     """No further step will run."""
     state = state_of(progress)
     if state is State.DONE:
-        outcome = _receipt(chat, replace(confirmation, outcome=Outcome(progress=progress)))
+        outcome = await _receipt(chat, replace(confirmation, outcome=replace(confirmation.outcome, progress=progress)))
     else:
         outcome = Outcome(why, text=next((run.error for run in progress.runs if run.error), ""))
     if state is not State.UNKNOWN:  # only the steps had a use for what was read
@@ -83,7 +83,7 @@ async def conclude(chat: LockedConversation, confirmation: Confirmation, progres
         await _tell_admins(chat, moved)
 
 
-def _receipt(chat: LockedConversation, done: Confirmation) -> Outcome:
+async def _receipt(chat: LockedConversation, done: Confirmation) -> Outcome:
     if not (plan := step_plan.of(chat, done)):
         return Outcome()
     named = plan.steps.named(plan.facts, plan.results)
@@ -92,7 +92,10 @@ def _receipt(chat: LockedConversation, done: Confirmation) -> Outcome:
         result = shape(plan.tool, value, {"args": done.proposal.values}, chat.config.secrets)
     except ToolError:  # every step is done, whatever else is wrong
         return Outcome()
-    outcome = texts.receipt(plan.tool, done.proposal, named | {"result": result.value}, chat.config)
+    results = named | {"result": result.value}
+    outcome = await offers.with_offers(
+        chat, done, texts.receipt(plan.tool, done.proposal, results, chat.config), results
+    )
     receipt = f"\n[The user's receipt: {to_json(outcome.text)}]" if outcome.text else ""
     return replace(outcome, result=result.content + receipt)
 

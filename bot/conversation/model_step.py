@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.buttons import RetryButton
 from bot.chat.outgoing import Activity, Button, Notice, Span
-from bot.conversation import budgets, reports, review, silence, summaries
+from bot.conversation import budgets, offers, reports, review, silence, summaries
 from bot.conversation.checks import AnswerCheck
 from bot.conversation.review import Review
 from bot.conversation.steps import CallModel
@@ -29,7 +29,9 @@ log = logging.getLogger(__name__)
 
 RETRY = "retry"  # a prompt
 _ALERT_SECONDS = 1800
-_OUR_NOTE = re.compile(r"^\[(?:sent \w{3} \d{4}-|Nothing was found\.).*\] *$", re.MULTILINE | re.IGNORECASE)
+_OUR_NOTE = re.compile(
+    r"^\[(?:sent \w{3} \d{4}-|Nothing was found\.|Buttons (?:for this|on the)).*\] *$", re.MULTILINE | re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,7 @@ async def commit(chat: LockedConversation, meter: budgets.Meter, found: Found) -
     match found:
         case Replied(reply, is_silent=True):
             await chat.remember(AssistantMessage(silence.SIGN))  # several providers refuse an empty message
+            await offers.send_alone(chat, chat.turn.sources)
             chat.turn = None
         case Replied() if found.review.sends_answer_back:
             await review.send_answer_back(chat, chat.turn, found.review)
@@ -130,7 +133,7 @@ async def _open_reply(chat: LockedConversation, turn: Turn, reply: AssistantMess
     called = (chat.usable_tools.get(call.name) for i, call in enumerate(reply.calls) if i not in found.sent_back)
     if reply.text and any(tool and tool.effect is Effect.WRITE for tool in called):
         # The turn may end at the card, and these words may be the answer to the rest of the question.
-        await chat.send(reports.answer(chat, reply.text, turn.sources, found.answer))
+        await _send_answer(chat, turn, reply.text, found.answer)
         turn.sources = []
     turn.slots = await review.slots_for(chat, turn, reply.calls, found)
 
@@ -142,8 +145,13 @@ async def _answer(chat: LockedConversation, turn: Turn, reply: Reply, found: Ans
         message = AssistantMessage(text, origin=message.origin)
     await chat.remember(replace(message, unchecked=found.figures))
     cut = "\n\n" + chat.words("(The answer was cut off at the length limit.)") if reply.cut_short else ""
-    await chat.send(reports.answer(chat, message.text + cut, turn.sources, found))
+    await _send_answer(chat, turn, message.text + cut, found)
     chat.turn = None
+
+
+async def _send_answer(chat: LockedConversation, turn: Turn, text: str, found: AnswerCheck) -> None:
+    answer = reports.answer(chat, text, turn.sources, found)
+    await chat.send(replace(answer, buttons=await offers.keyboard(chat, turn.sources)))
 
 
 async def _fail(chat: LockedConversation, turn: Turn, failed: Failed) -> None:

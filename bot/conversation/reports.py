@@ -113,6 +113,7 @@ def source(
         audiences=access.encode(audiences | access.given_to_model(snapshot.conversation)),
         is_partial=result.is_partial,
         is_read=tool.effect is Effect.READ,
+        offered=result.offered,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
 from bot.confirmations import service
-from bot.conversation import advice, held_reads, reports
+from bot.conversation import advice, held_reads, offers, reports, taps
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict
@@ -104,6 +104,7 @@ async def _fill_slot(
     turn = chat.turn
     assert turn
     doubts, tool = turn.slots[index].doubts, gate.tools.get(call.name)
+    question = turn.tap.question if turn.tap else ""
     if isinstance(verdict, Prepared):
         verdict = await gate.apply(gate.tools[call.name], verdict, chat)
     audiences = gate.audiences_of(call.name)
@@ -112,7 +113,8 @@ async def _fill_slot(
         try:
             if not is_allowed:
                 raise Refused(_ACCESS_CHANGED)
-            await card.add(gate.tools[call.name], replace(verdict, doubts=doubts), Call(turn.id, turn.call_key(index)))
+            proposal = replace(verdict, doubts=doubts, question=question)
+            await card.add(gate.tools[call.name], proposal, Call(turn.id, turn.call_key(index)))
             turn.slots[index] = Slot(is_write=True)
         except Refused as refusal:
             gate.note_refusal(call.name, call.arguments, refusal)
@@ -122,11 +124,16 @@ async def _fill_slot(
         turn.slots[index] = Slot(needs=verdict.identity, doubts=doubts)
     else:
         content = advice.with_next_step(verdict, tool, gate.tools)
-        turn.slots[index] = Slot(content, not verdict.ok, audiences=access.encode(audiences))
         for file in verdict.files if is_allowed else ():
             await chat.send(file)
         if tool:
+            verdict = replace(verdict, offered=offers.within(verdict.offered, question))
             turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
+            if turn.tap and verdict.ok and await taps.show_result(chat, turn, tool, verdict, turn.sources[-1]):
+                content = f"{verdict.content}\n{taps.SHOWN}"
+            elif verdict.offered:
+                content += f"\n{offers.UNDER_THE_ANSWER}"
+        turn.slots[index] = Slot(content, not verdict.ok, audiences=access.encode(audiences))
 
 
 def open_look_ups(turn: Turn) -> dict[int, ToolCall]:
@@ -176,6 +183,11 @@ async def close_reply(
     for call, slot in zip(turn.reply.calls, turn.slots, strict=True):
         message = ToolResult(call.id, call.name, slot.content or "", slot.is_error, slot.card)
         await chat.append(message, given | access.decode(slot.audiences))
+    if turn.tap:
+        if turn.slots[0].is_error and not (turn.slots[0].card or (user_moved_on and needed_the_user)):
+            await taps.show_refusal(chat, turn.slots[0])
+        chat.turn = None
+        return []
     turn.reply, turn.slots = None, []
     if user_moved_on and needed_the_user:
         chat.turn = None  # the model gets the results and the new message together
@@ -201,5 +213,7 @@ async def _result_of_card(chat: LockedConversation, turn: Turn, slot: Slot, conf
             source.raw_result = None
         turn.sources.append(source)
     if confirmation.state is State.DONE:
-        return replace(result, content=advice.with_receipt(result.content, confirmation.outcome.text))
+        offers.drop_taken(turn.sources, confirmation.proposal)
+        content = advice.with_receipt(result.content, confirmation.outcome.text)
+        return replace(result, content=offers.with_buttons(content, confirmation.outcome.offered))
     return result

@@ -14,7 +14,8 @@ async def _stop(chat: LockedConversation, message: IncomingMessage) -> None:
     tx, conversation = chat.tx, chat.conversation
     if message.stops_turn is not None and not (chat.turn and chat.turn.id == message.stops_turn):
         return  # that answer has already ended
-    unstarted = [item for item in await inbox.waiting(tx, conversation.id) if item.kind == inbox.Kind.MESSAGE]
+    waiting = await inbox.waiting(tx, conversation.id)
+    unstarted = [item for item in waiting if item.kind in (inbox.Kind.MESSAGE, inbox.Kind.TAP)]
     if not (chat.turn or unstarted):
         await chat.say("There is nothing to stop.")
         return

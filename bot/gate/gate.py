@@ -22,7 +22,7 @@ from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
 from bot.gate.proposal import approver_role
 from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, shape_apart
 from bot.gate.uploads import NO_UPLOADS, Uploads
-from bot.runtime import access
+from bot.runtime import access, offers
 from bot.runtime.access import Audience, Audiences
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
@@ -140,7 +140,13 @@ class Gate:
             self._note_audience(tool, facts | {"result": returned})
             entry.result = result.content
             self.entries.append(entry)
-            return result
+            return self._with_offers(tool, result, facts) if tool.settings.offers and not purpose else result
+
+    def _with_offers(self, tool: Tool, result: Result, facts: dict[str, Any]) -> Result:
+        written, facts = tool.settings.offers, facts | {"result": result.value}
+        offered = offers.choose(self.config, self.person, written, facts, private=self.private)
+        is_personal = bool(tool.identities) or any("user" in offer.names for offer in written)
+        return replace(result, offered=replace(offered, is_personal=is_personal)) if offered.choices else result
 
     async def propose(self, tool: Tool, given: dict[str, Any]) -> Proposal:
         """Its audit row is the card's, unless it is refused."""

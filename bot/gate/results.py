@@ -10,6 +10,7 @@ from jmespath.exceptions import JMESPathError
 
 from bot.chat.outgoing import File
 from bot.config.secrets import Secrets
+from storage.offers import Offered
 from tools.answers.judge import Guarded
 from tools.answers.large import SMALL_BYTES, Unread, size_of
 from tools.contract import MAX_FILE_BYTES, Noted, Partial, Tool, WithFiles
@@ -27,9 +28,10 @@ _UNREADABLE = "The tool's answer could not be read."
 class Result:
     content: str  # what the model is given
     ok: bool = True
-    value: Any = None  # after `select`; uncut where a watch or a receipt reads it
+    value: Any = None  # after `select`; uncut where a watch, a receipt or an offer reads it
     is_partial: bool = False
     files: tuple[File, ...] = ()
+    offered: Offered | None = None
 
 
 def failure(message: str) -> Result:
@@ -120,7 +122,7 @@ class _Shaping:
         if len(content) > self.settings.max_result_chars:
             kept, what_is_cut = cut(value, self.settings.max_result_chars, self.secrets.hide)
             content, note = self._content(kept), f"{note} {what_is_cut}".strip()
-            value = value if self.settings.watchable or self.settings.receipt else kept
+            value = value if self.settings.watchable or self.settings.receipt or self.settings.offers else kept
         room = max(self.settings.max_result_chars - len(content), self.settings.max_result_chars // 2)
         if len(aside) > room:
             aside = f"{aside[:room]}… (the first {room} of {len(aside)} characters)"

@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -18,7 +19,8 @@ from storage.offers import Choice, Offered
 from tools.contract import Tool
 from tools.formats import Reader
 from tools.offers import Offer
-from tools.values import to_json
+from tools.template import Placeholder
+from tools.values import as_text, to_json
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ MOST_BUTTONS = 30  # under one message
 LEFT_OUT = 999  # in place of an index, on the button that says how many are not shown
 _MOST_LINK_BYTES = 5000  # Telegram refuses a keyboard of about 10 KB
 _MOST_EXAMINED = 1000  # items of one list; the rest count as left out
-_LONGEST_ARGUMENTS = 8000
+_LONGEST_ARGUMENTS, _LONGEST_TEXT = 8000, 300
 
 
 async def keyboard_for(
@@ -61,8 +63,7 @@ def choose(
 ) -> Offered:
     """Leaves out a call that the person could not make, and a choice that lacks a value or holds a secret."""
     tools = config.tools_for(person.roles, private=private).tools if person else config.toolbox.tools
-    zone = ZoneInfo(person.user.timezone) if person and person.user.timezone else config.zone
-    reader = Reader(person.words.wanted if person else "en", zone, config.settings.bot.currency)
+    reader = reader_of(config, person)
     usable = [offer for offer in offers if offer.url or offer.tool in tools]
     room = MOST_BUTTONS - sum(not offer.for_each for offer in usable)  # a long list must not push the others out
     choices: list[Choice] = []
@@ -79,7 +80,13 @@ def choose(
                     room -= bool(offer.for_each)
         except Exception as error:  # no button is worth the message that it would stand under
             log.warning("an offer could not be made: %s", type(error).__name__)
-    return fitted(Offered(tuple(choices), left_out))
+    return fitted(Offered(tuple(choices), left_out), reader)
+
+
+def reader_of(config: ActiveConfig, person: Person | None) -> Reader:
+    """A group gets the language that the operator wrote first."""
+    zone = ZoneInfo(person.user.timezone) if person and person.user.timezone else config.zone
+    return Reader(person.words.wanted if person else "", zone, config.settings.bot.currency)
 
 
 def _scopes(offer: Offer, facts: Mapping[str, Any]) -> tuple[Iterator[Mapping[str, Any]], int]:
@@ -96,7 +103,7 @@ def _choice(
     config: ActiveConfig, offer: Offer, tool: Tool | None, facts: Mapping[str, Any], reader: Reader
 ) -> Choice | None:
     hide, values = config.secrets.hide, {**(facts.get("args") or {}), **facts}
-    if not (label := layout.on_one_line(hide(offer.label.text(values, reader))[:1000])):
+    if not (label := layout.on_one_line(hide(offer.label.text(values, reader))[:_LONGEST_TEXT])):
         return None
     if not tool:
         if (url := offer.link(values, reader)) and hide(url) == url:
@@ -110,14 +117,37 @@ def _choice(
     return Choice(label, tool=tool.name, arguments=arguments, fingerprint=tool.fingerprint, seconds=offer.seconds)
 
 
-def fitted(offered: Offered) -> Offered:
-    """Within what one message takes."""
-    kept, link_bytes = [], 0
-    for choice in offered.choices:
-        if len(kept) < MOST_BUTTONS and link_bytes + len(choice.url) <= _MOST_LINK_BYTES:
-            kept.append(choice)
-            link_bytes += len(choice.url)
-    return replace(offered, choices=tuple(kept), left_out=offered.left_out + len(offered.choices) - len(kept))
+def fitted(offered: Offered, reader: Reader) -> Offered:
+    """Within what one message takes, and with labels that say how their calls differ."""
+    kept = [offered.choices[index] for index in _with_room(offered.choices, MOST_BUTTONS)]
+    choices = tuple(_told_apart(one, [other for other in kept if other.label == one.label], reader) for one in kept)
+    return replace(offered, choices=choices, left_out=offered.left_out + len(offered.choices) - len(kept))
+
+
+def _with_room(choices: Sequence[Choice], most: int) -> Iterator[int]:
+    link_bytes = _MOST_LINK_BYTES
+    for index, choice in enumerate(choices):
+        if most > 0 and len(choice.url) <= link_bytes:
+            most, link_bytes = most - 1, link_bytes - len(choice.url)
+            yield index
+
+
+def _told_apart(choice: Choice, alike: Sequence[Choice], reader: Reader) -> Choice:
+    """Such as 10:00 on two days. The card would show these values anyway."""
+    said = []
+    for name, value in choice.arguments.items() if len(alike) > 1 else ():
+        values = [one.arguments.get(name) for one in alike]
+        for spell in (partial(_as_day, reader=reader), as_text):
+            if len({spell(one) for one in values}) > 1:
+                said.append(spell(value))
+                break
+    return replace(choice, label=layout.on_one_line(" · ".join([choice.label, *said])[:_LONGEST_TEXT]))
+
+
+def _as_day(value: Any, reader: Reader) -> str:
+    """Only what is written as a date, since a long id could pass for Unix time."""
+    is_date = isinstance(value, str) and value[4:5] == "-"
+    return as_text(Placeholder("it", "date" if is_date else "").show({"it": value}, reader))
 
 
 async def store(tx: Transaction, user_id: int, to: Address, offered: Offered) -> str:
@@ -129,12 +159,20 @@ async def store(tx: Transaction, user_id: int, to: Address, offered: Offered) ->
 
 
 def keyboard(token: str, offered: Offered, words: Words) -> Keyboard:
-    labels = layout.labels([choice.label for choice in offered.choices])
+    return keyboard_of_many([(token, *one) for one in enumerate(offered.choices)], offered.left_out, words)
+
+
+def keyboard_of_many(
+    placed: Sequence[tuple[str, int, Choice]], left_out: int, words: Words, room: int = MOST_BUTTONS
+) -> Keyboard:
+    """Each choice comes with its token, and its index under that."""
+    kept = [placed[at] for at in _with_room([choice for *_, choice in placed], min(room, MOST_BUTTONS))]
+    labels = layout.labels([choice.label for *_, choice in kept])
     buttons = [
         LinkButton(label, choice.url) if choice.url else Button(label, OfferButton(token, index))
-        for index, (label, choice) in enumerate(zip(labels, offered.choices, strict=True))
+        for label, (token, index, choice) in zip(labels, kept, strict=True)
     ]
-    if not offered.left_out:
+    if not (left_out := left_out + len(placed) - len(kept)):
         return layout.rows(buttons)
-    more = Button(words("… {count} more not shown", count=offered.left_out), OfferButton(token, LEFT_OUT))
+    more = Button(words("… {count} more not shown", count=left_out), OfferButton("-", LEFT_OUT))
     return [*layout.rows(buttons), [more]]

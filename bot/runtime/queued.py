@@ -18,6 +18,16 @@ class QueuedMessage:
 
 
 @dataclass(frozen=True, slots=True)
+class Tapped:
+    """The call that a tapped offer stands for."""
+
+    button: str  # its data
+    tool: str
+    arguments: str
+    question: str = ""  # see storage.offers.Offered
+
+
+@dataclass(frozen=True, slots=True)
 class News:
     """What happened without the model's asking."""
 

@@ -4,8 +4,10 @@ import logging
 from dataclasses import dataclass, field
 
 from bot.models.messages import AssistantMessage, ToolCall
+from bot.runtime.queued import Tapped
 from storage.confirmation_records import Doubt
 from storage.json_text import load_record
+from storage.offers import Offered
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +47,7 @@ class Source:
     audiences: str = "[]"  # encoded
     is_partial: bool = False
     is_read: bool = False
+    offered: Offered | None = None
 
 
 @dataclass(slots=True)
@@ -60,6 +63,7 @@ class Turn:
     is_scheduled: bool = False  # nobody is waiting for its answer
     sent_back: list[str] = field(default_factory=list)  # the tools, and the answer, that have had their second chance
     look_ups: list[ToolCall] = field(default_factory=list)  # reads that the program makes once the open reply is closed
+    tap: Tapped | None = None  # set if the turn is a tap on an offer, which needs no model
 
     def call_key(self, index: int) -> str:
         return f"{self.id}.{self.rounds}.{index}"

@@ -11,11 +11,12 @@ from bot.features.retry import FEATURE as RETRY
 from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bot.runtime.access import Audience
 from bot.runtime.feature import Feature, Features
-from bot.runtime.queued import News, QueuedMessage
+from bot.runtime.queued import News, QueuedMessage, Tapped
 from bot.runtime.turn import Hold, Slot, Source, Turn
 from storage.confirmation_records import Doubt, Line, Outcome, Proposal
 from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
+from storage.offers import Choice, Offered
 from storage.outbox import OutboxBody
 from storage.step_records import Progress, StepRun
 from storage.uploads import StoredFile
@@ -25,21 +26,24 @@ from storage.watches import Target
 RECORDS = {
     Proposal: "tool title sentences fingerprint arguments bound preview identity requester approver_role repeats?"
     " replaces? restored? doubts? titles? lookups? computed? lines? buttons? labels? currency? bind_only? files?"
-    " is_part_of_sum? is_customers? sets?",
+    " is_part_of_sum? is_customers? sets? question?",
     Line: "label text items? covers?",
     StoredFile: "handle name content_type size",
     Doubt: "argument value origin",
     Outcome: "why? text? result? detail? milliseconds? restored?"
     " is_announced? unchanged_at? baseline? now? read_error? read_at? progress? by? is_late?"
-    " is_forgotten? resumes? texts? named?",
+    " is_forgotten? resumes? texts? named? offered? offer_token?",
     Progress: "runs? left? is_restored?",
     StepRun: "step item is_undo tool label is_write undone_with? state? values? result? error? reserved? started_at?"
     " resumes?",
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account? is_scheduled?"
-    " sent_back? look_ups?",
+    " sent_back? look_ups? tap?",
     Slot: "content? is_error? needs? is_write? audiences? doubts? hold? card?",
     Hold: "token addresses is_allowed?",
-    Source: "title outcome heading? raw_result? credit? audiences? is_partial? is_read?",
+    Source: "title outcome heading? raw_result? credit? audiences? is_partial? is_read? offered?",
+    Tapped: "button tool arguments question?",
+    Offered: "choices? left_out? audiences? is_personal? question?",
+    Choice: "label url? tool? arguments? fingerprint? seconds?",
     Prompt: "kind id? name? token?",
     UserMessage: "text sent_at? images? speaker?",
     AssistantMessage: "text calls? origin? opaque? unchecked?",
