@@ -81,6 +81,7 @@ async def _start(config: Config, stack: AsyncExitStack, *, simulate_writes: bool
     intake = Intake(services, client, me)
     # The ports come before the lease, so that a replica which cannot open one never takes any work.
     new_source = await _open_intake(config, client, intake, ports)
+    await ports.open_events()
     await ports.open_console()
     await services.lease.start(partial(take_over, me.id, hide, zone=services.config.zone))
     stack.push_async_callback(_end_tasks_and_lease, services)

@@ -116,7 +116,7 @@ def _needs_restart(old: Config, new: Config) -> Iterator[Mistake]:
     fix = "has changed, which takes a restart."
     if old.database != new.database:
         yield Mistake("bot.database", fix)
-    for table in ("webhook", "console", "monitoring"):
+    for table in ("webhook", "event_server", "console", "monitoring"):
         if getattr(old.settings, table) != getattr(new.settings, table):
             yield Mistake(table, fix)
     for name in ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", "TELEGRAM_API_DIR", *network.VARIABLES):

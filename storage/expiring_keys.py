@@ -15,6 +15,7 @@ class Key(StrEnum):
     LINK = "link"  # an account link was used
     CONTEXT = "context"  # a conversation's context is fresh
     ACCOUNTS = "accounts"  # the shop was asked again about people who had no account
+    EVENT = "event"  # one with this body has come
     CALL = "call"  # never read: its row is the lock on identical writes
 
 

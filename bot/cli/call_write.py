@@ -11,20 +11,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 from bot.cli import terminal
-from bot.cli.operator import person_for
-from bot.config.secrets import hide
+from bot.cli.operator import person_for, services_without_bot
 from bot.confirmations import cards, service, step_lines, transitions
 from bot.confirmations.dispatch import run_write
 from bot.confirmations.execute import Ending, Write
 from bot.confirmations.recheck import recheck
-from bot.features.all import FEATURES
 from bot.gate.gate import Gate
 from bot.locales.words import words_for
 from bot.runtime.jobs import Jobs
-from bot.runtime.lease import RENEW_SECONDS, Lease
-from bot.runtime.services import Services
+from bot.runtime.lease import RENEW_SECONDS
 from bot.runtime.transactions import LockedConversation
-from bot.telegram.outbox import StoredOutbox
 from storage import confirmations, conversations
 from storage.confirmation_records import NO_CALL, TERMINAL, Confirmation, Outcome, Proposal, State
 from storage.database import Database
@@ -37,8 +33,7 @@ _UNKNOWN = "Outcome unknown: it may or may not have taken effect. Find out, then
 class TerminalWrite:
     def __init__(self, database: Database, gate: Gate, as_user: int | None) -> None:
         self._gate, self._as_user = gate, as_user
-        lease = Lease(database, may_lead=False)
-        self._services = Services(database, StoredOutbox(hide), lease, gate.config, FEATURES)
+        self._services = services_without_bot(gate.config, database)
         self._thread_id = secrets.randbits(48)  # two terminals never share a conversation
 
     async def run(self, proposal: Proposal) -> Ending:

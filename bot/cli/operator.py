@@ -9,11 +9,15 @@ from bot.bootstrap import database_of
 from bot.cli.terminal import CommandError
 from bot.config.load import Config
 from bot.config.schema import ADMIN
+from bot.config.secrets import hide
 from bot.features.all import FEATURES
 from bot.models.protocol import Reply, Request
 from bot.runtime.config import ActiveConfig, Person
+from bot.runtime.lease import Lease
+from bot.runtime.services import Services
+from bot.telegram.outbox import StoredOutbox
 from storage import users
-from storage.database import Queries
+from storage.database import Database, Queries
 from storage.users import User
 
 OPERATOR = 0  # in the audit; no Telegram user has this id
@@ -38,6 +42,12 @@ class _NoModel:
 
 def config_without_model(config: Config) -> ActiveConfig:
     return ActiveConfig.of(config, _NoModel(), FEATURES.tools(config))
+
+
+def services_without_bot(config: Config, database: Database) -> Services:
+    """What a command sends waits in the outbox, for the bot that runs or is next started."""
+    active = config if isinstance(config, ActiveConfig) else config_without_model(config)
+    return Services(database, StoredOutbox(hide), Lease(database, may_lead=False), active, FEATURES)
 
 
 @asynccontextmanager

@@ -62,6 +62,12 @@ def _add_tools(command: _Adder) -> None:
     for sub in (tools, call):
         sub.add_argument("--as", dest="user", type=_positive, metavar="USER", help="a Telegram id")
 
+    send = command("send", "send:send", "tell the bot of an event, as the shop's webhook would")
+    send.add_argument("event", metavar="EVENT")
+    body = send.add_mutually_exclusive_group()
+    body.add_argument("body", metavar="JSON", nargs="?", default="{}", help="the event; - reads it from standard input")
+    body.add_argument("--sample", action="store_true", help="send the sample that the config has for it")
+
     evaluate = command("eval", "evaluate:evaluate", "put test questions to the real model; no write is run")
     evaluate.add_argument("cases", type=Path, metavar="CASES", nargs="?", help="a TOML file of cases")
     evaluate.add_argument("--demo", action="store_true", help="use the sample shop, and by default its cases")

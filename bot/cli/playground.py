@@ -125,7 +125,9 @@ async def _try(arguments: Namespace, folder: Path) -> None:
     async with _telegram("Your bot") as telegram:
         environment = environment_for(telegram)
         # Without these tables it takes none of the live bot's ports, nor its webhook.
-        overrides: dict[str, dict[str, Any] | None] = dict.fromkeys(("webhook", "console", "monitoring"))
+        overrides: dict[str, dict[str, Any] | None] = dict.fromkeys(
+            ("webhook", "event_server", "console", "monitoring")
+        )
         overrides["bot"] = {"database": str(folder / "nodbot.db")}
         config = load_config(arguments.config, environment=environment, overrides=overrides)
         if holders := made_up_holders(config.roles):

@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 from dotenv.parser import parse_stream
 
 from bot.config.context import context_mistakes
+from bot.config.events import event_mistakes
 from bot.config.greeting import starter_mistakes
 from bot.config.handoff import handoff_mistakes
 from bot.config.identity import identity_mistakes
@@ -88,6 +89,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
             *identity_mistakes(settings, toolbox),
             *schedule_mistakes(settings, toolbox),
             *handoff_mistakes(settings),
+            *event_mistakes(settings, toolbox),
             *context_mistakes(settings, toolbox),
             *starter_mistakes(settings.bot.starters, toolbox, complete=not settings.mcp_servers),
         ]

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
+from bot.config.events import EventServerSettings, EventSettings
 from bot.config.fields import Currency, GroupId, ZoneName
 from bot.config.greeting import MOST_STARTERS, Starter
 from bot.config.handoff import HandoffSettings, why_handoff_stops
@@ -92,6 +93,8 @@ class Settings(Strict):
     reminders: ReminderSettings | None = None
     watches: WatchSettings = Field(default_factory=WatchSettings)
     schedules: dict[str, ScheduledPrompt] = {}
+    events: dict[str, EventSettings] = {}
+    event_server: EventServerSettings | None = None
     handoff: HandoffSettings | None = None
     webhook: WebhookSettings | None = None
     console: ConsoleSettings | None = None

@@ -1,4 +1,4 @@
-"""The [webhook], [console] and [monitoring] tables. Each has a port of its own."""
+"""The [webhook], [console] and [monitoring] tables. Each has a port of its own, as [event_server] has."""
 
 import re
 from typing import Annotated

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Ports:
     def __init__(self, services: Services, receiver: Receiver) -> None:
         self._services = services
-        self._intakes = AsyncExitStack()  # the webhook and the console, which bring work
+        self._intakes = AsyncExitStack()  # the webhook, events and the console, which bring work
         self._monitoring = AsyncExitStack()
         self._settings = services.config.settings
         self._health = Health(services, receiver)
@@ -45,6 +45,12 @@ class Ports:
             from bot.web.console.site import application
 
             await self._open("console", settings, application(self._services, settings, self._health, self._tallier))
+
+    async def open_events(self) -> None:
+        if settings := self._settings.event_server:
+            from bot.web.event_server import application
+
+            await self._open("event_server", settings, application(self._services))
 
     async def open_webhook(self, settings: WebhookSettings, intake: Intake, secret: str) -> None:
         from bot.web.webhook import application

@@ -1,0 +1,1 @@
+"""Events: the shop tells the bot that something happened, and the bot tells whoever it concerns."""

@@ -1,0 +1,74 @@
+"""Takes an event from any sender. It returns only once the event is committed."""
+
+import json
+import secrets
+from enum import StrEnum
+from typing import Any
+
+from bot.features.outreach import queue
+from bot.runtime import letters
+from bot.runtime.services import Services
+from storage import expiring_keys
+from storage.expiring_keys import Key
+from storage.outreach import Outcome
+from tools.values import from_json
+
+MAX_BYTES = 2**20
+REPEAT_SECONDS = 12 * 3600  # shorter than a day, so that a daily event which always says the same is told daily
+
+
+class Unreadable(Exception):
+    pass
+
+
+class Fate(StrEnum):
+    ACCEPTED = "accepted"
+    WAITING = "waiting"  # for the end of quiet hours, or for the shop to say whose account it is
+    DUPLICATE = "duplicate"
+    IGNORED = "ignored"  # its `when` does not hold
+    INCOMPLETE = "incomplete"
+    MUTED = "muted"
+    UNREACHABLE = "unreachable"
+
+
+_FATES = {
+    None: Fate.IGNORED,
+    Outcome.SENT: Fate.ACCEPTED,
+    Outcome.WAITING: Fate.WAITING,
+    Outcome.INCOMPLETE: Fate.INCOMPLETE,
+    Outcome.MUTED: Fate.MUTED,
+}
+
+
+def parse(body: bytes) -> dict[str, Any]:
+    """Raises Unreadable."""
+    if len(body) > MAX_BYTES:
+        raise Unreadable(f"An event may have at most {MAX_BYTES:,} bytes.")
+    try:
+        event = from_json(body.decode(json.detect_encoding(body)))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"The event is not JSON: {getattr(error, 'msg', 'it is not UTF-8 text')}.") from None
+    if not isinstance(event, dict):
+        raise Unreadable('An event must be one JSON object, such as {"order": "A1"}.')
+    return event
+
+
+async def accept(
+    services: Services, name: str, event: dict[str, Any], key: str | None = None, *, may_recur: bool = False
+) -> Fate:
+    """Without `once_per`, `key` says which events are the same: for good, or for a while if they `may_recur`."""
+    settings, kind = services.config.settings.events[name], f"events.{name}"
+    async with services.database.transaction() as tx:
+        if may_recur and not settings.once_per:
+            if not await expiring_keys.add(tx, Key.EVENT, letters.digest(kind, key), REPEAT_SECONDS):
+                return Fate.DUPLICATE
+            key = None
+        added = await queue.add(services, tx, kind, settings, {"event": event}, key or secrets.token_hex())
+    fate = _FATES.get(added.outcome, Fate.UNREACHABLE)
+    return Fate.DUPLICATE if fate is Fate.ACCEPTED and not added.is_new else fate
+
+
+def lacking(services: Services, name: str, event: dict[str, Any]) -> str:
+    """The value for want of which an incomplete event was not told."""
+    letter = letters.write(name, services.config.settings.events[name], {"event": event}, "")
+    return letter.lacks if letter else ""
