@@ -15,6 +15,7 @@ from tools.answers.reasons import reason_in
 from tools.answers.refusals import Asked, find_refusal
 from tools.answers.text import from_xml, is_page
 from tools.contract import Partial, WithFiles
+from tools.decoding import decoded
 from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.kinds.http.graphql import Document
 from tools.kinds.http.secrets import Secrets
@@ -23,7 +24,6 @@ from tools.kinds.http.transport import Reply
 from tools.values import from_json
 
 _LONGEST_ERROR = 100_000  # bytes of a body in which a reason is looked for
-_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 _GAVE_UP_WAITING = (408, 499)  # a proxy timed out, and the service behind it may still be working
 _NOT_FOUND = (404, 410)
 _MULTI_STATUS = 207
@@ -143,12 +143,8 @@ def _says_json(reply: Reply) -> bool:
 
 
 def _text(reply: Reply, body: bytes) -> str:
-    declared = _XML_ENCODING.match(body)
-    encoding = reply.charset or (declared[1].decode() if declared else "utf-8")
-    try:
-        return body.decode(encoding, "replace").removeprefix("\ufeff")
-    except LookupError:
-        return body.decode("utf-8", "replace")
+    # JSON is UTF-8 unless it says otherwise, even where one of its values is a page with a meta tag.
+    return decoded(body, reply.charset or ("utf-8" if reply.content_type.endswith("json") else None))
 
 
 def _decode(reply: Reply, body: bytes) -> Any:
