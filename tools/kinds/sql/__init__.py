@@ -1,12 +1,12 @@
 """The operator's own SQL. The database keeps a read from writing; a write happens whole or not at all."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
+from sqlalchemy import CursorResult
 
-from tools.child.plain import plain
 from tools.contract import Action, Invocation, Partial, ToolContext
 from tools.errors import NotFound, Refused
 from tools.kinds.sql.database import Database, Transaction
@@ -74,7 +74,7 @@ class Sql(Action):
     def _read(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
         sql, parameters = self._statements[0].bind(values)
         with transaction.connection.exec_driver_sql(sql, parameters, {"stream_results": True}) as result:
-            rows, count = _rows(list(result.keys()), result, self._settings.max_rows)
+            rows, count = _rows(result, self._database.dialect, self._settings.max_rows)
         return self._only(rows, count, self._statements[0]) if self._settings.one else _capped(rows, count)
 
     def _write(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
@@ -85,7 +85,7 @@ class Sql(Action):
             transaction.may_have_committed |= statement.verb == "CALL"
             with transaction.connection.exec_driver_sql(*statement.bind(values)) as result:
                 if result.returns_rows:
-                    rows, count = _rows(list(result.keys()), result, self._settings.max_rows)
+                    rows, count = _rows(result, self._database.dialect, self._settings.max_rows)
                     matched = count = count + sum(1 for _ in result)
                 else:
                     matched = self._database.dialect.matched(transaction.connection, result)
@@ -111,8 +111,9 @@ def _capped(rows: list[Row], count: int) -> list[Row] | Partial:
     return rows if count == len(rows) else Partial(rows, f"Only the first {len(rows)} rows are shown; there are more.")
 
 
-def _rows(columns: list[str], found: Iterable[Sequence[Any]], most: int) -> tuple[list[Row], int]:
+def _rows(found: CursorResult[Any], dialect: Dialect, most: int) -> tuple[list[Row], int]:
     """The rows that fit in a result, and how many were read: one more, if there are more."""
+    columns, readers = list(found.keys()), dialect.readers(found)
     names: list[str] = []
     for column in columns:  # a join may give two columns one name
         name, copy = column, 1
@@ -123,7 +124,7 @@ def _rows(columns: list[str], found: Iterable[Sequence[Any]], most: int) -> tupl
     rows: list[Row] = []
     room = _MOST_CHARACTERS
     for values in found:
-        row = dict(zip(names, map(plain, values), strict=True))
+        row = {name: read(value) for name, read, value in zip(names, readers, values, strict=True)}
         if len(rows) == most or (room := room - len(to_json(row))) < 0:
             if not rows:
                 raise Refused("The record is too large.", "One row is over 5 MB; select fewer or shorter columns.")

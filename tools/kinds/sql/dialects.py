@@ -11,11 +11,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, make_url
+from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from tools.contract import ToolContext
 from tools.errors import Refused
+from tools.kinds.sql import results
 from tools.kinds.sqlite_numbers import sqlite_parameter
 from tools.mistakes import mistake
 from tools.values import exact, to_json
@@ -31,6 +32,7 @@ class Dialect(ABC):
     percent = "%%"
     nothing = ""  # what stands in the brackets of IN for an empty list
     compares_across_types = False  # whether 42 finds '42' in a column of text, and nothing else
+    infinity = "Infinity"
 
     def __init__(self, url: URL) -> None:
         self.url = url
@@ -45,6 +47,14 @@ class Dialect(ABC):
     @abstractmethod
     def watch(self, connection: Connection, stopped: Callable[[], bool]) -> Callable[[], None]:
         """Returns what another thread calls, once `stopped` holds, to end the running statement."""
+
+    @abstractmethod
+    def binary(self, content: bytes) -> str:
+        """As its own client writes such a value."""
+
+    def readers(self, result: CursorResult[Any]) -> list[results.Reader]:
+        """One for each column."""
+        return [partial(results.shown, binary=self.binary, infinity=self.infinity)] * len(result.keys())
 
     def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, float):
@@ -84,6 +94,7 @@ class SQLite(Dialect):
     marker = ":{}"
     percent = "%"
     compares_across_types = True
+    infinity = "Inf"
 
     def engine(self, *, read_only: bool, seconds: float) -> Engine:
         path = Path(self.url.database or "")
@@ -93,7 +104,9 @@ class SQLite(Dialect):
                 raise Refused("The database is not available.", f"There is no file {path}.")
             # Neither mode creates the file.
             uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
-            return sqlite3.connect(uri, uri=True, timeout=seconds, isolation_level=None)
+            connection = sqlite3.connect(uri, uri=True, timeout=seconds, isolation_level=None)
+            connection.text_factory = partial(str, encoding="utf-8", errors="replace")  # SQLite stores any bytes
+            return connection
 
         # No pool: a kept connection would go on using a file that has since been replaced.
         return create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
@@ -110,6 +123,9 @@ class SQLite(Dialect):
     def watch(self, connection: Connection, stopped: Callable[[], bool]) -> Callable[[], None]:
         _driver(connection).set_progress_handler(stopped, 100_000)
         return lambda: None
+
+    def binary(self, content: bytes) -> str:
+        return results.as_written(content) or results.in_hex(content, "X'", "'")
 
     def parameter(self, value: Any, sql: str) -> Any:
         return sqlite_parameter(super().parameter(value, sql), sql)
@@ -133,7 +149,11 @@ class PostgreSQL(Dialect):
 
     def engine(self, *, read_only: bool, seconds: float) -> Engine:
         # Nothing is prepared or set for the session, so that it works through a connection pooler.
-        return self._pooled(prepare_threshold=None, keepalives_idle=30, tcp_user_timeout=60_000)
+        engine = self._pooled(
+            prepare_threshold=None, keepalives_idle=30, tcp_user_timeout=60_000, client_encoding="utf8"
+        )
+        event.listen(engine, "connect", results.set_psycopg_loaders)
+        return engine
 
     def begin(self, connection: Connection, *, read_only: bool, seconds: float, rows: int) -> None:
         access = "SET TRANSACTION READ ONLY; " if read_only else ""
@@ -142,6 +162,9 @@ class PostgreSQL(Dialect):
 
     def watch(self, connection: Connection, stopped: Callable[[], bool]) -> Callable[[], None]:
         return partial(_driver(connection).cancel_safe, timeout=_CONNECT_SECONDS)
+
+    def binary(self, content: bytes) -> str:
+        return results.in_hex(content, "\\x", upper=False)
 
     def parameter(self, value: Any, sql: str) -> Any:
         if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
@@ -166,7 +189,7 @@ class MySQL(Dialect):
     _INCOMPLETE_ROLLBACK = 1196
 
     def engine(self, *, read_only: bool, seconds: float) -> Engine:
-        return self._pooled(read_timeout=seconds + 60, write_timeout=seconds + 60)
+        return self._pooled(read_timeout=seconds + 60, write_timeout=seconds + 60, conv=results.pymysql_conversions())
 
     def begin(self, connection: Connection, *, read_only: bool, seconds: float, rows: int) -> None:
         mariadb = getattr(connection.dialect, "is_mariadb", False)
@@ -185,6 +208,14 @@ class MySQL(Dialect):
                 other.exec_driver_sql(f"KILL QUERY {thread}")
 
         return kill
+
+    def binary(self, content: bytes) -> str:
+        text = results.as_written(content)
+        return results.in_hex(content, "0x") if text is None else text
+
+    def readers(self, result: CursorResult[Any]) -> list[results.Reader]:
+        cursor: Any = result.cursor  # its `description` lacks the columns' flags
+        return list(map(results.mysql_reader, cursor._result.fields, super().readers(result)))
 
     def roll_back(self, connection: Connection) -> bool:
         connection.rollback()
