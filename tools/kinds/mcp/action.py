@@ -1,12 +1,9 @@
 """Calls one tool of a server."""
 
-import json
 import re
-from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from mimetypes import guess_extension
 from typing import Any
 
 from mcp import types
@@ -14,12 +11,11 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
-from tools.child.plain import plain
-from tools.contract import Action, Invocation, JsonSchema, WithFiles
+from tools.contract import Action, Invocation, JsonSchema, Noted, WithFiles
 from tools.errors import Broke, Refused
+from tools.kinds.mcp.content import Content, value_and_rest
 from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
-from tools.kinds.mcp.repack import PACKED
 from tools.masking import masked
 from tools.schemas import as_declared
 from tools.settings import Effect, ToolSettings
@@ -53,17 +49,18 @@ class Remote(Action):
             raise
         except Exception as error:
             raise Broke("The service gave no clear answer.", self._link.transport.explain(error)) from None
+        content, structured = Content.of(result.content), result.structured_content
         if result.is_error:
-            said = masked(" ".join(map(_text, result.content))[:4000], self._link.transport.secrets)[:1000]
+            said = " ".join(content.texts) or ("" if structured is None else to_json(value_and_rest([], structured)[0]))
+            said = masked(said[:4000], self._link.transport.secrets)[:1000]
             # The error may describe someone else's record, and `require` cannot check an error.
             told = "" if "Traceback" in said or self._judge.guards_result else _ADDRESS.sub("(an address)", said)
             is_certain = is_read or self._judge.nothing_changed(json_or_text(said))
             raise (Refused if is_certain else Broke)(told or "The service reported an error.", said)
-        pictures = [part for part in result.content if isinstance(part, types.ImageContent)]
-        files = tuple((f"picture{guess_extension(one.mime_type) or ''}", b64decode(one.data)) for one in pictures)
-        texts, structured = [_text(part) for part in result.content], result.structured_content
-        read = partial(_read, self._judge, texts, structured, invocation.values)
-        value = now_or_later(read, size_of([texts, structured]))
+        files, content.files = tuple(content.files.items()), {}
+        # The text may hold the very fields that `select` leaves out.
+        read = partial(_read, self._judge, content, structured, invocation.values, shows_all=not self._settings.select)
+        value = now_or_later(read, size_of([content.texts, structured]))
         return WithFiles(value, files) if files else value
 
     async def _read(self, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -84,35 +81,8 @@ class Remote(Action):
         await self._link.ensure_up(within=min(_CONNECT_SECONDS, self._settings.timeout_seconds))
 
 
-def _read(judge: Judge, texts: list[str], structured: Any, values: Mapping[str, Any]) -> Any:
-    return judge.checked(_value(texts, structured), values)
-
-
-def _value(texts: list[str], structured: Any) -> Any:
-    parts = [json_or_text(text) for text in texts]
-    if isinstance(structured, dict) and list(structured) == [PACKED]:
-        [structured] = json_or_text(structured[PACKED])
-    if structured is None:
-        return parts[0] if len(parts) == 1 else parts
-    # A server may round long fractions. The text that says the same still has their digits.
-    if len(parts) == 1 and _rounded(parts[0]) == structured:
-        return parts[0]
-    # The Python SDK wraps whatever is not an object as {"result": …}, but not in the text beside it.
-    if isinstance(structured, dict) and list(structured) == ["result"]:
-        structured = structured["result"]
-    if isinstance(structured, str):
-        return json_or_text(structured)
-    return next((one for one in (parts, *parts[:1]) if _rounded(one) == structured), plain(structured))
-
-
-def _rounded(value: Any) -> Any:
-    return json.loads(to_json(value))
-
-
-def _text(part: types.ContentBlock) -> str:
-    match part:
-        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink():
-            return f"{part.name}: {part.uri}"
-    return f"({part.type}, not shown)"
+def _read(judge: Judge, content: Content, structured: Any, values: Mapping[str, Any], *, shows_all: bool) -> Any:
+    value, rest = value_and_rest(content.texts, structured)
+    checked = judge.checked(value, values)
+    rest += [f"From {', '.join(content.resources)}"] if content.resources else []
+    return Noted(checked, "\n".join(rest)) if rest and shows_all else checked
