@@ -8,6 +8,7 @@ from bot.checking.findings import Finding, ok, warning
 from bot.models.tokens import estimate_tokens
 from bot.runtime.config import ActiveConfig, ToolSet
 from tools.contract import JsonSchema, Tool
+from tools.kinds.documents import Documents
 from tools.kinds.steps import Steps, with_settings
 from tools.settings import Effect
 from tools.values import to_json
@@ -36,7 +37,17 @@ def review(config: ActiveConfig) -> Iterator[Finding]:
         yield from _wording(tool)
         yield from _limits(tool)
     yield from _twins(tools)
+    yield from _files_left_out(config)
     yield from _size(config, tool_set)
+
+
+def _files_left_out(config: ActiveConfig) -> Iterator[Finding]:
+    for tool in config.toolbox.tools.values():
+        names: dict[str, list[str]] = {}
+        for name, reason in tool.action.left_out() if isinstance(tool.action, Documents) else ():
+            names.setdefault(reason, []).append(name)
+        for reason, some in names.items():
+            yield warning(f"{tool.key}.folder", f"leaves out {', '.join(some)}: {reason}.")
 
 
 def _words(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import tomllib
 from contextlib import asynccontextmanager
 
-from tools.contract import Invocation, ToolContext
+from tools.contract import Invocation, Noted, ToolContext
 from tools.registry import Toolbox
 
 
@@ -23,4 +23,6 @@ async def opened(text, folder):
 
 
 async def run(toolbox, name, /, confirmation_id=None, **values):
-    return await toolbox.tools[name].action.run(Invocation(values, confirmation_id))
+    """A whole result comes without its note."""
+    returned = await toolbox.tools[name].action.run(Invocation(values, confirmation_id))
+    return returned.value if isinstance(returned, Noted) else returned

@@ -1,4 +1,4 @@
-"""A folder of Markdown, text and PDF files, searched by words or read one at a time."""
+"""A folder of Markdown, text, PDF, Word and HTML files, searched by words or read one at a time."""
 
 import logging
 import threading
@@ -9,11 +9,13 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from tools.contract import Action, Invocation, Partial, ToolContext
+from tools.contract import Action, Invocation, Noted, Partial, ToolContext
 from tools.errors import Refused
+from tools.kinds.documents import files
 from tools.kinds.documents.library import Library
 from tools.kinds.freshness import Loader
 from tools.mistakes import mistake
+from tools.searching import may_suggest
 from tools.settings import Effect, ToolSettings
 from tools.values import to_json
 from tools.worker import Result, Work, Worker
@@ -51,6 +53,7 @@ class _Folder:
     """One folder's index, which is kept in a worker and refreshed before each use."""
 
     def __init__(self, path: Path, context: ToolContext) -> None:
+        self.path = path
         self._worker = Worker(partial(Library, path))
         self._loader = Loader(self._refresh)
         context.cleanup.callback(self._worker.close)
@@ -72,7 +75,12 @@ class Documents(Action):
 
     def __init__(self, settings: Settings, folder: _Folder) -> None:
         self._folder = folder
-        self._answer = partial(_answer, passages=settings.max_passages, characters=settings.max_result_chars)
+        self._answer = partial(
+            _answer,
+            passages=settings.max_passages,
+            characters=settings.max_result_chars,
+            suggests=may_suggest(settings, ["query", "file"]),
+        )
 
     async def run(self, invocation: Invocation) -> Any:
         return await self._folder.look(partial(self._answer, values=dict(invocation.values)))
@@ -80,19 +88,26 @@ class Documents(Action):
     async def probe(self) -> None:
         await self._folder.look(_check)
 
+    def left_out(self) -> list[tuple[str, str]]:
+        """The name of each file that is never read, with the reason."""
+        return sorted(files.left_out(str(self._folder.path)))
+
 
 def _check(library: Library, _stop: threading.Event) -> None:
     if problems := library.problems():
         raise Refused("Some documents cannot be read.", " ".join(problems))
     if not library.names():
-        raise Refused("There are no documents.", "The folder has no .md, .txt or .pdf file.")
+        raise Refused("There are no documents.", "The folder has no .md, .txt, .pdf, .docx or .html file.")
 
 
-def _answer(library: Library, _stop: threading.Event, values: Mapping[str, Any], passages: int, characters: int) -> Any:
+def _answer(
+    library: Library, _stop: threading.Event, values: Mapping[str, Any], passages: int, characters: int, suggests: bool
+) -> Any:
     # Some models fill every parameter, with an empty text for those that they do not mean.
     query, file = (values.get("query") or "").strip(), (values.get("file") or "").strip()
     if query:
-        return library.search(query, file, passages)
+        found = library.search(query, file, passages)
+        return Noted(found, library.miss(query, file)) if suggests and not found else found
     if file:
         return _part(*library.text(file), int(values.get("part") or 1), characters)
     names = library.names()

@@ -11,6 +11,7 @@ from typing import Any
 from tools.errors import Refused
 from tools.kinds.documents import files, words
 from tools.kinds.freshness import Version, version_of
+from tools.searching import Vocabulary, listed, searchable, with_whole_words
 from tools.worker import Result, Work, expect_work
 
 _CREATE = """
@@ -19,8 +20,10 @@ CREATE VIRTUAL TABLE passages USING fts5(title, body, tokenize = "porter unicode
 _SEARCH = """
 SELECT rowid FROM passages WHERE passages MATCH ? AND rowid BETWEEN ? AND ? ORDER BY bm25(passages, 2, 1), rowid LIMIT ?
 """
+_MOST_NAMED = 25  # files, and headings, in the note of a miss
+_MORE_FOR_CODES = 200  # passages, among which the exact ones are sought
 _FILE_BYTES = 1000  # checking one file for changes is counted as parsing this much
-_PDF_BYTES = 1_000_000  # and a PDF as this much more, since even a small one can be slow
+_SLOW_BYTES = 1_000_000  # and a file that is not plain text as this much more, since even a small one can be slow
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Library:
         self._entries: dict[str, _Entry] = {}
         self._passages: dict[int, tuple[str, files.Passage]] = {}
         self._next_row = 0
+        self._vocabulary = Vocabulary()  # it keeps the words of removed files, which then match no passage
         self._lock = threading.Lock()
         self._is_loaded = False  # a worker's new process starts without its files
         self._index = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
@@ -63,10 +67,42 @@ class Library:
 
     def search(self, query: str, file: str, most: int) -> list[dict[str, Any]]:
         with self._lock:
-            rows = self._entries[self._find(file)].rows if file else range(self._next_row)
-            match = words.matching(query)
-            found = self._index.execute(_SEARCH, (match, rows.start, rows.stop - 1, most)).fetchall() if match else []
-            return [_result(*self._passages[row]) for (row,) in found]
+            rows = self._rows(file)
+            found: dict[int, None] = {}
+            codes = words.stemmed_codes(query)
+            for match in words.matching(query, self._vocabulary):
+                if len(found) < most:
+                    found |= dict.fromkeys(self._best(match, rows, most + _MORE_FOR_CODES * bool(codes)))
+            results = [_result(*self._passages[row]) for row in found]
+        if codes:
+            exact = [one for one in results if words.has_any(" ".join(map(str, one.values())), codes)]
+            is_only_codes = len(codes) == len(query.split())
+            results = exact if is_only_codes else [*exact, *(one for one in results if one not in exact)]
+        return results[:most]
+
+    def miss(self, query: str, file: str) -> str:
+        """What the documents do have, as facts."""
+        with self._lock:
+            rows = self._rows(file)
+            close = [word for token in words.tokens(query)[:3] for word in self._vocabulary.close_to(token)]
+            similar = [word for word in close if self._best(words.quoted(searchable(word)), rows, 1)]
+            names = [self._find(file)] if file else sorted(name for name, one in self._entries.items() if one.rows)
+            sections = (
+                self._passages[row][1].section for name in names[:_MOST_NAMED] for row in self._entries[name].rows
+            )
+            headings = [section.rpartition(" > ")[2] for section in dict.fromkeys(sections) if section]
+        return (
+            "No passage has these words. "
+            + listed("Similar words that passages have", similar)
+            + _some("files", names)
+            + _some("headings", headings)
+        ).strip()
+
+    def _rows(self, file: str) -> range:
+        return self._entries[self._find(file)].rows if file else range(self._next_row)
+
+    def _best(self, match: str, rows: range, most: int) -> list[int]:
+        return [row for (row,) in self._index.execute(_SEARCH, (match, rows.start, rows.stop - 1, most))]
 
     def _find(self, file: str) -> str:
         wanted = unicodedata.normalize("NFC", file).removeprefix("./")
@@ -85,7 +121,7 @@ class Library:
         try:
             for name, path, status in files.scan(str(self._folder)):
                 present[name] = (path, status)
-                work += status.st_size + (_PDF_BYTES if name.lower().endswith(".pdf") else _FILE_BYTES)
+                work += status.st_size + (_FILE_BYTES if name.lower().endswith(files.PLAIN) else _SLOW_BYTES)
                 expect_work(work)
         except OSError as error:
             raise Refused("The folder of documents cannot be opened.", str(error)) from None
@@ -122,6 +158,9 @@ class Library:
             self._passages |= {row: (name, passage) for row, passage in zip(rows, document.passages, strict=True)}
             self._entries[name] = _Entry(version, rows, document.text, problem)
             self._next_row = rows.stop
+            if rows:
+                text = "\n\n".join(passage.text for passage in document.passages)
+                self._vocabulary.add(f"{with_whole_words(text)} {stem.replace('_', ' ')}")
 
     def _remove(self, name: str) -> None:
         if entry := self._entries.pop(name, None):
@@ -130,6 +169,10 @@ class Library:
             )
             for row in entry.rows:
                 del self._passages[row]
+
+
+def _some(what: str, items: list[str]) -> str:
+    return listed(f"Some of the {what}" if items[_MOST_NAMED:] else what.capitalize(), items[:_MOST_NAMED])
 
 
 def _result(name: str, passage: files.Passage) -> dict[str, Any]:

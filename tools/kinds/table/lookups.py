@@ -1,29 +1,24 @@
 """The two reads: a search by words, and the operator's SQL. Neither sees a column that `columns` leaves out."""
 
-import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
-from tools.contract import Action, Invocation, Partial
-from tools.errors import Refused
-from tools.folding import fold
-from tools.kinds.table.columns import Column
+from tools.contract import Action, Invocation, Noted, Partial
 from tools.kinds.table.database import Databases, Statement
+from tools.kinds.table.search import Index
 from tools.kinds.table.settings import Settings
 from tools.kinds.table.sheet import Sheet
 from tools.kinds.table.sources import TableSource
 from tools.kinds.table.where import Where
+from tools.searching import may_suggest
 from tools.settings import Effect
 
-_EDGE = "\x1f"  # between cells; it counts as a space, so no word of a query holds it
-_PUNCTUATION = ",;:.!?\"'()*、。“”"
 _QUERY = {
     "type": "string",
     "maxLength": 200,
@@ -51,11 +46,15 @@ class _Finder(ABC):
 
 @dataclass(frozen=True)
 class _ByWords(_Finder):
+    suggests: bool
+
     def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found:
         shown = tuple(sheet.named(self.columns).values())
-        lines = sheet.derived(shown, lambda: _lines(shown))
-        found = _search(lines, self.where.rows(sheet, values), values.get("query") or "", self.most)
-        return [sheet.record(index, self.columns) for index in found], []
+        index = sheet.derived(shown, lambda: Index(shown))
+        rows, query = self.where.rows(sheet, values), values.get("query") or ""
+        if found := index.search(rows, query, self.most):
+            return [sheet.record(row, self.columns) for row in found], []
+        return [], [index.miss(rows, query)] if rows and self.suggests else []
 
     def check(self, sheet: Sheet, stop: threading.Event) -> None:
         # A cell that could be read in two ways is no fault here: a search gives it as written.
@@ -93,7 +92,10 @@ class _Lookup(Action):
         if len(rows) > (most := self._settings.max_rows):
             rows = rows[:most]
             notes = [f"More rows match than the first {most}, shown here; narrow the request.", *notes]
-        return Partial(rows, " ".join(notes)) if notes else rows
+        return self._with_note(rows, " ".join(notes)) if notes else rows
+
+    def _with_note(self, rows: list[Any], note: str) -> Partial:
+        return Partial(rows, note)
 
     async def probe(self) -> None:
         await self._source.look(self._finder.check)
@@ -102,12 +104,16 @@ class _Lookup(Action):
 class Search(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
         where = Where(settings)
-        super().__init__(settings, source, _ByWords(settings.columns, where, settings.max_rows + 1))
+        finder = _ByWords(settings.columns, where, settings.max_rows + 1, may_suggest(settings, ["query"]))
+        super().__init__(settings, source, finder)
         if not settings.address:  # a published sheet's URL is a secret, and says nothing of what it holds
             self.description = f'Search the rows of the spreadsheet "{Path(settings.file or "").stem}".'
         names = sorted(where.names)
         properties = {name: {"type": "string"} for name in names} | {"query": _QUERY}
         self.schema = {"properties": properties, "required": names or ["query"]}
+
+    def _with_note(self, rows: list[Any], note: str) -> Partial:
+        return Partial(rows, note) if rows else Noted(rows, note)
 
 
 class Query(_Lookup):
@@ -116,42 +122,3 @@ class Query(_Lookup):
         where = Where(settings, statement.names)
         super().__init__(settings, source, _BySql(settings.columns, where, settings.max_rows + 1, statement, uuid4()))
         self.reads = statement.names | where.names
-
-
-def _lines(columns: Sequence[Column]) -> list[str]:
-    """Each row as one text, with dates both as written and as shown."""
-    dates = [
-        [str(column.meanings.get(text, "")) for text in column.texts]
-        for column in columns
-        if any(isinstance(day, str) and day != text for text, day in column.meanings.items())
-    ]
-    rows = zip(*(column.texts for column in columns), *dates, strict=True)
-    return [fold(f"{_EDGE}{_EDGE.join(row)}{_EDGE}") for row in rows]
-
-
-def _search(lines: Sequence[str], rows: Sequence[int], query: str, most: int) -> list[int]:
-    """Rows with every word. First those where the query is a whole cell, then those that have it as a phrase."""
-    words = fold(query).split()
-    phrase = " ".join(words)
-    words = [bare for word in words if (bare := word.strip(_PUNCTUATION))] or ([] if phrase == "*" else words)
-    if len(words) > 20:
-        raise Refused("The query has too many words; use a name or a code.")
-    found = _with_all(lines, rows, words)
-    if not found and (singular := [_singular(word) for word in words]) != words:
-        found = _with_all(lines, rows, singular)
-    whole = f"{_EDGE}{phrase}{_EDGE}"
-    ranked: dict[int, None] = {}
-    for text in (whole, phrase) if words else ():
-        ranked |= dict.fromkeys(islice((row for row in found if text in lines[row]), most))
-    return list(dict.fromkeys(chain(ranked, found[:most])))[:most]
-
-
-def _with_all(lines: Sequence[str], rows: Sequence[int], words: list[str]) -> Sequence[int]:
-    sample = [lines[row] for row in rows[:: len(rows) // 200 + 1]]
-    for word in sorted({*words}, key=lambda word: sum(word in line for line in sample)):  # rarest first
-        rows = [row for row in rows if word in lines[row]]
-    return rows
-
-
-def _singular(word: str) -> str:
-    return re.sub(r"(?<=[a-z]{3})(ies|es|s)$", "", word)

@@ -1,0 +1,90 @@
+"""Web pages and Word files as Markdown, with their headings, lists and tables."""
+
+import copy
+import io
+import re
+import warnings
+import zipfile
+from itertools import chain
+
+import mammoth  # type: ignore[import-untyped]
+from bs4 import BeautifulSoup, Tag
+from markdownify import MarkdownConverter
+
+from tools.errors import Refused
+
+_MOST_UNPACKED = 100 * 2**20
+_MOST_SPANNED = 200
+_NOT_TEXT = ("script", "style", "template", "noscript", "svg", "nav", "select", "title")
+_HEADINGS = [f"h{level}" for level in range(1, 7)]
+_WORD_STYLES = "p[style-name='Title'] => h1:fresh\nstrike => del"
+
+
+def from_docx(content: bytes) -> str:
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Refused("It is an old .doc file, or has a password; save it as docx without one.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
+                raise Refused(f"It unpacks to more than {_MOST_UNPACKED // 2**20} MB.")
+        page = mammoth.convert_to_html(io.BytesIO(content), style_map=_WORD_STYLES, convert_image=lambda _image: [])
+    except Refused:
+        raise
+    except Exception as error:  # a damaged file raises nearly anything
+        raise Refused("It is damaged, or is not a Word file.", repr(error)) from None
+    return from_html(page.value)
+
+
+def from_html(html: str) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of XHTML, or of a text that looks like an address
+            page = BeautifulSoup(html, "lxml")
+        title = page.title.get_text(" ", strip=True) if page.title else ""
+        for unseen in page.find_all(_NOT_TEXT):
+            unseen.decompose()
+        for link in page.find_all("a", href=True):
+            if not str(link["href"]).startswith(("http:", "https:", "mailto:", "tel:")) or link.find_parent(_HEADINGS):
+                link.unwrap()  # nobody could follow it from a chat
+        for picture in page.find_all("img"):
+            picture.replace_with(str(picture.get("alt") or ""))
+        for table in page.find_all("table"):
+            _prepare(table)
+        converter = MarkdownConverter(
+            heading_style="atx", escape_asterisks=False, escape_underscores=False, table_infer_header=True
+        )
+        text = re.sub(r"\n\s*\n", "\n\n", converter.convert_soup(page)).strip()
+    except Exception as error:  # such as tags nested thousands deep
+        raise Refused("Its markup cannot be read.", repr(error)) from None
+    if not text:
+        raise Refused("It holds no text.")
+    return f"# {title}\n\n{text}" if title and not page.h1 else text
+
+
+def _prepare(table: Tag) -> None:
+    """Markdown's tables have no merged cells, and hold nothing but lines of text."""
+    rows = [row for row in table.find_all("tr") if row.find_parent("table") is table]
+    cells = [row.find_all(("td", "th"), recursive=False) for row in rows]
+    if table.find("table") or (table.find(_HEADINGS) and sum(map(len, cells)) < 10):  # it lays out the page
+        for part in [*table.find_all(("thead", "tbody", "tfoot"), recursive=False), *rows, *chain(*cells), table]:
+            part.name = "div"
+        return
+    above: dict[int, tuple[Tag, int]] = {}  # by column: a cell, and the number of the last row that it covers
+    for number, (row, own) in enumerate(zip(rows, cells, strict=True)):
+        placed = {column: cell for column, (cell, last) in above.items() if number <= last}
+        column = 0
+        for cell in own:
+            across, down = _span(cell, "colspan"), _span(cell, "rowspan")
+            for _ in range(across):
+                while column in placed:
+                    column += 1
+                placed[column], above[column] = cell, (cell, number + down - 1)
+        if list(placed.values()) != own:
+            filled = [copy.copy(placed[column]) for column in sorted(placed)]
+            row.clear()
+            row.extend(filled)
+
+
+def _span(cell: Tag, attribute: str) -> int:
+    """Takes the attribute off."""
+    span = str(cell.attrs.pop(attribute, "")).strip()
+    return min(max(int(span[:4]), 1), _MOST_SPANNED) if span.isdecimal() else 1
