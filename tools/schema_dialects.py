@@ -95,7 +95,7 @@ def _links(
                 target = resolver.lookup(value)
                 yield schema, word, target.contents
                 yield from _links(target.contents, target.resolver, specification, found)
-        members = value.values() if word in _HOLD_NAMED_SCHEMAS and isinstance(value, dict) else ()
+        members = [*value.values()] if word in _HOLD_NAMED_SCHEMAS and isinstance(value, dict) else []
         if word in _HOLD_SCHEMAS:
             members = value if isinstance(value, list) else [value]
         for inner in members:

@@ -3,6 +3,9 @@ import zipfile
 
 import pytest
 
+from bot.checking.review import review
+from bot.cli.operator import config_without_model
+from bot.config.load import load_config
 from tests.support.pdfs import pdf
 from tests.support.toolbox import build, run
 from tools.errors import Refused
@@ -69,3 +72,17 @@ async def test_a_file_without_readable_text_is_named(folder_of, name, content):
     with pytest.raises(Refused) as refusal:
         await folder_of(name, content).tools["docs"].action.probe()
     assert name in refusal.value.detail
+
+
+async def test_check_names_each_file_that_is_left_out(sqlite_world):
+    (folder := sqlite_world.folder / "policies").mkdir()
+    for name in ("terms.md", "old.doc", "logo.png", ".DS_Store"):
+        (folder / name).write_text("Terms")
+    (folder / "link.md").symlink_to(folder / "terms.md")
+    sqlite_world.configure('[tools.policies]\nkind = "documents"\nfolder = "policies"')
+    config = config_without_model(load_config(sqlite_world.config, environment=sqlite_world.environment))
+    assert [one.text for one in review(config) if "leaves out" in one.text] == [
+        "tools.policies.folder leaves out link.md: links are not followed.",
+        "tools.policies.folder leaves out logo.png, old.doc: only .md, .txt, .pdf, .docx and .html files are read.",
+    ]
+    await config.toolbox.close()

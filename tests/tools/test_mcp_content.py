@@ -9,7 +9,6 @@ import pytest
 from mcp import types
 
 from tests.support import mcp_server
-from tests.support.world import ADMIN
 from tools.kinds.mcp.content import Content, value_and_rest
 
 SCRIPT = f"""
@@ -23,7 +22,8 @@ schema = {{
 tools = [{{"name": name, "inputSchema": schema}} for name in ("terms", "picked")]
 answer = mcp_server.answer
 mcp_server.answer = lambda method, parameters, _: answer(method, parameters, tools)
-mcp_server.call = lambda *_: {{"content": [{{"type": "text", "text": "30 days"}}], "structuredContent": {{"file": "a"}}}}
+result = {{"content": [{{"type": "text", "text": "30 days"}}], "structuredContent": {{"file": "a"}}}}
+mcp_server.call = lambda *_: result
 mcp_server.serve()
 """
 
@@ -39,9 +39,10 @@ def blob(uri, media_type, content):
 async def test_the_model_gets_the_text_beside_structured_content_unless_select_chooses(sqlite_world):
     server = f"command = {json.dumps(sys.executable)}\nargs = {json.dumps(['-S', '-c', SCRIPT])}"
     await sqlite_world.start(f'[mcp_servers.s]\n{server}\nread = ["terms", "picked"]\ntools.picked.select = "file"')
-    assert await sqlite_world.lookup(ADMIN, "s_terms", range=[1, 2]) == '{"file":"a"}\n[30 days]'
-    assert "integer" in await sqlite_world.lookup(ADMIN, "s_terms", range=[1, "x"])
-    assert await sqlite_world.lookup(ADMIN, "s_picked") == "a"
+    for tool, arguments in (("s_terms", {"range": [1, 2]}), ("s_terms", {"range": [1, "x"]}), ("s_picked", {})):
+        await sqlite_world.lookup(sqlite_world.admin, tool, **arguments)
+    whole, refused, picked = sqlite_world.last_results
+    assert (whole, picked) == ('{"file":"a"}\n[30 days]', "a") and "integer" in refused
 
 
 @pytest.mark.parametrize(

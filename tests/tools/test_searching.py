@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.tables import table
 from tests.support.toolbox import build
-from tests.support.world import ADMIN
 from tools.contract import Invocation, Noted
 
 FORMS = [
@@ -104,6 +103,7 @@ async def test_a_column_of_codes_has_no_forms(tmp_path):
 async def test_a_miss_with_a_note_is_still_nothing_found(sqlite_world):
     (sqlite_world.folder / "stock.csv").write_text("Name,Stock\nElectric kettle,1\n")
     await sqlite_world.start('[tools.stock]\nkind = "table"\ndescription = "Stock"\nfile = "stock.csv"')
-    told = await sqlite_world.lookup(ADMIN, "stock", query="ketle")
+    answer = await sqlite_world.lookup(sqlite_world.admin, "stock", query="ketle")
+    [told] = sqlite_world.last_results
     assert '"kettle"' in told and "[Nothing was found." in told
-    await sqlite_world.told(ADMIN, "Stock (nothing found)")
+    assert "Stock (nothing found)" in answer.text

@@ -3,13 +3,13 @@
 import copy
 import io
 import re
-import warnings
 import zipfile
 from itertools import chain
 
 import mammoth  # type: ignore[import-untyped]
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
+from selectolax.lexbor import LexborHTMLParser
 
 from tools.errors import Refused
 
@@ -37,8 +37,8 @@ def from_docx(content: bytes) -> str:
 
 def from_html(html: str) -> str:
     try:
-        with warnings.catch_warnings(action="ignore"):  # of XHTML, or of a text that looks like an address
-            page = BeautifulSoup(html, "lxml")
+        # Lexbor closes tags as a browser does, which Python's own parser cannot.
+        page = BeautifulSoup(LexborHTMLParser(html).html or "", "html.parser")
         title = page.title.get_text(" ", strip=True) if page.title else ""
         for unseen in page.find_all(_NOT_TEXT):
             unseen.decompose()

@@ -7,7 +7,7 @@ from itertools import islice
 from os.path import commonprefix
 
 from tools.errors import Refused
-from tools.kinds.table.columns import _IDENTIFIER, Column
+from tools.kinds.table.columns import Column, is_identifier
 from tools.searching import Vocabulary, is_code, listed, searchable, with_whole_words, words_in
 
 _EDGE = "\x1f"  # between cells; it counts as a space, so no word of a query holds it
@@ -94,7 +94,7 @@ class Index:
         """Those whose line holds a text from each list."""
         lines = self._lines
         sample = [lines[row] for row in rows[:: len(rows) // _SAMPLE + 1]]
-        starts = [(commonprefix(texts), texts) for texts in wanted]
+        starts = [(commonprefix(texts), texts) for texts in wanted]  # noqa: RUF071 (they are words)
         for start, texts in sorted(starts, key=lambda one: sum(one[0] in line for line in sample)):  # rarest first
             rows = [row for row in rows if start in lines[row]]
             if start not in texts:
@@ -113,7 +113,7 @@ def _tokens(query: str) -> list[str]:
 
 def _holds_words(column: Column) -> bool:
     """As opposed to numbers, dates or codes. A column of single words in Latin capitals is taken for codes."""
-    if column.is_numeric or _IDENTIFIER.search(column.name):
+    if column.is_numeric or is_identifier(column):
         return False
     texts = [text for text in dict.fromkeys(column.texts[:: len(column.texts) // _SAMPLE + 1]) if text]
     return not texts or any(
