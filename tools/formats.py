@@ -50,6 +50,14 @@ def decimal_places(form: str, currency: str | None) -> int:
     return 0 if form == "cents" else get_currency_precision(currency) if currency else 2
 
 
+def number_for_people(number: Decimal, least_places: int, language: str) -> str:
+    from babel.numbers import format_decimal
+
+    pattern = "#,##0." + "0" * least_places if least_places else "#,##0.#"
+    with localcontext(prec=_DIGITS):
+        return format_decimal(number + 0, pattern, _locale(language), decimal_quantization=False).translate(_PLAIN)
+
+
 @lru_cache(maxsize=256)
 def _locale(language: str) -> str:
     from babel.localedata import exists

@@ -129,11 +129,22 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
+class Photo:
+    content: bytes
+    caption: str = ""  # outside text
+
+
+@dataclass(frozen=True, slots=True)
+class Album:
+    photos: Sequence[Photo]  # from 1 to 10
+
+
+@dataclass(frozen=True, slots=True)
 class Menu:
     commands: Sequence[tuple[str, str]]  # (name, description); none means the default menu
 
 
-Outgoing = Answer | Notice | Card | Copy | File | Menu | Retraction
+Outgoing = Answer | Notice | Card | Copy | File | Album | Menu | Retraction
 
 
 class Undownloadable(Exception):

@@ -14,6 +14,7 @@ from tools.settings import Effect
 from tools.values import to_json
 
 _MOST = 2
+_ID = re.compile(r"look\d+_\d+")
 _LONGEST_QUERY = 300
 
 
@@ -35,6 +36,10 @@ def for_answer(checker: Checker, person: Person, found: AnswerCheck) -> tuple[To
         documents = (tool for tool in _unused_reads(checker) if tool.settings.kind == "documents")
         reads += [(tool.name, to_json({"query": question[0]})) for tool in documents]
     return _calls(checker, reads)
+
+
+def is_look_up(call: ToolCall) -> bool:
+    return bool(_ID.fullmatch(call.id))
 
 
 def _called(checker: Checker) -> set[str]:

@@ -1,0 +1,1 @@
+"""A tool's `photos` and `chart`: from a result to pictures that Telegram will take."""
