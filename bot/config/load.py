@@ -20,6 +20,7 @@ from bot.config.events import event_mistakes
 from bot.config.greeting import starter_mistakes
 from bot.config.handoff import handoff_mistakes
 from bot.config.identity import identity_mistakes
+from bot.config.notices import notice_mistakes
 from bot.config.schedules import schedule_mistakes
 from bot.config.schema import ADMIN, Settings
 from bot.config.secrets import Secrets, remember_secrets
@@ -88,6 +89,7 @@ def load_config(path: Path, *, environment: Mapping[str, str] = {}, overrides: O
         found += [
             *identity_mistakes(settings, toolbox),
             *schedule_mistakes(settings, toolbox),
+            *notice_mistakes(settings, toolbox),
             *handoff_mistakes(settings),
             *event_mistakes(settings, toolbox),
             *context_mistakes(settings, toolbox),

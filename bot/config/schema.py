@@ -8,6 +8,8 @@ from bot.config.events import EventServerSettings, EventSettings
 from bot.config.fields import Currency, GroupId, ZoneName
 from bot.config.greeting import MOST_STARTERS, Starter
 from bot.config.handoff import HandoffSettings, why_handoff_stops
+from bot.config.messages import QuietHours
+from bot.config.notices import NoticeSettings
 from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
 from bot.models.settings import ModelSettings, VoiceSettings
@@ -33,6 +35,7 @@ class BotSettings(Strict):
     drafts: bool = True  # whether an answer is shown while it is being written
     timezone: ZoneName = "UTC"
     currency: Currency | None = None
+    quiet_hours: QuietHours | None = None
     database: str = Field(default="nodbot.db", min_length=1)
     greeting: Wording | None = None
     starters: list[Starter] = Field(default=[], max_length=MOST_STARTERS)
@@ -95,6 +98,7 @@ class Settings(Strict):
     schedules: dict[str, ScheduledPrompt] = {}
     events: dict[str, EventSettings] = {}
     event_server: EventServerSettings | None = None
+    notices: dict[str, NoticeSettings] = {}
     handoff: HandoffSettings | None = None
     webhook: WebhookSettings | None = None
     console: ConsoleSettings | None = None

@@ -17,6 +17,7 @@ from bot.features import (
     uploads,
 )
 from bot.features.handoff import feature as handoff
+from bot.features.outreach import feature as outreach
 from bot.features.schedule import feature as schedule
 from bot.runtime.feature import Features
 
@@ -31,6 +32,7 @@ _MODULES = (
     unknown_writes,
     identity,
     schedule,
+    outreach,
     handoff,
     privacy,
     staff,
