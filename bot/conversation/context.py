@@ -51,7 +51,12 @@ def _subject(snapshot: ConversationSnapshot) -> str:
 
 
 async def expire_after_writes(chat: LockedConversation, untold: Sequence[Confirmation]) -> None:
-    if any(one.state in _MAY_HAVE_CHANGED for one in untold) and _tools(chat):
+    if any(one.state in _MAY_HAVE_CHANGED for one in untold):
+        await expire(chat)
+
+
+async def expire(chat: LockedConversation) -> None:
+    if _tools(chat):
         await expiring_keys.take(chat.tx, Key.CONTEXT, _subject(chat))
 
 

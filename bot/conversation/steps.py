@@ -8,7 +8,7 @@ from typing import Any
 from bot.chat.outgoing import Retraction
 from bot.confirmations import endings
 from bot.confirmations.execute import Write
-from bot.conversation import budgets, context, new_accounts, tool_step, turns
+from bot.conversation import budgets, context, new_accounts, taps, tool_step, turns
 from bot.conversation.backfill import BACKFILL
 from bot.conversation.context import Context
 from bot.conversation.window import Window, Windows
@@ -110,7 +110,11 @@ async def _choose(chat: LockedConversation, windows: Windows, read: Context | No
     # A reply of the model whose calls are not all answered.
     sources: list[Source] = []
     if chat.turn and chat.turn.reply:
-        user_moved_on = any(item.kind in (Kind.MESSAGE, Kind.RESET) for item in waiting)
+        if taps.is_unrun(chat.turn):
+            return RunTools(dict(enumerate(chat.turn.reply.calls)))
+        if await taps.withdraw_overtaken(chat, waiting, untold):
+            return None
+        user_moved_on = any(item.kind in (Kind.MESSAGE, Kind.RESET, Kind.TAP) for item in waiting)
         if not user_moved_on and (for_account := new_accounts.next_task(chat, untold)):
             return RunTask(*for_account)
         if not user_moved_on and (calls := tool_step.calls_to_resume(chat, chat.turn)):
@@ -131,6 +135,9 @@ async def _choose(chat: LockedConversation, windows: Windows, read: Context | No
             return None
         if not batch.starters:
             return Wait()
+        if batch.starters[0].kind == Kind.TAP:
+            await turns.start_tap(chat, batch, untold)
+            return None
         if until := batch.incomplete_until(chat.now()):
             return Wait(until)
         if not read and await context.is_due(chat, has_news=bool(batch.news)):

@@ -9,12 +9,12 @@ from bot.conversation.backfill import guess_result
 from bot.conversation.context import Context
 from bot.conversation.pictures import drop_old_pictures
 from bot.conversation.window import told_by_program
-from bot.models.messages import UserMessage
+from bot.models.messages import AssistantMessage, ToolCall, UserMessage
 from bot.runtime import access, briefing
 from bot.runtime.access import ANYONE, Audiences
-from bot.runtime.queued import News, QueuedMessage
+from bot.runtime.queued import News, QueuedMessage, Tapped
 from bot.runtime.transactions import LockedConversation
-from bot.runtime.turn import Source, Turn
+from bot.runtime.turn import Slot, Source, Turn
 from storage import confirmations, conversations, history, inbox, pictures
 from storage.confirmation_records import Confirmation, State
 from storage.inbox import Item, Kind
@@ -33,6 +33,7 @@ class Batch:
     def first_of(cls, waiting: list[Item]) -> "Batch":
         items = list(takewhile(lambda item: item.kind != Kind.RESET, waiting))
         starters = [item for item in items if item.kind != Kind.NEWS]
+        starters = list(takewhile(lambda item: item.kind != Kind.TAP, starters)) or starters[:1]  # a tap goes alone
         news = [item for item in items if item.kind == Kind.NEWS]
         return cls(starters, news, next(iter(waiting[len(items) :]), None))
 
@@ -63,6 +64,20 @@ async def start_turn(
     messages = [item.read(QueuedMessage) for item in batch.starters if item.kind == Kind.MESSAGE]
     chat.turn.is_scheduled = bool(messages) and all(one.schedule for one in messages)
     await _append_messages(chat, chat.turn, messages)
+
+
+async def start_tap(chat: LockedConversation, batch: Batch, untold: list[Confirmation]) -> None:
+    """A tap on an offer is a turn whose one call the program makes. It costs no tokens, so no quota stops it."""
+    await _remove(chat, batch.starters)
+    if not chat.config.admits(chat.person):
+        return
+    tap, turn_id = batch.starters[0].read(Tapped), await history.open_turn(chat.tx, chat.conversation.id)
+    reply = AssistantMessage("", (ToolCall(f"tap{turn_id}", tap.tool, tap.arguments),))
+    chat.turn = Turn(turn_id, reply=reply, slots=[Slot()], tap=tap)
+    if batch.news:
+        await context.expire(chat)
+    await _append_news(chat, chat.turn, batch.news, untold)
+    await _append_messages(chat, chat.turn, [QueuedMessage("[tapped a button]", chat.now())])
 
 
 async def finish_task(chat: LockedConversation, item_id: int | None, message: QueuedMessage | None) -> None:

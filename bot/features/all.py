@@ -9,6 +9,7 @@ from bot.features import (
     greeting,
     held_reads,
     identity,
+    offers,
     privacy,
     retry,
     staff,
@@ -39,5 +40,6 @@ _MODULES = (
     console_login,
     retry,
     held_reads,
+    offers,
 )
 FEATURES = Features(*(module.FEATURE for module in _MODULES))
