@@ -155,7 +155,7 @@ def calculated(book, results):
     with ZipFile(output, "w") as archive:
         for name, content in parts(saved.getvalue()).items():
             for formula, result in results.items():
-                content = content.replace(
+                content = content.replace(b"<v></v>", b"<v />").replace(  # as openpyxl writes it with lxml
                     f"<f>{formula}</f><v />".encode(), f"<f>{formula}</f><v>{result}</v>".encode()
                 )
             archive.writestr(name, content)
