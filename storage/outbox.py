@@ -49,6 +49,7 @@ class OutboxBody:
     caption: str | None = None
     scope: dict[str, Any] | None = None
     commands: list[dict[str, str]] | None = None
+    photos: list[dict[str, Any]] | None = None  # the caption of each, and how many `bytes` of the row's file it is
     name: str = ""  # of a file; not a parameter
     content: str = ""  # of a file that format 4 stored, in base64; not a parameter
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from tools.calls import ToolCall as ToolCall
 from tools.mistakes import Strict
 from tools.offers import Offer
+from tools.pictures.settings import Chart, Photos
 from tools.rules import Expression
 from tools.rules.binding import Binding, binding
 from tools.schemas import subschemas
@@ -117,6 +118,8 @@ class ToolSettings(Strict):
     max_result_chars: PositiveInt = 8000
     show_results: Literal["staff", "everyone", "nobody"] = "staff"
     offers: list[Offer] = []
+    photos: Photos | None = None
+    chart: Chart | None = None
     watchable: bool = False  # reads only
     # Writes only.
     card: Sentences | None = None

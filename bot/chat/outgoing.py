@@ -132,6 +132,7 @@ class File:
 class Photo:
     content: bytes
     caption: str = ""  # outside text
+    is_chart: bool = False
 
 
 @dataclass(frozen=True, slots=True)

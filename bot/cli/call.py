@@ -1,11 +1,16 @@
 """`nodbot call`: one call, through the gate."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 from bot.bootstrap import database_of
+from bot.chat.outgoing import Album, File
+from bot.chat.text import visible
 from bot.cli.loading import config_without_key
 from bot.cli.operator import OPERATOR, config_without_model, person_for
 from bot.cli.terminal import CommandError, show, tell
+from bot.config.secrets import hide
+from bot.gate import pictures
 from bot.gate.gate import Gate
 from bot.gate.results import Result
 from storage import audit, users
@@ -39,16 +44,15 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
     try:
         verdict = await gate.submit(name, given)
         if isinstance(verdict, Result) and verdict.ok:
-            if verdict.files:
-                tell(_FILES_UNSENT)
+            _tell_unsent(verdict.files, gate.entries[-1].detail if verdict.pictures else "")
             return verdict.content
         if isinstance(verdict, Proposal):
             await _record(database, gate)  # audits the preview now, since the question may never be answered
             from bot.cli.call_write import TerminalWrite  # late, since it loads Telegram's library
 
             done = await TerminalWrite(database, gate, arguments.user).run(verdict)
-            if done.files:
-                tell(_FILES_UNSENT)
+            made = await pictures.of_write(gate.config, gate.person, gate.tools[name], verdict, done.outcome)
+            _tell_unsent([*done.files, *made.albums], "; ".join(made.problems))
             tell(f"Done. {done.outcome.text}".strip())
             return done.outcome.result or ""
         if isinstance(verdict, Result | ToolError):
@@ -57,6 +61,17 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
         raise refusal
     finally:
         await _record(database, gate)
+
+
+def _tell_unsent(unsent: Sequence[File | Album], problems: str) -> None:
+    if any(isinstance(one, File) for one in unsent):
+        tell(_FILES_UNSENT)
+    for photo in (photo for one in unsent if isinstance(one, Album) for photo in one.photos):
+        caption = f": {visible(' '.join(hide(photo.caption).split()))}" if photo.caption.strip() else ""
+        kind = "chart" if photo.is_chart else "photo"
+        tell(f"A chat would get a {kind} ({len(photo.content) // 1000 + 1} KB){caption}")
+    if problems:
+        tell(f"Left out: {problems}")
 
 
 def _explained(gate: Gate, name: str) -> ToolError:

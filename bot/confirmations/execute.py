@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.chat.outgoing import File
+from bot.chat.outgoing import Album, File
 from bot.confirmations import texts
 from bot.gate.errors import as_tool_error
 from bot.gate.results import shape_apart
@@ -41,7 +41,7 @@ class Write:
 class Ending:
     state: State  # done, failed or unknown
     outcome: Outcome
-    files: tuple[File, ...] = ()
+    files: tuple[File | Album, ...] = ()
     still_running: "asyncio.Task[Ending] | None" = None  # past its time limit; it may yet give the real ending
     result: Any = None  # after `select`
     is_partial: bool = False

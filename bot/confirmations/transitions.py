@@ -8,6 +8,7 @@ from bot.chat.outgoing import Address
 from bot.config.schema import ADMIN
 from bot.confirmations import caps, cards, copies
 from bot.confirmations.copies import refresh as refresh
+from bot.gate import pictures
 from bot.locales.words import phrase
 from bot.runtime.alerts import alert_admins
 from bot.runtime.config import Person
@@ -91,6 +92,8 @@ async def move_all(
     for on_one_card in by_card.values():
         await _announce_all(chat, on_one_card)
     for moved in done:
+        if moved.state is State.DONE:
+            await pictures.queue_for_write(chat, moved)
         if moved.outcome.is_forgotten and moved.state in NOTHING_CHANGED:
             await confirmations.erase_unrun(chat.tx, moved.user_id, moved.id)
     return done

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
 from bot.confirmations import service
-from bot.conversation import advice, held_reads, offers, reports, taps
+from bot.conversation import advice, held_reads, look_ups, offers, reports, taps
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict
@@ -91,7 +91,7 @@ async def _submit_all(gate: Gate, calls: dict[int, ToolCall]) -> list[Verdict]:
 
 async def _submit(gate: Gate, index: int, call: ToolCall) -> Verdict:
     if index < MAX_CALLS_PER_REPLY:
-        return await gate.submit(call.name, call.arguments)
+        return await gate.submit(call.name, call.arguments, shows_pictures=not look_ups.is_look_up(call))
     refusal = Refused(f"Not run: one reply may make at most {MAX_CALLS_PER_REPLY} calls.")
     gate.note_refusal(call.name, call.arguments, refusal)
     return failure(refusal.message)

@@ -22,7 +22,8 @@ async def _visible(chat: ConversationSnapshot, db: Queries, write: WriteToShow) 
 async def _make(chat: ConversationSnapshot, write: WriteToShow) -> tuple[WriteToShow, list[Album]]:
     if not (done := await _visible(chat, chat.services.database, write)):
         return write, []
-    return write, (await pictures.of_write(chat.config, chat.person, chat.usable_tools[done.tool], done)).albums
+    made = await pictures.of_write(chat.config, chat.person, chat.usable_tools[done.tool], done.proposal, done.outcome)
+    return write, made.albums
 
 
 async def _show(chat: LockedConversation, made: tuple[WriteToShow, list[Album]]) -> None:

@@ -19,6 +19,7 @@ from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
 from bot.gate.lines import with_card
 from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
+from bot.gate.pictures import with_pictures
 from bot.gate.proposal import approver_role
 from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, shape_apart
 from bot.gate.uploads import NO_UPLOADS, Uploads
@@ -57,6 +58,7 @@ class Gate:
         self.tools = self.config.tools_for(self.person.roles, private=self.private).tools
         self.entries: list[audit.Entry] = []  # for `commit`
         self.lookup: Lookup | None = None
+        self.picture_count = 0
         self._proposed: set[str] = set()
         self._audiences: defaultdict[str, set[Audience]] = defaultdict(set)  # by tool
         self._doubts_account = access.is_account_overdue(self.config, self.person)
@@ -93,7 +95,7 @@ class Gate:
     def _note_audience(self, tool: Tool, facts: dict[str, Any]) -> None:
         self._audiences[tool.name].add(access.audience_of(self.config, tool, facts))
 
-    async def submit(self, name: str, arguments: str) -> Verdict:
+    async def submit(self, name: str, arguments: str, *, shows_pictures: bool = True) -> Verdict:
         """A model's call. A refusal comes back as a result that the model can correct."""
         try:
             if name not in self.tools:
@@ -110,7 +112,10 @@ class Gate:
                 with _Audited(self, tool, given):
                     checked = checked_arguments(tool, given)
                     return Prepared(action, checked, await action.prepare(self, checked))
-            return await (self.read(tool, given) if tool.effect is Effect.READ else self.propose(tool, given))
+            if tool.effect is not Effect.READ:
+                return await self.propose(tool, given)
+            result = await self.read(tool, given)
+            return await with_pictures(self, tool, result) if shows_pictures else result
         except IdentityNeeded as needed:
             return needed if self.private else failure(needed.message)
         except ToolError as error:

@@ -11,18 +11,20 @@ from bot.chat.outgoing import Album, Photo
 from bot.gate.charts import figure_of
 from bot.gate.results import Result
 from bot.runtime.config import ActiveConfig, Person
-from storage.confirmation_records import Confirmation
+from bot.runtime.transactions import LockedConversation
+from storage import inbox
+from storage.confirmation_records import Confirmation, Outcome, Proposal
 from tools.contract import Tool
 from tools.errors import ToolError
 from tools.formats import Reader
 from tools.pictures import processes
-from tools.pictures.fetching import PhotoSource
 from tools.pictures.plan import ChartRows, Plan, WantedPhoto, plan_pictures
 from tools.values import json_or_text
 from tools.wording import in_language
 
 if TYPE_CHECKING:
     from bot.gate.gate import Gate
+    from tools.pictures.fetching import PhotoSource
 
 log = logging.getLogger(__name__)
 
@@ -57,12 +59,18 @@ async def with_pictures(gate: "Gate", tool: Tool, result: Result) -> Result:
     return replace(result, content=content, files=(*result.files, *made.albums))
 
 
-async def of_write(config: ActiveConfig, person: Person, tool: Tool, done: Confirmation) -> Pictures:
+async def queue_for_write(chat: LockedConversation, done: Confirmation) -> None:
+    tool = chat.config.toolbox.tools.get(done.tool)
+    if tool and (tool.settings.photos or tool.settings.chart) and chat.address.chat_id:
+        await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, WriteToShow(done.id), task=SHOW_PICTURES)
+
+
+async def of_write(config: ActiveConfig, person: Person, tool: Tool, proposal: Proposal, outcome: Outcome) -> Pictures:
     """From its stored result, in which remarks follow the JSON on lines of their own."""
-    stored, _, remarks = (done.outcome.result or "").partition("\n[")
+    stored, _, remarks = (outcome.result or "").partition("\n[")
     is_partial = bool(remarks) and not remarks.startswith("The user's receipt")
     plan = plan_pictures(
-        tool.settings, done.proposal.values, json_or_text(stored), config.secrets.hide, is_partial=is_partial
+        tool.settings, proposal.values, json_or_text(stored), config.secrets.hide, is_partial=is_partial
     )
     return await make(config, person, tool, plan or Plan())
 
@@ -100,6 +108,8 @@ class _Maker:
     async def photos(self, wanted: list[WantedPhoto]) -> tuple[Photo, ...]:
         if not wanted:
             return ()
+        from tools.pictures.fetching import PhotoSource  # late, since it loads the HTTP client
+
         toolbox = self.config.toolbox
         source = PhotoSource(self.tool, toolbox.tools.values(), toolbox.context)
         tries = (self._unless_it_fails(f"photo {n}", self._photo(source, one)) for n, one in enumerate(wanted, 1))
@@ -108,7 +118,7 @@ class _Maker:
     async def chart(self, rows: ChartRows | None) -> Photo | None:
         return await self._unless_it_fails("chart", self._chart(rows)) if rows else None
 
-    async def _photo(self, source: PhotoSource, wanted: WantedPhoto) -> Photo:
+    async def _photo(self, source: "PhotoSource", wanted: WantedPhoto) -> Photo:
         assert self.tool.settings.photos
         async with asyncio.timeout(DOWNLOAD_SECONDS) as limit, source.download(wanted.address) as content:
             limit.reschedule(asyncio.get_running_loop().time() + _CHILD_SECONDS)
@@ -124,9 +134,8 @@ class _Maker:
         )
         figure = figure_of(chart, rows, self.config.secrets.hide(title), words)
         async with asyncio.timeout(_CHILD_SECONDS):
-            return Photo(
-                await processes.draw(self.config.toolbox.context, figure), f"{figure.title}\n{figure.note}".strip()
-            )
+            drawn = await processes.draw(self.config.toolbox.context, figure)
+        return Photo(drawn, f"{figure.title}\n{figure.note}".strip(), is_chart=True)
 
     async def _unless_it_fails(self, name: str, making: Awaitable[Photo]) -> Photo | None:
         try:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from jmespath.exceptions import JMESPathError
 
-from bot.chat.outgoing import File
+from bot.chat.outgoing import Album, File
 from bot.config.secrets import Secrets
 from storage.offers import Offered
 from tools.answers.judge import Guarded
@@ -16,6 +16,7 @@ from tools.answers.large import SMALL_BYTES, Unread, size_of
 from tools.contract import MAX_FILE_BYTES, Noted, Partial, Tool, WithFiles
 from tools.cutting import cut
 from tools.errors import Broke, Refused, ToolError
+from tools.pictures.plan import Plan, plan_pictures
 from tools.settings import Effect, Requirement, ToolSettings
 from tools.values import as_text, to_json
 from tools.worker import LIGHT_BYTES, ParsingWorker
@@ -30,8 +31,9 @@ class Result:
     ok: bool = True
     value: Any = None  # after `select`; uncut where a watch, a receipt or an offer reads it
     is_partial: bool = False
-    files: tuple[File, ...] = ()
     offered: Offered | None = None
+    files: tuple[File | Album, ...] = ()
+    pictures: Plan | None = None
 
 
 def failure(message: str) -> Result:
@@ -119,6 +121,7 @@ class _Shaping:
         _enforce(self.settings, {**self.facts, "result": value}, on_result=True)
         self._require_success(value)
         value, content = self._selected(value)
+        pictures = plan_pictures(self.settings, self.facts["args"], value, self.secrets.hide, is_partial=bool(note))
         if len(content) > self.settings.max_result_chars:
             kept, what_is_cut = cut(value, self.settings.max_result_chars, self.secrets.hide)
             content, note = self._content(kept), f"{note} {what_is_cut}".strip()
@@ -129,7 +132,7 @@ class _Shaping:
         sendable = tuple(File(*file) for file in files[:_MOST_FILES] if 0 < len(file[1]) <= MAX_FILE_BYTES)
         sent = f"{len(sendable)} of {len(files)} files go to the user's chat." if files else ""
         content += "".join(f"\n[{remark}]" for remark in (aside, note, sent) if remark)
-        return Result(content, value=value, is_partial=bool(note), files=sendable)
+        return Result(content, value=value, is_partial=bool(note), files=sendable, pictures=pictures)
 
     def _raise_guarded(self, guarded: Guarded) -> NoReturn:
         try:

@@ -1,6 +1,6 @@
 """The Bot API calls that show an outbox row's photos: as one album, or one by one."""
 
-from telegram import InputFile
+from telegram import InputFile, InputMediaPhoto, MessageEntity
 
 from bot.telegram.updates import Json
 
@@ -20,9 +20,11 @@ def each_photo(photos: list[Json], content: bytes) -> list[Json]:
 
 def as_album(photos: list[Json]) -> Json:
     """The parameters of one sendMediaGroup, from those of `each_photo`."""
-    files = {f"photo{number}": photo["photo"] for number, photo in enumerate(photos)}
-    media = [
-        {"type": "photo", "media": f"attach://{name}"} | {key: value for key, value in photo.items() if key != "photo"}
-        for name, photo in zip(files, photos, strict=True)
-    ]
-    return {"media": media, **files}
+    return {"media": [_item(photo) for photo in photos]}
+
+
+def _item(photo: Json) -> InputMediaPhoto:
+    file, entities = photo["photo"], MessageEntity.de_list(photo.get("caption_entities", []))
+    return InputMediaPhoto(
+        file.input_file_content, photo.get("caption"), caption_entities=entities, filename=file.filename
+    )

@@ -114,7 +114,7 @@ class Client:
     async def call(self, method: str, parameters: Mapping[str, Any] = {}, seconds: float = _SECONDS) -> Any:
         """Plain JSON in and out: the typed methods would build objects that we would only take apart again."""
         # Nested values are turned into JSON here, since the library would walk them in Python.
-        flat = {name: _flat(value) for name, value in parameters.items() if value is not None}
+        flat = {name: _flat(name, value) for name, value in parameters.items() if value is not None}
         return await self._bot.do_api_request(method, flat, read_timeout=seconds)
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
@@ -167,5 +167,6 @@ def _reason(error: Exception) -> str:
     return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else type(error).__name__
 
 
-def _flat(value: Any) -> Any:
-    return value if isinstance(value, str | InputFile) else orjson.dumps(value).decode()
+def _flat(name: str, value: Any) -> Any:
+    """The library takes an album's `media` only as its own objects."""
+    return value if isinstance(value, str | InputFile) or name == "media" else orjson.dumps(value).decode()

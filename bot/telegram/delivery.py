@@ -201,7 +201,7 @@ class Delivery:
                         await self._services.features.publish(self._services, tx, Delivered(row.card))
                     for row_id in [row.id] if refused else [row.id, *joined]:
                         await outbox.remove(tx, row_id)
-                    if row.method == SEND_FILE:
+                    if row.method == SEND_FILE or row.body.photos:
                         await outbox.remove_unused_chunks(tx)
                     return await self._next_row(tx, chat_id)
             except StorageError:

@@ -11,6 +11,7 @@ from bot.chat.buttons import pack
 from bot.chat.outgoing import (
     Activity,
     Address,
+    Album,
     Answer,
     Button,
     Card,
@@ -22,6 +23,7 @@ from bot.chat.outgoing import (
     Menu,
     Notice,
     Outgoing,
+    Photo,
     Retraction,
     Span,
     Undownloadable,
@@ -30,7 +32,7 @@ from bot.telegram.activity import ActivitySender, ChatActivity
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
 from bot.telegram.rendering import append_spans, render_answer, render_spans
-from bot.telegram.styled import Part, head
+from bot.telegram.styled import Part, head, sendable, units
 from storage import outbox
 from storage.database import Database, Transaction
 from storage.outbox import OutboxBody, Priority
@@ -39,6 +41,7 @@ SEND, SEND_FILE, COPY, DELETE = "sendMessage", "sendDocument", "copyMessage", "d
 # The other methods are our own. Sender turns them into Bot API calls.
 SEND_KEYED, EDIT_CARD = "sendKeyed", "editCard"  # the id of a keyed message, such as a card, is stored
 SEND_AGAIN = "sendAgain"  # a card that an earlier bot showed; its reader may not have started this bot yet
+SEND_PHOTOS = "sendPhotos"  # one photo or an album
 STREAM, FINISH, RETRACT = "grow", "finish", "retract"  # update, complete or delete a streaming message
 _OUTCOME_UNITS, _CAPTION_UNITS = 900, 1024
 
@@ -64,6 +67,8 @@ class StoredOutbox:
             )
             if isinstance(what, File):
                 await outbox.attach(tx, added, what.content)
+            for photo in what.photos if isinstance(what, Album) else ():
+                await outbox.attach(tx, added, photo.content)
 
     async def update(self, tx: Transaction, to: Address, card: Card, priority: Priority = Priority.ANSWER) -> None:
         await outbox.remove_superseded(tx, to.chat_id, EDIT_CARD, card.key)
@@ -136,6 +141,9 @@ def _calls(what: Outgoing, to: Address, hide: Hide) -> list[tuple[str, OutboxBod
             return [*((SEND, _text(part, to)) for part in before), (SEND_KEYED, card)]
         case File():
             return [(SEND_FILE, OutboxBody(name=hide(what.name), message_thread_id=thread_id))]
+        case Album():
+            photos = [_photo(one, hide) for one in what.photos]
+            return [(SEND_PHOTOS, OutboxBody(photos=photos, message_thread_id=thread_id))]
         case Menu():
             commands = [{"command": name, "description": description} for name, description in what.commands]
             body = OutboxBody(scope={"type": "chat", "chat_id": to.chat_id}, commands=commands or None)
@@ -156,6 +164,16 @@ def _hide_in_spans(spans: Sequence[Span], hide: Hide) -> list[Span]:
 
 def _text(part: Part, to: Address, markup: dict[str, Any] | None = None) -> OutboxBody:
     return OutboxBody(part.text, part.entities or None, markup, to.thread_id or None)
+
+
+def _photo(photo: Photo, hide: Hide) -> dict[str, Any]:
+    caption = sendable(hide(photo.caption)).strip()
+    if units(caption) > _CAPTION_UNITS:
+        caption = head(caption, _CAPTION_UNITS - 1) + "…"
+    described: dict[str, Any] = {"bytes": len(photo.content)}
+    for part in render_spans([Span(caption, "quoted")])[:1]:
+        described |= {"caption": part.text} | ({"caption_entities": part.entities} if part.entities else {})
+    return described
 
 
 def _inline(buttons: Keyboard) -> dict[str, Any] | None:

@@ -114,6 +114,10 @@ class SendQueue:
             self._bulk_gap = min(2 * max(self._bulk_gap, 1 / (self._rate or 30)), _LONGEST_BULK_GAP)
         self._bulk_paused_until = max(self._bulk_paused_until, now + min(seconds, _LONGEST_BULK_PAUSE))
 
+    def count_more(self, sends: int) -> None:
+        for _ in range(sends):
+            self._bucket.count(self._rate)
+
     def waiting_bulk(self) -> list[int]:
         return [chat_id for chat_id in self._waiting.values() if self._is_bulk(chat_id)]
 
@@ -205,6 +209,14 @@ class Pacer:
         bucket.count(rate)
         if group:
             group.count()
+
+    def count_more(self, chat_id: int, limits: Limits, sends: int) -> None:
+        """Telegram counts each photo of an album as a message, so what follows one waits for them."""
+        self.queue.count_more(sends)
+        for _ in range(sends):
+            self._chats.setdefault(chat_id, LeakyBucket()).count(limits.chat_sends_per_second)
+            if chat_id < 0:
+                self.group(chat_id).count()
 
     async def wait_out(self, chat_id: int, error: RetryAfter) -> None:
         if chat_id > 0:  # a group's 429 is most likely about that group's own limit

@@ -10,6 +10,7 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, Re
 
 from bot.runtime import groups
 from bot.runtime.services import Services
+from bot.telegram.albums import SEND_ALBUM, SEND_PHOTO, as_album, each_photo
 from bot.telegram.client import Client
 from bot.telegram.command_links import without_entities
 from bot.telegram.outbox import (
@@ -22,6 +23,7 @@ from bot.telegram.outbox import (
     SEND_AGAIN,
     SEND_FILE,
     SEND_KEYED,
+    SEND_PHOTOS,
     STREAM,
 )
 from bot.telegram.pacing import Pacer, backoff
@@ -36,10 +38,15 @@ log = logging.getLogger(__name__)
 _NO_PREVIEW = {"link_preview_options": '{"is_disabled":true}'}
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp")
 _MENU_SECONDS, _UPLOAD_SECONDS = 3.0, 120.0
+_PHOTO_SECONDS, _PHOTO_TRIES = 30.0, 3  # the answer waits behind them
 
 
 class Undeliverable(Exception):
     pass
+
+
+class _GaveUp(Undeliverable):
+    """Telegram did not refuse it, and may even have shown it."""
 
 
 class NoLongerLeading(Exception):
@@ -63,6 +70,8 @@ class Sender:
             return _id_of(await self._call(COPY, body))
         if method == SEND_FILE:
             await self._send_file(row, body)
+        elif method == SEND_PHOTOS:
+            await self._send_photos(row, chat_id)
         elif method == DELETE:
             await self._call(DELETE, body)
         elif method in (EDIT_CARD, STREAM, FINISH, RETRACT):
@@ -103,11 +112,33 @@ class Sender:
         file = InputFile(content, filename=name)
         if name.lower().endswith(_PICTURES):
             with suppress(Undeliverable):  # too large or too narrow for a photo
-                await self._call("sendPhoto", body | {"photo": file}, _UPLOAD_SECONDS)
+                await self._call(SEND_PHOTO, body | {"photo": file}, _UPLOAD_SECONDS)
                 return
         await self._call(SEND_FILE, body | {"document": file}, _UPLOAD_SECONDS)
 
-    async def _call(self, method: str, body: Json, *seconds: float) -> Any:
+    async def _send_photos(self, row: OutboxRow, chat_id: int) -> None:
+        """Telegram refuses a whole album for one photo, and then the others go singly."""
+        if not (content := await outbox.attached(self._services.database, row)):
+            return
+        to = {"chat_id": chat_id, "message_thread_id": row.body.message_thread_id}
+        photos = each_photo(row.body.photos or [], content)
+        if len(photos) > 1 and await self._try_photos(SEND_ALBUM, to | as_album(photos)):
+            self._pacer.count_more(chat_id, self._services.config.limits, len(photos) - 1)
+            return
+        for photo in photos:
+            await self._try_photos(SEND_PHOTO, to | photo)
+
+    async def _try_photos(self, method: str, body: Json) -> bool:
+        try:
+            await self._call(method, body, _PHOTO_SECONDS, tries=_PHOTO_TRIES)
+        except _GaveUp:
+            raise
+        except Undeliverable as error:
+            log.warning("Telegram refused a %s to chat %s: %s", method, body["chat_id"], error)
+            return False
+        return True
+
+    async def _call(self, method: str, body: Json, *seconds: float, tries: int | None = None) -> Any:
         failures, term = 0, self._services.lease.term
         while True:
             await self._pacer.wait(body["chat_id"], self._services.config.limits)
@@ -130,7 +161,8 @@ class Sender:
             except TelegramError as error:
                 if _is_final(error, method):
                     raise Undeliverable(error.message) from None
-                failures += 1
+                if (failures := failures + 1) == tries:
+                    raise _GaveUp(error.message) from None
                 log.warning("a message to chat %s waits: %s", body["chat_id"], error)
                 await asyncio.sleep(backoff(failures))
 

@@ -54,7 +54,7 @@ RECORDS = {
     News: "text about? audiences?",
     Audience: "tool offered_to role_sets? identity? show_results? rules? fingerprint?",
     OutboxBody: "text? entities? reply_markup? message_thread_id? message_id? from_chat_id? caption? scope? commands?"
-    " name? content?",
+    " photos? name? content?",
     Target: "arguments field? equals? above? below?",
 }
 TASKS = {

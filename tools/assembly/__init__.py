@@ -15,6 +15,7 @@ from tools.assembly.paths import path_mistakes
 from tools.assembly.previews import UNSCOPED, lets_strangers_reach_anything
 from tools.contract import Action, JsonSchema, Tool, ToolContext
 from tools.mistakes import ConfigError, Mistake, mistake, suggestion
+from tools.pictures.mistakes import picture_mistakes
 from tools.rules import FACTS
 from tools.rules.binding import binding
 from tools.settings import EVERYONE, WRITE_ONLY, Effect, ToolSettings
@@ -57,6 +58,7 @@ def assemble(name: str, settings: ToolSettings, action: Action, context: ToolCon
         _access(tool, context),
         _names(tool, whole),
         path_mistakes(tool, {}),
+        picture_mistakes(tool),
         _approval(tool),
         value_mistakes(declared, written),
     )

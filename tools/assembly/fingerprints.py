@@ -14,7 +14,7 @@ from tools.masking import replace_secrets
 from tools.schemas import subschemas
 from tools.settings import ToolSettings
 
-_NEWER_WORDING = {"show", "buttons", "offers"}
+_NEWER_WORDING = {"show", "buttons", "offers", "photos", "chart"}
 # Wording and limits on time and size. A change to any other setting voids open cards.
 _IGNORED = {
     *("title", "description", "card", "receipt", "otherwise", "show_results", "watchable", "select"),

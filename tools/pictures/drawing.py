@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Sheet
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -32,16 +33,16 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
 }
 _PLOT_LETTERS = 42  # as many as fit across the plot
-_MOST_NAMED_BARS, _MOST_MARKED_POINTS = 60, 40
+_MOST_MARKED_POINTS = 40
 _MOST_PLACES = 4
-_GAP = "–"
+_GAP, _LEFT_TO_RIGHT = "–", "\u200e"
 
 
 def draw(figure: Figure) -> bytes:
     """A PNG."""
     lettering = Lettering([figure.title, figure.note, *figure.series, *figure.labels])
     with matplotlib.rc_context(_STYLE | {"font.family": lettering.families}):
-        sheet = Sheet(figsize=(_INCHES, 4.2), dpi=_DPI, layout="constrained")
+        sheet = Sheet(figsize=(_INCHES, 4.2), dpi=_DPI, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
         _Drawing(figure, sheet, lettering.printable).draw()
         sheet.savefig(saved := BytesIO(), format="png")
     return saved.getvalue()
@@ -69,10 +70,10 @@ class _Drawing:
         widest_label, widest_value = _widest(self._labels), _widest(one for row in self._values for one in row)
         if figure.type == "line":
             self._lines(widest_value)
+        elif figure.positions:
+            self._columns(with_values=False)
         elif (widest_label + 1) * len(self._labels) <= _PLOT_LETTERS and widest_value * bars <= _PLOT_LETTERS:
             self._columns(with_values=True)
-        elif figure.positions and bars > _MOST_NAMED_BARS // 2 + 1:
-            self._columns(with_values=False)
         else:
             self._rows()
         if len(figure.series) > 1:
@@ -164,12 +165,13 @@ class _Drawing:
 
     def _pie(self) -> None:
         shares = _zero_for_gaps(self._heights[0])
-        parts = [Decimal(f"{100 * share / sum(shares):.1f}") for share in shares]
-        names = [
-            f"{_wrapped(label, 36, 2)}\n{value}"
-            + ("" if value == _GAP else f" ({number_for_people(part, 0, self._figure.language)}%)")
-            for label, value, part in zip(self._labels, self._values[0], parts, strict=True)
-        ]
+        names = []
+        for label, value, share in zip(self._labels, self._values[0], shares, strict=True):
+            part = number_for_people(Decimal(f"{100 * share / sum(shares):.1f}"), 0, self._figure.language)
+            amount = value if value == _GAP else f"{value} ({part}%)"
+            between = " · " if _width(label + amount) <= 34 else "\n"
+            # The mark keeps the amount in order beside a name that is written from right to left.
+            names.append(f"{_wrapped(label, 36, 2)}{_LEFT_TO_RIGHT}{between}{amount}")
         self._sheet.set_figheight(3.8 + sum(0.1 + 0.2 * (name.count("\n") + 1) for name in names))
         edges = {"edgecolor": "white", "linewidth": 1}
         self._axes.remove()

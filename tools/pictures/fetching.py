@@ -36,7 +36,8 @@ def own_connection(tool: Tool) -> Connection:
 
 
 def hosts_for(tool: Tool, tools: Iterable[Tool], context: ToolContext) -> Hosts:
-    assert (photos := tool.settings.photos)
+    photos = tool.settings.photos
+    assert photos
     addresses = [photos.url.source, *(connection.get("url") for connection in context.connections.values())]
     for one in (tool, *tools):
         addresses += [getattr(one.settings, "url", None), str(own_connection(one).url)]

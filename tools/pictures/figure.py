@@ -11,6 +11,6 @@ class Figure:
     title: str
     labels: list[str]
     series: dict[str, list[Decimal | None]]  # by name; None is a gap
-    positions: list[float] | None  # of the labels, in rising order, if they are all dates or all numbers
+    positions: list[float] | None  # in rising order, where the labels are dates or numbers along a scale
     note: str  # what it leaves out
     language: str

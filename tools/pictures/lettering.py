@@ -1,5 +1,6 @@
 """Finds fonts for a chart's words, so that no letter is drawn as an empty box. This runs in a child process."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -44,6 +45,9 @@ def _plain(text: str) -> str:
 
 @cache
 def _add_our_font() -> None:
+    os.environ.pop("MPL_IGNORE_SYSTEM_FONTS", None)  # it would hide ours too
+    # matplotlib keeps its list between runs. On meeting a font that has gone, it would start a new list without ours.
+    fontManager.ttflist = [font for font in fontManager.ttflist if Path(font.fname).exists()]
     fontManager.addfont(_OUR_FONT)
 
 
@@ -51,7 +55,7 @@ def _families() -> Iterator[str]:
     """Then the machine's own, for other scripts."""
     _add_our_font()
     yield from _BUNDLED
-    names = {font.name for font in fontManager.ttflist if Path(font.fname).exists()}
+    names = {font.name for font in fontManager.ttflist}
     yield from sorted(name for name in names if not any(word in name for word in _UNSUITABLE))
 
 

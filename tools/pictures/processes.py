@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tools.contract import ToolContext
+from tools.pictures import child
 from tools.pictures.figure import Figure
 from tools.worker import LIGHT_BYTES, ParsingWorker
 
@@ -27,20 +28,8 @@ class _Process:
 
 
 async def as_photo(context: ToolContext, content: bytes) -> bytes:
-    return await context.shared("photos", lambda: _Process(context)).call(partial(_as_photo, content))
+    return await context.shared("photos", lambda: _Process(context)).call(partial(child.as_photo, content))
 
 
 async def draw(context: ToolContext, figure: Figure) -> bytes:
-    return await context.shared("charts", lambda: _Process(context)).call(partial(_draw, figure))
-
-
-def _as_photo(content: bytes) -> bytes:
-    from tools.pictures import images
-
-    return images.as_photo(content)
-
-
-def _draw(figure: Figure) -> bytes:
-    from tools.pictures import drawing
-
-    return drawing.draw(figure)
+    return await context.shared("charts", lambda: _Process(context)).call(partial(child.draw, figure))

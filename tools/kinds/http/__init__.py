@@ -38,7 +38,7 @@ class HttpAction(Action):
         """`schema` and `styles` are those of an OpenAPI operation."""
         if schema:
             settings = settings.model_copy(update={"parameters": schema["properties"]})  # which say what is a file
-        self.schema = schema
+        self.schema, self.connection = schema, connection
         self._settings = settings
         self._writes = settings.effect is not Effect.READ
         names = [*settings.parameters, *settings.bind]
