@@ -16,6 +16,7 @@ import standardwebhooks
 import stripe
 
 from bot.config.load import load_config
+from bot.playground.server import ApiError
 from storage.database import StorageError
 from tests.support.ports import free_port
 from tests.support.world import CUSTOMER
@@ -174,14 +175,19 @@ async def test_an_event_that_cannot_be_stored_is_not_acknowledged(sqlite_world, 
 
 
 async def test_an_acknowledged_event_outlives_a_kill_and_the_terminal_shares_its_keys(sqlite_world, sender):
+    async def out_of_service(method, _params, proceed):
+        if method == "sendMessage":
+            raise ApiError(502, "Bad Gateway")
+        return await proceed()
+
     world = sqlite_world
     world.configure(sender.config(extra='once_per = "event.order"\nsample = { status = "new" }'))
     await world.launch()
     await world.ask(world.customer, "/start")
-    world.telegram.fail("sendMessage", 502, times=1000)
+    world.telegram.intercept = out_of_service
     assert await sender.post() == (200, "accepted")
     await world.kill(signal.SIGKILL)
-    world.telegram.recover()
+    world.telegram.intercept = None
     send = partial(world.command, "send", "shipped")
     again, other, nobody, sample = await asyncio.gather(
         *(send(json.dumps(SHIPPED | change)) for change in ({}, {"order": "B2"}, {"chat": None})), send("--sample")
