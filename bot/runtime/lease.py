@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from storage import processes
 from storage.database import Database, Transaction
 
+LEADS = "leads"  # the signal, within this process, that it has become the leader
 RENEW_SECONDS = 1
 _LASTS_SECONDS = 5
 _MARGIN_SECONDS = 1  # stop acting a little before others may take over
@@ -31,18 +32,19 @@ class Lease:
         await self.renew()
 
     async def renew(self) -> None:
-        alive_until, fresh_until = (
-            self._database.now() + _LASTS_SECONDS,
-            time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS,
-        )
         async with self._database.transaction() as tx:
+            # A time from before the wait for a connection would look like a clock set back, and end others' leases.
+            alive_until, fresh_until = tx.now() + _LASTS_SECONDS, time.monotonic() + _LASTS_SECONDS - _MARGIN_SECONDS
             await processes.renew(tx, self.process, alive_until)
             leads = self._may_lead and await processes.take_duty(tx, "leader", self.process)
             if leads and not self.leads and self._on_lead:
                 await self._on_lead(tx)
-        self.term += not self.leads
+        has_led = self.leads
+        self.term += not has_led
         self._fresh_until = fresh_until
         self._alive_until, self._leads = alive_until, leads and self._may_lead
+        if self.leads and not has_led:
+            self._database.listeners.tell(LEADS, 0)
 
     async def has_successor(self) -> bool:
         return self._database.is_shared and await processes.others_are_alive(self._database, self.process)

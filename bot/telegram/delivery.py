@@ -10,6 +10,7 @@ from bot.chat.outgoing import Address, Notice, Span
 from bot.confirmations import cards, transitions
 from bot.locales.words import words_for
 from bot.runtime.events import Delivered, NotDelivered
+from bot.runtime.lease import LEADS
 from bot.runtime.services import Services
 from bot.telegram.activity import ActivitySender
 from bot.telegram.client import Client
@@ -49,6 +50,7 @@ class Delivery:
         activity.spare_rate = self._spare_rate
         services.database.listeners.add(outbox.WORK, self.wake)
         services.database.listeners.add(outbox.BULK_WORK, lambda _: self._wake_bulk())
+        services.database.listeners.add(LEADS, self._take_over)
 
     @property
     def _is_sending(self) -> bool:
@@ -72,6 +74,15 @@ class Delivery:
             for chat_id in await outbox.waiting_chats(self._services.database):
                 self.wake(chat_id)
             self._wake_bulk()
+
+    def _take_over(self, _subject: int) -> None:
+        """The last leader's rows have waited long enough, and the next sweep is a second away."""
+
+        async def sweep() -> None:
+            with suppress(StorageError):
+                await self.sweep()
+
+        self._services.spawn(sweep())
 
     async def stop(self, seconds: float) -> None:
         """Bulk, and what does not get out in time, stays in the outbox."""
