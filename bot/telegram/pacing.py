@@ -145,7 +145,7 @@ class SendQueue:
     def _serve(self) -> None:
         if self._timer:
             self._timer.cancel()
-        burst = max(int(self._rate // 10), 1)
+        burst = max(int(self._rate // 15), 1)
         rate = self._rate and self._rate - burst + 1  # so that no second holds more than the rate
         while self._waiting:
             delay = self._bucket.delay(rate, burst)
