@@ -66,6 +66,12 @@ class Offer(ToolCall):
         return {"label": self.label} | ({"url": self.url} if self.url else {})
 
     @property
+    def whole_addresses(self) -> list[str]:
+        """The values that stand for all of its url, host included."""
+        sentences = self.url.by_language.values() if self.url else ()
+        return [one.placeholders[0].name for one in sentences if _is_one_value(one)]
+
+    @property
     def names(self) -> frozenset[str]:
         """The facts that it reads."""
         expressions = [*self.expressions().values(), *([self.when] if self.when else [])]

@@ -23,7 +23,7 @@ async def with_offers(
 ) -> Outcome:
     """The outcome of a write that is done, with the buttons for its receipt."""
     tool = chat.config.toolbox.tools.get(write.tool)
-    if not (tool and tool.settings.offers) or write.is_from_terminal or write.outcome.is_forgotten:
+    if not (tool and tool.settings.offers) or write.outcome.is_forgotten:
         return outcome
     person = chat.person
     facts = {**write.proposal.facts, "user": person.facts | {"name": person.user.name}, **results}
@@ -31,7 +31,8 @@ async def with_offers(
     if not offered.choices:
         return outcome
     audiences = access.encode(frozenset({chat.viewer.guess(tool.name)}))
-    token = await offers.store(chat.tx, person.id, chat.address, replace(offered, audiences=audiences))
+    stored = replace(offered, audiences=audiences)
+    token = "" if write.is_from_terminal else await offers.store(chat.tx, person.id, chat.address, stored)
     # The record of a write outlives /forget, so it keeps no more than the chat shows.
     shown = Offered(tuple(Choice(one.label, one.url) for one in offered.choices), offered.left_out)
     return replace(outcome, offered=shown, offer_token=token)

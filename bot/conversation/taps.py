@@ -11,6 +11,7 @@ from bot.locales.words import phrase
 from bot.runtime import access
 from bot.runtime.transactions import LockedConversation
 from bot.runtime.turn import Slot, Source, Turn
+from storage import handoffs
 from storage.confirmation_records import Confirmation, State
 from storage.inbox import Item, Kind
 from tools.contract import Tool
@@ -21,6 +22,7 @@ _ROOM_CHARACTERS, _ROOM_ENTITIES = 3000, 90  # of one message
 # Refusals that are written for the model.
 _FOR_THE_PERSON = {
     r"An identical call is already.*": phrase("The same request is already under way."),
+    r"Not run.*account.*": phrase("That needs an account, and none could be used."),
     r"(Not run|Not shown|There is no tool|Unknown argument|Invalid arguments|The card must show).*": phrase(
         "This button no longer works. Please ask me instead."
     ),
@@ -45,9 +47,9 @@ async def show_result(chat: LockedConversation, turn: Turn, tool: Tool, result: 
     words, may_see_raw = chat.words, source.raw_result is not None
     is_empty = source.outcome == "empty"
     is_in_buttons = source.offered and any(offer.for_each for offer in tool.settings.offers)
-    if not chat.viewer.may_see(access.decode(source.audiences)) or not (
-        may_see_raw or is_empty or is_in_buttons or result.files
-    ):
+    is_of_use = may_see_raw or is_empty or is_in_buttons or result.files
+    is_allowed = chat.viewer.may_see(access.decode(source.audiences))  # the read took time
+    if not (is_allowed and is_of_use) and not await handoffs.open_for(chat.tx, chat.person.id):
         turn.tap = None
         return False
     spans = [Span(words.known(source.title), "bold")]

@@ -184,7 +184,8 @@ async def close_reply(
         message = ToolResult(call.id, call.name, slot.content or "", slot.is_error, slot.card)
         await chat.append(message, given | access.decode(slot.audiences))
     if turn.tap:
-        if turn.slots[0].is_error and not (turn.slots[0].card or (user_moved_on and needed_the_user)):
+        is_awaited = not (turn.ends_quietly or (user_moved_on and needed_the_user))
+        if turn.slots[0].is_error and not turn.slots[0].card and is_awaited:
             await taps.show_refusal(chat, turn.slots[0])
         chat.turn = None
         return []

@@ -16,14 +16,14 @@ from bot.runtime.offers import LEFT_OUT
 from bot.runtime.queued import Tapped
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
-from storage import conversations, inbox, offers, users
+from storage import conversations, counters, inbox, offers
 from storage.confirmation_records import NOTHING_CHANGED
 from storage.database import Queries
 from storage.offers import Choice, Stored
 from tools.offers import LONGEST_SECONDS
 from tools.values import to_json
 
-_MOST_WAITING = 5
+_MOST_WAITING, _FEWEST_PER_MINUTE = 5, 30
 _BATCH = 500  # rows deleted in one transaction
 
 
@@ -58,16 +58,21 @@ async def _queue(chat: LockedConversation, stored: Stored, choice: Choice, butto
     waiting = [item.read(Tapped) for item in items if item.kind == inbox.Kind.TAP]
     if waiting[-1:] == [tapped] or (not items and await _is_under_way(chat, tapped)):
         return chat.words("You have already chosen this.")
-    limit = chat.config.limits.user_messages_per_minute
-    if len(waiting) >= _MOST_WAITING or (
-        limit and await users.count_message(chat.tx, chat.person.id, chat.now()) > limit
-    ):
+    if len(waiting) >= _MOST_WAITING or await _taps_too_often(chat):
         return chat.words("That is too many taps at once. Please wait a minute.")
     await endings.withdraw_pending(chat, CHOSE_ANOTHER)
     if chat.conversation.prompt:
         await conversations.save_prompt(chat.tx, chat.conversation, None)
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TAP, tapped)
     return ""
+
+
+async def _taps_too_often(chat: LockedConversation) -> bool:
+    """Counted apart from messages, so that leafing through results never costs anyone an answer."""
+    if not (limit := chat.config.limits.user_messages_per_minute):
+        return False
+    counter = f"taps:{chat.person.id}:{int(chat.now() // 60)}"
+    return await counters.add(chat.tx, chat.config.today(), counter, 1) > max(limit, _FEWEST_PER_MINUTE)
 
 
 async def _is_under_way(chat: LockedConversation, tapped: Tapped) -> bool:

@@ -5,7 +5,9 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from time import thread_time
 from typing import Any
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from bot.chat import layout
@@ -16,6 +18,7 @@ from bot.runtime.config import ActiveConfig, Person
 from storage import offers as stored_offers
 from storage.database import Transaction
 from storage.offers import Choice, Offered
+from tools.budget import LOOP_SECONDS
 from tools.contract import Tool
 from tools.formats import Reader
 from tools.offers import Offer
@@ -27,7 +30,6 @@ log = logging.getLogger(__name__)
 MOST_BUTTONS = 30  # under one message
 LEFT_OUT = 999  # in place of an index, on the button that says how many are not shown
 _MOST_LINK_BYTES = 5000  # Telegram refuses a keyboard of about 10 KB
-_MOST_EXAMINED = 1000  # items of one list; the rest count as left out
 _LONGEST_ARGUMENTS, _LONGEST_TEXT = 8000, 300
 
 
@@ -70,16 +72,13 @@ def choose(
     left_out = 0
     for offer in usable:
         try:
-            scopes, unseen = _scopes(offer, facts)
-            left_out += unseen
-            for scope in scopes:
-                if offer.for_each and room <= 0:
-                    left_out += 1
-                elif (one := _choice(config, offer, tools.get(offer.tool), scope, reader)) and one not in choices:
-                    choices.append(one)
-                    room -= bool(offer.for_each)
+            most = room if offer.for_each else 1
+            made, more = _choices(config, offer, tools.get(offer.tool), facts, reader, most)
         except Exception as error:  # no button is worth the message that it would stand under
             log.warning("an offer could not be made: %s", type(error).__name__)
+            continue
+        choices += [one for one in made if one not in choices]
+        room, left_out = room - (len(made) if offer.for_each else 0), left_out + more
     return fitted(Offered(tuple(choices), left_out), reader)
 
 
@@ -89,14 +88,30 @@ def reader_of(config: ActiveConfig, person: Person | None) -> Reader:
     return Reader(person.words.wanted if person else "", zone, config.settings.bot.currency)
 
 
-def _scopes(offer: Offer, facts: Mapping[str, Any]) -> tuple[Iterator[Mapping[str, Any]], int]:
-    """The facts of each button, and how many items were not looked at."""
-    scopes, unseen = [facts], 0
-    if offer.for_each:
-        found = offer.for_each.value(facts)
-        items = found if isinstance(found, list) else [] if found is None else [found]
-        scopes, unseen = [{**facts, "item": item} for item in items[:_MOST_EXAMINED]], len(items[_MOST_EXAMINED:])
-    return (scope for scope in scopes if not offer.when or offer.when.holds(scope)), unseen
+def _choices(
+    config: ActiveConfig, offer: Offer, tool: Tool | None, facts: Mapping[str, Any], reader: Reader, most: int
+) -> tuple[list[Choice], int]:
+    """And how many items there was no room or no time for."""
+    found = offer.for_each.value(facts) if offer.for_each else [None]
+    items = found if isinstance(found, list) else [] if found is None else [found]
+    made: list[Choice] = []
+    left_out, unusable, deadline = 0, 0, thread_time() + LOOP_SECONDS
+    for index, item in enumerate(items):
+        if (len(made) >= most and not offer.when) or (index >= most and thread_time() > deadline):
+            left_out += len(items) - index
+            break
+        scope = {**facts, "item": item} if offer.for_each else facts
+        if offer.when and not offer.when.holds(scope):
+            continue
+        if len(made) >= most:
+            left_out += 1
+        elif not (choice := _choice(config, offer, tool, scope, reader)):
+            unusable += 1
+        elif choice not in made:
+            made.append(choice)
+    if unusable:
+        log.info("%d buttons were left out, for a missing value, a secret or a link that is no web address", unusable)
+    return made, left_out
 
 
 def _choice(
@@ -106,10 +121,8 @@ def _choice(
     if not (label := layout.on_one_line(hide(offer.label.text(values, reader))[:_LONGEST_TEXT])):
         return None
     if not tool:
-        if (url := offer.link(values, reader)) and hide(url) == url:
-            return Choice(label, url)
-        log.warning("a link was left out: it lacks a value, holds a secret, or is no address on the web")
-        return None
+        url = offer.link(values, reader)
+        return Choice(label, url) if url and hide(url) == url and hide(unquote(url)) == unquote(url) else None
     if (arguments := offer.arguments_or_none(facts)) is None or not arguments.keys() >= set(tool.schema["required"]):
         return None
     if len(text := to_json(arguments)) > _LONGEST_ARGUMENTS or hide(text) != text:

@@ -10,6 +10,7 @@ from bot.chat.outgoing import Address, Notice, Span
 from bot.features import offers as feature
 from bot.runtime.offers import keyboard_for
 from storage import users
+from tests.chat import test_new_accounts as new_accounts
 from tests.support.world import CLERK, CUSTOMER, GROUP, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER
 from tools.offers import Offer
 
@@ -311,3 +312,42 @@ async def test_a_tap_in_a_group_on_a_private_tool_goes_on_in_private(sqlite_worl
     assert await world.decide(stranger, manager.messages[-1], "Approve") == "This is no longer available to you."
     assert await world.decide(manager, manager.messages[-1], "Approve") == "Please go on in our private chat."
     assert "Refund 5.00" in world.manager.messages[-1].text
+
+
+async def test_an_edited_card_still_counts_as_the_one_decision(sqlite_world):
+    await (world := sqlite_world).start()
+    await ask_to_decide(world, MANAGER, OTHER_MANAGER)
+    first, second = world.manager, world.other_manager
+    await world.decide(first, await tap(world, first, first.messages[-1], "Refuse"), "Edit")
+    first.send("B2")
+    await world.quiet()
+    await world.decide(first, first.messages[-1])
+    assert world.shop.written == ["/orders/B2"]
+    assert "already decided" in await world.decide(second, second.messages[-1], "Approve")
+    assert not world.model.requests
+
+
+async def test_a_tapped_write_waits_for_its_approver_and_the_late_receipt_has_offers(sqlite_world):
+    await salon(world := sqlite_world, SALON.replace('"Book."', '"Book."\napproval.role = "manager"'))
+    person = world.customer
+    card = await tap(world, person, await slots(world), "10:00")
+    await world.decide(person, card)
+    assert not world.shop.writes
+    await world.decide(world.manager, world.manager.messages[-1], "Approve")
+    assert labels(card) == labels(person.messages[-1]) == ["Undo", "Pay"]
+    assert (labels(world.manager.messages[-1]), len(world.model.requests)) == ([], 2)
+
+
+async def test_a_tap_has_an_account_made_and_then_goes_on(sqlite_world):
+    offers = """
+    [tools.get_order]
+    offers = [{ label = "Book", tool = "book" }]
+    require = []
+    unscoped = true
+    """
+    await new_accounts.opened(world := sqlite_world, offers)
+    person = world.customer
+    sign_up = await tap(world, person, await world.lookup(person, "get_order", order_id="A1"), "Book")
+    await world.decide(person, sign_up)
+    await world.decide(person, person.messages[-1])
+    assert (world.shop.written, len(world.model.requests)) == (["/customers", "/bookings/42"], 2)

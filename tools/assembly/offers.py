@@ -51,3 +51,10 @@ def own_offer_mistakes(tool: Tool, tools: Mapping[str, Tool], *, complete: bool)
     if tool.settings.offers:
         scope = scope_of(tool, tools) | {"result": result_shape(tool), **dict.fromkeys(tool.action.receipt_names)}
         yield from offer_mistakes(f"{tool.key}.offers", tool.settings.offers, scope, tools, complete=complete)
+    for index, offer in enumerate(tool.settings.offers):
+        names = [name.removeprefix("args.") for name in offer.whole_addresses]
+        is_per_argument = offer.for_each and offer.for_each.plain_path[:1] == ("args",)
+        given = {*tool.schema["properties"].keys() - {"result", "item"}, *(["item"] if is_per_argument else [])}
+        if any(name.partition(".")[0] in given for name in names):
+            problem = "is an argument, so the model would write the address; begin it with your own host."
+            yield Mistake(f"{tool.key}.offers[{index}].url", problem)
