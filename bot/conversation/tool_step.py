@@ -108,7 +108,9 @@ async def _fill_slot(
     if isinstance(verdict, Prepared):
         verdict = await gate.apply(gate.tools[call.name], verdict, chat)
     audiences = gate.audiences_of(call.name)
-    is_allowed = chat.viewer.may_see(audiences | access.given_to_model(chat.conversation))  # the calls took time
+    # The model's arguments may repeat anything that it was given. A tap's are not the model's.
+    behind = audiences if turn.tap else audiences | access.given_to_model(chat.conversation)
+    is_allowed = chat.viewer.may_see(behind)  # the calls took time
     if isinstance(verdict, Proposal):
         try:
             if not is_allowed:
@@ -128,7 +130,8 @@ async def _fill_slot(
             await chat.send(file)
         if tool:
             verdict = replace(verdict, offered=offers.within(verdict.offered, question))
-            turn.sources.append(reports.source(chat, tool, call.arguments, verdict, audiences))
+            source = reports.source(chat, tool, call.arguments, verdict, audiences)
+            turn.sources.append(replace(source, audiences=access.encode(behind)))
             if turn.tap and verdict.ok and await taps.show_result(chat, turn, tool, verdict, turn.sources[-1]):
                 content = f"{verdict.content}\n{taps.SHOWN}"
             elif verdict.offered:

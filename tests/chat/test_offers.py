@@ -351,3 +351,13 @@ async def test_a_tap_has_an_account_made_and_then_goes_on(sqlite_world):
     await world.decide(person, sign_up)
     await world.decide(person, person.messages[-1])
     assert (world.shop.written, len(world.model.requests)) == (["/customers", "/bookings/42"], 2)
+
+
+async def test_a_tap_does_not_depend_on_what_the_model_was_last_given(sqlite_world):
+    await salon(world := sqlite_world)
+    person, answer = world.clerk, await slots(world, world.clerk)
+    world.shop.orders["A1"]["customer"] = OTHER_CUSTOMER
+    await world.lookup(person, "get_order", order_id="A1")  # which took their role
+    await world.restart("roles.clerk = []\n" + SALON)
+    card = await tap(world, person, await tap(world, person, answer, "Saturday"), "10:00")
+    assert (labels(card)[0], len(world.model.requests)) == ("Confirm", 4)
