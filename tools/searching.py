@@ -6,6 +6,7 @@ A code, such as a SKU, is never stemmed, and is nobody's form.
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
@@ -106,7 +107,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self._tokens: set[str] = set()
         self._by_start: dict[str, dict[str, str]] = {}  # each word's searchable spelling, under its first two letters
-        self._languages: set[str] = set()
+        self._languages: Counter[str] = Counter()  # the characters in each
         self._is_unsure = False  # of the language of some text
         self._size = 0
 
@@ -117,9 +118,9 @@ class Vocabulary:
             if len(word) <= _LONGEST_WORD and word not in self._by_start.get(word[:2], ()):
                 spelling = searchable(word)
                 self._by_start.setdefault(spelling[:2], {})[word] = spelling
-        languages = _languages_of(text)
-        self._languages.update(languages)
-        self._is_unsure |= len(text) < _ENOUGH_TO_TELL and languages[:1] != ["english"]
+        shares = _languages_of(text)
+        self._languages.update({language: len(text) * percent // 100 for language, percent in shares.items()})
+        self._is_unsure |= len(text) < _ENOUGH_TO_TELL and shares.get("english", 0) < 50
         self._size += len(text)
 
     def forms(self, token: str, *, shortest_ending: int = _TELLING_STEM) -> list[str]:
@@ -131,10 +132,13 @@ class Vocabulary:
         languages = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], ()) if word else ()
         if not languages or is_code(token) or not 1 < len(word) <= _LONGEST_WORD:
             return []
-        likely = [languages[0], *(one for one in languages[1:] if one in self._languages)]
+        least = min(_ENOUGH_TO_TELL // 2, self._size // 10)
+        likely = [languages[0], *(one for one in languages[1:] if self._languages[one] > least)]
         others = [one for one in languages if one not in likely]
-        could_be_any = self._is_unsure or (not word.isascii() and languages[0] == "english" and len(likely) == 1)
-        found = set(self._forms(word, languages if could_be_any and self._size < 10 * _ENOUGH_TO_TELL else likely))
+        found = set(self._forms(word, likely))
+        # A few lines may be in any language. In a longer text, another one is tried only as a last resort.
+        if self._is_unsure and self._size < 10 * _ENOUGH_TO_TELL and (len(word) >= _TELLING_STEM or not word.isascii()):
+            found.update(self._forms(word, others))
         found = found or set(self._forms(word, others, shortest_stem=_TELLING_STEM if word.isascii() else 3))
         found = found or set(self._compounds(word, likely, shortest_ending))
         return sorted(found, key=lambda form: (abs(len(form) - len(word)), form))[:_MOST_FORMS]
@@ -145,7 +149,7 @@ class Vocabulary:
         if is_code(token) or not 3 <= len(spelling) <= _LONGEST_WORD:
             return []
         starts = {spelling[:2], spelling[1::-1], spelling[0] + spelling[2]}
-        starts |= {start for start in self._by_start if start[0] == spelling[0] and self._size < 1_000_000}
+        starts |= {start for start in self._by_start if start[:1] == spelling[0] and self._size < 1_000_000}
         words = {form: word for start in starts for word, form in self._by_start.get(start, {}).items()}
         return [words[form] for form in get_close_matches(spelling, words, cutoff=0.78)]
 
@@ -200,8 +204,8 @@ def _stemming(language: str) -> Callable[[str], set[str]]:
     return stems_of
 
 
-def _languages_of(text: str) -> list[str]:
-    """Up to three, the main one first."""
+def _languages_of(text: str) -> dict[str, int]:
+    """Up to three, each with its share in percent."""
     import pycld2  # type: ignore[import-untyped]
 
     step = max(len(text) // 10, _SAMPLE // 10)
@@ -209,7 +213,7 @@ def _languages_of(text: str) -> list[str]:
     if not sample.isprintable():  # the library refuses control characters
         sample = " ".join(filter(str.isprintable, sample.split()))
     found = pycld2.detect(sample, isPlainText=True, bestEffort=True)[2]
-    return [_CLOSE_TO.get(name.lower(), name.lower()) for name, _code, percent, _score in found if percent]
+    return {_CLOSE_TO.get(name.lower(), name.lower()): percent for name, _code, percent, _score in found}
 
 
 def may_suggest(settings: ToolSettings, parameters: Iterable[str]) -> bool:

@@ -100,7 +100,8 @@ def _from_pages(pages: list[str]) -> Document:
 def _as_markdown(content: bytes, suffix: str) -> str:
     if suffix in PLAIN:
         text = decoded(content).replace("\r\n", "\n").replace("\r", "\n")
-        if "\0" in text or text.count("\ufffd") > content.count("\ufffd".encode()):
+        is_garbled = text.count("\0") * 10 > len(text) or text.count("\ufffd") > content.count("\ufffd".encode())
+        if is_garbled:
             raise Refused("Its encoding cannot be told; save it as UTF-8.")
         return text
     from tools.kinds.documents import markup  # slow to import

@@ -64,7 +64,8 @@ def _prepare(table: Tag) -> None:
     """Markdown's tables have no merged cells, and hold nothing but lines of text."""
     rows = [row for row in table.find_all("tr") if row.find_parent("table") is table]
     cells = [row.find_all(("td", "th"), recursive=False) for row in rows]
-    if table.find("table") or (table.find(_HEADINGS) and sum(map(len, cells)) < 10):  # it lays out the page
+    is_layout = len(rows) < 2 or table.find("table") or (table.find(_HEADINGS) and sum(map(len, cells)) < 10)
+    if is_layout:
         for part in [*table.find_all(("thead", "tbody", "tfoot"), recursive=False), *rows, *chain(*cells), table]:
             part.name = "div"
         return
