@@ -95,4 +95,10 @@ def test_an_oversized_definition_and_a_misspelt_field_say_what_to_do(tmp_path):
 def test_a_specs_own_slips_do_not_make_a_field_unusable(tmp_path):
     record = {"allOf": [an_object(id=TEXT | {"readOnly": True}), an_object(["id"], name=TEXT)]}
     fields = an_object(record=record, size=TEXT | {"enum": [1]}, on={"type": "boolean", "enum": ["true"]})
+    fields["properties"]["size"] |= {"maxLength": "5", "minLength": None}
     assert tool_of(tmp_path, operation(**body(fields))).validator.is_valid({"record": {}, "size": "1", "on": True})
+
+
+def test_picking_keeps_the_fields_that_a_body_needs_even_if_the_body_is_not_marked_as_required(tmp_path):
+    spec = operation(requestBody={"content": {"application/json": {"schema": PAYMENT}}})
+    assert list(tool_of(tmp_path, spec, 'tools.op.fields = ["lines"]').schema["properties"]) == ["amount", "lines"]

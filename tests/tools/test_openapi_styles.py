@@ -73,6 +73,12 @@ async def test_no_style_lets_a_value_leave_its_place(tmp_path, place, style, val
         await sent(tmp_path, color(place, style=style), {"color": value}, lines="query.shop_id = 1")
 
 
+async def test_a_free_query_key_cannot_override_a_field_of_the_body(tmp_path):
+    spec = operation(parameters=[{"name": "filter", "in": "query"}], **body({"properties": {"customer": TEXT}}))
+    with pytest.raises(Refused, match="cannot have the key"):
+        await sent(tmp_path, spec, {"customer": "1", "filter": {"customer": "2"}})
+
+
 async def test_a_form_follows_its_encoding(tmp_path):
     deep = {"style": "deepObject", "explode": True}
     encoding = {"lines": deep, "tags": deep, "cleared": deep, "ids": {"explode": False}}

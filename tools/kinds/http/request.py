@@ -89,14 +89,18 @@ class RequestTemplate:
 
     def _query_parts(self, values: Mapping[str, Any]) -> list[str]:
         if self._styles:
-            return self._styles.query_parts(self._query.fill(values), [key for key, _ in self.address.fixed_values])
+            return self._styles.query_parts(self._query.fill(values), [*values, *dict(self.address.fixed_values)])
         return [f"{quote(key, '')}={quote(value, '')}" for key, value in self._query.query_pairs(values)]
 
     def _encode_body(self, values: Mapping[str, Any]) -> bytes | Parts | None:
         if self._body is None:
             return None
         if self._settings.multipart is not None or self._settings.form is not None:
-            pairs = self._styles.form_pairs(self._body.fill(values)) if self._styles else self._body.form_pairs(values)
+            pairs = (
+                self._styles.form_pairs(self._body.fill(values), values)
+                if self._styles
+                else self._body.form_pairs(values)
+            )
             return list(pairs) if self._settings.form is None else urlencode(list(pairs)).encode()
         body = self._body.fill(values)
         try:

@@ -29,6 +29,10 @@ class Style:
     explode: bool = False
     allow_reserved: bool = False
 
+    @property
+    def separator(self) -> str:
+        return _SEPARATORS.get(self.kind, ",")
+
     def in_path(self, value: Any) -> str:
         """Percent-encoded."""
         if self.kind == AS_JSON:
@@ -65,7 +69,7 @@ class Style:
             items = (
                 value if isinstance(value, list) else [x for one in value.items() if one[1] is not None for x in one]
             )
-            yield self.name, joined(self.name, items, _SEPARATORS.get(self.kind, ","))
+            yield self.name, joined(self.name, items, self.separator)
         elif isinstance(value, list):
             for item in value:
                 yield from Style(self.name, AS_CONTENT).pairs(as_text(item) if isinstance(item, list) else item)
@@ -93,8 +97,9 @@ class Styles:
     form: dict[str, Style] = field(default_factory=dict)
     whole_form: str | None = None  # the key whose value holds all the fields
 
-    def query_parts(self, given: Mapping[str, Any], fixed: Collection[str]) -> list[str]:
-        beside = [*self.query, *fixed]
+    def query_parts(self, given: Mapping[str, Any], others: Collection[str]) -> list[str]:
+        """`others` are names from elsewhere in the request: many servers merge its path, query and body."""
+        beside = [*self.query, *others]
         return [
             part
             for key, value in given.items()
@@ -108,10 +113,12 @@ class Styles:
         beside = [*(one.partition("=")[0] for one in parts), *(style.name for style in self.cookies.values())]
         return parts + [one for name, style in self.cookies.items() for one in style.encoded(values.get(name), beside)]
 
-    def form_pairs(self, given: Mapping[str, Any]) -> Pairs:
+    def form_pairs(self, given: Mapping[str, Any], others: Collection[str]) -> Pairs:
         fields = given.get(self.whole_form) or {} if self.whole_form else given
         for key, value in fields.items():
-            yield from self.form.get(key, Style(key, AS_CONTENT, explode=True)).pairs(value, [*self.form, *fields])
+            yield from self.form.get(key, Style(key, AS_CONTENT, explode=True)).pairs(
+                value, [*self.form, *fields, *others]
+            )
 
 
 def _plain(key: str) -> str:

@@ -39,8 +39,9 @@ def _pruned(schema: JsonSchema, picks: Picks, path: str, *, closes: bool = True)
     has_own = "properties" in schema
     for word in schema.keys() & CHOICES:
         parts = [one for one in schema[word] if isinstance(one, dict)]
-        if word == "anyOf":  # an alternative with none of the picked fields is not wanted
-            parts = [one for one in parts if picks.keys() & _names(one)] or parts
+        if word == "anyOf":  # the picked fields also say which alternatives are wanted
+            with_all = [one for one in parts if picks.keys() <= set(_names(one))]
+            parts = with_all or [one for one in parts if picks.keys() & _names(one)] or parts
         pruned = [_pruned(one, picks, path, closes=closes and not has_own and word == "anyOf") for one in parts]
         schema[word] = [one for index, one in enumerate(pruned) if one not in pruned[:index]]
     if has_own:

@@ -39,13 +39,13 @@ class Translation:
         """`supplied` are the parameters that the config fills in, and `schemes` those that carry a key."""
         self._spec, self._common, self._supplied, self._schemes = spec, common, supplied, schemes
         self._picks = picks_of(fields or ())
-        self._named = {*common.bind, *common.parameters, *self._picks}
+        self._kept = {*common.bind, *common.parameters}  # whether picked or not
         self._properties: dict[str, Any] = {}
         self._required: list[str] = []
         self._origins: dict[str, Place] = {}
         self._in_path: dict[str, str] = {}
         self.styles = Styles()
-        self.request: dict[str, Any] = {"method": operation.method, "headers": {}, "query": {}}
+        self.request: dict[str, Any] = {"method": operation.method, "headers": {}, "query": {}, "join": {}}
         path = operation.path.partition("#")[0]  # some specs tell two operations on one path apart in this way
         given = [*(operation.path_item.get("parameters") or ()), *(operation.fields.get("parameters") or ())]
         parameters = {(one["in"], str(one["name"])): one for one in map(spec.follow, given)}
@@ -59,7 +59,7 @@ class Translation:
             self._add_body(spec.follow(body), operation.method)
         self.schema: JsonSchema = {"properties": self._properties, "required": self._required}
         if fields is not None:
-            kept: dict[str, Any] = {name: {} for name in self._named if name in self._properties}
+            kept: dict[str, Any] = {name: {} for name in self._kept if name in self._properties}
             kept |= {name: {} for name, one in self._properties.items() if "default" in one}
             self.schema = only_picked(self.schema, kept | dict(self._picks))
 
@@ -109,8 +109,10 @@ class Translation:
     def _add_query(self, style: Style, schema: JsonSchema, required: bool) -> None:
         is_deep = style.kind == "deepObject"
         if not (_lists_its_keys(schema) and (is_deep or (style.kind == "form" and style.explode))):
-            self.request["query"][style.name] = f"{{{self._argument(style.name, 'query', schema, required)}}}"
-            self.styles.query[style.name] = style
+            argument = self._argument(style.name, "query", schema, required)
+            self.request["query"][style.name], self.styles.query[style.name] = f"{{{argument}}}", style
+            if schema.get("type") == "array" and not (style.explode or is_deep or style.kind == AS_JSON):
+                self.request["join"][argument] = style.separator  # which is in the fingerprint that open cards hold
             return
         for member, inner in schema["properties"].items():
             key, inner = f"{style.name}[{member}]" if is_deep else member, never_null(inner)
@@ -170,10 +172,14 @@ class Translation:
 
     def _fields(self, schema: JsonSchema, required: bool) -> dict[str, str]:
         """Side by side, each field has its own line on the card, and `bind`, `approval` and caps can name it."""
-        return {
-            name: f"{{{self._argument(name, 'body', inner, required and name in schema.get('required', ()))}}}"
-            for name, inner in schema["properties"].items()
-        }
+        fields = {}
+        for name, inner in schema["properties"].items():
+            is_needed = name in schema.get("required", ())
+            argument = self._argument(name, "body", inner, required and is_needed)
+            fields[name] = f"{{{argument}}}"
+            if is_needed and self.request["method"] != "PATCH":  # many specs forget to mark the body itself as required
+                self._kept.add(argument)
+        return fields
 
     def _argument(self, original: str, place: str, given: Any, required: bool) -> str:
         """Declare an argument, and return its name. A bound name fills every place that has it."""

@@ -15,11 +15,12 @@ from tools.files import kinds_of
 from tools.schemas import types_of
 from tools.values import to_json
 
-_SHARE_FOR_KEYS = 0.65
+_SHARE_FOR_KEYS = 0.6
 _LEAST_FOR_DESCRIPTIONS = 400  # bytes, as are the others
 _LONGEST_ENUM = 300
 _LONGEST_DESCRIPTION = 160
 _OF_A_VALUE = ("format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "default")
+_NUMBER_FORMATS = ("int32", "int64", "float", "double")
 _MARKUP = re.compile(r"\]\([^)]*\)|\[(?=[^\]]*\]\()|</?\w+(?: [^<>]*)?/?>")
 
 
@@ -47,7 +48,10 @@ class _Pending:
         for name, ones in sources.items():
             depth = self.depth + (name not in self.required)
             self.members[name] = _bare(ones, depth, self.inner)
-            if text := next((form["description"] for form in _forms(ones) if form.get("description")), None):
+            forms = list(_forms(ones))
+            if len(ones) > 1 and any(form.keys() & {"enum", "const"} for form in forms):
+                continue  # it tells alternatives apart, so each description is true of one only
+            if text := next((form["description"] for form in forms if form.get("description")), None):
                 self.descriptions.append((depth, self.members[name], _opening(text)))
         return size_of({"properties": self.members, "required": self.required})
 
@@ -73,7 +77,7 @@ def outline(schema: JsonSchema, room: int, described: Collection[str]) -> JsonSc
     used, opened = size_of(top.shown), [top]
     waiting = [(one.depth, one.prepare(), place, one) for place, one in enumerate(top.inner)]
     heapq.heapify(waiting)
-    places = len(waiting)
+    places, closed = len(waiting), []
     while waiting:
         _, size, _, pending = heapq.heappop(waiting)
         if used + size <= room * _SHARE_FOR_KEYS or (not pending.depth and used + size <= room):
@@ -82,12 +86,23 @@ def outline(schema: JsonSchema, room: int, described: Collection[str]) -> JsonSc
             opened.append(pending)
             for one in pending.inner:
                 heapq.heappush(waiting, (one.depth, one.prepare(), places := places + 1, one))
+        else:
+            closed.append(pending)
     left = max(room - used, _LEAST_FOR_DESCRIPTIONS)
-    for _, shown, text in sorted((one for pending in opened for one in pending.descriptions), key=lambda one: one[0]):
-        if "description" not in shown and (size := size_of({"description": text})) <= left:
-            shown["description"] = text
-            left -= size
+    # The names alone of an object's keys are much shorter, and a model can often guess their types.
+    left -= _describe([(one.depth, one.shown, f"Keys: {', '.join(one.members)}") for one in closed], left * 2 // 3)
+    _describe([one for pending in opened for one in pending.descriptions], left)
     return top.shown
+
+
+def _describe(descriptions: list[tuple[int, JsonSchema, str]], room: int) -> int:
+    """Adds those that fit, and gives their size."""
+    used = 0
+    for _, shown, text in sorted(descriptions, key=lambda one: one[0]):
+        if "description" not in shown and used + (size := size_of({"description": text})) <= room:
+            shown["description"] = text
+            used += size
+    return used
 
 
 def _forms(schemas: list[Any]) -> Iterator[JsonSchema]:
@@ -125,6 +140,8 @@ def _of_type(kind: str, forms: list[JsonSchema], depth: int, objects: list[_Pend
             shown["enum"] = values
     elif len(forms) == 1:
         shown |= {word: forms[0][word] for word in _OF_A_VALUE if word in forms[0]}
+        if shown.get("format") in _NUMBER_FORMATS:
+            del shown["format"]
     return shown
 
 

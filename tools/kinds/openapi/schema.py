@@ -12,6 +12,7 @@ from tools.schemas import Picks, inlined, subschemas, types_of
 from tools.values import as_text, from_json
 
 CHOICES = {"anyOf", "allOf"}
+_LIMITS = {word for word in Draft202012Validator.VALIDATORS if re.match("min|max|exclusive|multiple", word)}
 _KEPT_WORDS = {*Draft202012Validator.VALIDATORS, "description", "examples", "readOnly", "then", "else"}
 
 
@@ -25,7 +26,13 @@ def _for_a_model(schema: JsonSchema) -> JsonSchema:
         schema["description"] = f"{schema.get('description', '')} Default: {as_text(default)}.".strip()
     if "contentMediaType" in schema and "contentEncoding" not in schema and "json" not in schema["contentMediaType"]:
         schema["format"] = "binary"  # as OpenAPI 3.0 says it
-    schema = {word: value for word, value in schema.items() if word in _KEPT_WORDS}
+    schema = {
+        word: value for word, value in schema.items() if word in _KEPT_WORDS and (value is not None or word == "const")
+    }
+    for word in schema.keys() & _LIMITS:
+        if isinstance(schema[word], str):
+            with suppress(ValueError):
+                schema[word] = from_json(schema[word])
     for word, kind in (("examples", list), ("required", list), ("description", str)):
         if not isinstance(schema.get(word, kind()), kind):
             del schema[word]
