@@ -49,7 +49,10 @@ class TerminalWrite:
                 raise
             ending = await self._execute(chat, write)
         if ending.state is State.DONE:
-            return ending
+            stored = await self._stored(write)  # its offers are made as it is recorded
+            return (
+                replace(ending, outcome=replace(ending.outcome, offered=stored.outcome.offered)) if stored else ending
+            )
         text, detail = ending.outcome.text or ending.outcome.why, ending.outcome.detail
         if progress := ending.outcome.progress:
             text += "".join(span.text for span in step_lines.listed(progress, words_for("en")))

@@ -19,6 +19,7 @@ from tools.contract import Tool
 CHOSE_ANOTHER = phrase("You tapped another button before deciding.")
 SHOWN = "[The user has had an answer to this tap.]"
 _ROOM_CHARACTERS, _ROOM_ENTITIES = 3000, 90  # of one message
+_LONG_ROW = 500
 # Refusals that are written for the model.
 _FOR_THE_PERSON = {
     r"An identical call is already.*": phrase("The same request is already under way."),
@@ -69,12 +70,14 @@ def _rows(chat: LockedConversation, result: Result) -> list[Span]:
     shown = shown[0] if isinstance(shown, list) and len(shown) == 1 else shown
     spans: list[Span] = []
     room, entities, is_cut = _ROOM_CHARACTERS, _ROOM_ENTITIES, result.is_partial
-    for span in drawing.lines(drawing.record_rows(shown, chat.words)):
-        spans.append(Span(span.text[:room], span.style))
-        room, entities = room - len(span.text), entities - (span.style == "value")
-        if room <= 0 or not entities:
+    for row in drawing.record_rows(shown, chat.words):
+        room, entities = room - sum(len(one.text) for one in row), entities - sum(one.style == "value" for one in row)
+        if room < 0 or entities < 0:
             is_cut = True
+            if len(text := "".join(one.text for one in row)) > _LONG_ROW:  # its beginning is worth having
+                spans += [Span("\n"), Span(text[: len(text) + min(room, 0)], "value")]
             break
+        spans += drawing.lines([row])
     return [*spans, Span("\n" + chat.words("… There is more. Ask me for the rest."), "italic")] if is_cut else spans
 
 

@@ -361,3 +361,17 @@ async def test_a_tap_does_not_depend_on_what_the_model_was_last_given(sqlite_wor
     await world.restart("roles.clerk = []\n" + SALON)
     card = await tap(world, person, await tap(world, person, answer, "Saturday"), "10:00")
     assert (labels(card)[0], len(world.model.requests)) == ("Confirm", 4)
+
+
+async def test_a_long_tapped_result_fits_one_message_and_says_that_there_is_more(sqlite_world):
+    await salon(world := sqlite_world)
+    answer = await slots(world, world.clerk)
+
+    async def read(_request):
+        return web.json_response({"name": "Terms", "text": "word " * 1200})
+
+    world.shop.on_read = read
+    await world.decide(world.clerk, answer, "Saturday")
+    (shown,) = world.clerk.messages[1:]
+    assert shown.text.startswith("Free slots\nName: Terms\nText: ")
+    assert shown.text.endswith("There is more. Ask me for the rest.")
