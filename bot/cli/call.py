@@ -16,8 +16,10 @@ from bot.gate.results import Result
 from storage import audit, users
 from storage.confirmation_records import TERMINAL, Proposal
 from storage.database import Database
+from storage.offers import Offered
 from tools.errors import Refused, ToolError
 from tools.settings import Effect
+from tools.values import to_json
 
 _FILES_UNSENT = "The result came with files, which only a chat receives. They were neither sent nor saved."
 
@@ -45,6 +47,7 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
         verdict = await gate.submit(name, given)
         if isinstance(verdict, Result) and verdict.ok:
             _tell_unsent(verdict.files, gate.entries[-1].detail if verdict.pictures else "")
+            _tell_offers(verdict.offered)
             return verdict.content
         if isinstance(verdict, Proposal):
             await _record(database, gate)  # audits the preview now, since the question may never be answered
@@ -53,6 +56,7 @@ async def _through_gate(database: Database, gate: Gate, arguments: Namespace) ->
             done = await TerminalWrite(database, gate, arguments.user).run(verdict)
             made = await pictures.of_write(gate.config, gate.person, gate.tools[name], verdict, done.outcome)
             _tell_unsent([*done.files, *made.albums], "; ".join(made.problems))
+            _tell_offers(done.outcome.offered)
             tell(f"Done. {done.outcome.text}".strip())
             return done.outcome.result or ""
         if isinstance(verdict, Result | ToolError):
@@ -72,6 +76,14 @@ def _tell_unsent(unsent: Sequence[File | Album], problems: str) -> None:
         tell(f"A chat would get a {kind} ({len(photo.content) // 1000 + 1} KB){caption}")
     if problems:
         tell(f"Left out: {problems}")
+
+
+def _tell_offers(offered: Offered | None) -> None:
+    for one in offered.choices if offered else ():
+        target = one.url or (one.tool and f"{one.tool} {to_json(one.arguments)}")
+        tell(f"A chat would get the button [{one.label}] {visible(target)}".strip())
+    if offered and offered.left_out:
+        tell(f"There is no room for {offered.left_out} more buttons.")
 
 
 def _explained(gate: Gate, name: str) -> ToolError:

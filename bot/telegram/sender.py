@@ -177,10 +177,16 @@ def _is_final(error: TelegramError, method: str) -> bool:
 
 
 def _simplified(body: Json, error_text: str) -> Json:
-    """The same message without the topic or the entities that Telegram refused."""
+    """The same message without the topic, the entities or the links that Telegram refused."""
     said = error_text.lower()
     if body.get("message_thread_id") and ("thread not found" in said or "topic_" in said):
         return body | {"message_thread_id": None}
     if body.get("entities") and "entit" in said:
         return body | {"text": without_entities(Part(body["text"], body["entities"])), "entities": None}
+    rows = (body.get("reply_markup") or {}).get("inline_keyboard", ())
+    links = [button for row in rows for button in row if "url" in button]
+    if links and any(word in said for word in ("url", "button", "markup")):
+        refused = [one for one in links if f"'{one['url'].lower()}'" in said] or links
+        kept = ([button for button in row if button not in refused] for row in rows)
+        return body | {"reply_markup": {"inline_keyboard": [row for row in kept if row]}}
     raise Undeliverable(error_text)
