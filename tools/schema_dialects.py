@@ -18,7 +18,7 @@ from referencing import Registry, Specification
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT4, DRAFT6, DRAFT7, DRAFT201909, DRAFT202012
 
-from tools.schemas import JsonSchema, Unusable
+from tools.schemas import JsonSchema, Unusable, with_exclusive_limits
 
 _DIALECTS: dict[str, tuple[Any, Specification[Any]]] = {
     "2020-12": (Draft202012Validator, DRAFT202012),
@@ -115,14 +115,7 @@ def _rename_keywords(schema: JsonSchema) -> None:
             schema["items"] = further_items
     for name, needs in schema.pop("dependencies", {}).items():
         schema.setdefault("dependentRequired" if isinstance(needs, list) else "dependentSchemas", {})[name] = needs
-    convert_exclusive_limits(schema)
-
-
-def convert_exclusive_limits(schema: JsonSchema) -> None:
-    """Draft 4 and OpenAPI 3.0 write `minimum: 0, exclusiveMinimum: true`."""
-    for flag, limit in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(schema.get(flag), bool) and schema.pop(flag) and limit in schema:
-            schema[flag] = schema.pop(limit)
+    with_exclusive_limits(schema)
 
 
 def _pointers(value: Any, pointer: str) -> Iterator[tuple[int, str]]:

@@ -137,7 +137,7 @@ class _Inliner:
                 schema = target | schema
         if "example" in node:
             schema.setdefault("examples", [node["example"]])
-        schema = _lone_choice(_merged(_exclusive_limits(schema)))
+        schema = _lone_choice(_merged(with_exclusive_limits(schema)))
         return self._keep(_or_null(schema) if node.get("nullable") is True else schema)
 
     def _inline_members(self, schema: JsonSchema, place: _Place) -> None:
@@ -150,8 +150,8 @@ class _Inliner:
                 schema[word] = {name: self.inline(inner, place.of_field(name)) for name, inner in value.items()}
 
 
-def _exclusive_limits(schema: JsonSchema) -> JsonSchema:
-    """OpenAPI 3.0 writes `minimum: 0, exclusiveMinimum: true`."""
+def with_exclusive_limits(schema: JsonSchema) -> JsonSchema:
+    """Draft 4 and OpenAPI 3.0 write `minimum: 0, exclusiveMinimum: true`."""
     for flag, limit in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(schema.get(flag), bool) and schema.pop(flag) and limit in schema:
             schema[flag] = schema.pop(limit)
