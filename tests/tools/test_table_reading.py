@@ -94,11 +94,31 @@ async def test_dates_that_lost_their_format_are_not_compared_as_numbers(tmp_path
         await table(tmp_path, "Name,Ship date\nTea,46329\n", 'sql = "SELECT * FROM sheet"')()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16"])
-async def test_another_encoding_is_a_setting_that_the_error_names(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Café", "cp1252"),
+        ("£ or €", "cp1252"),
+        ("Чай зелёный", "cp1251"),
+        ("西湖龙井茶 一级 绿茶", "gb18030"),
+        ("Café", "utf-16"),
+        ("Café", "utf-16-be"),
+    ],
+)
+async def test_an_encoding_that_is_clear_needs_no_setting_and_a_write_keeps_it(tmp_path, name, encoding):
+    text = f"Name;Stock\n{name};4\n"
+    write = table(tmp_path, text.encode(encoding), "where.Stock = 4\nset.Stock = 5\ncolumns = ['Name']")
+    assert await write() == {"Name": name}
+    assert write.path.read_bytes() == text.replace("4", "5").encode(encoding)
+
+
+async def test_an_encoding_in_doubt_is_a_setting_that_the_error_names(tmp_path):
+    with pytest.raises(Refused, match=r'encoding = .*"cp1254"') as refusal:
+        await table(tmp_path, "Ürün;Fiyat\nÇay bardağı;12\nŞeker;3\n".encode("cp1254"))(query="")
+    assert "Ürün" not in refusal.value.message
     with pytest.raises(Refused, match="encoding = "):
-        await table(tmp_path, CLEAN.encode(encoding))(query="")
-    assert await table(tmp_path, CLEAN.encode(encoding), f'encoding = "{encoding}"')(query="") == ROWS
+        await table(tmp_path, CLEAN.encode("gb18030"))(query="")
+    assert await table(tmp_path, CLEAN.encode("gb18030"), 'encoding = "gb18030"')(query="") == ROWS
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ async def test_a_large_download_a_sparse_workbook_and_a_pdf_are_read_in_processe
         ):
             queries = {"sparse": "far", "search": "S14999", "docs": "warranty"}
             assert await asyncio.gather(*(run(tools, name, query=query) for name, query in queries.items())) == [
-                [{"SKU": "far", "Stock": None}],
+                [{"SKU": "far"}],
                 [{"SKU": "S14999", "Stock": 5}],
                 [{"file": "terms.pdf", "page": 1, "text": "The warranty lasts two years"}],
             ]

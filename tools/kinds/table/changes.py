@@ -9,9 +9,9 @@ from typing import Any
 
 from tools.errors import Refused
 from tools.kinds.table.columns import Column, is_identifier
-from tools.kinds.table.grid import NewCell, tidy
+from tools.kinds.table.grid import Cell, Formatted, NewCell, tidy
 from tools.kinds.table.sheet import Sheet
-from tools.kinds.table.spellings import MOST_DIGITS, is_long, spell_number
+from tools.kinds.table.spellings import MOST_DIGITS, Spelling, is_long, spell_number
 from tools.kinds.table.where import Where, rows_with
 from tools.values import as_number, as_text
 
@@ -40,7 +40,9 @@ class Change:
         index = len(sheet.row_numbers) if self.appends else self._one_row(sheet, values)
         changed = Sheet(self._edited(sheet, index, given), sheet.layout)
         _require_same_shape(sheet, changed, added=self.appends)
-        return changed, changed.record(index, self.shown)
+        written = {changed.column(name) for name in given}
+        columns = changed.named(self.shown).items()
+        return changed, {name: one.shown(index, rounded=one not in written) for name, one in columns}
 
     def _one_row(self, sheet: Sheet, values: Mapping[str, Any]) -> int:
         rows = self.where.rows(sheet, values)
@@ -65,7 +67,9 @@ class Change:
 
     def _new_cell(self, sheet: Sheet, name: str, index: int, value: Any) -> NewCell:
         column = sheet.column(name)
-        number = _number_for(column, value)
+        if reason := column.fixed.get(index):
+            raise Refused(f"That row's {name} {reason}.")
+        number = _number_for(sheet, column, value)
         if name in self.add or name in self.subtract:
             operation = _EXACT.add if name in self.add else _EXACT.subtract
             number = operation(_number_in(sheet, column, index), Decimal(str(value)))
@@ -76,9 +80,9 @@ class Change:
             return NewCell(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
         if is_long(number):
             raise Refused(f"{name} would have more than {MOST_DIGITS} digits, which a spreadsheet cannot hold.")
-        return NewCell(self._spelled(sheet, column, index, number), number)
+        return self._spelled(sheet, column, index, number)
 
-    def _spelled(self, sheet: Sheet, column: Column, index: int, number: Decimal) -> str:
+    def _spelled(self, sheet: Sheet, column: Column, index: int, number: Decimal) -> NewCell:
         """As the cell, or the one above a new row, is written: the same mark, decimal places and unit."""
         mark = sheet.decimal_mark or sheet.grid.usual_mark
         model = spell_number(column.text(min(index, len(column.cells) - 1))) if column.cells else None
@@ -90,18 +94,35 @@ class Change:
                     sheet.require_clear(other)
             places += places == 3 and 1 <= abs(number) < 1000  # 1.2340 cannot be taken for thousands
         own = column.cells[index] if index < len(column.cells) else ""
-        # Among percentages, as in a sheet of settings, a number that has no sign is something else.
-        after = "" if "%" in column.after and column.meanings.get(own) and "%" not in as_text(own) else column.after
-        return f"{column.before}{f'{number:.{places}f}'.replace('.', mark)}{after}"
+        before, after = column.before, column.after
+        if (how := _with_unit(column, own)) is not None:
+            before, after = how.before, how.after
+        elif "%" in after and column.meanings.get(own):
+            after = ""  # among percentages, as in a sheet of settings, a number that has no sign is something else
+        digits = f"{abs(number):.{places}f}".replace(".", mark)
+        return NewCell(f"{'-' * (number < 0)}{before}{digits}{after}", number, (before + after).strip())
+
+
+def _with_unit(column: Column, cell: Cell) -> Spelling | None:
+    how = spell_number(cell) if isinstance(cell, str) and not is_identifier(column) else None
+    return how if how and how.unit else None
+
+
+def _reading(sheet: Sheet, how: Spelling) -> Decimal | None:
+    numbers = {*how.readings.values()}
+    return numbers.pop() if len(numbers) == 1 else how.readings.get(sheet.layout.decimal_mark or "")
 
 
 def _places(number: Decimal) -> int:
     return max(-int(number.as_tuple().exponent), 0)
 
 
-def _number_for(column: Column, value: Any) -> Decimal | None:
+def _number_for(sheet: Sheet, column: Column, value: Any) -> Decimal | None:
     """The value as a number, if it is one or spells one for a column of them."""
     if isinstance(value, str):
+        how = _with_unit(column, value.strip())
+        if how and how.unit == Spelling({}, column.before, column.after).unit:
+            return _reading(sheet, how)
         takes_numbers = column.is_numeric or not (any(column.cells) or is_identifier(column))
         return Decimal(value) if takes_numbers and _PLAIN_NUMBER.fullmatch(value) else None
     number = as_number(value)
@@ -113,9 +134,13 @@ def _number_in(sheet: Sheet, column: Column, index: int) -> Decimal:
     cell = column.cells[index]
     if cell == "":
         return Decimal(0)
+    if isinstance(cell, Formatted):
+        return cell.exact
     if column.is_numeric and cell in column.meanings:
         return Decimal(str(column.meanings[cell]))
     sheet.require_clear(column)
+    if (how := _with_unit(column, cell)) and (number := _reading(sheet, how)) is not None:  # the column mixes units
+        return number
     raise Refused(f"That row's {column.name} is not a number, so nothing can be added to it or taken from it.")
 
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from tools.kinds.sqlite_numbers import narrowed
-from tools.kinds.table.grid import UNCALCULATED, Cell
+from tools.kinds.table.grid import UNCALCULATED, Cell, Formatted
 from tools.kinds.table.settings import DateOrder, Layout
-from tools.kinds.table.spellings import Spelling, is_code, is_long, spell_date, spell_number
+from tools.kinds.table.spellings import MOST_DIGITS, Spelling, is_blank, is_code, is_long, spell_date, spell_number
 from tools.values import as_text
 
 Value = str | int | float | Decimal | bool | None
@@ -20,10 +20,13 @@ _IDENTIFIER = re.compile(
     r"|(?:part|item|order|phone|article)[\W_]*(?:no\.?|number|#)$|编号|编码|货号|条码|电话|手机",
     re.IGNORECASE,
 )
+_AMOUNT = re.compile(
+    r"(?:^|[\W_])(?:price|cost|stock|qty|quantity|amount|total|weight|discount|retail|wholesale|menge|prix|precio"
+    r"|цена|стоимость|остаток|количество|кол-во|сумма|вес|скидка)s?(?:$|[\W_])|preis\b|bestand\b|价格?$|库存$|数量$|金额$",
+    re.IGNORECASE,
+)
 _DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|updated|created|expires|expiry|datum|дата)$|日期$", re.IGNORECASE)
 _DAY_NUMBERS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts days
-_NO_VALUE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "null", "none", "tbd", UNCALCULATED}
-_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/A|#+")  # #DIV/0! and its like
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -32,6 +35,9 @@ class Column:
     name: str
     position: int  # in the file, from 0
     cells: Sequence[Cell]
+    other_names: Sequence[str] = ()  # such as its name without its group's
+    fixed: dict[int, str] = field(default_factory=dict)  # by row index: why the cell cannot be changed by itself
+    is_merged_down: bool = False
     is_numeric: bool = False
     meanings: Mapping[Cell, Value] = field(default_factory=dict)  # of the cells that are more than text
     has_long_numbers: bool = False  # of more digits than a calculation keeps
@@ -44,9 +50,13 @@ class Column:
     def text(self, index: int) -> str:
         return as_text(self.cells[index])
 
-    def shown(self, index: int) -> Value:
+    def shown(self, index: int, *, rounded: bool = True) -> Value:
         cell = self.cells[index]
-        if cell in self.meanings and not (self.before or self.after):
+        if not rounded and isinstance(cell, Formatted) and cell.exact != cell.number:
+            has_unit = cell.before or cell.after
+            return f"{cell.before}{cell.exact:f}{cell.after}" if has_unit else narrowed(cell.exact)
+        is_words = isinstance(cell, Formatted) and not cell[-1].isdigit()  # a format may show 0 as "sold out"
+        if cell in self.meanings and not (self.before or self.after or is_words):
             return self.meanings[cell]
         return str(as_text(cell)) or None
 
@@ -54,11 +64,25 @@ class Column:
     def texts(self) -> list[str]:
         return [cell if isinstance(cell, str) else as_text(cell) for cell in self.cells]
 
-    def comparable(self) -> list[Value]:
-        """For SQL. There, text is greater than any number, so text among numbers must be NULL."""
-        if self.is_numeric:
-            return [self.meanings.get(cell) for cell in self.cells]
-        return [self.meanings.get(text, text) if text else None for text in self.texts]
+    @cached_property
+    def is_empty(self) -> bool:
+        return self.cells.count("") == len(self.cells)
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Among its numbers."""
+        return self.is_numeric and bool({*self.cells} - self.meanings.keys() - {""})
+
+    def comparable(self, *, with_words: bool) -> list[Value]:
+        """For SQL. There, text is greater than any number, so a comparison needs words among numbers to be NULL."""
+        if not self.is_numeric:
+            return [self.meanings.get(text, text) if text else None for text in self.texts]
+        return [
+            narrowed(cell.exact)
+            if isinstance(cell, Formatted) and cell.exact != cell.number
+            else self.meanings.get(cell, cell or None if with_words else None)
+            for cell in self.cells
+        ]
 
 
 def read_columns(columns: list[Column], layout: Layout) -> str | None:
@@ -76,30 +100,43 @@ def read_columns(columns: list[Column], layout: Layout) -> str | None:
     return mark
 
 
-def _is_blank(cell: Cell) -> bool:
-    return isinstance(cell, str) and (cell.lower() in _NO_VALUE or bool(_ERROR.fullmatch(cell)))
-
-
 def _numbers_in(column: Column) -> dict[Cell, Spelling | None] | None:
     """How each number is spelled, or None if this is no column of numbers. A plain one needs no spelling."""
     counts = Counter(column.cells)
     spelled: dict[Cell, Spelling | None] = {}
-    others = 0
-    for cell, count in counts.items():
-        if isinstance(cell, str) and is_code(cell):
-            return None
-        if not isinstance(cell, str) or (cell.isascii() and cell.isdigit()):
+    words, padded = [], []
+    for cell in counts:
+        if not isinstance(cell, str):
             spelled[cell] = None
+        elif cell.isascii() and cell.isdigit() and not isinstance(cell, Formatted):
+            spelled[cell] = None
+            if is_code(cell):
+                padded.append(cell)
         elif spelling := spell_number(cell):
             spelled[cell] = spelling
-        elif not _is_blank(cell):
-            others += count
-    if is_identifier(column) and (others or any(how or isinstance(cell, float) for cell, how in spelled.items())):
+        elif is_code(cell):
+            return None
+        elif not is_blank(cell):
+            words.append(cell)
+    if not spelled:
         return None
-    if spelled and sum(counts[cell] for cell in spelled) >= others:
+    if is_identifier(column):
+        is_whole = not any(how or isinstance(cell, float) for cell, how in spelled.items())
+        return spelled if is_whole and not (words or padded) else None
+    numbers = sum(counts[cell] for cell in spelled)
+    if padded:
+        # A stray 07 is a number. Postcodes and article numbers are longer, or are mostly written so.
+        longest, are_few = max(map(len, padded)), sum(counts[cell] for cell in padded) * 2 <= numbers
+        is_stray = are_few and (longest == 2 or (longest == 3 and any(len(as_text(cell)) < 3 for cell in spelled)))
+        if not (is_stray or (is_amount(column) and longest <= MOST_DIGITS)):
+            if are_few and len({len(as_text(cell)) for cell in spelled}) > 1:
+                column.caveat = f"{column.name} has codes among its numbers, so it compares as text."
+            return None
+    # However many prices are "on request", that is one phrase; a column of names has many.
+    are_remarks = len(words) <= (10 if is_amount(column) else 1) or len(spelled) > 2 * len(words)
+    if are_remarks or numbers >= sum(counts[cell] for cell in words):
         return spelled
-    if spelled and not is_identifier(column):
-        column.caveat = f"{column.name} holds more text than numbers, so it compares as text."
+    column.caveat = f"{column.name} holds more text than numbers, so it compares as text."
     return None
 
 
@@ -107,14 +144,16 @@ def is_identifier(column: Column) -> bool:
     return bool(_IDENTIFIER.search(column.name))
 
 
+def is_amount(column: Column) -> bool:
+    return bool(_AMOUNT.search(column.name))
+
+
 def _marks(spelled: Mapping[Cell, Spelling | None]) -> Counter[str]:
     return Counter(next(iter(how.readings)) for how in spelled.values() if how and len(how.readings) == 1)
 
 
 def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark: str, *, certain: bool) -> None:
-    units = {
-        (how.before.strip(), how.after.strip()): how for how in spelled.values() if how and (how.before or how.after)
-    }
+    units = {how.unit: how for how in spelled.values() if how and (how.before or how.after)}
     if len(units) > 1:
         column.caveat = f"{column.name} mixes units or currencies, so it compares as text."
         return
@@ -140,12 +179,12 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
         column.caveat = f"{column.name} is in {(how.before + how.after).strip()}. "
     if column.has_long_numbers:
         column.caveat += f"{column.name} has numbers of over 15 digits, which comparisons and calculations round. "
-    if any(cell != "" and cell not in meanings for cell in column.cells):
-        column.caveat += f"Cells of {column.name} that hold no number were taken as empty."
+    if column.is_merged_down:
+        column.caveat += f"{column.name} has cells merged over several rows, which a sum counts once for each row. "
 
 
 def _read_others(column: Column, order: DateOrder | None) -> None:
-    texts = [text for text in dict.fromkeys(column.texts) if not _is_blank(text)]
+    texts = [text for text in dict.fromkeys(column.texts) if not is_blank(text)]
     if UNCALCULATED in column.cells:
         column.caveat = f"{column.name} has formulas that are not calculated until the file is saved in Excel."
     if all(text.lower() in _BOOLEANS for text in texts):

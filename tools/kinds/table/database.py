@@ -4,15 +4,19 @@ import re
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from cachetools import LRUCache
 
 from tools.errors import Refused
-from tools.kinds.sqlite_numbers import sqlite_parameter
+from tools.kinds.sqlite_numbers import narrowed, sqlite_parameter
 from tools.kinds.table.columns import Column, Value, is_identifier
+from tools.kinds.table.grid import Formatted
+from tools.kinds.table.sql_usage import Usage, usage_in
 from tools.mistakes import mistake
 from tools.values import to_json
 
@@ -27,13 +31,17 @@ class Statement:
     def __init__(self, sql: str) -> None:
         if not re.match(r"\s*(SELECT|WITH)\b", _TOKEN.sub(" ", sql), re.IGNORECASE):
             raise mistake("sql", "must be a SELECT from sheet; to change the file, use set, add, subtract or append.")
-        self._sql = sql
+        self._sql, self.usage = sql, usage_in(sql)
         self.names = frozenset(token["name"] for token in _TOKEN.finditer(sql) if token["name"])
 
-    def bound(self, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
+    def bound(self, values: Mapping[str, Any], numeric: Collection[str]) -> tuple[str, list[Any]]:
+        sql = self._sql
+        for end, name in reversed(self.usage.ascending.items()):
+            if name in numeric:  # as in a spreadsheet, a row without a price is not the cheapest
+                sql = f"{sql[:end]} NULLS LAST{sql[end:]}"
         parameters: list[Any] = []
 
-        def replace(token: re.Match[str]) -> str:
+        def spelled(token: re.Match[str]) -> str:
             if token["quoted"] is not None:
                 # SQLite would take a mistyped "name" for text, and the query would quietly find nothing.
                 return _quoted(token["quoted"].replace('""', '"'))
@@ -46,42 +54,96 @@ class Statement:
             )
             return f"({', '.join('?' * len(items))})" if isinstance(value, list) else "?"
 
-        return _TOKEN.sub(replace, self._sql), parameters
+        return _TOKEN.sub(spelled, sql), parameters
+
+
+class _Table:
+    """The columns as one statement needs them."""
+
+    def __init__(self, columns: Mapping[str, Column], usage: Usage) -> None:
+        self.columns: dict[str, Column] = {}
+        self.cells: list[list[Value]] = []
+        self.declared: list[str] = []
+        for name, column in columns.items():
+            names = [name, *column.other_names, column.name]
+            known = next((one for one in names if one.lower() in usage.mentioned), name)
+            with_words = column.has_words and known.lower() not in usage.as_numbers
+            self.cells.append(column.comparable(with_words=with_words))
+            self.declared.append(f"{_quoted(known)} {'NUMERIC' if with_words else _affinity(column)}")
+            if column.has_words and not with_words:
+                note = f"Cells of {column.name} that hold no number were taken as empty."
+                column = replace(column, caveat=column.caveat + note)
+            self.columns[known] = column
+        self.numeric = {name.lower() for name, column in self.columns.items() if column.is_numeric}
+
+    @cached_property
+    def rounded(self) -> dict[str, dict[Value, Value]]:
+        """By column, what a cell shows for each number that its format rounds."""
+        return {
+            name: {
+                narrowed(cell.exact): narrowed(cell.number)
+                for cell in self.columns[name].cells
+                if isinstance(cell, Formatted) and cell.exact != cell.number
+            }
+            for name in self.columns
+            if name.lower() in self.numeric
+        }
 
 
 class Database:
-    def __init__(self, columns: Mapping[str, Column], cells: list[list[Value]], rows: Sequence[int]) -> None:
-        self._columns = columns
-        self._long = _long_numbers(list(columns.values()), cells, rows)
+    """Some rows of a table. It is filled when its statement is first run."""
+
+    def __init__(self, table_for: Callable[[Usage], _Table], rows: Sequence[int]) -> None:
+        self._table_for, self._rows = table_for, rows
         self._lock = threading.Lock()
-        # No statement is cached, because only preparing one shows which columns it uses.
-        self._connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
-        declared = ", ".join(f"{_quoted(name)} {_affinity(column)}" for name, column in columns.items())
-        with self._connection as connection:
-            connection.execute(f"CREATE TABLE sheet ({declared})")
-            records = ([_stored(column[row]) for column in cells] for row in rows)
-            connection.executemany(f"INSERT INTO sheet VALUES ({', '.join('?' * len(cells))})", records)
-        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+        self._is_filled = False
+
+    def _fill(self, usage: Usage) -> _Table:
+        table = self._table_for(usage)
+        with self._lock:
+            if not self._is_filled:
+                self._long = _long_numbers(list(table.columns.values()), table.cells, self._rows)
+                # No statement is cached, because only preparing one shows which columns it uses.
+                self._connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
+                with self._connection as connection:
+                    connection.execute(f"CREATE TABLE sheet ({', '.join(table.declared)})")
+                    records = ([_stored(column[row]) for column in table.cells] for row in self._rows)
+                    connection.executemany(f"INSERT INTO sheet VALUES ({', '.join('?' * len(table.cells))})", records)
+                self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+                self._is_filled = True
+        return table
 
     def run(
         self, statement: Statement, values: Mapping[str, Any], most: int, stop: threading.Event
     ) -> tuple[list[dict[str, Any]], list[Column]]:
         """The first rows, and the columns that the statement used."""
-        return self._execute(*statement.bound(values), most, stop)
+        table = self._fill(statement.usage)
+        rows, used = self._execute(table, *statement.bound(values, table.numeric), most, stop)
+        for name in list(rows[0]) if rows else ():
+            is_unasked = statement.usage.selects_all and name.lower() not in statement.usage.mentioned
+            if is_unasked and all(row[name] is None for row in rows):
+                for row in rows:
+                    del row[name]
+            elif rounded := table.rounded.get(name):
+                for row in rows:
+                    row[name] = rounded.get(row[name], row[name])
+        return rows, used
 
     def explain(self, statement: Statement) -> list[Column]:
+        table = self._fill(statement.usage)
+        sql, parameters = statement.bound({}, table.numeric)
         # Whether a value will be a list is not known yet, but a list is what follows IN.
-        sql, parameters = statement.bound({})
-        return self._execute("EXPLAIN " + re.sub(r"(?i)\bIN\s*\?", "IN (?)", sql), parameters, 1, threading.Event())[1]
+        sql = "EXPLAIN " + re.sub(r"(?i)\bIN\s*\?", "IN (?)", sql)
+        return self._execute(table, sql, parameters, 1, threading.Event())[1]
 
     def _execute(
-        self, sql: str, parameters: list[Any], most: int, stop: threading.Event
+        self, table: _Table, sql: str, parameters: list[Any], most: int, stop: threading.Event
     ) -> tuple[list[dict[str, Any]], list[Column]]:
         used: dict[Column, None] = {}
 
         def authorize(action: int, _table: str | None, name: str | None, *_: str | None) -> int:
-            if action == sqlite3.SQLITE_READ and name and name in self._columns:
-                used[self._columns[name]] = None
+            if action == sqlite3.SQLITE_READ and name and name in table.columns:
+                used[table.columns[name]] = None
             return sqlite3.SQLITE_OK if action in _READS else sqlite3.SQLITE_DENY
 
         with self._lock:
@@ -92,7 +154,7 @@ class Database:
                 rows, names = cursor.fetchmany(most), [column[0] for column in cursor.description]
                 cursor.close()
             except (sqlite3.Error, OverflowError) as error:
-                detail = f"sql: {error}. It may read the table sheet, with the columns {', '.join(self._columns)}."
+                detail = f"sql: {error}. It may read the table sheet, with the columns {', '.join(table.columns)}."
                 raise Refused("The query could not be run.", detail) from None
         return [dict(zip(names, map(self._shown, row), strict=True)) for row in rows], list(used)
 
@@ -101,19 +163,23 @@ class Database:
 
 
 class Databases:
-    """One database for each of the last few sets of rows that were asked for."""
+    """For one statement: a database for each of the last few sets of rows that were asked for."""
 
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._columns = columns
-        self._cells = [column.comparable() for column in columns.values()]
+        self._table: _Table | None = None
         self._recent: LRUCache[Hashable, Database] = LRUCache(16)
         self._lock = threading.Lock()
 
     def holding(self, key: Hashable, rows: Callable[[], Sequence[int]]) -> Database:
         with self._lock:
             if key not in self._recent:
-                self._recent[key] = Database(self._columns, self._cells, rows())
+                self._recent[key] = Database(self._table_for, rows())
             return self._recent[key]
+
+    def _table_for(self, usage: Usage) -> _Table:
+        self._table = self._table or _Table(self._columns, usage)
+        return self._table
 
 
 def _stored(value: Value) -> Value:

@@ -1,27 +1,36 @@
 """A file's cells before anything is known about their meaning."""
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from tools.errors import Refused
 
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 5_000_000
 UNCALCULATED = "(not calculated)"  # a formula whose result the file does not hold
+_GUARDED_DIGITS = re.compile(r"""'(\+?[0-9][-0-9., ]*)|="([^"]*)\"""")
 
 Cell = str | int | float  # a number only where the file itself says that it is one; empty is ""
 
 
-class Percentage(str):
-    """A workbook's number, as its cell shows it: "15%". Unlike typed text, its decimal mark is never in doubt."""
+class Formatted(str):
+    """A workbook's number, as its cell shows it: "15%", "$9.50". Unlike typed text, it can be read in only one way."""
 
-    @property
-    def number(self) -> Decimal:
-        return Decimal(self.rstrip("%"))
+    __slots__ = ("after", "before", "exact", "number")
+    number: Decimal
+    exact: Decimal  # with the digits that the format hides, which a spreadsheet still calculates with
+    before: str
+    after: str
+
+    def __new__(cls, text: str, number: Decimal, exact: Decimal, before: str, after: str) -> Self:
+        self = super().__new__(cls, text)
+        self.number, self.exact, self.before, self.after = number, exact, before, after
+        return self
 
 
 class Unreadable(Refused):
@@ -35,15 +44,29 @@ class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: tuple[Cell, ...]
 
+    @property
+    def filled(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell != ""]
+
+    def cell(self, position: int) -> Cell:
+        return self.cells[position] if position < len(self.cells) else ""
+
+
+class Merge(NamedTuple):
+    columns: range  # from 0
+    bottom: int  # the number of its last row
+
 
 @dataclass(frozen=True)
 class NewCell:
     text: str  # a number is spelled as its column spells numbers
     number: Decimal | None = None
+    unit: str = ""  # or currency, which `text` includes
 
 
 class Grid(ABC):
     rows: list[Row]  # without the empty ones
+    merges: Mapping[int, list[Merge]] = {}  # by the number of their first row
     fixed_width = False  # a row that is wider than the header has had its cells shifted
     usual_mark = "."
 
@@ -54,6 +77,12 @@ class Grid(ABC):
     @abstractmethod
     def appended(self, cells: Mapping[int, NewCell], width: int) -> bytes:
         """The file with one more row after the last."""
+
+
+def unguarded(text: str) -> str:
+    """Exports write '00123 or ="00123", so that a spreadsheet keeps the digits as they are."""
+    match = _GUARDED_DIGITS.fullmatch(text)
+    return match[1] or match[2] if match else text
 
 
 def tidy(text: str) -> str:

@@ -24,7 +24,7 @@ class Layout:
     """How a file is read. Tools that agree on it share one copy of the rows."""
 
     sheet: str | None
-    encoding: str
+    encoding: str | None
     header_row: int | None
     decimal_mark: DecimalMark | None
     date_order: DateOrder | None
@@ -58,7 +58,8 @@ class Settings(ToolSettings):
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.sheet, self.encoding, self.header_row, self.decimal_mark, self.date_order)
+        encoding = self.encoding if "encoding" in self.model_fields_set else None
+        return Layout(self.sheet, encoding, self.header_row, self.decimal_mark, self.date_order)
 
     @property
     def changes(self) -> dict[str, Template]:

@@ -1,14 +1,18 @@
 """Finds the table in a file: below any title, above any totals, with a name for each column."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 from tools.kinds.table.columns import Column, Value, read_columns
 from tools.kinds.table.csv_file import CsvFile
-from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, Row, Unreadable
+from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Grid, Row, Unreadable
+from tools.kinds.table.header import Header, find_header
 from tools.kinds.table.settings import Layout
-from tools.kinds.table.spellings import is_unit, spell_number
+from tools.kinds.table.shared_cells import describe_variants, spread_merged, without_headings
+from tools.kinds.table.spellings import is_number
 from tools.mistakes import suggestion
 from tools.values import as_text
 from tools.worker import expect_work
@@ -18,7 +22,8 @@ Made = TypeVar("Made")
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|totale|итого|всего|合计|总计|合計)\s*[:：]?", re.IGNORECASE
 )
-_HEADER_WITHIN = 30  # rows
+_FOOTER_ROWS = 10
+_NARROW = 10  # columns; in a wider table, most cells of a row are often empty
 
 
 class Sheet:
@@ -31,21 +36,30 @@ class Sheet:
         rows = self.grid.rows
         if not rows:
             raise Unreadable("it is empty. Its first row must name the columns.")
-        start = _header_index(rows, layout.header_row)
-        header, body = rows[start], rows[start + 1 :]
-        if body[1:] and _is_units(body[0], body[1]):
-            del body[0]
-        self.has_totals = len(body) > 1 and _is_totals(body[-1])
-        if self.has_totals:
-            del body[-1]
-        self.width = max(len(row.cells) for row in [header, *([] if self.grid.fixed_width else body)])
+        header = find_header(self.grid, layout.header_row)
+        body = rows[header.end :]
+        if header.width > 1:  # a printed list repeats its header on each page
+            names = {row.cells for row in rows[: header.end] if row.number == header.number}
+            first_cells = {cells[0] for cells in names}
+            body = [row for row in body if row.cells[0] not in first_cells or row.cells not in names]
+        totals = _totals_index(body)
+        self.has_totals = totals is not None
+        body = body[:totals]
+        self.width = max([header.width, *(() if self.grid.fixed_width else (len(row.cells) for row in body))])
         if self.width * len(body) > MAX_CELLS:
             raise Unreadable(f"it has more than {MAX_CELLS:,} cells.")
         expect_work(self.width * (len(body) + 100))  # short rows are filled up, and each column has its own cost
+        span = max(header.names) + 1 - min(header.names)
+        body, headings = without_headings(body, self.grid.merges, span)
         self.row_numbers = [row.number for row in body]
         self.columns = _columns(header, body, self.width)
+        spread_merged(self.columns, body, self.grid.merges)
+        describe_variants(self.columns, self.row_numbers)
+        if headings:
+            fixed = dict.fromkeys(range(len(body) + 1), "is a heading above the row, and cannot be changed from here")
+            self.columns.append(Column("Section", self.width, tuple(headings), fixed=fixed))
+        self._by_name = _by_name(self.columns)
         self.decimal_mark = read_columns(self.columns, layout)
-        self._by_name = {_folded(column.name): column for column in self.columns}
         self._derived: dict[Hashable, Any] = {}
 
     def column(self, name: str) -> Column:
@@ -59,7 +73,11 @@ class Sheet:
         return {name: self.column(name) for name in names or [column.name for column in self.columns]}
 
     def record(self, index: int, names: Iterable[str] | None) -> dict[str, Value]:
-        return {name: column.shown(index) for name, column in self.named(names).items()}
+        """Unless the operator named the columns, empty ones are left out, and so are a wide table's empty cells."""
+        if names:
+            return {name: column.shown(index) for name, column in self.named(names).items()}
+        cells = {column.name: column.shown(index) for column in self.columns if not column.is_empty}
+        return cells if len(cells) <= _NARROW else {name: cell for name, cell in cells.items() if cell is not None}
 
     def require_clear(self, column: Column) -> None:
         if column.unclear:
@@ -88,61 +106,47 @@ def _folded(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())
 
 
-def _filled(row: Row) -> list[Cell]:
-    return [cell for cell in row.cells if cell != ""]
-
-
-def _is_number(cell: Cell) -> bool:
-    return not isinstance(cell, str) or cell.isdigit() or spell_number(cell) is not None
-
-
-def _header_index(rows: list[Row], stated: int | None) -> int:
-    if stated:
-        for index, row in enumerate(rows):
-            if row.number == stated:
-                return index
-        raise Unreadable(f"header_row is {stated}, but that row is empty.")
-    top = rows[:_HEADER_WITHIN]
-    chosen = 0
-    for index, row in enumerate(top):
-        above, cells = _filled(top[chosen]), _filled(row)
-        if len(cells) <= len(above):
-            continue
-        # A title, an export's details and a row of group names are all narrower than the header below them.
-        set_apart = index > 0 and row.number > top[index - 1].number + 1
-        is_label = as_text(above[0]).endswith((":", "："))
-        is_title = len(above) == 1 and sum(len(_filled(later)) > 1 for later in top[index:]) * 2 > len(top) - index
-        much_wider = len(above) > 1 and len(above) * 3 < len(cells) * 2
-        if not (is_title or ((set_apart or is_label or much_wider) and not any(map(_is_number, cells)))):
+def _totals_index(body: list[Row]) -> int | None:
+    """Where the last rows of totals start. Only notes, such as a line for a signature, may follow them."""
+    found = None
+    for index in reversed(range(1, len(body))[-_FOOTER_ROWS:]):
+        label, *rest = body[index].filled
+        if _TOTAL.fullmatch(as_text(label)) and all(cell == UNCALCULATED or is_number(cell) for cell in rest):
+            if found is not None or rest or index == len(body) - 1:
+                found = index
+        elif rest or found is not None:
             break
-        chosen = index
-    return chosen
+    return found
 
 
-def _is_units(row: Row, below: Row) -> bool:
-    return all(is_unit(as_text(cell)) for cell in _filled(row)) and any(map(_is_number, _filled(below)))
-
-
-def _is_totals(row: Row) -> bool:
-    label, *rest = _filled(row)
-    return bool(_TOTAL.fullmatch(as_text(label))) and all(cell == UNCALCULATED or _is_number(cell) for cell in rest)
-
-
-def _columns(header: Row, body: list[Row], width: int) -> list[Column]:
+def _columns(header: Header, body: list[Row], width: int) -> list[Column]:
     for row in body:
         if len(row.cells) > width and any(row.cells[width:]):
             raise Unreadable(
                 f"row {row.number} has more cells than the header in row {header.number}. "
                 "Put quotes around a cell that holds the separator, or set header_row."
             )
-    padded = [row.cells + ("",) * (width - len(row.cells)) for row in [header, *body]]
-    columns: dict[str, Column] = {}
+    by_position = dict(enumerate(zip_longest(*(row.cells for row in body), fillvalue="")))
+    columns = []
     for position in range(width):
-        title, *cells = (row[position] for row in padded)
-        if title == "" and cells.count("") == len(cells):
-            continue
-        name = " ".join(as_text(title).split()) or f"Column {position + 1}"
-        while _folded(name) in columns:
-            name += f" ({position + 1})"
-        columns[_folded(name)] = Column(name, position, tuple(cells))
-    return list(columns.values())
+        name, *others = header.names.get(position) or [f"Column {position + 1}"]
+        column = Column(name, position, by_position.get(position) or ("",) * len(body), others)
+        if position in header.names or not column.is_empty:
+            columns.append(column)
+    return columns
+
+
+def _by_name(columns: list[Column]) -> dict[str, Column]:
+    """Makes the names differ. A column keeps those of its other names that no other column has."""
+    found: dict[str, Column] = {}
+    for column in columns:
+        while _folded(column.name) in found:
+            column.name += f" ({column.position + 1})"
+        found[_folded(column.name)] = column
+    uses = Counter(name for column in columns for name in {*map(_folded, column.other_names)})
+    for column in columns:
+        column.other_names = [
+            one for one in column.other_names if uses[_folded(one)] == 1 and _folded(one) not in found
+        ]
+        found |= dict.fromkeys(map(_folded, column.other_names), column)
+    return found

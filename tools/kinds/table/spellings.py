@@ -6,15 +6,25 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from tools.kinds.table.grid import Percentage
+from tools.kinds.table.grid import UNCALCULATED, Cell, Formatted
 from tools.kinds.table.settings import DateOrder
 
-_CURRENCY = r"(?:US|HK|NT|[RACS])?\$|[€£¥₹₽₩₺₴฿₫]|USD|EUR|GBP|CHF|CNY|RMB|JPY|RUB|INR|CAD|AUD|PLN|SEK|BRL"
-_UNITS = r"%|元|件|个|箱|kr|zł|руб\.?|шт\.?|[km]?g|lbs?|oz|[kcm]?m|m?[lL]|pcs|units?|days?"
+_CURRENCY = (
+    r"(?:US|HK|NT|AU|CA|NZ|MX|[RACS])?\$|[€£¥₹₽₩₺₴฿₫₸₪₱₦₾₼]|Rs\.?|Rp|RM|kr\.?"
+    r"|USD|EUR|GBP|CHF|CNY|RMB|JPY|RUB|INR|CAD|AUD|PLN|SEK|BRL|UAH|KZT|BYN|UZS|TRY|AED|SAR|NOK|DKK|CZK|HUF|RON"
+    r"|MXN|NZD|SGD|HKD|KRW|ZAR|ILS|THB|IDR"
+)
+_UNITS = (
+    r"%|元|円|원|件|个|箱|zł|Kč|Ft|lei|TL|(?:руб|р|грн|тг|сум|лв|шт|уп|кг|г|мл|л|мм|см|м)\.?"
+    r"|[km]?g|lbs?|oz|[kcm]?m|m?[lL]|pcs?\.?|units?|days?"
+)
+_SAME_UNITS = {"руб": "₽", "р": "₽", "rub": "₽", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "元": "¥", "грн": "₴"}
+_NO_VALUE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "null", "none", "tbd", UNCALCULATED}
+_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/A|#+")  # #DIV/0! and its like
 _NUMBER = re.compile(
     rf"(?P<bracket>\()?(?P<sign>[-+])?(?P<before>(?:{_CURRENCY}) ?)?(?P<late_sign>-)?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,30}[0-9])?)(?P<exponent>[eE][-+][0-9]{1,2}|(?<=[.,][0-9])[eE][0-9])?"
-    rf"(?P<last_sign>-)?(?P<after> ?(?:{_CURRENCY}|{_UNITS}))?(?(bracket)\))"
+    rf"(?:[.,][-–])?(?P<last_sign>-)?(?P<after> ?(?:{_CURRENCY}|{_UNITS}))?(?(bracket)\))"
 )
 _UNIT_LABEL = re.compile(rf"-|{_CURRENCY}|{_UNITS}|\(\D{{1,12}}\)|\[\D{{1,12}}\]")
 _DIGITS = {
@@ -38,10 +48,16 @@ class Spelling(NamedTuple):
     before: str = ""  # a currency or a unit, with its space
     after: str = ""
 
+    @property
+    def unit(self) -> str:
+        """The same for each way to write it: "5 руб." and "₽5", or "1 day" and "2 days"."""
+        unit = (self.before + self.after).strip(" .").lower()
+        return _SAME_UNITS.get(unit, unit.removesuffix("s") if len(unit) > 2 else unit)
+
 
 def spell_number(text: str) -> Spelling | None:
-    if isinstance(text, Percentage):
-        return Spelling(dict.fromkeys(_DIGITS, text.number), after=text.lstrip("-.0123456789"))
+    if isinstance(text, Formatted):
+        return Spelling(dict.fromkeys(_DIGITS, text.number), text.before, text.after)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
     if is_code(text) or not (match := _NUMBER.fullmatch(text)):
@@ -54,6 +70,14 @@ def spell_number(text: str) -> Spelling | None:
             sign, fraction, exponent = "-" if negative else "", parts["fraction"] or "", match["exponent"] or ""
             readings[mark] = Decimal(f"{sign}{whole}.{fraction}{exponent}")
     return Spelling(readings, match["before"] or "", match["after"] or "") if readings else None
+
+
+def is_number(cell: Cell) -> bool:
+    return not isinstance(cell, str) or cell.isdigit() or spell_number(cell) is not None
+
+
+def is_blank(cell: Cell) -> bool:
+    return isinstance(cell, str) and (cell.lower() in _NO_VALUE or bool(_ERROR.fullmatch(cell)))
 
 
 def is_unit(text: str) -> bool:

@@ -31,6 +31,9 @@ class SheetEdit:
         self._cells = self._cells_of(row)
         self._changed: list[int] = []
 
+    def has(self, column: int) -> bool:
+        return column in self._cells
+
     def style(self, column: int, row: int | None = None) -> str:
         """A cell's style. Without `row`: that of the edited cell, or of the cell above if it is new."""
         return _style(self._cells_of(row or (self._row if column in self._cells else self._row - 1)).get(column, ""))
@@ -46,7 +49,8 @@ class SheetEdit:
         reference = self._reference(column)
         if "<f" in self._cells.get(column, "") or any(area.holds(self._row, column) for area in self._arrays()):
             raise Refused(f"Cell {reference} holds a formula, which the change would lose.")
-        if any(area.holds(self._row, column) for area in merged_areas(self._xml)):
+        merged = (area for area in merged_areas(self._xml) if area.holds(self._row, column))
+        if any((area.top, area.left) != (self._row, column) for area in merged):
             raise Refused(f"Cell {reference} is merged with others. Unmerge it to let it be changed.")
         if isinstance(value, Decimal):
             self._place(column, style, f"><v>{value:f}</v></c>")

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from zipfile import ZipFile
@@ -15,17 +15,16 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.datetime import to_excel
 
 from tools.errors import Refused
-from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, NewCell, Percentage, Row, Unreadable, tidy
-from tools.kinds.table.spellings import MOST_DIGITS
+from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, Merge, NewCell, Row, Unreadable, tidy, unguarded
 from tools.kinds.table.xlsx_edit import SheetEdit
-from tools.kinds.table.xlsx_formats import PLAIN, scale_of, scales_by_style
+from tools.kinds.table.xlsx_formats import PLAIN, Scale, formats_by_style, scale_of, shown_moment, shown_number
 from tools.kinds.table.xlsx_xml import Package, merged_areas, uncalculated_cells
 from tools.mistakes import suggestion
 from tools.worker import expect_work
 
 _MAX_UNPACKED = 400 * 2**20
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character
-_AMOUNT = re.compile(r"(-?[0-9]{1,15}(?:\.[0-9]{1,15})?) ?%?")
+_AMOUNT = re.compile(r"(-?[0-9]{1,15}(?:\.[0-9]{1,15})?) ?(%?)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 
 
@@ -33,7 +32,7 @@ class XlsxFile(Grid):
     def __init__(self, content: bytes, sheet: str | None) -> None:
         self._content = content
         self._dates: defaultdict[int, set[int]] = defaultdict(set)  # column: rows
-        self._scaled: defaultdict[int, set[int]] = defaultdict(set)  # the same, for percentages and thousands
+        self._scaled: defaultdict[int, set[int]] = defaultdict(set)  # the same, for numbers with a unit or a scale
         self._unscaled: defaultdict[int, set[int]] = defaultdict(set)  # and for other numbers but 0
         try:
             self._read(sheet)
@@ -58,12 +57,10 @@ class XlsxFile(Grid):
             row, column = coordinate_to_tuple(reference)
             if row in rows:
                 _put(rows[row], column - 1, UNCALCULATED)
+        merges = defaultdict(list)
         for area in merged_areas(xml):
-            # A cell that is merged downwards applies to each of its rows.
-            top = rows.get(area.top, [])[area.left - 1 : area.left]
-            for row in range(area.top + 1, min(area.bottom, area.top + len(rows)) + 1):
-                if top and row in rows:
-                    _put(rows[row], area.left - 1, top[0])
+            merges[area.top].append(Merge(range(area.left - 1, area.right), area.bottom))
+        self.merges = dict(merges)
         self.rows = [Row(number, tuple(cells)) for number, cells in rows.items()]
 
     def _cells(self, sheet: Any) -> Iterator[tuple[int, list[Cell]]]:
@@ -82,14 +79,16 @@ class XlsxFile(Grid):
             case None:
                 return ""
             case str():
-                return tidy(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) if "_x" in value else value)
+                text = tidy(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) if "_x" in value else value)
+                return unguarded(text) if text[:1] == "'" else text
             case bool():
                 return str(value).lower()
             case int() | float():
                 return self._number(cell)
-            case date():
-                self._dates[cell.column - 1].add(cell.row)
-                return str(value).removesuffix(" 00:00:00")
+            case date() | time() | timedelta():
+                if isinstance(value, date):
+                    self._dates[cell.column - 1].add(cell.row)
+                return shown_moment(value, cell.number_format)
         return str(value)
 
     def _number(self, cell: Any) -> Cell:
@@ -97,16 +96,7 @@ class XlsxFile(Grid):
         scale = scale_of(number_format)
         if scale != PLAIN or value:
             (self._unscaled if scale == PLAIN else self._scaled)[cell.column - 1].add(cell.row)
-        if isinstance(value, float) or scale != PLAIN:
-            shown = Decimal(f"{value:.15g}").scaleb(scale.power).normalize()  # Excel shows 15 digits
-            if scale.unit:
-                return Percentage(f"{shown:f}{scale.unit}")
-            if shown != shown.to_integral_value():
-                return float(shown)
-            value = int(shown)
-        if len(number_format) > len(str(value)) and not number_format.strip("0"):
-            return str(value).zfill(len(number_format))
-        return value if abs(value) < 10**MOST_DIGITS else str(value)
+        return shown_number(value, number_format)
 
     def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
         return self._edit(row, cells).saved()
@@ -118,30 +108,36 @@ class XlsxFile(Grid):
 
     def _edit(self, row: int, cells: Mapping[int, NewCell]) -> SheetEdit:
         package = Package(self._content)
-        edit, scales = SheetEdit(package, self._sheet, row), scales_by_style(package)
+        edit = SheetEdit(package, self._sheet, row)
+        scales = defaultdict(Scale, {style: scale_of(code) for style, code in formats_by_style(package).items()})
         for column, cell in cells.items():
             dates = self._dates.get(column)
             if dates and (serial := self._serial(cell.text)):
                 edit.put(column + 1, serial, edit.style(column + 1, row if row in dates else max(dates)))
                 continue
             own, number = edit.style(column + 1), cell.number
-            style = next((one for one in self._styles(edit, row, column) if scales.get(one, PLAIN) != PLAIN), None)
-            if style and number is None and (amount := _AMOUNT.fullmatch(cell.text)):
+            style = own if scales[own] != PLAIN else self._usual_style(edit, row, column)
+            scale = scales[style]
+            is_borrowed = style != own or not edit.has(column + 1)
+            if is_borrowed and number is not None and self._scaled[column] and scale.unit not in ("", "%", cell.unit):
+                scale, own = PLAIN, own if style != own else ""  # the column mixes units, so this number's is not known
+            amount = _AMOUNT.fullmatch(cell.text) if scale != PLAIN and number is None else None
+            if amount and amount[2] in ("", scale.unit):
                 number = Decimal(amount[1])
-            if style and number is not None:
-                edit.put(column + 1, number.scaleb(-scales[style].power), style)
-            elif number is None or (cell.text.endswith("%") and not self._scaled[column]):  # typed as text, "15%"
+            if scale != PLAIN and number is not None:
+                edit.put(column + 1, number.scaleb(-scale.power), style)
+            elif number is None or (cell.unit and not self._scaled[column]):  # typed as text, such as "15%"
                 edit.put(column + 1, cell.text, own)
             else:
                 edit.put(column + 1, number, own)
         return edit
 
-    def _styles(self, edit: SheetEdit, row: int, column: int) -> Iterator[str]:
-        """Where a number's scale may come from. A cell that holds one keeps its own; another takes its column's."""
-        yield edit.style(column + 1)
+    def _usual_style(self, edit: SheetEdit, row: int, column: int) -> str:
+        """A cell that holds no number takes its column's unit."""
         scaled, unscaled = self._scaled[column], self._unscaled[column]
-        if row not in unscaled and len(scaled) >= len(unscaled):
-            yield edit.style(column + 1, max(scaled)) if scaled else edit.column_style(column + 1)
+        if row in unscaled or len(scaled) < len(unscaled):
+            return ""
+        return edit.style(column + 1, max(scaled)) if scaled else edit.column_style(column + 1)
 
     def _serial(self, text: str) -> Decimal | None:
         try:

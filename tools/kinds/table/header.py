@@ -1,0 +1,175 @@
+"""Finds the rows that name a table's columns: below any title, and more than one where columns stand in groups."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from tools.kinds.table.grid import Grid, Row, Unreadable
+from tools.kinds.table.spellings import is_blank, is_number, is_unit
+from tools.values import as_text
+
+_WITHIN = 30  # rows
+_MOST_TIERS = 4
+_SAMPLE = 20  # rows that show what a column holds
+_NOTE = re.compile(r"[:：]|\d{4}|.{41}")  # a line of a letterhead, which names no group
+
+
+class Header(NamedTuple):
+    number: int  # of its last row
+    end: int  # the index of the first row below it
+    width: int
+    names: dict[int, list[str]]  # by position: a column's name, then others that an operator may use for it
+
+
+def find_header(grid: Grid, stated: int | None) -> Header:
+    finder = _Finder(grid)
+    if not stated:
+        return finder.header(finder.first_row())
+    for index, row in enumerate(grid.rows):
+        if row.number == stated:
+            return finder.header(index)
+    raise Unreadable(f"header_row is {stated}, but that row is empty.")
+
+
+class _Finder:
+    def __init__(self, grid: Grid) -> None:
+        self._rows, self._merges = grid.rows, grid.merges
+
+    def first_row(self) -> int:
+        top = self._rows[:_WITHIN]
+        chosen, end = 0, self._end(0)
+        for index, row in enumerate(top):
+            above, cells = top[chosen].filled, row.filled
+            if index < end or len(cells) < 2:
+                continue
+            own_end = self._end(index)
+            width, own_width = self._width(chosen, end), self._width(index, own_end)
+            labels = [as_text(cell).endswith((":", "：")) for cell in above]
+            if own_width <= width and not (labels[0] and not all(labels) and own_width > 2):
+                continue
+            # A title and an export's details are narrower than the header below them.
+            set_apart = row.number > top[index - 1].number + 1
+            is_title = width == 1 and sum(len(later.filled) > 1 for later in top[index:]) * 2 > len(top) - index
+            much_wider = width > 1 and end == chosen + 1 and width * 3 < own_width * 2
+            if not (is_title or ((set_apart or labels[0] or much_wider) and not any(map(is_number, cells)))):
+                if labels[0]:
+                    continue
+                break
+            chosen, end = index, own_end
+        return chosen
+
+    def header(self, start: int) -> Header:
+        end = self._end(start)
+        while start and end - start < _MOST_TIERS and self._names_groups(start - 1):
+            start -= 1
+        tiers = self._rows[start:end]
+        width = max(len(row.cells) for row in tiers)
+        paths: dict[int, list[str]] = {position: [] for position in range(width)}
+        for index, row in enumerate(tiers):
+            groups = [group for lower in tiers[index + 1 :] for group in self._groups(row, lower)]
+            labels = dict(enumerate(row.cells)) | {at: row.cells[group[0]] for group in groups for at in group}
+            for position, label in labels.items():
+                if label != "" and position < width:
+                    paths[position].append(" ".join(as_text(label).split()))
+        names = {
+            position: [" ".join(dict.fromkeys(path)), *path[:0:-1], *path[:1]]
+            for position, path in paths.items()
+            if path
+        }
+        if self._repeats_names(end):
+            for position, label in enumerate(self._rows[end].cells):
+                names.get(position, []).append(as_text(label))
+            end += 1
+        end += self._is_units(end) or self._is_numbering(end)
+        return Header(tiers[-1].number, end, width, names)
+
+    def _end(self, start: int) -> int:
+        """Where a header that starts at this row ends."""
+        end = start + 1
+        while end < min(len(self._rows), start + _MOST_TIERS) and self._is_tier(start, end):
+            end += 1
+        return end
+
+    def _width(self, start: int, end: int) -> int:
+        return len({position for row in self._rows[start:end] for position, cell in enumerate(row.cells) if cell != ""})
+
+    def _is_tier(self, start: int, index: int) -> bool:
+        """Whether the row goes on with the header above it, and is not the first of the data."""
+        first, upper, row = self._rows[start], self._rows[index - 1], self._rows[index]
+        if len(first.filled) < 2:
+            return False
+        merges = self._merges.get(first.number, ())
+        if any(merge.bottom >= row.number and first.cell(merge.columns[0]) != "" for merge in merges):
+            return True
+        grouped = [position for group in self._groups(upper, row) for position in group]
+        if row.number > upper.number + 1 or not grouped:
+            return False
+        alone = [position for position, cell in enumerate(upper.cells) if cell != "" and position not in grouped]
+        if not alone:
+            return index > start + 1 and not any(map(is_number, row.filled))
+        if all(row.cell(at) in ("", upper.cell(at)) or is_unit(as_text(row.cell(at))) for at in alone):
+            # Numbers may be names too, such as sizes, but two of them are more likely a row that lacks its name.
+            is_merged = upper.number in self._merges
+            return is_merged or len({row.cell(at) for at in grouped}) > 2 or not any(map(is_number, row.filled))
+        return (
+            not any(map(is_number, row.filled)) and len({row.cell(at) for at in self._over_numbers(index, grouped)}) > 1
+        )
+
+    def _groups(self, upper: Row, lower: Row) -> Iterator[range]:
+        """The columns of each name in `upper` that stands over several in `lower`."""
+        merged = {merge.columns[0]: merge.columns for merge in self._merges.get(upper.number, ())}
+        starts = [at for at, cell in enumerate(upper.cells) if cell != "" and not (at and cell == upper.cells[at - 1])]
+        for start, stop in pairwise([*starts, max(len(upper.cells), len(lower.cells))]):
+            # Where a row has merged cells, they say exactly how far each name reaches.
+            group = merged.get(start, range(0)) if merged else range(start, stop)
+            named = [position for position in group if lower.cell(position) != ""]
+            if len(named) > 1 and named[0] == start:
+                yield range(start, named[-1] + 1)
+
+    def _names_groups(self, index: int) -> bool:
+        """Whether the row just above a header puts its columns in groups. Otherwise it is a title."""
+        upper, lower = self._rows[index : index + 2]
+        groups = list(self._groups(upper, lower))
+        if lower.number > upper.number + 1 or not groups:
+            return False
+        first = next(position for position, cell in enumerate(lower.cells) if cell != "")
+        if len(upper.filled) == 1 and groups[0][0] <= first:
+            return False
+        has_gaps = any(cell != "" and lower.cell(position) == "" for position, cell in enumerate(upper.cells))
+        if len({*lower.filled}) < len(lower.filled):
+            return True
+        if any(_NOTE.search(as_text(cell)) for cell in upper.filled):
+            return False
+        return has_gaps or upper.number in self._merges or (len(groups) > 1 and groups[0][0] > first)
+
+    def _over_numbers(self, index: int, positions: Sequence[int]) -> list[int]:
+        """Those where this row has words, and the rows below have only numbers."""
+        row, below = self._rows[index], self._rows[index + 1 : index + 1 + _SAMPLE]
+        columns = {at: [one.cell(at) for one in below if not is_blank(one.cell(at))] for at in positions}
+        return [
+            at for at, cells in columns.items() if cells and all(map(is_number, cells)) and not is_blank(row.cell(at))
+        ]
+
+    def _repeats_names(self, index: int) -> bool:
+        """Whether the row names the columns again, in other words, as marketplaces' files do."""
+        if index >= len(self._rows):
+            return False
+        row, above = self._rows[index], self._rows[index - 1]
+        if any(map(is_number, row.filled)) or len({*row.filled}) < len(above.filled) * 0.9:
+            return False
+        return len(self._over_numbers(index, range(len(row.cells)))) > 2
+
+    def _is_units(self, index: int) -> bool:
+        if index + 1 >= len(self._rows):
+            return False
+        row, below = self._rows[index : index + 2]
+        return all(is_unit(as_text(cell)) for cell in row.filled) and any(map(is_number, below.filled))
+
+    def _is_numbering(self, index: int) -> bool:
+        """Printed forms number their columns: 1, 2, 3, 4."""
+        if index + 1 >= len(self._rows):
+            return False
+        cells = [as_text(cell) for cell in self._rows[index].filled]
+        counts = len(cells) > 3 and cells == [str(number + 1) for number in range(len(cells))]
+        return counts and not all(map(is_number, self._rows[index + 1].filled))
