@@ -28,6 +28,11 @@ def seal(copy: sqlite3.Connection) -> None:
         for rows in ("invitations", "console_tokens", "email_codes", "expiring_keys WHERE name LIKE 'forget:%'"):
             copy.execute(f"DELETE FROM {rows}")
         copy.execute("INSERT OR REPLACE INTO flags VALUES (?, '', 0)", (Flag.BACKUP,))
+    if "outreach_queue" in tables:
+        # Since then, a message from staff may have gone out, and a notice may have fired.
+        for rows in ("outreach_queue WHERE is_bulk = 1", "outbox WHERE card LIKE 'told:tools.%'", "notices"):
+            copy.execute(f"DELETE FROM {rows}")
+        copy.execute("DELETE FROM outbox WHERE card LIKE 'told:notices.%'")
     copy.execute("PRAGMA user_version = 0")  # a backup of a file that was moved may be run
 
 

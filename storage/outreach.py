@@ -1,10 +1,11 @@
 """The messages that the business begins: what became of each, those that wait, and who has muted what."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from storage import tallies
 from storage.database import Queries, Transaction, listed
 from storage.json_text import dump, load_record
 
@@ -63,6 +64,13 @@ async def settle(tx: Transaction, log_id: str, outcome: Outcome) -> None:
     await tx.run("UPDATE outreach_log SET outcome = :outcome WHERE id = :id", id=log_id, outcome=outcome.value)
 
 
+async def count(tx: Transaction, day: str, counts: Mapping[tuple[str, Outcome], int]) -> None:
+    """By kind and outcome."""
+    amounts = {tallies.Key(MEASURE, kind, outcome.value): n for (kind, outcome), n in sorted(counts.items()) if n}
+    for period in (day, tallies.EVER):
+        await tallies.add(tx, period, amounts)
+
+
 async def purge(tx: Transaction) -> bool:
     """Returns whether more may be left."""
     old = f"SELECT id FROM outreach_log WHERE expires_at <= :now LIMIT {_PURGED_AT_ONCE}"
@@ -113,6 +121,10 @@ async def postpone(tx: Transaction, log_id: str, due_at: float) -> None:
 
 async def dequeue(tx: Transaction, log_id: str) -> None:
     await tx.run("DELETE FROM outreach_queue WHERE log_id = :id", id=log_id)
+
+
+async def erase_queued(tx: Transaction, recipient: str) -> None:
+    await tx.run("DELETE FROM outreach_queue WHERE recipient = :recipient", recipient=recipient)
 
 
 async def count_queued(db: Queries) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -12,16 +13,35 @@ from tools.contract import Source, Tool, ToolContext
 from tools.kinds.steps.assembly import DeclaredSteps
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, parse_table, suggestion
 
-KINDS = ("calculator", "command", "documents", "email", "http", "python", "sql", "table", "time", "weather")
+KINDS = ("calculator", "command", "documents", "email", "http", "message", "python", "sql", "table", "time", "weather")
 STEPS = "steps"  # the kind that is made from other tools
 SOURCES = {"mcp_servers": "mcp", "openapi": "openapi"}  # table of the config: module
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """The part of the config from which one tool can be built again, in any process."""
+
+    table: str
+    key: str
+    raw: Mapping[str, Any]
+    name: str
+
+    def build(self, context: ToolContext, caps: Mapping[str, int]) -> Tool:
+        """With those of these limits that its kind has."""
+        module = import_module(f"tools.kinds.{SOURCES.get(self.table) or self.raw['kind']}")
+        raw = {**self.raw, **{name: cap for name, cap in caps.items() if name in module.Settings.model_fields}}
+        if self.table == "tools":
+            return _build_tool(self.key, raw, context)
+        tool: Tool = module.build(self.key, parse_table(module.Settings, raw), context).tools[self.name]
+        return replace(tool, settings=tool.settings.model_copy(update={"max_result_chars": raw["max_result_chars"]}))
 
 
 class Toolbox:
     """Building checks the config and touches no network; `start` and `close` bracket its use."""
 
     def __init__(self, tables: Mapping[str, Mapping[str, Any]], context: ToolContext) -> None:
-        self.context = context
+        self.context, self._tables = context, tables
         self.sources: dict[str, Source] = {}
         self._declared: dict[str, Tool] = {}
         self._steps: list[DeclaredSteps] = []
@@ -55,6 +75,16 @@ class Toolbox:
                 self._merged |= {name: tool for name, tool in tools.items() if name not in self._merged}
             self._add_steps()
         return self._merged
+
+    def definition_of(self, tool: Tool) -> Definition | None:
+        """None for a tool that needs others, or a running server."""
+        if tool.name in self._declared:
+            table, _, key = tool.key.partition(".")
+        else:
+            table, _, key = next((key for key, one in self.sources.items() if tool.name in one.tools), "").partition(
+                "."
+            )
+        return Definition(table, key, self._tables[table][key], tool.name) if table in ("tools", "openapi") else None
 
     def _add_steps(self) -> None:
         """Again whenever a server's tools change. An action that lacks one of its tools is not offered."""

@@ -13,6 +13,7 @@ from bot.config.secrets import hide
 from bot.gate import pictures
 from bot.gate.gate import Gate
 from bot.gate.results import Result
+from bot.gate.uploads import Uploads
 from storage import audit, users
 from storage.confirmation_records import TERMINAL, Proposal
 from storage.database import Database
@@ -30,7 +31,8 @@ async def call(arguments: Namespace) -> int:
         person = await person_for(config, database, arguments.user)
         try:
             await config.toolbox.start()  # before the gate is made, which takes its list of tools once
-            result = await _through_gate(database, Gate(config, person, private=True), arguments)
+            gate = Gate(config, person, private=True, uploads=Uploads(database))
+            result = await _through_gate(database, gate, arguments)
         except ToolError as error:
             detail = f" ({error.detail})" if error.detail else ""
             raise CommandError(error.message + detail) from None

@@ -13,6 +13,7 @@ from bot.chat.incoming import IncomingMessage
 from bot.chat.outgoing import File
 from bot.confirmations import cards
 from bot.conversation import reports
+from bot.features.outreach import personal
 from bot.gate.gate import Gate, check_account
 from bot.models.messages import UserMessage
 from bot.runtime import access
@@ -111,7 +112,7 @@ async def _about(snapshot: ConversationSnapshot) -> dict[str, Any]:
     }
     for kept in snapshot.services.features.personal_data:
         data |= await kept.export(snapshot.services.database, person.id) if kept.export else {}
-    return data
+    return data | await personal.export(snapshot.services.database, snapshot.viewer.without_overdue_account())
 
 
 class _Part:

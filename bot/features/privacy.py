@@ -92,10 +92,10 @@ async def _forget(asker: LockedConversation) -> None:
         await conversations.start_history_after(tx, chat.conversation, last_id, None, afresh=True)
         last_ids.append((conversation_id, last_id))
     await outbox.erase(tx, user_id)
-    await users.erase_identity(tx, user_id)
     await email_codes.remove(tx, user_id)
     for data in services.features.personal_data:
         await data.erase(tx, user_id)
+    await users.erase_identity(tx, user_id)  # last, since a feature may find what is theirs by it
     await audit.record(tx, audit.Entry(user_id, "/forget", "admin", "ok"))
     rest = Leftovers(last_ids, await tallies.last_id(tx, tallies.Source.AUDIT))
     await inbox.add(tx, asker.conversation.id, inbox.Kind.TASK, rest, task=_FORGET)

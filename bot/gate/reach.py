@@ -46,7 +46,9 @@ class Search:
         await self._look_up(new)
         self.has_more = len(new) == _NEW_AT_ONCE and not self.problem
         found = (await recipients.find(config, self.database, accounts)).values()
-        await self._look_up([person.user for reach in found for person in reach.in_doubt])
+        if in_doubt := [person.user for reach in found for person in reach.in_doubt]:
+            await self._look_up(in_doubt)
+            found = (await recipients.find(config, self.database, accounts)).values()
         if any(not (reach.chats or reach.in_doubt) for reach in found) and await self._may_sweep():
             swept = await users.to_look_up(self.database, lookup.by, "without", began, _SWEPT)
             swept += await users.to_look_up(self.database, lookup.by, "with", began - ACCOUNT_SECONDS, _SWEPT)

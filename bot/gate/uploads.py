@@ -6,7 +6,7 @@ from typing import Any
 from bot.locales.words import phrase
 from bot.runtime.transactions import ConversationSnapshot
 from storage import uploads
-from storage.database import Queries, StorageError
+from storage.database import Database, StorageError
 from storage.uploads import StoredFile
 from tools.contract import MAX_FILE_BYTES, Tool
 from tools.errors import Refused
@@ -18,7 +18,7 @@ _LISTED = 10
 
 @dataclass(frozen=True, slots=True)
 class Uploads:
-    database: Queries | None = None  # None outside a conversation, where there are no files
+    database: Database | None = None  # None outside a conversation, where there are no files
     conversation_id: int = 0
 
     @classmethod

@@ -35,6 +35,11 @@ def words_for(language_code: str) -> Words:
     return Words(language_code.partition("-")[0].lower() or "en")
 
 
+def in_every_language(text: str) -> dict[str, str]:
+    """For a phrase that is stored before its readers are known. The first call reads every catalogue."""
+    return {language: words_for(language).known(text) for language in ["en", *sorted(languages() - {"en"})]}
+
+
 @cache
 def languages() -> frozenset[str]:
     return frozenset(["en", *(file.name[:-3] for file in files("bot.locales").iterdir() if file.name.endswith(".po"))])

@@ -16,6 +16,7 @@ from storage.outreach import Body, Queued
 from tools.budget import TooCostly
 from tools.formats import Reader
 from tools.recipients import Recipient
+from tools.settings import EVERYONE
 from tools.template import Sentence
 from tools.values import as_text, to_json
 from tools.wording import in_language
@@ -88,6 +89,21 @@ def reader_for(config: ActiveConfig, person: Person | None) -> Reader:
     """A group gets the text's first language."""
     zone = ZoneInfo(person.user.timezone) if person and person.user.timezone else config.zone
     return Reader(person.words.wanted if person else "", zone, config.settings.bot.currency)
+
+
+def asks_for_a_decision(config: ActiveConfig, settings: MessageSettings) -> bool:
+    """It offers a call to staff: to a role, or of a tool that takes one."""
+    tools = [config.tool(offer.tool) for offer in settings.offers if offer.tool]
+    return any(settings.to.role or not tool or EVERYONE not in (tool.settings.roles or ()) for tool in tools)
+
+
+def can_mute(config: ActiveConfig, settings: MessageSettings) -> bool:
+    return not asks_for_a_decision(config, settings) if settings.can_mute is None else settings.can_mute
+
+
+def quiet_until(config: ActiveConfig, settings: MessageSettings, person: Person | None) -> float | None:
+    hours = None if settings.urgent else config.settings.bot.quiet_hours
+    return hours.end_after(config.clock(), reader_for(config, person).zone) if hours else None
 
 
 def write(

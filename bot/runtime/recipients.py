@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Final
 
 from bot.chat.outgoing import Address
 from bot.runtime import access
@@ -12,6 +13,9 @@ from storage.database import Queries
 from storage.outreach import Outcome
 from storage.users import User
 from tools.recipients import Recipient
+
+
+_DETAILS: Final = ("account", "phone", "email")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,15 +64,15 @@ async def _people(
     config: ActiveConfig, db: Queries, recipients: Collection[Recipient]
 ) -> list[tuple[Recipient, Person]]:
     wanted = defaultdict(list)
-    for by, value in recipients:
-        wanted[by].append(value)
+    for recipient in recipients:
+        wanted[recipient.by].append(recipient.value)
     people = []
     for role in wanted["role"]:
         people += [(Recipient("role", role), holder) for holder in await config.holders(db, role)]
     if ids := [int(value) for value in wanted["telegram_id"]]:
         known = {user.id: user for user in await users.having(db, "id", ids)}
         people += [(Recipient("telegram_id", str(one)), config.person(known.get(one) or User(one))) for one in ids]
-    for by in ("account", "phone", "email"):
+    for by in _DETAILS:
         for user in await users.having(db, by, wanted[by]) if wanted[by] else ():
             if _is_still_theirs(config, person := config.person(user), by):
                 people.append((Recipient(by, getattr(user, by)), person))

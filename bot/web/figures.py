@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from bot.models.protocol import Usage
 from bot.models.settings import ModelSettings, Prices
+from storage import outreach
 from storage.tallies import Key
 
 BOUNDS = (10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, math.inf)  # milliseconds
@@ -24,6 +25,7 @@ class Measure(StrEnum):
     REQUESTS = "requests"  # model; ok or error
     MODEL_TIME = "model time"  # model; one of BOUNDS, or "sum"
     TOKENS = "tokens"  # model; input (the cached included), cached or output
+    MESSAGES = outreach.MEASURE  # an event, a notice or a message tool; an Outcome in storage.outreach
 
 
 def by_subject(totals: Totals, measure: Measure) -> defaultdict[str, Counter[str]]:

@@ -18,7 +18,7 @@ from bot.web.figures import Latency, Measure, Totals, by_subject, spend
 from bot.web.guards import guard
 from bot.web.health import Health
 from bot.web.tallying import Tallier
-from storage import browsing, tallies
+from storage import browsing, outreach, tallies
 from storage.database import StorageError
 
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -62,7 +62,7 @@ def application(services: Services, settings: MonitoringSettings, health: Health
 async def _stored(services: Services) -> list[Metric]:
     database = services.database
     totals, backlog = await tallies.totals(database), await browsing.backlog(database)
-    paused = await is_paused(database)
+    paused, held = await is_paused(database), await outreach.count_queued(database)
     writes = GaugeMetricFamily("nodbot_open_writes", "Writes that have not ended, or are unknown.", labels=["state"])
     for state, count in backlog.writes.items():
         writes.add_metric([state], count)
@@ -75,6 +75,7 @@ async def _stored(services: Services) -> list[Metric]:
         GaugeMetricFamily("nodbot_writes_paused", "Whether an admin has paused writes.", paused),
         GaugeMetricFamily("nodbot_inbox", "Messages that wait for a turn.", backlog.inbox),
         GaugeMetricFamily("nodbot_outbox", "Messages that wait to be sent.", backlog.outbox),
+        GaugeMetricFamily("nodbot_messages_held", "Events and messages from staff not yet in the outbox.", held),
         GaugeMetricFamily("nodbot_replicas", "Processes that are alive.", backlog.replicas),
     ]
 
@@ -85,6 +86,7 @@ def _counted(totals: Totals) -> Iterator[Metric]:
         ("tool_outcomes", "Reads by outcome, and each state that writes reached.", Measure.CALLS, ["tool", "outcome"]),
         ("model_requests", "Requests to a model.", Measure.REQUESTS, ["model", "outcome"]),
         ("tokens", "Tokens. Input includes the cached.", Measure.TOKENS, ["model", "kind"]),
+        ("messages", "Events, notices and messages from staff.", Measure.MESSAGES, ["kind", "outcome"]),
     ):
         counter = CounterMetricFamily(f"nodbot_{name}", summary, labels=labels)
         for subject, amounts in by_subject(totals, measure).items():

@@ -18,6 +18,7 @@ from storage.conversations import Prompt
 from storage.json_text import dump, load, load_record
 from storage.offers import Choice, Offered
 from storage.outbox import OutboxBody
+from storage.outreach import Body
 from storage.step_records import Progress, StepRun
 from storage.uploads import StoredFile
 from storage.watches import Target
@@ -51,6 +52,7 @@ RECORDS = {
     ToolResult: "call_id name content is_error? card?",
     QueuedMessage: "text? sent_at? message_id? attachment? data? image? picture_id? schedule?",
     Attachment: "kind file_id? name? mime_type? size? seconds?",
+    Body: "kind settings facts only?",
     News: "text about? audiences?",
     Audience: "tool offered_to role_sets? identity? show_results? rules? fingerprint?",
     OutboxBody: "text? entities? reply_markup? message_thread_id? message_id? from_chat_id? caption? scope? commands?"
@@ -68,6 +70,7 @@ TASKS = {
     "announce hand-off": "",
     "export": "part? cards? conversation_id? message_id? has_checked_account? upload_id?",
     "forget": "messages audit",
+    "try notice": "name",
 }
 BUTTONS = {
     "c:Ab-_1:y": buttons.CardButton("Ab-_1", buttons.Decision.CONFIRM),

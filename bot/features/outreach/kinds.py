@@ -1,14 +1,23 @@
-"""The kinds of message that a config has, and which of them a reader may mute."""
+"""The kinds of message that a config has."""
+
+from collections.abc import Mapping
 
 from bot.config.messages import MessageSettings
+from bot.config.notices import message_of
 from bot.locales.words import Words
 from bot.runtime.config import ActiveConfig
-from tools.settings import EVERYONE
+from tools.kinds.message import Message
 
 
 def configured(config: ActiveConfig) -> dict[str, MessageSettings]:
     settings = config.settings
-    tables = {"events": getattr(settings, "events", {}), "notices": settings.notices}
+    actions = {name: tool.action for name, tool in config.toolbox.tools.items()}
+    tools = {name: message_of(action.settings) for name, action in actions.items() if isinstance(action, Message)}
+    tables: dict[str, Mapping[str, MessageSettings]] = {
+        "events": settings.events,
+        "notices": settings.notices,
+        "tools": tools,
+    }
     return {f"{table}.{name}": one for table, named in tables.items() for name, one in named.items()}
 
 
@@ -16,13 +25,3 @@ def title(kind: str, settings: MessageSettings | None, words: Words) -> str:
     if settings and settings.title:
         return words.known(settings.title)
     return kind.partition(".")[2].replace("_", " ").capitalize()
-
-
-def asks_for_a_decision(config: ActiveConfig, settings: MessageSettings) -> bool:
-    """It offers a call to staff: to a role, or of a tool that takes one."""
-    tools = [config.tool(offer.tool) for offer in settings.offers if offer.tool]
-    return any(settings.to.role or not tool or EVERYONE not in (tool.settings.roles or ()) for tool in tools)
-
-
-def can_mute(config: ActiveConfig, settings: MessageSettings) -> bool:
-    return not asks_for_a_decision(config, settings) if settings.can_mute is None else settings.can_mute

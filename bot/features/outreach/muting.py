@@ -7,14 +7,14 @@ from bot.chat.outgoing import Button, Notice, Span, sentence
 from bot.config.messages import MessageSettings
 from bot.features.outreach import kinds
 from bot.locales.words import Words
-from bot.runtime.letters import digest
+from bot.runtime import letters
 from bot.runtime.transactions import LockedConversation
 from storage import outreach
 
 
 def _token(kind: str) -> str:
     """A kind's name may be too long for a button."""
-    return digest(kind)[:12]
+    return letters.digest(kind)[:12]
 
 
 def button(kind: str, settings: MessageSettings, words: Words) -> Button:
@@ -27,7 +27,7 @@ def _unmute_button(kind: str, title: str, words: Words) -> Button:
 
 
 def _mutable(chat: LockedConversation) -> dict[str, MessageSettings]:
-    return {kind: one for kind, one in kinds.configured(chat.config).items() if kinds.can_mute(chat.config, one)}
+    return {kind: one for kind, one in kinds.configured(chat.config).items() if letters.can_mute(chat.config, one)}
 
 
 async def on_tap(chat: LockedConversation, _tap: Tap, tapped: MuteButton) -> str:

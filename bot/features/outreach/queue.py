@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.config.messages import MessageSettings
+from bot.confirmations.recheck import is_paused
 from bot.features.outreach import telling
 from bot.features.outreach.telling import Told
 from bot.gate.gate import Gate
@@ -85,7 +86,7 @@ async def send_due(services: Services) -> None:
     database = services.database
     while services.lease.leads:
         if not (batch := await outreach.due(database, BATCH, is_bulk=False)):
-            if not await outreach.due(database, 1, is_bulk=True):
+            if not await outreach.due(database, 1, is_bulk=True) or await is_paused(database):
                 return
             batch = await outreach.due(database, await room(services, "tools."), is_bulk=True)
         await _send(services, batch) if batch else await asyncio.sleep(PAUSE_SECONDS)
@@ -105,7 +106,7 @@ async def _send(services: Services, batch: Sequence[Queued]) -> None:
                 continue
             await outreach.dequeue(tx, letter.id)
             if one.outcome is Outcome.WAITING:
-                await telling.count(services, tx, Counter([(letter.kind, Outcome.UNKNOWN)]))
+                await outreach.count(tx, services.config.today(), Counter([(letter.kind, Outcome.UNKNOWN)]))
         await alert_if_failed(services, tx, search)
 
 
@@ -116,7 +117,7 @@ async def _read(services: Services, queued: Queued) -> Letter | None:
         log.exception("a waiting message of %s cannot be read", queued.body.kind)
         async with services.database.transaction() as tx:
             await outreach.dequeue(tx, queued.log_id)
-            await telling.count(services, tx, Counter([(queued.body.kind, Outcome.INCOMPLETE)]))
+            await outreach.count(tx, services.config.today(), Counter([(queued.body.kind, Outcome.INCOMPLETE)]))
         return None
 
 

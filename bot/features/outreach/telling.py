@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.chat.outgoing import Notice
-from bot.features.outreach import kinds, muting
+from bot.features.outreach import muting
 from bot.locales.words import phrase
 from bot.runtime import access, letters, offers, recipients
 from bot.runtime.alerts import alert_admins
@@ -17,7 +17,7 @@ from bot.runtime.letters import Letter
 from bot.runtime.queued import News
 from bot.runtime.recipients import Chat, Reach
 from bot.runtime.services import Services
-from storage import inbox, outbox, outreach, tallies
+from storage import inbox, outbox, outreach
 from storage.database import Transaction
 from storage.outreach import KEY_PREFIX, Outcome
 from tools.values import to_json
@@ -42,8 +42,8 @@ async def tell(services: Services, tx: Transaction, batch: Sequence[Letter], *, 
     config, counts, told = services.config, Counter[tuple[str, Outcome]](), []
     wanted: dict[str | None, list[Letter]] = {}
     for letter in batch:
-        wanted.setdefault(letter.kind if kinds.can_mute(config, letter.settings) else None, []).append(letter)
-    reach = {}
+        wanted.setdefault(letter.kind if letters.can_mute(config, letter.settings) else None, []).append(letter)
+    reach: dict[str, Reach] = {}
     for mutable_kind, some in wanted.items():
         found = await recipients.find(config, tx, {one.to for one in some if one.to}, mutable_kind)
         reach |= {one.id: found[one.to] if one.to else Reach() for one in some}
@@ -61,7 +61,7 @@ async def tell(services: Services, tx: Transaction, batch: Sequence[Letter], *, 
             counts.update((letter.kind, obstacle) for obstacle in attempt.obstacles)
             await _alert(services, tx, letter, outcome)
         told.append(Told(outcome, not before, attempt.quiet_until))
-    await count(services, tx, counts)
+    await outreach.count(tx, services.config.today(), counts)
     return told
 
 
@@ -100,11 +100,11 @@ class _Attempt:
     async def _ready(self, chats: list[Chat]) -> tuple[list[Chat], bool]:
         """Those to send it to now, and whether any got it earlier."""
         earlier = await outreach.outcomes(self._tx, [*map(self._id_for, chats)]) if self._was_waiting else {}
-        hours, ready = None if self._letter.settings.urgent else self._config.settings.bot.quiet_hours, []
+        ready = []
         for chat in chats:
             if earlier and self._id_for(chat) in earlier:
                 continue
-            if hours and (end := hours.end_after(self._tx.now(), letters.reader_for(self._config, chat.person).zone)):
+            if end := letters.quiet_until(self._config, self._letter.settings, chat.person):
                 self.quiet_until = min(end, self.quiet_until or end)
             else:
                 ready.append(chat)
@@ -118,9 +118,9 @@ class _Attempt:
         buttons = await offers.keyboard_for(
             tx, config, chat.person, chat.address, settings.offers, letter.facts, group=question
         )
-        if chat.person and kinds.can_mute(config, settings):
+        if chat.person and letters.can_mute(config, settings):
             buttons = [*buttons, [muting.button(letter.kind, settings, chat.person.words)]]
-        is_awaited = settings.urgent or kinds.asks_for_a_decision(config, settings)
+        is_awaited = settings.urgent or letters.asks_for_a_decision(config, settings)
         await self._services.outbox.send(tx, chat.address, Notice(spans, buttons, key=key, is_bulk=not is_awaited))
         self.has_sent = True
         if chat.person:
@@ -141,12 +141,6 @@ async def _alert(services: Services, tx: Transaction, letter: Letter, outcome: O
     await alert_admins(services, tx, f"{letter.kind} {outcome}", _DAY_SECONDS, text, kind=letter.kind, name=name)
 
 
-async def count(services: Services, tx: Transaction, counts: Counter[tuple[str, Outcome]]) -> None:
-    amounts = {tallies.Key(outreach.MEASURE, kind, outcome.value): n for (kind, outcome), n in sorted(counts.items())}
-    for day in (services.config.today(), tallies.EVER) if amounts else ():
-        await tallies.add(tx, day, amounts)
-
-
 def _kind_in(key: str) -> str | None:
     return key.split(":")[1] if key.startswith(KEY_PREFIX) else None
 
@@ -154,11 +148,11 @@ def _kind_in(key: str) -> str | None:
 async def on_delivered(services: Services, tx: Transaction, delivered: Delivered) -> None:
     if kind := _kind_in(delivered.key):
         await outbox.forget_messages(tx, delivered.key)  # it is never edited
-        await count(services, tx, Counter([(kind, Outcome.SENT)]))
+        await outreach.count(tx, services.config.today(), Counter([(kind, Outcome.SENT)]))
 
 
 async def on_not_delivered(services: Services, tx: Transaction, refused: NotDelivered) -> None:
     if kind := _kind_in(refused.key):
         for item_id, _ in await outreach.news_of(tx, refused.chat_id, refused.key):
             await inbox.remove(tx, item_id)
-        await count(services, tx, Counter([(kind, Outcome.REFUSED)]))
+        await outreach.count(tx, services.config.today(), Counter([(kind, Outcome.REFUSED)]))

@@ -1,4 +1,4 @@
-"""The pages of figures: the overview with its charts, and the tools."""
+"""The pages of figures: the overview with its charts, the tools, and the messages that the business began."""
 
 from datetime import date, timedelta
 
@@ -9,7 +9,7 @@ from bot.web import figures
 from bot.web.console.charts import chart
 from bot.web.console.page import console_of, money, number, render
 from bot.web.figures import Measure
-from storage import browsing, tallies
+from storage import browsing, notices, outreach, tallies
 
 _CHART_PERIODS = {7: "7 days", 30: "30 days", 90: "90 days"}
 _TOOL_PERIODS = {1: "Today"} | _CHART_PERIODS
@@ -66,4 +66,17 @@ async def tools(request: web.Request) -> web.Response:
         tools=used,
         configured=configured,
         unused=sorted(configured.keys() - {tool.name for tool in used}),
+    )
+
+
+async def messages(request: web.Request) -> web.Response:
+    database, days = console_of(request).services.database, _days(request, _TOOL_PERIODS)
+    return render(
+        request,
+        "messages",
+        periods=_TOOL_PERIODS,
+        days=len(days),
+        kinds=figures.by_subject(await tallies.totals(database, str(days[0]), str(days[-1])), Measure.MESSAGES),
+        failing=[name for name, plan in (await notices.plans(database)).items() if plan.failures],
+        waiting=await outreach.count_queued(database),
     )

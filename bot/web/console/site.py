@@ -33,6 +33,7 @@ def application(services: Services, settings: ConsoleSettings, health: Health, t
             web.post("/logout", _log_out),
             web.get("/", overview.overview),
             web.get("/tools", overview.tools),
+            web.get("/messages", overview.messages),
             web.get("/conversations", conversations.index),
             web.get("/conversations/{id:[0-9]{1,18}}", conversations.show),
             web.get("/turns/{id:[0-9]{1,18}}", conversations.find_turn),
