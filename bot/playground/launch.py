@@ -10,6 +10,7 @@ from bot.config.load import Config
 from bot.conversation.trace import recent_turns
 from bot.playground.loopback import serve
 from bot.playground.page import Page
+from bot.playground.samples import SampleEvents
 from bot.playground.server import BotApiServer
 from bot.playground.view import Loading, Notice, Persona
 from bot.web.trace_view import render_turns
@@ -55,7 +56,9 @@ class Playground(AsyncExitStack):
         _open_chats(self._telegram, config)
         self._app = await self.enter_async_context(running(config, simulate_writes=simulate_writes))
         self.callback(setattr, self, "_app", None)  # the page may outlive the bot's database
+        self.callback(setattr, self._page, "samples", None)
         self._page.notices, self._page.loading = notices, None
+        self._page.samples = SampleEvents(self._app.services)
 
     async def until_cancelled(self) -> None:
         lines = [f"  {notice.label}: {notice.detail}" for notice in self._page.notices]

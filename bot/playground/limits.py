@@ -1,5 +1,8 @@
 """What Telegram accepts as a text, a file and a keyboard, and what it silently changes."""
 
+import re
+from contextlib import suppress
+from io import BytesIO
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,9 +18,11 @@ CALLBACK_DATA_BYTES = 64
 DOWNLOAD_BYTES = 20 * 2**20
 UPLOAD_BYTES = 50 * 2**20
 PHOTO_BYTES = 10 * 2**20
+PHOTO_SIDES, PHOTO_RATIO = 10_000, 20
 ALBUM_ITEMS = 10
 BUTTONS = 100
 
+_PICTURE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8|BM|RIFF....WEBP", re.DOTALL)
 _BLANKS = " \n\r\t"
 _BUTTON_STYLES = (None, "success", "danger", "primary")
 _ENTITY_TYPES = {
@@ -52,6 +57,19 @@ def check_file(kind: str, content: bytes) -> None:
         raise bad_request("file must be non-empty")
     if len(content) > (PHOTO_BYTES if kind == "photo" else UPLOAD_BYTES):
         raise bad_request("file is too big")
+    if kind == "photo":
+        _check_photo(content)
+
+
+def _check_photo(content: bytes) -> None:
+    """Only its header is read."""
+    from PIL import Image
+
+    if not _PICTURE.match(content):
+        raise bad_request("IMAGE_PROCESS_FAILED")
+    with suppress(OSError), Image.open(BytesIO(content)) as image:
+        if sum(image.size) > PHOTO_SIDES or max(image.size) > PHOTO_RATIO * min(image.size):
+            raise bad_request("PHOTO_INVALID_DIMENSIONS")
 
 
 def check_album(media: list[Json]) -> None:

@@ -1,4 +1,4 @@
-"""The chat page. It acts only as a person on the Bot API server does, so the bot cannot tell it from Telegram."""
+"""The chat page. It chats only as a person on the Bot API server does, so the bot cannot tell it from Telegram."""
 
 import asyncio
 import contextlib
@@ -14,7 +14,7 @@ import bot.web
 from bot.playground.limits import TEXT_CHARACTERS
 from bot.playground.person import Person
 from bot.playground.server import BotApiServer
-from bot.playground.view import Loading, Notice, Persona, chat_view
+from bot.playground.view import Loading, Notice, Persona, Samples, chat_view
 from bot.web.guards import guard
 from bot.web.templating import load_templates
 
@@ -37,8 +37,9 @@ class Page:
         self._people = {str(one.id): telegram.person(one.id, first_name=one.name, started=True) for one in personas}
         self._steps = steps
         self._templates = load_templates("bot.playground")
-        self.notices = notices  # open pages follow changes to these two
+        self.notices = notices  # open pages follow changes to these three
         self.loading: Loading | None = None
+        self.samples: Samples | None = None
 
     def application(self) -> web.Application:
         application = web.Application()
@@ -54,6 +55,7 @@ class Page:
                 web.post("/people/{id}/tap", self._tap),
                 web.post("/people/{id}/contact", self._share_contact),
                 web.post("/people/{id}/stop", self._stop),
+                web.post("/people/{id}/fire", self._fire),
             ]
         )
         return application
@@ -84,6 +86,7 @@ class Page:
                 await send_if_changed("received", {key: len(one.messages) for key, one in self._people.items()})
                 await send_if_changed("loading", self.loading or False)
                 await send_if_changed("notices", notices.render(notices=self.notices))
+                await send_if_changed("samples", self.samples.names() if self.samples else [])
                 chat = chat_view(person, self._personas[person.id].phrases)
                 if await send_if_changed("chat", chat) or time.monotonic() > steps_due:
                     await send_if_changed("steps", await self._steps(person.id))
@@ -117,6 +120,12 @@ class Page:
         with contextlib.suppress(LookupError):  # the answer was quicker than the tap
             self._person(request).stop_draft()
         return web.json_response({})
+
+    async def _fire(self, request: web.Request) -> web.Response:
+        name = await _field(request, "name")
+        if not (self.samples and name in self.samples.names()):
+            raise web.HTTPNotFound(text="There is no such event with a sample.")
+        return web.json_response({"toast": await self.samples.fire(name)})
 
     async def _download(self, request: web.Request) -> web.Response:
         file = self._telegram.methods.files.get(request.match_info["id"])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from bot.playground.chats import Message
 from bot.playground.limits import Json
@@ -40,6 +41,15 @@ class Loading:
     part: float | None = None  # how much is done, up to 1, where that is known
 
 
+class Samples(Protocol):
+    """The events that the page can fire."""
+
+    def names(self) -> Sequence[str]: ...
+
+    async def fire(self, name: str) -> str:
+        """Returns what became of it, in words."""
+
+
 def chat_view(person: Person, phrases: Sequence[str]) -> Json:
     chat, now = person.chat, time.monotonic()
     draft = chat.draft if chat.draft and now - chat.draft.at < _DRAFT_SECONDS else None
@@ -64,6 +74,7 @@ def _message_view(message: Message) -> Json:
         "text": message.text,
         "entities": message.entities,
         "rows": message.rows,
+        "album": message.album,
         "quoted": payload.get("reply_to_message", {}).get("text"),
         "phone": payload.get("contact", {}).get("phone_number"),
         "file": file and {"id": file.id, "name": file.name, "bytes": len(file.content), "photo": "photo" in payload},

@@ -1,11 +1,13 @@
 """The local Bot API server, as python-telegram-bot and a bare HTTP client see it."""
 
 import asyncio
+from io import BytesIO
 
 import aiohttp
 import pytest
 from aiohttp import web
 
+from bot.playground.chats import File
 from bot.playground.errors import ApiError, CutConnection
 from bot.playground.loopback import serve
 from bot.playground.rates import Rates
@@ -264,3 +266,12 @@ async def test_a_link_button_has_an_address_and_nothing_else(person, call):
     assert person.messages[0].links == {"Go": "https://shop.example/pay"}
     for wrong in (button(url="http://localhost/pay"), button(url="https://shop.example", callback_data="1")):
         assert (await call("sendMessage", chat_id=7, text="Pay", reply_markup=wrong)).startswith("400")
+
+
+def test_a_photo_is_a_picture_of_a_shape_that_telegram_takes(telegram, person):
+    from PIL import Image
+
+    Image.new("1", (210, 10)).save(narrow := BytesIO(), "PNG")
+    for content, said in [(b"<html>", "IMAGE_PROCESS_FAILED"), (narrow.getvalue(), "PHOTO_INVALID_DIMENSIONS")]:
+        with pytest.raises(ApiError, match=said):
+            telegram.methods.send_file("photo", {"chat_id": 7, "photo": File(content, "a.png")})

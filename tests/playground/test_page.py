@@ -1,5 +1,6 @@
 """The page and its guards, with the test in the bot's place."""
 
+from io import BytesIO
 from types import SimpleNamespace
 
 import aiohttp
@@ -10,12 +11,24 @@ from bot.conversation.trace import TraceStep, TurnTrace
 from bot.playground.chats import File
 from bot.playground.loopback import serve
 from bot.playground.page import Page
+from bot.playground.samples import SampleEvents
 from bot.playground.server import BotApiServer
 from bot.playground.view import Notice, Persona
 from bot.web.trace_view import render_turns
 from tests.support.model_server import Say, Stall
 
 MARKUP = '"><marquee>hello</marquee>'
+
+
+def picture(*size):
+    from PIL import Image
+
+    Image.new("RGB", size, "teal").save(saved := BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def album_item(name):
+    return {"type": "photo", "media": f"attach://{name}", "caption": f"{name} {MARKUP}"}
 
 
 @pytest.fixture
@@ -111,6 +124,14 @@ async def test_the_page_shows_what_telegram_would_on_a_phone(context, browser_pa
     await page.get_by_role("button", name="Share").click()
     assert (await newest("message"))["contact"]["user_id"] == 7
 
+    photos = {"a": File(picture(900, 600), "a"), "b": File(picture(300, 900), "b")}
+    bot.send_album({"chat_id": 7, "media": [album_item(name) for name in "aba"], **photos})
+    link = {"inline_keyboard": [[{"text": "Pay", "url": "https://shop.example/pay"}]]}
+    bot.send_file("photo", {"chat_id": 7, "photo": photos["a"], "caption": "Alone", "reply_markup": link})
+    await expect(chat.locator(".album figcaption")).to_have_text([f"{name} {MARKUP}" for name in "aba"])
+    await expect(chat.locator("img").last).to_have_js_property("naturalWidth", 900)
+    await expect(chat.get_by_role("link", name="Pay")).to_have_attribute("href", "https://shop.example/pay")
+
     await page.locator("#phrases button").click()
     await expect(chat.locator(".out .text").last).to_have_text(MARKUP)
     assert await page.evaluate("document.documentElement.scrollWidth") == 360
@@ -120,15 +141,19 @@ async def test_the_page_shows_what_telegram_would_on_a_phone(context, browser_pa
     await expect(page.locator("marquee")).to_have_count(0)
 
 
-async def test_the_bots_own_stream_shows_as_a_draft_and_can_be_stopped(sqlite_world, browser_page):
+async def test_the_bots_own_stream_can_be_stopped_and_a_sample_event_fired(sqlite_world, browser_page):
     world, page = sqlite_world, browser_page
 
     async def steps(_user_id):
         return ""
 
-    await world.start()
+    await world.start("""
+    events.paid = { to.role = "clerk", text = "Paid on {event.day}", sample.day = 2030-01-31 }
+    events.other = { to.role = "clerk", text = "Has no sample" }
+    """)
     world.model.will(Stall(Say("Half of an")))
     context = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [], steps)
+    context.samples = SampleEvents(world.app.services)
     async with serve(context.application()) as url:
         await page.goto(url)
         await page.get_by_role("button", name="Talk").click()
@@ -136,3 +161,6 @@ async def test_the_bots_own_stream_shows_as_a_draft_and_can_be_stopped(sqlite_wo
         await page.get_by_role("button", name="Stop").click()
         await expect(page.get_by_role("log")).to_contain_text("Stopped.")
         await expect(page.get_by_text("Half of an")).to_be_hidden()
+        await expect(page.locator("#samples button")).to_have_text(["Send event: paid"])
+        await page.locator("#samples button").click()
+        await expect(page.get_by_role("log")).to_contain_text("Paid on 2030-01-31")

@@ -6,7 +6,7 @@ const drawnFrom = new WeakMap();
 
 export function drawMessages(list, messages, onTap) {
   const old = new Map([...list.children].map((node) => [drawnFrom.get(node), node]));
-  const fresh = messages.map((message) => {
+  const fresh = withAlbums(messages).map((message) => {
     const source = JSON.stringify(message);
     const node = old.get(source) ?? messageNode(message, onTap);
     old.delete(source);
@@ -15,6 +15,17 @@ export function drawMessages(list, messages, onTap) {
   });
   old.forEach((node) => node.remove());
   fresh.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index] ?? null));
+}
+
+// The messages of an album become one, whose `photos` they are.
+function withAlbums(messages) {
+  const joined = [];
+  for (const message of messages) {
+    if (!message.album || !message.file?.photo) joined.push(message);
+    else if (joined.at(-1)?.album === message.album) joined.at(-1).photos.push(message);
+    else joined.push({ ...message, file: null, text: "", entities: [], photos: [message] });
+  }
+  return joined;
 }
 
 export function draftNode(draft) {
@@ -29,6 +40,7 @@ function messageNode(message, onTap) {
     "div",
     { className: "bubble" },
     message.quoted && element("blockquote", { className: "reply" }, message.quoted),
+    message.photos && element("div", { className: "album" }, ...message.photos.map(photoNode)),
     message.file && fileNode(message.file),
     message.phone && attachment("☎", "My phone number", message.phone),
     element("span", { className: "text" }, ...formatted(message.text, message.entities)),
@@ -50,6 +62,11 @@ function buttonNode(message, button, onTap) {
     node.ariaBusy = "false";
   };
   return node;
+}
+
+// Telegram's apps show a caption when its photo is opened. Here each stands under its own.
+function photoNode({ file, text, entities }) {
+  return element("figure", {}, fileNode(file), element("figcaption", {}, ...formatted(text, entities)));
 }
 
 function fileNode(file) {

@@ -19,7 +19,9 @@ function chatAs(id) {
   $("toast").hidden = true;
   events?.close();
   events = new EventSource(`/people/${id}/events`);
-  const parts = { received: drawUnread, loading: drawLoading, notices: drawNotices, chat: drawChat, steps: drawSteps };
+  const parts = {
+    received: drawUnread, loading: drawLoading, notices: drawNotices, samples: drawSamples, chat: drawChat, steps: drawSteps,
+  };
   for (const [name, draw] of Object.entries(parts)) {
     events.addEventListener(name, (event) => draw(JSON.parse(event.data)));
   }
@@ -47,6 +49,10 @@ function drawLoading(loading) {
 
 function drawNotices(html) {
   $("notices").innerHTML = html; // rendered and escaped by the server
+}
+
+function drawSamples(names) {
+  drawChoices("samples", names, (name) => choice(() => act("fire", { name }), `Send event: ${name}`));
 }
 
 function drawChat(chat) {
