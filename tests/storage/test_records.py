@@ -65,6 +65,7 @@ TASKS = {
     "edit": "id arguments name?",
     "read again": "id",
     "read after write": "id",
+    "show pictures": "id",
     "show file": "id handle reader_id audience",
     "mail code": "code to",
     "announce hand-off": "",

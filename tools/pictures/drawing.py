@@ -53,7 +53,7 @@ class _Drawing:
         self._figure, self._sheet, self._printable = figure, sheet, printable
         self._axes: Axes = sheet.add_subplot()
         self._labels = [printable(label) or _GAP for label in figure.labels]
-        self._values = [_written(numbers, figure.language) for numbers in figure.series.values()]
+        self._values = [written(numbers, figure.language) for numbers in figure.series.values()]
         self._heights = [
             [math.nan if one is None else float(one) for one in numbers] for numbers in figure.series.values()
         ]
@@ -182,17 +182,17 @@ class _Drawing:
         below.legend(patches, names, loc="upper center", handlelength=1, borderaxespad=0).set_in_layout(False)
 
 
-def _written(numbers: list[Decimal | None], language: str) -> list[str]:
+def written(numbers: list[Decimal | None], language: str) -> list[str]:
     """With the same decimal places, and rounded only where a number has a great many."""
     places = [max(-int(one.as_tuple().exponent), 0) for one in numbers if one is not None]
     common = max((count for count in places if count <= _MOST_PLACES), default=0)
 
-    def written(number: Decimal) -> str:
+    def one_written(number: Decimal) -> str:
         with localcontext(prec=200):
             short = round(number, max(_MOST_PLACES, _MOST_PLACES - 1 - number.adjusted()))
         return "≈" * (short != number) + number_for_people(short, common, language)
 
-    return [_GAP if one is None else written(one) for one in numbers]
+    return [_GAP if one is None else one_written(one) for one in numbers]
 
 
 def _zero_for_gaps(heights: list[float]) -> list[float]:

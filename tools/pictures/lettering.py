@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties, fontManager, get_font
 
 # matplotlib's own font has Latin, Cyrillic, Greek, Arabic and Hebrew. Ours has Chinese, Japanese and Korean.
 _BUNDLED = ("DejaVu Sans", "WenQuanYi Micro Hei")
-_OUR_FONT = Path(__file__).with_name("fonts") / "wqy-microhei.ttc"
+OUR_FONT = Path(__file__).with_name("fonts") / "wqy-microhei.ttc"
 _UNSUITABLE = ("Last Resort", "STIX", "cm", "Emoji")  # boxes, mathematics and colour
 
 
@@ -48,7 +48,7 @@ def _add_our_font() -> None:
     os.environ.pop("MPL_IGNORE_SYSTEM_FONTS", None)  # it would hide ours too
     # matplotlib keeps its list between runs. On meeting a font that has gone, it would start a new list without ours.
     fontManager.ttflist = [font for font in fontManager.ttflist if Path(font.fname).exists()]
-    fontManager.addfont(_OUR_FONT)
+    fontManager.addfont(OUR_FONT)
 
 
 def _families() -> Iterator[str]:

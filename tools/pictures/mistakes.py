@@ -21,7 +21,7 @@ def picture_mistakes(tool: Tool) -> Iterator[Mistake]:
     if photos:
         yield from _photo_mistakes(photos, scope)
     if chart:
-        yield from _chart_mistakes(chart, scope)
+        yield from _chart_mistakes(chart, scope, is_selected=bool(tool.settings.select))
 
 
 def _photo_mistakes(photos: Photos, scope: Scope) -> Iterator[Mistake]:
@@ -42,30 +42,23 @@ def _photo_mistakes(photos: Photos, scope: Scope) -> Iterator[Mistake]:
         )
 
 
-def _chart_mistakes(chart: Chart, scope: Scope) -> Iterator[Mistake]:
+def _chart_mistakes(chart: Chart, scope: Scope, *, is_selected: bool) -> Iterator[Mistake]:
     rows = scope["result"]
     if chart.for_each:
         yield from _list_mistakes("chart.for_each", chart.for_each, scope)
         rows = chart.for_each.shape(scope)
     yield from _text_mistakes("chart.title", chart.title, scope)
-    if not rows:
-        return
-    for key, name in [("chart.x", chart.x), *(("chart.y", name) for name in chart.y)]:
-        may_be_deeper = (
-            not (chart.for_each or rows.may_have) and not _has(rows, chart.x) and _may_hold_rows(rows, chart)
-        )
-        if not _has(rows, name) and not may_be_deeper:
+    names = [("chart.x", chart.x), *(("chart.y", name) for name in chart.y)]
+    lacking = [(key, name) for key, name in names if rows and not _has(rows, name)]
+    may_be_an_envelope = is_selected and not chart.for_each and len(lacking) == len(names)
+    if rows and not may_be_an_envelope:
+        for key, name in lacking:
             yield Mistake(key, f'names "{name}", which the rows lack; {suggestion(name, rows.fields)}')
 
 
 def _has(rows: Shape, name: str) -> bool:
     (walk := Walk({"row": rows})).follow(f"row.{field_of(name)}")
     return name in rows.fields or not walk.problems
-
-
-def _may_hold_rows(result: Shape, chart: Chart) -> bool:
-    """Whether it may be an envelope around the rows, which it is not if it has one of their fields."""
-    return not any(_has(result, name) for name in chart.y)
 
 
 def _list_mistakes(key: str, for_each: Expression, scope: Scope) -> Iterator[Mistake]:
