@@ -16,6 +16,7 @@ _URL = r"(?<![^ \n])\(?https?://(?:[a-z0-9]{1,30}+(?:-[a-z0-9]{1,30}+)?\.){1,5}+
 _URL_OR_COMMAND = re.compile(f"{_URL}|(?P<command>{_COMMAND.pattern})")
 _OWN = Style("bot_command")
 _LEFT_ALONE = ("code", "pre", _OWN.type)
+_EMPHASIS = ("bold", "italic", "strikethrough")
 _LOOKALIKE_SLASH = "\N{DIVISION SLASH}"  # looks the same, is as long, and starts no command
 
 
@@ -27,9 +28,9 @@ def own_runs(text: str) -> list[Run]:
 
 def unlink(part: Part, most_entities: int = MAX_ENTITIES) -> Part:
     """Makes code of each outside command. Where no entity can be added, its slash is replaced."""
-    if "/" not in part.text:
+    if "/" not in part.text or not _COMMAND.search(part.text):
         return part
-    characters, added, room = list(part.text), [], most_entities - len(part.entities)
+    characters, added, room = list(part.text), [], most_entities - entity_count(part)
     position = start = 0
     for found in _URL_OR_COMMAND.finditer(part.text):
         if not found["command"]:
@@ -47,6 +48,14 @@ def unlink(part: Part, most_entities: int = MAX_ENTITIES) -> Part:
         else:
             characters[position] = _LOOKALIKE_SLASH
     return Part("".join(characters), sorted(part.entities + added, key=lambda one: one["offset"]))
+
+
+def entity_count(part: Part) -> int:
+    """As Telegram counts them, once it has cut emphasis in two around code."""
+    code = [one for one in part.entities if one["type"] == "code"]
+    emphasis = (one for one in part.entities if one["type"] in _EMPHASIS)
+    cuts = sum(outer["offset"] < one["offset"] and _end(one) < _end(outer) for outer in emphasis for one in code)
+    return len(part.entities) + cuts
 
 
 def without_entities(part: Part) -> str:

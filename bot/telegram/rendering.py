@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.chat.outgoing import Answer, Evidence, Span
-from bot.telegram.command_links import own_runs, unlink
+from bot.telegram.command_links import entity_count, own_runs, unlink
 from bot.telegram.splitting import MAX_ENTITIES, MAX_UNITS, is_blank, shorten, split, split_off_tail
 from bot.telegram.styled import (
     BOLD,
@@ -65,7 +65,7 @@ def append_spans(part: Part, spans: Sequence[Span]) -> Part:
     text, ranges = _join_spans(spans)
     text = text.rstrip() if part.text else text
     room = MAX_UNITS - units(part.text)
-    surplus = ranges[max(MAX_ENTITIES - len(part.entities), 0) :]
+    surplus = ranges[max(MAX_ENTITIES - entity_count(part), 0) :]
     kept = text[: surplus[0].start] if surplus else text
     ellipsis = ""
     if kept != text or units(kept) > room:

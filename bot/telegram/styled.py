@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 # Telegram refuses or rewrites these, and a lone surrogate cannot even be encoded.
 _UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+# Telegram removes these before it looks for commands, so one could hide a command from us.
+_REMOVED = re.compile("[\u030a\u0333\u033f\u202a-\u202e]")
+_LINE_BREAK = re.compile("\r\n?|[\u2028\u2029]")
 _INLINE = ("bold", "italic", "strikethrough")
 _VERBATIM = ("code", "pre")
 
@@ -54,7 +57,7 @@ def head(text: str, room: int) -> str:
 
 
 def sendable(text: str) -> str:
-    return _UNSENDABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _UNSENDABLE.sub("\ufffd", _LINE_BREAK.sub("\n", _REMOVED.sub("", text)))
 
 
 def nest(outer: Styles, style: Style) -> Styles:

@@ -37,6 +37,11 @@ def test_no_outside_text_holds_a_command_link(text):
     assert tappable(*parts) == [] and all(len(part.entities) <= 100 for part in parts)
 
 
+def test_a_character_that_telegram_removes_hides_no_command():
+    (part,) = render_spans([Span("/\u202eresume /\u030aresume", "quoted")])
+    assert (part.text, [one["type"] for one in part.entities]) == ("/resume /resume", ["code", "code"])
+
+
 def test_paths_and_links_are_left_alone_and_a_command_can_still_be_copied():
     text = "and/or, /api/orders, https://shop.example/?next=/cart and /resume"
     (part,) = render_answer(Answer(text, "Footer"))
