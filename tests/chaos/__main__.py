@@ -26,7 +26,7 @@ def main():
         passed = asyncio.run(run_soak(folder, options.soak))
     else:
         kills = options.kills or (200 if options.replicas == 1 else 40)
-        plan = Plan(options.users, kills, options.replicas, options.seed, options.without_commit)
+        plan = Plan(options.users, kills, options.replicas, options.seed, options.without_commit, with_notices=True)
         verdict = asyncio.run(run_chaos(folder, plan))
         print(verdict)
         passed = not verdict.broken

@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.ports import free_port
 from tests.support.world import NODBOT
 
 MOMENTS = ("write", "send", "acknowledgement", "between steps", "model call", "step", "write", "intake")
-MOMENTS += ("idempotent write", "between steps", "idempotent step")
+MOMENTS += ("idempotent write", "between steps", "idempotent step", "notice")
 LONGEST_TAKEOVER_SECONDS = 10
 _PATIENCE_SECONDS = 25
 
@@ -32,9 +33,11 @@ class Blow:
 class Replica:
     def __init__(self, name, world, telegram_url, *, without_commit):
         self.name, self.process, self._world = name, None, world
+        self.event_port = free_port()
         # Its keys are its name, so the model and the shop know who is calling.
         own = {"TELEGRAM_API_URL": telegram_url, "OPENAI_API_KEY": name, "SHOP_TOKEN": name}
         self._environment = os.environ | world.environment | own | {"PYTHONFAULTHANDLER": "1"}
+        self._environment["EVENT_PORT"] = str(self.event_port)
         mutant = [sys.executable, "-P", str(Path(__file__).with_name("without_commit.py"))]
         self._command = [*(mutant if without_commit else [NODBOT]), "run", "--config", str(world.config)]
         self.log = world.folder / f"{name}.log"

@@ -12,7 +12,7 @@ from aiohttp import web
 
 from bot.playground.loopback import serve
 from bot.playground.server import ApiError, BotApiServer, CutConnection
-from tests.chaos import script
+from tests.chaos import outreach, script
 from tests.support.model_server import Cut, Fail, Stall
 
 _SENDS = ("sendMessage", "editMessageText")
@@ -73,6 +73,7 @@ class Outside:
         self.faults_are_on = True
         self.on_moment = None  # fn(kind, replica), called while that replica waits for an answer
         self.writes, self.sends = [], []
+        self.rows = []  # of the notice
         self.totals, self.faults = Counter(), Counter()
         self.in_flight = set()
         self.lives = Counter()  # by replica: changes whenever it starts
@@ -127,7 +128,7 @@ class Outside:
             self.sends.append(Send(time.monotonic(), replica, self.lives[replica], *sent, was_acknowledged=not fault))
             if "Outcome unknown" in result["text"]:  # after an approved write, this is all that follows a takeover
                 self.last_begun[sent[0]] = (time.monotonic(), replica)
-            self._moment("send", replica)
+            self._moment("notice" if outreach.PARCEL.search(result["text"]) else "send", replica)
         elif method == "getUpdates" and result:  # a moment later, the bot is committing these
             asyncio.get_running_loop().call_later(self._chance.uniform(0, 0.02), self._moment, "intake", replica)
         if fault:
@@ -147,6 +148,8 @@ class Outside:
         return faulty.get(self._fault("model", _MODEL_FAULTS, 0.08), answer)
 
     async def _shop(self, request):
+        if request.path == outreach.ROWS_PATH:
+            return web.json_response(self.rows, status=500 if self._fault("shop", ("500",), 0.12) else 200)
         _, _, ticket, *tool = request.path.split("/")
         replica, fault = request.headers["Authorization"].split()[-1], self._fault("shop", _SHOP_FAULTS, 0.12)
         with self._working("write" if tool else "read", replica, script.user_of(ticket)):

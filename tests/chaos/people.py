@@ -36,15 +36,15 @@ class People:
                 await asyncio.sleep(chance.uniform(0, 0.1))
             amount = chance.randint(101, 400) if chance.random() < 0.15 else chance.randint(1, 100)
             ticket = self._ask(person, tool, next(tickets), amount)
-            shown = await self._next(person, seen, ticket)
+            shown = await self.next_about(person, seen, ticket)
             if "Confirm" in first_buttons(shown):
                 await asyncio.sleep(chance.uniform(0, 0.2))
                 if chance.random() < 0.1:
                     ticket = self._ask(person, "chat", next(tickets))  # withdraws the card, so this tap is too late
-                    self._tap(person, shown, "Confirm")
+                    self.tap(person, shown, "Confirm")
                 else:
-                    self._decide(person, shown, ticket)
-                await self._next(person, seen, ticket, script.ANSWER)
+                    self.decide(person, shown, ticket)
+                await self.next_about(person, seen, ticket, script.ANSWER)
             await asyncio.sleep(chance.uniform(0, 0.2))
 
     def _ask(self, person, tool, ticket, amount=0):
@@ -54,25 +54,25 @@ class People:
             self._world.telegram.redeliver(message.update)
         return ticket
 
-    def _decide(self, person, card, ticket):
+    def decide(self, person, card, ticket):
         first = "Confirm" if self._chance.random() < 0.8 else "Decline"
         if first == "Confirm":
             self.confirmed[ticket] = (time.monotonic(), card.params["text"], first_buttons(card)[first])
         self.totals["confirmed" if first == "Confirm" else "cancelled"] += 1
-        self._tap(person, card, first)
+        self.tap(person, card, first)
         if self._chance.random() < 0.4:
             self.totals["double taps"] += 1
             again = self._chance.choice(("Confirm", "Confirm", "Decline"))
             delay = self._chance.choice((0, 0.02, 0.1, 1))
-            asyncio.get_running_loop().call_later(delay, self._tap, person, card, again)
+            asyncio.get_running_loop().call_later(delay, self.tap, person, card, again)
 
-    def _tap(self, person, message, label):
+    def tap(self, person, message, label):
         self.tapped.add(message)
         tap = person.tap_data(message, first_buttons(message)[label])
         if self._chance.random() < 0.05:
             self._world.telegram.redeliver(tap.update)
 
-    async def _next(self, person, seen, ticket, start=""):
+    async def next_about(self, person, seen, ticket, start=""):
         """The bot's first message about this ticket. Taps Retry as often as it is offered."""
         while True:
             for message in person.messages[seen:]:
@@ -80,7 +80,7 @@ class People:
                     return message
                 if "Retry" in first_buttons(message) and message not in self.tapped:
                     self.totals["taps on Retry"] += 1
-                    self._tap(person, message, "Retry")
+                    self.tap(person, message, "Retry")
             await self._news_in(person.chat)
 
     @staticmethod
@@ -106,11 +106,11 @@ class People:
                 if label == "Approve":
                     self.approved.setdefault(ticket, time.monotonic())
                 for _ in range(self._chance.randint(1, 2)):
-                    self._tap(person, card, label)
+                    self.tap(person, card, label)
 
     async def admin(self, person):
         """Settles half of the unknown writes, by looking in the shop."""
         async for card, _ in self._each_card(person, "It was done"):
             if self._chance.random() < 0.5:
                 key = re.findall(r"Reference: (\S+)", card.params["text"])[-1]  # of the write, or of its step in doubt
-                self._tap(person, card, "It was done" if self._outside.took_effect(key) else "It was not done")
+                self.tap(person, card, "It was done" if self._outside.took_effect(key) else "It was not done")

@@ -8,7 +8,7 @@ import time
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from tests.chaos import script
+from tests.chaos import outreach, script
 from tests.chaos.blows import LONGEST_TAKEOVER_SECONDS, Replica, Striker
 from tests.chaos.outside import Outside, Telegram
 from tests.chaos.people import People
@@ -31,6 +31,7 @@ class Plan:
     replicas: int = 1
     seed: int = 1
     without_commit: bool = False
+    with_notices: bool = False  # they run once a minute, which a short run cannot wait for
 
 
 async def run_chaos(folder, plan):
@@ -41,12 +42,19 @@ async def run_chaos(folder, plan):
         servers = (Telegram(enforce_rates=is_shared, record_calls=False), ModelServer(), serving_shop())
         entered = [await stack.enter_async_context(server) for server in servers]
         world = World(folder, postgres.url if postgres else folder / "nodbot.db", *entered)
-        world.configure(script.CONFIG.replace("limits = {", _TELEGRAMS_RATES) if is_shared else script.CONFIG)
+        config = script.CONFIG + outreach.CONFIG
+        world.configure(config.replace("limits = {", _TELEGRAMS_RATES) if is_shared else config)
         outside = Outside(world, chance)
         replicas = [await _replica(stack, world, f"replica-number-{n}", plan) for n in range(plan.replicas)]
         stack.push_async_callback(world.kill)
         people, striker = People(world, outside, chance), Striker(replicas, outside, chance)
-        users = [asyncio.create_task(people.user(number)) for number in range(plan.users)]
+        told = outreach.Outreach(world, outside, people, chance, plan.users // 2, with_notices=plan.with_notices)
+        busy = [
+            *map(people.user, range(plan.users)),
+            *told.customers(),
+            told.shop([one.event_port for one in replicas]),
+        ]
+        users = list(map(asyncio.create_task, busy))
         staff = [
             people.approver(world.manager, 1),
             people.approver(world.other_manager, 0.5),
@@ -57,10 +65,12 @@ async def run_chaos(folder, plan):
 
         await _strike(plan, striker, postgres, chance, people)
         people.are_leaving, outside.faults_are_on = True, False
+        await told.until_told()
         await _settle(outside, users, lambda: judge(world, outside, people, striker.blows), 8 if is_shared else 1.5)
         for task in filter(asyncio.Task.done, tasks):
             task.result()
         verdict = judge(world, outside, people, striker.blows)
+        told.add_to(verdict)
         _add_health(verdict, replicas, striker.blows)
         verdict.totals["seconds"] = round(time.monotonic() - started)
         if verdict.broken:

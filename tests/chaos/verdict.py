@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from tests.chaos import script, steps
+from tests.chaos.outreach import PARCEL
 from tests.chaos.people import first_buttons
 
 _DONE, _NOT_DONE, _PARTLY, _UNKNOWN = "✅ Done.", "Nothing was changed.", "nly partly done", "Outcome unknown"
@@ -118,7 +119,8 @@ def _still_awaits_the_admin(card, chat, tapped):
 def _repeated_sends(sends):
     earlier = {}
     for send in sends:
-        if not send.is_edit and script.TICKET.search(send.text):  # other texts, such as an apology, may well recur
+        is_unique = script.TICKET.search(send.text) or PARCEL.search(send.text)  # an apology, say, may well recur
+        if is_unique and not send.is_edit:
             if before := earlier.get((send.chat, send.text)):
                 yield before, send
             earlier[send.chat, send.text] = send
