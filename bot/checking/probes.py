@@ -26,7 +26,7 @@ from tools.mistakes import ConfigError, Mistake, mistake
 Probe = Callable[[], Awaitable[list[Finding] | None]]
 
 _SECONDS = 25
-_MODEL_SECONDS = 90
+MODEL_SECONDS = 90
 _QUESTION = UserMessage("This is a test of the connection. Call no tool, and answer with the word OK.")
 
 
@@ -113,8 +113,7 @@ async def try_models(
 ) -> list[Finding]:
     """Tries each model separately, since a working fallback would cover up a failure of the first."""
     try:
-        few_retries = settings.model_copy(update={"retries": min(settings.retries, 1)})
-        with_fallbacks = open_model(few_retries, environment, folder, hide)
+        with_fallbacks = open_with_few_retries(settings, environment, folder)
     except ConfigError as invalid:
         return [error(one) for one in invalid.mistakes]
 
@@ -134,7 +133,7 @@ async def try_models(
         return [ok(table, f"{one.name} answered a request{counted}.")]
 
     async def try_one(table: str, one: ModelSettings, model: Model) -> list[Finding]:
-        seconds = None if one.api == "local" else _MODEL_SECONDS
+        seconds = None if one.api == "local" else MODEL_SECONDS
         found = await _attempt(table, partial(probe, table, one, model), seconds, own_keys=True)
         if table in replied and request and request.tools:
             try:
@@ -144,17 +143,21 @@ async def try_models(
                 found.append(warning(table, f"could not be tested with a tool: {str(failure) or 'it took too long.'}"))
         return found
 
-    attempts = [try_one(*each) for each in _each("model", settings, with_fallbacks)]
+    attempts = [try_one(*each) for each in each_model("model", settings, with_fallbacks)]
     try:
         return await _together(attempts)
     finally:
         await with_fallbacks.close()
 
 
-def _each(table: str, settings: ModelSettings, model: Model) -> Iterator[tuple[str, ModelSettings, Model]]:
+def open_with_few_retries(settings: ModelSettings, environment: Mapping[str, str], folder: Path) -> Model:
+    return open_model(settings.model_copy(update={"retries": min(settings.retries, 1)}), environment, folder, hide)
+
+
+def each_model(table: str, settings: ModelSettings, model: Model) -> Iterator[tuple[str, ModelSettings, Model]]:
     # A fallback is not opened alone: it would then be given the first model's key.
     if settings.fallback and isinstance(model, WithFallback):
         yield table, settings, model.first
-        yield from _each(f"{table}.fallback", settings.fallback, model.second)
+        yield from each_model(f"{table}.fallback", settings.fallback, model.second)
     else:
         yield table, settings, model

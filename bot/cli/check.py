@@ -10,7 +10,7 @@ from bot.checking.probes import probe_all, try_telegram
 from bot.checking.review import review
 from bot.cli.loading import config_without_key
 from bot.cli.operator import config_without_model
-from bot.cli.terminal import counted, indented, show
+from bot.cli.terminal import counted, indented, show, tell
 from bot.config.load import Config, load_config, read_variables
 from bot.config.secrets import hide
 from bot.models.connect import open_model
@@ -19,6 +19,9 @@ from tools.mistakes import ConfigError, Mistake, collecting
 
 async def check(arguments: Namespace) -> int:
     path, offline = arguments.config, arguments.offline
+    if not arguments.live and (arguments.admin or arguments.wait):
+        tell("--admin and --wait need --live.")
+        return 2
     try:
         config = config_without_key(path) if offline else load_config(path)
     except ConfigError as invalid:
@@ -26,6 +29,10 @@ async def check(arguments: Namespace) -> int:
         findings += [] if offline or not path.exists() else await try_telegram(read_variables(path, strict=False))
         return _report(path, findings, "The rest is checked once the config loads.")
     config = config_without_model(config)
+    if arguments.live:
+        from bot.cli.check_live import check_live  # late: it loads all that sends
+
+        return await check_live(config, arguments.admin, arguments.wait)
     try:
         findings = [ok(path.name, "loads."), *(await _local_errors(config) if offline else await probe_all(config))]
         findings += [*review(config), *advice(config)]

@@ -37,7 +37,13 @@ def _add_common(parser: ArgumentParser, config: object, level: str | None) -> No
 def _add_starting(command: _Adder) -> None:
     command("init", "init:init", "write a starting config and .env")
     check = command("check", "check:check", "report every mistake in the config, and try what it names")
-    check.add_argument("--offline", action="store_true", help="use no network and start no server")
+    reach = check.add_mutually_exclusive_group()
+    reach.add_argument("--offline", action="store_true", help="use no network and start no server")
+    reach.add_argument("--live", action="store_true", help="go through a test in an admin's chat, and on the model")
+    check.add_argument("--admin", type=_positive, metavar="ID", help="with --live: whose chat; default: the first's")
+    check.add_argument(
+        "--wait", type=_positive, metavar="SECONDS", help="with --live: for each thing the admin does; default: 120"
+    )
     command("run", "run:run", "run the bot")
     demo = command("demo", "playground:demo", "chat with a sample shop in the browser")
     _add_model_choice(demo)
