@@ -44,7 +44,7 @@ async def try_tool_calls(report: Report, config: Config) -> None:
         return
     try:
         for table, settings, model in each_model("model", config.settings.model, with_fallbacks):
-            report.instruct(f"Waiting for {settings.name}. There is nothing for you to do.")
+            report.instruct(f"Waiting for the model {settings.name}. There is nothing for you to do.")
             seconds = None if settings.api == "local" else 2 * MODEL_SECONDS  # a local one may need downloading
             await report.run(table, partial(_call_and_answer, table, settings, model), seconds, lambda: _LATE)
     finally:
@@ -57,7 +57,7 @@ async def _call_and_answer(table: str, settings: ModelSettings, model: Model) ->
     recorded = _Recorded(model)
     finding = await try_tools(table, settings, recorded)
     if finding.level is not Level.OK:
-        raise StepError(f"{finding.text.removeprefix(f'{table} ')} {_usage(settings, recorded)}")
+        raise StepError(f"{finding.text.removeprefix(f'{table} ')} {_usage(recorded)}")
     request, reply = recorded.exchanges[-1]
     results = [ToolResult(call.id, call.name, _RESULT) for call in reply.message.calls]
     try:
@@ -67,12 +67,12 @@ async def _call_and_answer(table: str, settings: ModelSettings, model: Model) ->
     if answer.message.calls:
         problem = "called a test tool again instead of answering from its result."
         fix = "Check that its server's chat template renders tool results, or choose another model."
-        raise StepError(f"{settings.name} {problem} {fix} {_usage(settings, recorded)}")
-    return f"{settings.name} called a test tool, took its result and answered. {_usage(settings, recorded)}"
+        raise StepError(f"{settings.name} {problem} {fix} {_usage(recorded)}")
+    return f"{settings.name} called a test tool, took its result and answered. {_usage(recorded)}"
 
 
-def _usage(settings: ModelSettings, recorded: _Recorded) -> str:
+def _usage(recorded: _Recorded) -> str:
     used = [reply.usage for _, reply in recorded.exchanges]
     read, cached, written = (sum(getattr(one, name) for one in used) for name in ("input", "cached", "output"))
     tokens = f"{read:,} tokens in ({cached:,} cached), {written:,} out" if read else "the server counts no tokens"
-    return f"Usage: {len(used)} requests by the {settings.api} API, {tokens}."
+    return f"Usage: {len(used)} requests, {tokens}."

@@ -17,5 +17,4 @@ async def test_a_live_check_passes_on_ollama_and_gives_its_usage(sqlite_world, t
     with serving_ollama(tmp_path_factory.mktemp("ollama")) as url:
         world.configure(model_table(url, "granite"))
         (code, report, _), _ = await asyncio.gather(world.command("check", "--live"), follow(world, world.admin))
-    print(report)
-    assert code == 0 and re.search(r"granite called a test tool.* 2 requests .* [1-9][\d,]+ tokens in", report), report
+    assert code == 0 and re.search(r"granite called a test tool.* 2 requests, [1-9][\d,]+ tokens in", report), report
