@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.confirmations import step_plan
+from bot.gate.messages import DIGEST
 from bot.runtime.transactions import ConversationSnapshot
 from storage.confirmation_records import Proposal
 from tools.dependencies import mentions
@@ -25,7 +26,9 @@ def agreed(snapshot: ConversationSnapshot, proposal: Proposal) -> object:
 
 
 def sent(snapshot: ConversationSnapshot, proposal: Proposal) -> object:
-    """Its values, and whatever its steps take from the records."""
+    """Its values, and whatever its steps take from the records. Of a message, also who gets what."""
+    if DIGEST in proposal.computed:
+        return proposal.values, proposal.computed[DIGEST]
     tool = snapshot.usable_tools.get(proposal.tool)
     if not (tool and isinstance(steps := tool.action, Steps)):
         return proposal.values

@@ -1,6 +1,6 @@
 """Takes a write from `running` to its end, whether it is one request or several steps."""
 
-from bot.confirmations import service
+from bot.confirmations import messages, service
 from bot.confirmations.execute import Ending, Write, execute
 from bot.confirmations.step_runner import StepRunner
 from bot.runtime.transactions import ConversationSnapshot
@@ -12,6 +12,6 @@ async def run_write(snapshot: ConversationSnapshot, write: Write) -> Ending | No
     # A simulated step would give the next one nothing to work with, so the action is simulated as a whole.
     if isinstance(write.tool.action, Steps) and not snapshot.config.simulate_writes:
         return await StepRunner(snapshot, write.key).run()
-    ending = await execute(snapshot, write)
+    ending = await execute(snapshot, await messages.made_runnable(snapshot, write))
     await service.finish(snapshot.services, write, ending)
     return ending

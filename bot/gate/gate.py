@@ -13,7 +13,7 @@ from typing import Any
 
 from jmespath.exceptions import JMESPathError
 
-from bot.gate import accounts, steps
+from bot.gate import accounts, messages, steps
 from bot.gate.arguments import MAX_CHARACTERS, as_the_tool_names_them, checked_arguments, parse_arguments
 from bot.gate.builtin import BuiltinAction, Prepared
 from bot.gate.errors import IdentityNeeded, as_tool_error
@@ -183,7 +183,7 @@ class Gate:
                 currency=self.config.settings.bot.currency,
                 files=files,
             )
-            proposal = with_card(proposal, tool, call)
+            proposal = await messages.with_recipients(self, tool, with_card(proposal, tool, call))
             self._note_audience(tool, call.facts_for_rules)
             self._proposed.add(tool.name)
             if isinstance(tool.action, Steps):

@@ -14,7 +14,6 @@ from storage.outreach import Outcome
 from storage.users import User
 from tools.recipients import Recipient
 
-
 _DETAILS: Final = ("account", "phone", "email")
 
 

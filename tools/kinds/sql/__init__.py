@@ -74,7 +74,7 @@ class Sql(Action):
     def _read(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
         sql, parameters = self._statements[0].bind(values)
         with transaction.connection.exec_driver_sql(sql, parameters, {"stream_results": True}) as result:
-            rows, count = _rows(result, self._database.dialect, self._settings.max_rows)
+            rows, count = _rows(result, self._database.dialect, self._settings)
         return self._only(rows, count, self._statements[0]) if self._settings.one else _capped(rows, count)
 
     def _write(self, transaction: Transaction, values: Mapping[str, Any]) -> Any:
@@ -85,7 +85,7 @@ class Sql(Action):
             transaction.may_have_committed |= statement.verb == "CALL"
             with transaction.connection.exec_driver_sql(*statement.bind(values)) as result:
                 if result.returns_rows:
-                    rows, count = _rows(result, self._database.dialect, self._settings.max_rows)
+                    rows, count = _rows(result, self._database.dialect, self._settings)
                     matched = count = count + sum(1 for _ in result)
                 else:
                     matched = self._database.dialect.matched(transaction.connection, result)
@@ -111,7 +111,7 @@ def _capped(rows: list[Row], count: int) -> list[Row] | Partial:
     return rows if count == len(rows) else Partial(rows, f"Only the first {len(rows)} rows are shown; there are more.")
 
 
-def _rows(found: CursorResult[Any], dialect: Dialect, most: int) -> tuple[list[Row], int]:
+def _rows(found: CursorResult[Any], dialect: Dialect, settings: Settings) -> tuple[list[Row], int]:
     """The rows that fit in a result, and how many were read: one more, if there are more."""
     columns, readers = list(found.keys()), dialect.readers(found)
     names: list[str] = []
@@ -122,7 +122,7 @@ def _rows(found: CursorResult[Any], dialect: Dialect, most: int) -> tuple[list[R
             name = f"{column}_{copy}"
         names.append(name)
     rows: list[Row] = []
-    room = _MOST_CHARACTERS
+    most, room = settings.max_rows, max(_MOST_CHARACTERS, settings.max_result_chars)
     for values in found:
         row = {name: read(value) for name, read, value in zip(names, readers, values, strict=True)}
         if len(rows) == most or (room := room - len(to_json(row))) < 0:
