@@ -9,6 +9,7 @@ from bot.config.schema import ADMIN
 from bot.models.settings import ModelSettings
 from bot.runtime.config import ActiveConfig
 from storage.users import User
+from tools.pictures.fetching import hosts_for
 
 _SHUT_DOWN_ON = dict.fromkeys(("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini"), date(2027, 1, 14))
 _ALREADY_SHUT_DOWN = ("gpt-5", "gpt-5-mini", "o3", "o4-mini")
@@ -23,6 +24,7 @@ def advice(config: ActiveConfig) -> Iterator[Finding]:
     yield from _identities(config)
     yield from _fallbacks(config)
     yield from _group_schedules(config)
+    yield from _photo_hosts(config)
     yield from _retiring(config.settings.model, "model")
     for tool in config.toolbox.tools.values():
         is_free = not (getattr(tool.settings, "api_key", None) or getattr(tool.settings, "url", None))
@@ -76,6 +78,14 @@ def _group_schedules(config: ActiveConfig) -> Iterator[Finding]:
         if schedule.chat < 0 and systems and not any(tool.in_groups for tool in systems):
             fix = "say groups = true of the tools that it needs"
             yield warning(f"schedules.{name}", f"runs in a group, where it can reach none of your systems; {fix}.")
+
+
+def _photo_hosts(config: ActiveConfig) -> Iterator[Finding]:
+    tools = config.toolbox.tools.values()
+    for tool in tools:
+        if tool.settings.photos and not hosts_for(tool, tools, config.toolbox.context):
+            fix = 'add hosts = ["cdn.shop.example"], with the host of your pictures'
+            yield warning(f"{tool.key}.photos", f"can fetch nothing, since the config names no host; {fix}.")
 
 
 def _retiring(model: ModelSettings, table: str) -> Iterator[Finding]:

@@ -7,14 +7,24 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
+from bot.checking.advice import advice
+from bot.cli.operator import config_without_model
+from bot.config.load import load_config
 from bot.gate import pictures
 from bot.playground.errors import ApiError, bad_request
 from tools.errors import Refused
+from tools.pictures import processes
 from tools.pictures.hosts import Hosts
 from tools.pictures.plan import plan_pictures
 from tools.settings import ToolSettings
 
 PHOTOS = 'photos = { for_each = "result", url = "{item.picture}", caption = "{item.name}" }'
+
+
+@pytest.fixture(autouse=True)
+def _no_child_process(monkeypatch):
+    """Starting one for each test would be slow. The chart's test and `nodbot call` have real ones."""
+    monkeypatch.setattr(processes, "LIGHT_BYTES", 0)
 
 
 def rows(*addresses):
@@ -103,6 +113,19 @@ async def test_nothing_is_fetched_for_a_refused_result_or_a_preview(sqlite_world
     assert ({request.path for request in site.requests}, world.clerk.photos) == ({"/rows"}, [])
 
 
+async def test_someone_who_loses_the_role_during_the_fetch_gets_no_photo(sqlite_world, site):
+    world = sqlite_world
+
+    async def after_the_reload(_request):
+        await world.reload(site.tool(f'{PHOTOS}\nroles = ["manager"]'))
+        return web.Response(body=site.picture())
+
+    site.pages = {"/rows": rows("/a"), "/a": after_the_reload}
+    await world.start(site.tool(PHOTOS))
+    assert await shown(world) == []
+    assert "1 of 1" in (await world.rows("SELECT result FROM audit WHERE tool = 'products'"))[0][0]
+
+
 async def test_a_writes_photo_follows_its_receipt(sqlite_world, site):
     world = sqlite_world
     site.pages = {"/rows": {"ticket": "/qr", "seat": "7A"}, "/qr": site.picture()}
@@ -111,6 +134,14 @@ async def test_a_writes_photo_follows_its_receipt(sqlite_world, site):
     card = await world.card(world.clerk, "book", name="Ann")
     await world.decide(world.clerk, card)
     assert ("Done" in card.text, [one.text for one in world.clerk.photos]) == (True, ["Seat 7A for Ann"])
+
+
+async def test_check_warns_of_photos_that_no_named_host_could_serve(sqlite_world):
+    start = 'bot.instructions = "Hi."\nmodel.name = "test"\n[tools.sum]\nkind = "calculator"\n'
+    for photos, is_warned in [(PHOTOS, True), (PHOTOS.replace(" }", ', hosts = "cdn.example" }'), False)]:
+        sqlite_world.config.write_text(start + photos)
+        config = config_without_model(load_config(sqlite_world.config, environment=sqlite_world.environment))
+        assert any("names no host" in str(one) for one in advice(config)) == is_warned
 
 
 async def test_call_says_what_would_be_shown_and_why_not(sqlite_world, site, other):

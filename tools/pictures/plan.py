@@ -1,7 +1,8 @@
 """Picks from a result the little that its pictures need, before the result is cut to size for the model."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -53,16 +54,20 @@ def plan_pictures(
         return None
     plan, facts = Plan(), {**arguments, "args": arguments, "result": result}
     if settings.photos:
-        try:
+        with _noting(plan, "photos"):
             _add_photos(plan, settings.photos, facts)
-        except Refused as problem:
-            plan.problems.append(f"photos: {problem.message}")
     if settings.chart:
-        try:
+        with _noting(plan, "chart"):
             plan.chart = _chart_rows(settings.chart, facts, hide, is_partial)
-        except Refused as problem:
-            plan.problems.append(f"chart: {problem.message}")
     return plan
+
+
+@contextmanager
+def _noting(plan: Plan, key: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        plan.problems.append(f"{key}: {error.message if isinstance(error, Refused) else type(error).__name__}")
 
 
 def is_from_result(placeholder: Placeholder) -> bool:
@@ -72,7 +77,7 @@ def is_from_result(placeholder: Placeholder) -> bool:
 def _items(for_each: Expression, facts: Mapping[str, Any]) -> list[Any]:
     try:
         items = for_each.value(facts)
-    except (TooCostly, RecursionError):
+    except TooCostly:
         raise Refused("for_each takes too long on this result") from None
     if items is None and facts["result"]:
         raise Refused(f"the result has no {for_each.source}")
