@@ -11,6 +11,9 @@ from openpyxl.worksheet.table import Table
 
 from tests.support.tables import table, workbook
 from tools.errors import Refused
+from tools.kinds.table.grid import NewCell
+from tools.kinds.table.settings import Layout
+from tools.kinds.table.sheet import Sheet, read_sheet
 
 STOCK = (
     "\ufeffStock list\r\n\r\nSKU;Note;Price;Stock\r\n"
@@ -199,3 +202,19 @@ async def test_a_protected_sheet_and_a_row_of_totals_are_respected(tmp_path):
     book.active.protection.sheet = True
     with pytest.raises(Refused, match="protected"):
         await table(tmp_path, book, changing("set", "Stock"))(sku="A", value=1)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_the_table_after_a_write_is_the_one_that_reading_its_file_gives(kind):
+    rows = [["SKU", "Note", "Weight"], *([f"S{number}", "4", "1.250"] for number in range(110))]
+    content = "".join(",".join(row) + "\n" for row in rows).encode()
+    if kind == "xlsx":
+        content = calculated(workbook(*([*row, f"=LEN(B{at})"] for at, row in enumerate(rows, 1))), {"LEN(B108)": 3})
+    layout = Layout(None, None, 1, None, None)
+    sheet = read_sheet(content, layout)
+    # The last of these shows the file's decimal mark, which changes the meaning of a column that it leaves alone.
+    for row, text in [(108, 'a "b", c'), (105, "two\nlines"), (108, ""), (109, "=1"), (110, "2.5")]:
+        others = [column for column in sheet.columns if column.position != 1]
+        sheet = Sheet(sheet.grid.updated(row, {1: NewCell(text)}), layout, others)
+        again = read_sheet(sheet.content, layout)
+        assert [sheet.record(at, None) for at in range(110)] == [again.record(at, None) for at in range(110)]

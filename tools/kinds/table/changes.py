@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.errors import Refused
 from tools.kinds.table.columns import Column, is_identifier
-from tools.kinds.table.grid import Cell, Formatted, NewCell, tidy
+from tools.kinds.table.grid import Cell, Formatted, Grid, NewCell, tidy
 from tools.kinds.table.sheet import Sheet
 from tools.kinds.table.spellings import MOST_DIGITS, Spelling, is_long, spell_number
 from tools.kinds.table.where import Where, rows_with
@@ -38,7 +38,8 @@ class Change:
     def apply(self, sheet: Sheet, values: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[Sheet, dict[str, Any]]:
         """The changed sheet, and the row as it stands there. `given` is by column."""
         index = len(sheet.row_numbers) if self.appends else self._one_row(sheet, values)
-        changed = Sheet(self._edited(sheet, index, given), sheet.layout)
+        untouched = [column for column in sheet.columns if column not in map(sheet.column, given)]
+        changed = Sheet(self._edited(sheet, index, given), sheet.layout, untouched)
         _require_same_shape(sheet, changed, added=self.appends)
         written = {changed.column(name) for name in given}
         columns = changed.named(self.shown).items()
@@ -51,7 +52,7 @@ class Change:
         key = " and ".join(self.where.columns) or "key"
         raise Refused(f"{len(rows)} rows have that {key}; exactly one must." if rows else f"No row has that {key}.")
 
-    def _edited(self, sheet: Sheet, index: int, given: Mapping[str, Any]) -> bytes:
+    def _edited(self, sheet: Sheet, index: int, given: Mapping[str, Any]) -> Grid:
         cells = {
             sheet.column(name).position: self._new_cell(sheet, name, index, value) for name, value in given.items()
         }

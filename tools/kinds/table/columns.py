@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 
 from tools.kinds.sqlite_numbers import narrowed
 from tools.kinds.table.grid import UNCALCULATED, Cell, Formatted
@@ -40,6 +41,8 @@ class Column:
     is_merged_down: bool = False
     is_numeric: bool = False
     meanings: Mapping[Cell, Value] = field(default_factory=dict)  # of the cells that are more than text
+    marks: Counter[str] = field(default_factory=Counter)  # the decimal marks that its cells prove
+    read_with: tuple[str | None, bool] = (None, False)  # the file's decimal mark, and whether it was certain
     has_long_numbers: bool = False  # of more digits than a calculation keeps
     before: str = ""  # the currency or unit that its numbers carry
     after: str = ""
@@ -85,16 +88,27 @@ class Column:
         ]
 
 
-def read_columns(columns: list[Column], layout: Layout) -> str | None:
-    """Fill in each column's meanings. Returns the file's decimal mark, if it shows one."""
-    numbers = {column: spelled for column in columns if (spelled := _numbers_in(column)) is not None}
-    marks = {column: _marks(spelled) for column, spelled in numbers.items()}
-    everywhere = sum(marks.values(), Counter[str]())
-    mark = layout.decimal_mark or (everywhere.most_common(1)[0][0] if everywhere else None)
+def read_columns(columns: list[Column], layout: Layout, earlier: Sequence[Column] = ()) -> str | None:
+    """Fill in each column's meanings, or put an equal earlier one in its place. Returns the file's decimal mark."""
+    at = {column.position: column for column in earlier}
+    known = {
+        column: old
+        for column in columns
+        if (old := at.get(column.position))
+        and (old.name, old.cells, old.fixed) == (column.name, column.cells, column.fixed)
+    }
+    numbers = {column: _numbers_in(column) for column in columns if column not in known}
     for column in columns:
-        if column in numbers:
-            certain = bool(layout.decimal_mark) or len(everywhere) == 1 or [*marks[column]] == [mark]
-            _read_numbers(column, numbers[column], mark or ".", certain=certain)
+        column.marks = known[column].marks if column in known else _marks(numbers[column] or {})
+    everywhere = sum((column.marks for column in columns), Counter[str]())
+    mark = layout.decimal_mark or (everywhere.most_common(1)[0][0] if everywhere else None)
+    for index, column in enumerate(columns):
+        certain = bool(layout.decimal_mark) or len(everywhere) == 1 or [*column.marks] == [mark]
+        column.read_with = (mark, certain)
+        if column in known and known[column].read_with == column.read_with:
+            columns[index] = known[column]
+        elif (spelled := numbers[column] if column in numbers else _numbers_in(column)) is not None:
+            _read_numbers(column, spelled, mark or ".", certain=certain)
         else:
             _read_others(column, layout.date_order)
     return mark
@@ -104,7 +118,7 @@ def _numbers_in(column: Column) -> dict[Cell, Spelling | None] | None:
     """How each number is spelled, or None if this is no column of numbers. A plain one needs no spelling."""
     counts = Counter(column.cells)
     spelled: dict[Cell, Spelling | None] = {}
-    words, padded = [], []
+    words, padded, is_id = [], [], is_identifier(column)
     for cell in counts:
         if not isinstance(cell, str):
             spelled[cell] = None
@@ -112,17 +126,21 @@ def _numbers_in(column: Column) -> dict[Cell, Spelling | None] | None:
             spelled[cell] = None
             if is_code(cell):
                 padded.append(cell)
+        elif len(cell) > 4 and cell[:5].isalpha() and not isinstance(cell, Formatted):  # the quick way for most text
+            words.append(cell)
         elif spelling := spell_number(cell):
             spelled[cell] = spelling
         elif is_code(cell):
             return None
         elif not is_blank(cell):
             words.append(cell)
+        if words and is_id:
+            return None
     if not spelled:
         return None
-    if is_identifier(column):
+    if is_id:
         is_whole = not any(how or isinstance(cell, float) for cell, how in spelled.items())
-        return spelled if is_whole and not (words or padded) else None
+        return spelled if is_whole and not padded else None
     numbers = sum(counts[cell] for cell in spelled)
     if padded:
         # A stray 07 is a number. Postcodes and article numbers are longer, or are mostly written so.
@@ -153,7 +171,8 @@ def _marks(spelled: Mapping[Cell, Spelling | None]) -> Counter[str]:
 
 
 def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark: str, *, certain: bool) -> None:
-    units = {how.unit: how for how in spelled.values() if how and (how.before or how.after)}
+    written = {(how.before, how.after): how for how in spelled.values() if how and (how.before or how.after)}
+    units = {how.unit: how for how in written.values()}
     if len(units) > 1:
         column.caveat = f"{column.name} mixes units or currencies, so it compares as text."
         return
@@ -184,13 +203,16 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
 
 
 def _read_others(column: Column, order: DateOrder | None) -> None:
-    texts = [text for text in dict.fromkeys(column.texts) if not is_blank(text)]
-    if UNCALCULATED in column.cells:
+    def texts() -> Iterator[str]:
+        return (text for text in distinct if not is_blank(text))
+
+    distinct = dict.fromkeys(column.texts)
+    if UNCALCULATED in distinct:
         column.caveat = f"{column.name} has formulas that are not calculated until the file is saved in Excel."
-    if all(text.lower() in _BOOLEANS for text in texts):
-        column.meanings = {text: _BOOLEANS[text.lower()] for text in texts}
-    elif not is_identifier(column) and any(spell_date(text, order) for text in texts[:50]):
-        _read_dates(column, {text: readings for text in texts if (readings := spell_date(text, order))}, order)
+    if all(text.lower() in _BOOLEANS for text in texts()):
+        column.meanings = {text: _BOOLEANS[text.lower()] for text in texts()}
+    elif not is_identifier(column) and any(spell_date(text, order) for text in islice(texts(), 50)):
+        _read_dates(column, {text: readings for text in texts() if (readings := spell_date(text, order))}, order)
 
 
 def _read_dates(column: Column, spelled: Mapping[str, Mapping[str, str]], order: DateOrder | None) -> None:

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple, Self
@@ -65,18 +67,29 @@ class NewCell:
 
 
 class Grid(ABC):
+    content: bytes
     rows: list[Row]  # without the empty ones
     merges: Mapping[int, list[Merge]] = {}  # by the number of their first row
     fixed_width = False  # a row that is wider than the header has had its cells shifted
     usual_mark = "."
 
     @abstractmethod
-    def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
+    def updated(self, row: int, cells: Mapping[int, NewCell]) -> Self:
         """The file with these cells of one row replaced. Columns count from 0."""
 
     @abstractmethod
-    def appended(self, cells: Mapping[int, NewCell], width: int) -> bytes:
+    def appended(self, cells: Mapping[int, NewCell], width: int) -> Self:
         """The file with one more row after the last."""
+
+    def _with_row(self, content: bytes, row: Row) -> Self:
+        """A copy for the file after an edit. Only the edited row is read again, since a large file takes seconds."""
+        changed = copy(self)
+        start, end = self._index(row.number), self._index(row.number + 1)
+        changed.content, changed.rows = content, [*self.rows[:start], *([row] if row.filled else []), *self.rows[end:]]
+        return changed
+
+    def _index(self, number: int) -> int:
+        return bisect_left(self.rows, number, key=lambda row: row.number)
 
 
 def unguarded(text: str) -> str:

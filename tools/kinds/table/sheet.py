@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TypeVar
 
@@ -29,10 +29,9 @@ _NARROW = 10  # columns; in a wider table, most cells of a row are often empty
 class Sheet:
     """One version of a file. It never changes, so threads share it freely."""
 
-    def __init__(self, content: bytes, layout: Layout) -> None:
-        expect_work(len(content))
-        self.content, self.layout = content, layout
-        self.grid = _open(content, layout)
+    def __init__(self, grid: Grid, layout: Layout, earlier: Sequence[Column] = ()) -> None:
+        """`earlier` has columns of the version before an edit, which are not read again if they are the same."""
+        self.grid, self.content, self.layout = grid, grid.content, layout
         rows = self.grid.rows
         if not rows:
             raise Unreadable("it is empty. Its first row must name the columns.")
@@ -58,8 +57,9 @@ class Sheet:
         if headings:
             fixed = dict.fromkeys(range(len(body) + 1), "is a heading above the row, and cannot be changed from here")
             self.columns.append(Column("Section", self.width, tuple(headings), fixed=fixed))
-        self._by_name = _by_name(self.columns)
-        self.decimal_mark = read_columns(self.columns, layout)
+        _name_apart(self.columns)
+        self.decimal_mark = read_columns(self.columns, layout, earlier)
+        self._by_name = {_folded(name): one for one in self.columns for name in (one.name, *one.other_names)}
         self._derived: dict[Hashable, Any] = {}
 
     def column(self, name: str) -> Column:
@@ -90,6 +90,11 @@ class Sheet:
             self._derived[key] = make()
         made: Made = self._derived[key]
         return made
+
+
+def read_sheet(content: bytes, layout: Layout) -> Sheet:
+    expect_work(len(content))
+    return Sheet(_open(content, layout), layout)
 
 
 def _open(content: bytes, layout: Layout) -> Grid:
@@ -136,17 +141,13 @@ def _columns(header: Header, body: list[Row], width: int) -> list[Column]:
     return columns
 
 
-def _by_name(columns: list[Column]) -> dict[str, Column]:
+def _name_apart(columns: list[Column]) -> None:
     """Makes the names differ. A column keeps those of its other names that no other column has."""
-    found: dict[str, Column] = {}
+    taken = set()
     for column in columns:
-        while _folded(column.name) in found:
+        while _folded(column.name) in taken:
             column.name += f" ({column.position + 1})"
-        found[_folded(column.name)] = column
-    uses = Counter(name for column in columns for name in {*map(_folded, column.other_names)})
+        taken.add(_folded(column.name))
+    uses = Counter(name for column in columns for name in {*map(_folded, column.other_names)} - taken)
     for column in columns:
-        column.other_names = [
-            one for one in column.other_names if uses[_folded(one)] == 1 and _folded(one) not in found
-        ]
-        found |= dict.fromkeys(map(_folded, column.other_names), column)
-    return found
+        column.other_names = [name for name in column.other_names if uses[_folded(name)] == 1]

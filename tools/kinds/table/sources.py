@@ -13,7 +13,7 @@ import aiohttp
 from tools.kinds.freshness import Loader, Version, version_of
 from tools.kinds.table.grid import MAX_BYTES, Unreadable
 from tools.kinds.table.settings import Layout
-from tools.kinds.table.sheet import Sheet
+from tools.kinds.table.sheet import Sheet, read_sheet
 from tools.network import Network
 from tools.network.sessions import http_session
 from tools.worker import Result, Work, Worker
@@ -73,7 +73,7 @@ class _Cache:
 
     def _parse(self, content: bytes) -> Sheet:
         known = (sheet for sheet in (self._sheet, self._edited) if sheet and sheet.content == content)
-        self._sheet = next(known, None) or Sheet(content, self._layout)
+        self._sheet = next(known, None) or read_sheet(content, self._layout)
         return self._sheet
 
 

@@ -94,6 +94,8 @@ def is_code(text: str) -> bool:
 
 def is_long(number: Decimal) -> bool:
     """Whether a spreadsheet would round it."""
+    if len(text := str(number)) <= MOST_DIGITS and "E" not in text:
+        return False
     digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
     return len(digits) > MOST_DIGITS or (bool(number) and number.adjusted() >= MOST_DIGITS)
 

@@ -12,6 +12,8 @@ from tools.kinds.table.xlsx_formulas import forget_stale_results, written_formul
 from tools.kinds.table.xlsx_xml import CELL, Area, Package, attribute, formula_cells, merged_areas
 
 _ROW = re.compile(r"<row\b(?P<attributes>[^>]*?)(?:/>|>(?P<body>.*?)</row>)", re.DOTALL)
+_WITHOUT_PLACE = re.compile(r'<(?:row|c)(?! r=")(?=[\s/>])(?![^>]*\sr=")')
+_BULKY = {"worksheet": "worksheet", "sharedStrings": "sst"}  # kinds of part, and their root elements
 _LONGEST_TEXT = 32_767
 
 
@@ -19,14 +21,14 @@ class SheetEdit:
     """Columns count from 1."""
 
     def __init__(self, package: Package, sheet: str, row: int) -> None:
-        self._package, self._sheet, self._row = package, sheet, row
+        self.package, self._sheet, self._row = package, sheet, row
         self._part = package.sheets[sheet]
         self._xml = package.read(self._part)
         if any(name.startswith("_xmlsignatures/") for name in package.names):
             raise Refused("The workbook is digitally signed, and saving it would lose the signature.")
         if re.search(r'<sheetProtection\b[^>]*\ssheet="(1|true)"', self._xml):
             raise Refused("The sheet is protected. Unprotect it in Excel to let it be changed.")
-        if "</sheetData>" not in self._xml or re.search(r'<(?:row|c)(?=[\s/>])(?![^>]*\sr=")', self._xml):
+        if "</sheetData>" not in self._xml or _WITHOUT_PLACE.search(self._xml):
             raise Refused("The workbook is stored in a form that cannot be edited safely. Save it once in Excel.")
         self._cells = self._cells_of(row)
         self._changed: list[int] = []
@@ -74,8 +76,8 @@ class SheetEdit:
                 moved = Translator(f"={formula}", origin).translate_formula(self._reference(column))
                 self._place(column, _style(above[column]), f"><f>{escape(moved[1:], quote=False)}</f></c>")
         self._xml = self._grown(self._xml)
-        for part in self._package.related(self._part, "table").values():
-            self._package.write(part, self._grown(self._package.read(part)))
+        for part in self.package.related(self._part, "table").values():
+            self.package.write(part, self._grown(self.package.read(part)))
 
     def saved(self) -> bytes:
         body = "".join(self._cells[column] for column in sorted(self._cells))
@@ -86,9 +88,20 @@ class SheetEdit:
             attributes = f' r="{self._row}"'
             above = self._find(self._row - 1)
             start = end = above.end() if above else self._xml.index("</sheetData>")
-        self._package.write(self._part, f"{self._xml[:start]}<row{attributes}>{body}</row>{self._xml[end:]}")
-        forget_stale_results(self._package, self._sheet, self._row, self._changed)
-        return self._package.saved()
+        self.package.write(self._part, f"{self._xml[:start]}<row{attributes}>{body}</row>{self._xml[end:]}")
+        forget_stale_results(self.package, self._sheet, self._row, self._changed)
+        return self.package.saved()
+
+    def written_cells(self) -> bytes:
+        """The workbook with no cells but the changed ones, which is quick to read."""
+        cells = "".join(self._cells[column] for column in sorted(self._changed))
+        start = self._xml[: self._xml.index("<sheetData")]
+        parts = {part: f"<{root}/>" for kind, root in _BULKY.items() for part in self._related(kind)}
+        parts[self._part] = f'{start}<sheetData><row r="{self._row}">{cells}</row></sheetData></worksheet>'
+        return self.package.saved(parts)
+
+    def _related(self, kind: str) -> list[str]:
+        return list(self.package.related(self.package.workbook, kind).values())
 
     def _reference(self, column: int) -> str:
         return f"{get_column_letter(column)}{self._row}"

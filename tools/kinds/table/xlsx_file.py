@@ -4,10 +4,11 @@ import io
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
@@ -30,7 +31,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 
 class XlsxFile(Grid):
     def __init__(self, content: bytes, sheet: str | None) -> None:
-        self._content = content
+        self.content = content
         self._dates: defaultdict[int, set[int]] = defaultdict(set)  # column: rows
         self._scaled: defaultdict[int, set[int]] = defaultdict(set)  # the same, for numbers with a unit or a scale
         self._unscaled: defaultdict[int, set[int]] = defaultdict(set)  # and for other numbers but 0
@@ -42,26 +43,29 @@ class XlsxFile(Grid):
             raise Unreadable("it is not a whole xlsx workbook. Save it again as xlsx or CSV.", repr(error)) from None
 
     def _read(self, name: str | None) -> None:
-        archive = ZipFile(io.BytesIO(self._content))
+        archive = ZipFile(io.BytesIO(self.content))
         if (unpacked := sum(member.file_size for member in archive.infolist())) > _MAX_UNPACKED:
             raise Unreadable(f"it unpacks to more than {_MAX_UNPACKED // 2**20} MB.")
         expect_work(unpacked)
         warnings.filterwarnings("ignore", module="openpyxl")  # they are about saving, which openpyxl never does here
-        workbook = load_workbook(io.BytesIO(self._content), read_only=True, data_only=True, keep_links=False)
+        workbook = load_workbook(io.BytesIO(self.content), read_only=True, data_only=True, keep_links=False)
         sheet = _choose(workbook.worksheets, name)
         self._sheet, self._epoch = sheet.title, workbook.epoch
-        rows = dict(self._cells(sheet))
-        package = Package(self._content)
+        self.rows = [Row(number, tuple(cells)) for number, cells in self._cells(sheet)]
+        package = Package(self.content)
         xml = package.read(package.sheets[sheet.title])
-        for reference in uncalculated_cells(xml, package.read(package.workbook)):
-            row, column = coordinate_to_tuple(reference)
-            if row in rows:
-                _put(rows[row], column - 1, UNCALCULATED)
+        self._mark_uncalculated(package)
         merges = defaultdict(list)
         for area in merged_areas(xml):
             merges[area.top].append(Merge(range(area.left - 1, area.right), area.bottom))
         self.merges = dict(merges)
-        self.rows = [Row(number, tuple(cells)) for number, cells in rows.items()]
+
+    def _mark_uncalculated(self, package: Package) -> None:
+        for reference in uncalculated_cells(package.read(package.sheets[self._sheet]), package.read(package.workbook)):
+            number, column = coordinate_to_tuple(reference)
+            index = self._index(number)
+            if index < len(self.rows) and self.rows[index].number == number:
+                self.rows[index] = _with_cells(self.rows[index], {column - 1: UNCALCULATED})
 
     def _cells(self, sheet: Any) -> Iterator[tuple[int, list[Cell]]]:
         sheet.reset_dimensions()  # some programs state the size wrongly
@@ -98,16 +102,35 @@ class XlsxFile(Grid):
             (self._unscaled if scale == PLAIN else self._scaled)[cell.column - 1].add(cell.row)
         return shown_number(value, number_format)
 
-    def updated(self, row: int, cells: Mapping[int, NewCell]) -> bytes:
-        return self._edit(row, cells).saved()
+    def updated(self, row: int, cells: Mapping[int, NewCell]) -> Self:
+        return self._after(self._edit(row, cells), self.rows[self._index(row)], cells)
 
-    def appended(self, cells: Mapping[int, NewCell], width: int) -> bytes:
-        edit = self._edit(self.rows[-1].number + 1, cells)
+    def appended(self, cells: Mapping[int, NewCell], width: int) -> Self:
+        row = self.rows[-1].number + 1
+        edit = self._edit(row, cells)
         edit.continue_table({column + 1 for column in range(width) if column not in cells})
-        return edit.saved()
+        return self._after(edit, Row(row, ()), cells)
+
+    def _after(self, edit: SheetEdit, row: Row, columns: Collection[int]) -> Self:
+        """Saves the edit, and reads back the cells that it wrote."""
+        content = edit.saved()
+        changed = copy(self)
+        changed._dates, changed._scaled, changed._unscaled = (
+            defaultdict(set, {at: rows - {row.number} if at in columns else rows for at, rows in found.items()})
+            for found in (self._dates, self._scaled, self._unscaled)
+        )
+        sheet = load_workbook(io.BytesIO(edit.written_cells()), read_only=True, data_only=True)[self._sheet]
+        sheet.reset_dimensions()
+        read = {
+            cell.column - 1: cell for cells in sheet.iter_rows(row.number) for cell in cells if cell.value is not None
+        }
+        cells = {at: changed._cell(read[at]) if at in read else "" for at in columns}
+        changed = changed._with_row(content, _with_cells(row, cells))
+        changed._mark_uncalculated(edit.package)
+        return changed
 
     def _edit(self, row: int, cells: Mapping[int, NewCell]) -> SheetEdit:
-        package = Package(self._content)
+        package = Package(self.content)
         edit = SheetEdit(package, self._sheet, row)
         scales = defaultdict(Scale, {style: scale_of(code) for style, code in formats_by_style(package).items()})
         for column, cell in cells.items():
@@ -147,9 +170,9 @@ class XlsxFile(Grid):
         return Decimal(str(to_excel(moment, self._epoch))) if moment else None  # type: ignore[no-untyped-call]
 
 
-def _put(cells: list[Cell], column: int, cell: Cell) -> None:
-    cells += [""] * (column + 1 - len(cells))
-    cells[column] = cell
+def _with_cells(row: Row, cells: Mapping[int, Cell]) -> Row:
+    width = max(len(row.cells), max(cells) + 1)
+    return Row(row.number, tuple(cells.get(position, row.cell(position)) for position in range(width)))
 
 
 def _choose(sheets: list[Any], name: str | None) -> Any:

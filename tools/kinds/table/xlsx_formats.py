@@ -52,6 +52,7 @@ def scale_of(number_format: str) -> Scale:
     return PLAIN if first.mask else Scale(first.power, (first.before + first.after).strip())
 
 
+@lru_cache(4096)
 def shown_number(value: float, number_format: str) -> Cell:
     sections = _sections(number_format)
     section = _section_for(value, sections)
@@ -75,6 +76,7 @@ def shown_number(value: float, number_format: str) -> Cell:
     return Formatted(text, number, exact, section.before, section.after)
 
 
+@lru_cache(1024)
 def shown_moment(value: date | time | timedelta, number_format: str) -> str:
     """In ISO form, with no more of the time than the cell shows."""
     letters = _letters(number_format)
@@ -98,12 +100,10 @@ def _letters(number_format: str) -> set[str]:
 def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
     if sections[0].condition:
         fitting = (one for one in sections if not one.condition or _TESTS[one.condition[0]](value, one.condition[1]))
-        chosen = next(fitting, _Section())
-    else:
-        index = 0 if value > 0 else 1 if value < 0 else 2
-        # The other sections mostly add a colour, brackets or a dash, none of which changes the amount or its unit.
-        chosen = sections[index] if index < len(sections) and sections[index].words else sections[0]
-    return chosen
+        return next(fitting, _Section())
+    index = 0 if value > 0 else 1 if value < 0 else 2
+    # The other sections mostly add a colour, brackets or a dash, none of which changes the amount or its unit.
+    return sections[index] if index < len(sections) and sections[index].words else sections[0]
 
 
 @lru_cache(1024)
@@ -123,7 +123,8 @@ def _section(tokens: list[str]) -> _Section:
     digits = [index for index, token in enumerate(tokens) if _NUMERIC.fullmatch(token)]
     if not digits or {tokens[index] for index in digits} == {"?"}:
         words = tidy(_literal(tokens))
-        return _Section(words=words if "@" not in tokens and re.search(r"\w", words) else "", condition=condition)
+        is_dash = "-" in words.split() or words.startswith("-") or not re.search(r"\w", words)  # with any currency
+        return _Section(words="" if is_dash or digits or "@" in tokens else words, condition=condition)
     first, last = digits[0], digits[-1]
     first -= tokens[first - 1 : first] == ["."]
     end = last + 1
@@ -131,7 +132,8 @@ def _section(tokens: list[str]) -> _Section:
         end += 1
     inner = "".join(token if len(token) == 1 else _literal([token]) or token for token in tokens[first:end])
     before, after = _literal(tokens[:first]).lstrip(), _literal(tokens[end:]).rstrip()
-    if before in ("+", "-", "(") and not re.fullmatch("0+|.*[-)].*", inner):  # a sign, not part of a phone number
+    is_phone = before in ("+", "(") and "%" not in after and re.fullmatch("0+|.*[-)].*", inner)
+    if before in ("+", "-", "(", "▲", "↑") and not is_phone:  # only a sign
         before, after = "", after.removesuffix(")")
     whole, _, fraction = inner.rstrip(",").partition(".")
     if re.search("[a-z]|/.*[?1-9]", inner, re.IGNORECASE):  # General, an exponent or a fraction

@@ -3,7 +3,8 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -40,6 +41,7 @@ class Package:
     def __init__(self, content: bytes) -> None:
         self._archive = ZipFile(io.BytesIO(content))
         self._changed: dict[str, str] = {}
+        self._read: dict[str, str] = {}
         self.names = self._archive.namelist()
         [self.workbook] = self.related("", "officeDocument").values()
         parts = self.related(self.workbook, "worksheet")
@@ -63,19 +65,24 @@ class Package:
         }
 
     def read(self, part: str) -> str:
-        return self._changed.get(part) or self._archive.read(part).decode()
+        if part not in self._changed and part not in self._read:
+            self._read[part] = self._archive.read(part).decode()
+        return self._changed.get(part) or self._read[part]
 
     def write(self, part: str, xml: str) -> None:
         self._changed[part] = xml
 
-    def saved(self) -> bytes:
+    def saved(self, in_place_of: Mapping[str, str] | None = None) -> bytes:
         output = io.BytesIO()
-        contents = [(member, self._archive.read(member)) for member in self._archive.infolist()]
+        changed = self._changed | dict(in_place_of or {})
         with ZipFile(output, "w") as archive:
             archive.comment = self._archive.comment
-            for member, content in contents:
-                changed = self._changed.get(member.filename)
-                archive.writestr(member, content if changed is None else changed.encode())
+            for member in self._archive.infolist():
+                content = (
+                    changed[member.filename].encode() if member.filename in changed else self._archive.read(member)
+                )
+                # The fastest level. Writing alters the entry, which the old archive still needs.
+                archive.writestr(copy(member), content, compresslevel=1)
         return output.getvalue()
 
 
