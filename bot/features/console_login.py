@@ -20,13 +20,18 @@ def _hashed(kind: str, token: str) -> str:
     return f"{kind}:{hashlib.sha256(token.encode(errors='replace')).hexdigest()}"
 
 
+async def new_link(tx: Transaction, admin_id: int) -> str:
+    """Returns its token."""
+    token = secrets.token_hex(24)  # no punctuation, which a chat app would leave off the end of the link
+    await console_tokens.add(tx, _hashed("link", token), admin_id, LINK_SECONDS)
+    await audit.record(tx, audit.Entry(admin_id, "/console", "admin", "ok", "link"))
+    return token
+
+
 async def _send_link(chat: LockedConversation, _message: IncomingMessage) -> None:
     console = chat.config.settings.console
     assert console
-    token = secrets.token_hex(24)  # no punctuation, which a chat app would leave off the end of the link
-    await console_tokens.add(chat.tx, _hashed("link", token), chat.person.id, LINK_SECONDS)
-    await audit.record(chat.tx, audit.Entry(chat.person.id, "/console", "admin", "ok", "link"))
-    link = f"{console.root}/login?token={token}"
+    link = f"{console.root}/login?token={await new_link(chat.tx, chat.person.id)}"
     await chat.say(
         "This link logs you in to the console. It works once, within five minutes. Do not pass it on.\n{link}",
         link=link,

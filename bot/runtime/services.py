@@ -22,6 +22,7 @@ class Services:
     config: ActiveConfig  # a reload replaces it
     features: "Features"
     username: str = ""  # the bot's own, for links
+    edit_mistakes: str = ""  # why the config as last saved is not the one that runs
     background: set[asyncio.Task[Any]] = field(default_factory=set)  # a reload waits for these to close old tools
 
     def now(self) -> float:
