@@ -79,6 +79,7 @@ class Reloader:
         services = self._services
         config = await activate(replace(new, clock=old.clock), simulate_writes=services.config.simulate_writes)
         retired, services.config = services.config, config
+        services.edit_mistakes = ""
         self._retiring[asyncio.create_task(self._retire(retired))] = retired
         log.info("reloaded %s", new.path.name)
 
@@ -92,6 +93,7 @@ class Reloader:
     async def _report(self, config: Config, error: ConfigError, *, withdrew: bool) -> None:
         # They can quote a secret that only the edited config has.
         mistakes = hide("\n".join(f"{config.path.name}: {one}" for one in error.mistakes))
+        self._services.edit_mistakes = mistakes
         log.error("the edited config was not loaded, and the old one keeps running:\n%s", mistakes)
         alert = phrase("⚠️ The edited config was not loaded. The old one keeps running.\n\n{mistakes}")
         if withdrew:
