@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
+from tools.controls import harmless_line, harmless_text
+
 current_turn: ContextVar[int | None] = ContextVar("current_turn", default=None)
 LEVELS = ("debug", "info", "warning", "error")
 
@@ -27,15 +29,20 @@ class _Formatter(logging.Formatter):
             frames = "".join(traceback.format_tb(error.__traceback__))
             trace = self._hide(f"Traceback (most recent call last):\n{frames}{type(error).__name__}")
         if self._plain:
-            return f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {message}\n{trace}".rstrip()
+            turn = f"turn {number}: " if (number := current_turn.get()) else ""
+            text = f"{at.astimezone():%H:%M:%S} {record.levelname.lower():7} {turn}{message}\n{trace}".rstrip()
+            return harmless_text(text).replace("\n", "\n    ")  # indented, no later line can pass for an entry
         line = {"time": at.isoformat(timespec="milliseconds"), "level": record.levelname.lower(), "logger": record.name}
         extra = {"turn": current_turn.get(), "exception": trace}
-        return json.dumps(line | {"message": message} | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
+        entry = line | {"message": message} | {k: v for k, v in extra.items() if v}
+        return harmless_line(json.dumps(entry, ensure_ascii=False))
 
 
-def start_logging(level: str, hide: Callable[[str], str]) -> None:
+def start_logging(level: str, hide: Callable[[str], str], form: str = "") -> None:
+    """`form` is "text" or "json". Otherwise it is text at a terminal, and JSON elsewhere."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(hide, plain=sys.stderr.isatty()))
+    plain = form == "text" or (form != "json" and sys.stderr.isatty())
+    handler.setFormatter(_Formatter(hide, plain=plain))
     # Below warnings, libraries log whole requests: keys, and what people wrote.
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelName(level.upper())), handlers=[handler], force=True)
     for package in ("bot", "tools", "storage"):

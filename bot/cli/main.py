@@ -47,7 +47,7 @@ def main() -> int:
 
     variables = read_variables(arguments.config, strict=False)
     level = arguments.log_level or variables.get("NODBOT_LOG_LEVEL", "").lower()
-    start_logging(level if level in LEVELS else "info", hide)
+    start_logging(level if level in LEVELS else "info", hide, variables.get("NODBOT_LOG_FORMAT", "").lower())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

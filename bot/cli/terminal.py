@@ -10,11 +10,9 @@ from textwrap import indent
 from typing import Any
 
 from bot.config.secrets import hide
+from tools.controls import harmless_line, harmless_text
 from tools.values import to_json
 
-_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
-_IN_TEXT = re.compile(f"[{_CONTROLS}]")
-_IN_LINE = re.compile(f"[\t\n{_CONTROLS}]")
 # A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.
 _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]{0,256}[-=+@－＝＋＠]|\s{256})')
 
@@ -23,14 +21,8 @@ class CommandError(Exception):
     """Ends a command with exit code 1. Its text names the cause and the fix."""
 
 
-def _spelled(match: re.Match[str]) -> str:
-    """As JSON spells them, so that JSON stays valid and loses nothing."""
-    return {"\n": "\\n", "\t": "\\t"}.get(match[0]) or f"\\u{ord(match[0]):04x}"
-
-
 def one_line(text: str) -> str:
-    text = hide(text)
-    return text if text.isprintable() else _IN_LINE.sub(_spelled, text)
+    return harmless_line(hide(text))
 
 
 def shortened(text: str, most: int) -> str:
@@ -44,17 +36,17 @@ def indented(text: str, spaces: int) -> str:
 
 def show(text: str = "") -> None:
     """Prints the command's output on stdout."""
-    print(_IN_TEXT.sub(_spelled, hide(text)), flush=True)
+    print(harmless_text(hide(text)), flush=True)
 
 
 def tell(text: str) -> None:
     """Prints errors and remarks on stderr."""
-    print(_IN_TEXT.sub(_spelled, hide(text)), file=sys.stderr, flush=True)
+    print(harmless_text(hide(text)), file=sys.stderr, flush=True)
 
 
 def show_json(value: Any) -> None:
     """On one line."""
-    print(_IN_LINE.sub(_spelled, to_json(_hidden(value))))
+    print(harmless_line(to_json(_hidden(value))))
 
 
 def _hidden(value: Any) -> Any:
