@@ -8,6 +8,7 @@ import base64
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -210,9 +211,13 @@ async def _read(_snapshot: ConversationSnapshot, attachment: Attachment, downloa
 
 
 def _plain_text(content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    if b"\0" not in content:  # UTF-16 can pass for UTF-8
+        with suppress(UnicodeError):
+            return content.decode("utf-8-sig")
+    from chardet import detect
 
-    return str(from_bytes(content).best() or "")
+    encoding = detect(content, prefer_superset=True)["encoding"]  # None for what is not text
+    return content.decode(encoding, "replace") if encoding else ""
 
 
 async def _pdf_text(content: bytes) -> str:
