@@ -4,6 +4,7 @@ The first test that needs a server starts it, in whichever xdist worker it runs.
 that the main process makes, and the main process stops it.
 """
 
+import asyncio
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +21,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
+from storage.migrate import open_database
 from tests.support.needs import need
 
 FOLDER = pytest.StashKey[Path]()
@@ -37,7 +40,7 @@ class Postgres:
 
     def serve(self, data, port):
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300", "autovacuum=off"]
-        settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "timezone=UTC"]
+        settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "timezone=UTC", "jit=off"]
         program = Path(self.installer).resolve().with_name("postgres")
         return [program, "-D", data, "-p", str(port), *(f"--{setting}" for setting in settings)]
 
@@ -182,15 +185,33 @@ def pytest_unconfigure(config):
         shutil.rmtree(config.stash[FOLDER], ignore_errors=True)
 
 
-def _fresh_database(server, config):
+def _fresh_database(server, config, options=""):
     port, name = _port_of(server, config.stash[FOLDER]), f"test_{uuid.uuid4().hex}"
-    server.execute(port, f"CREATE DATABASE {name}")
+    server.execute(port, f"CREATE DATABASE {name} {options}")
     return f"127.0.0.1:{port}/{name}"
 
 
 @pytest.fixture
 def postgres_url(pytestconfig):
     return f"postgresql://nodbot@{_fresh_database(Postgres(), pytestconfig)}"
+
+
+async def _migrate(url):
+    await (await open_database(url)).close()
+
+
+@pytest.fixture(scope="session")
+def _postgres_template(pytestconfig):
+    address = _fresh_database(Postgres(), pytestconfig)
+    with ThreadPoolExecutor() as thread:  # so that the test's own event loop stays the current one
+        thread.submit(asyncio.run, _migrate(f"postgresql://nodbot@{address}")).result()
+    return address.rpartition("/")[2]
+
+
+@pytest.fixture
+def migrated_postgres_url(pytestconfig, _postgres_template):
+    """It has the bot's tables already. Copying them costs a third of what migrating does."""
+    return f"postgresql://nodbot@{_fresh_database(Postgres(), pytestconfig, f'TEMPLATE {_postgres_template}')}"
 
 
 @pytest.fixture

@@ -21,6 +21,6 @@ async def ports():
 
 
 @pytest.fixture
-async def postgres_world(tmp_path, postgres_url):
-    async with a_world(tmp_path, postgres_url) as made:
+async def postgres_world(tmp_path, migrated_postgres_url):
+    async with a_world(tmp_path, migrated_postgres_url) as made:
         yield made
