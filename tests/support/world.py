@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import tomlkit
+import tomli_w
 
 from bot.app import running
 from bot.config import secrets
@@ -109,7 +109,7 @@ class World:
     def configure(self, extra=""):
         """`extra` is TOML, laid over CONFIG."""
         tables = merged(tomllib.loads(CONFIG), {"bot": {"database": str(self.database)}})
-        self.config.write_text(tomlkit.dumps(merged(tables, tomllib.loads(extra))))
+        self.config.write_text(tomli_w.dumps(merged(tables, tomllib.loads(extra))))
 
     async def start(self, extra=None):
         if extra is not None:
@@ -224,7 +224,9 @@ def _no_secrets_of_earlier_tests(monkeypatch):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_location(request, tmp_path):
-    return request.getfixturevalue("postgres_url") if request.param == "postgres" else tmp_path / "nodbot.db"
+    if request.param == "sqlite":
+        return tmp_path / "nodbot.db"
+    return request.getfixturevalue("migrated_postgres_url" if "world" in request.fixturenames else "postgres_url")
 
 
 @pytest.fixture
