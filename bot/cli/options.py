@@ -36,6 +36,7 @@ def _add_common(parser: ArgumentParser, config: object, level: str | None) -> No
 
 def _add_starting(command: _Adder) -> None:
     command("init", "init:init", "write a starting config and .env")
+    _add_adding(command("add", "add:add", "write tools for a spreadsheet, a folder, a database, an API or a server"))
     check = command("check", "check:check", "report every mistake in the config, and try what it names")
     reach = check.add_mutually_exclusive_group()
     reach.add_argument("--offline", action="store_true", help="use no network and start no server")
@@ -52,6 +53,23 @@ def _add_starting(command: _Adder) -> None:
     trial.add_argument("--live-writes", action="store_true", help="really run confirmed writes")
     for sub in (demo, trial):
         sub.add_argument("--port", type=int, default=0, help="default: a free one")
+
+
+def _add_adding(sub: ArgumentParser) -> None:
+    what = "a file, a folder, a URL, an MCP server's command in quotes, or a recipe such as woocommerce"
+    sub.add_argument("source", metavar="SOURCE", nargs="+", help=what)
+    sub.add_argument("-y", "--yes", action="store_true", help="ask nothing, and take the defaults")
+    sub.add_argument("--customers", action="store_true", help="let anyone see the catalogue, and their own rows")
+    sub.add_argument("--read-only", action="store_true", help="add no tool that changes anything")
+    for option, text in (
+        ("--only", "the sheets, tables, operations or tools to add"),
+        ("--reads", "the operations or tools that change nothing, though the source does not say so"),
+    ):
+        sub.add_argument(option, type=_names, action="extend", default=[], metavar="A,B", help=text)
+    sub.add_argument("--name", default="", help="what to call it in the names of its tools")
+    sub.add_argument("--url", default="", help="an API's address; default: the one in its spec")
+    sub.add_argument("--key", default="", help="an API's or a server's key, which is kept in .env")
+    sub.add_argument("--encoding", default="", help="a CSV's, if the file leaves it in doubt")
 
 
 def _add_model_choice(sub: ArgumentParser) -> None:
@@ -119,6 +137,10 @@ def _add_upkeep(command: _Adder) -> None:
     backup.add_argument("file", type=Path, metavar="FILE")
     move = command("move-database", "databases:move", "copy the SQLite database into an empty PostgreSQL one")
     move.add_argument("url", metavar="URL", help="postgresql://user@host/database")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _whole(text: str) -> int:
