@@ -67,5 +67,9 @@ async def rest(tx: Transaction, fired: Plan, resume_at: float | None, failures: 
     )
 
 
+async def resume(tx: Transaction, name: str) -> None:
+    await tx.run("UPDATE notices SET resume_at = 0 WHERE name = :name", name=name)
+
+
 async def remove(tx: Transaction, name: str) -> None:
     await tx.run("DELETE FROM notices WHERE name = :name", name=name)

@@ -64,6 +64,10 @@ async def settle(tx: Transaction, log_id: str, outcome: Outcome) -> None:
     await tx.run("UPDATE outreach_log SET outcome = :outcome WHERE id = :id", id=log_id, outcome=outcome.value)
 
 
+async def forget(tx: Transaction, log_id: str) -> None:
+    await tx.run("DELETE FROM outreach_log WHERE id = :id", id=log_id)
+
+
 async def count(tx: Transaction, day: str, counts: Mapping[tuple[str, Outcome], int]) -> None:
     """By kind and outcome."""
     amounts = {tallies.Key(MEASURE, kind, outcome.value): n for (kind, outcome), n in sorted(counts.items()) if n}
@@ -135,6 +139,12 @@ async def unsent(db: Queries, kind_prefix: str) -> int:
     """How many rows of these kinds are in the outbox."""
     rows = await db.all("SELECT COUNT(*) FROM outbox WHERE card LIKE :like", like=f"{KEY_PREFIX}{kind_prefix}%")
     return int(rows[0][0])
+
+
+async def unsent_keys(db: Queries, kind_prefix: str) -> Sequence[Any]:
+    """The chat and the key of each."""
+    like = f"{KEY_PREFIX}{kind_prefix}%"
+    return await db.all("SELECT DISTINCT chat_id, card FROM outbox WHERE card LIKE :like", like=like)
 
 
 async def erase_unsent(tx: Transaction, chat_id: int) -> None:

@@ -83,13 +83,21 @@ async def having(
 
 
 async def to_look_up(
-    db: Queries, by: Literal["phone", "email"], which: Literal["new", "without", "with"], before: float, limit: int
+    db: Queries,
+    by: Literal["phone", "email"],
+    which: Literal["new", "without", "with", "answered"],
+    before: float,
+    limit: int,
 ) -> list[User]:
-    """Those never looked up, or those last found without or with an account before this time. The oldest first."""
+    """Those never looked up, or those last found without or with an account before this time. The oldest first.
+
+    "answered" is "without", but for those whose last lookup failed.
+    """
     without = "account IS NULL AND COALESCE(phone, email) IS NOT NULL"
     chosen = {
         "new": f"{without} AND account_found_at IS NULL",
         "without": f"{without} AND account_found_at < :before",
+        "answered": f"{without} AND account_found_at > 0 AND account_found_at < :before",
         "with": "account IS NOT NULL AND account_found_at < :before",
     }[which]
     own = "phone IS NOT NULL AND phone_moved = 0" if by == "phone" else "email IS NOT NULL"

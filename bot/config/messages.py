@@ -82,3 +82,12 @@ def _problems(message: MessageSettings, scope: Scope, settings: "Settings") -> I
             yield f"to.{by}", "can name nobody; a person's id is positive, and a group's negative. /id shows both."
         elif by == "role" and recipient.value not in roles:
             yield "to.role", f'is "{recipient.value}", which [roles] lacks; {suggestion(recipient.value, roles)}'
+
+
+def stopped_messages(settings: "Settings") -> Iterator[Mistake]:
+    """The config still loads: an edit that takes a group away must not be refused for these."""
+    for table, named in (("events", settings.events), ("notices", settings.notices)):
+        for name, message in named.items():
+            to = message.to.recipient({}) if message.to.group and not message.to.group.roots else None
+            if to and int(to.value) not in settings.bot.groups:
+                yield Mistake(f"{table}.{name}.to.group", f"is {to.value}, which bot.groups lacks; add it there.")

@@ -7,6 +7,7 @@ from datetime import UTC, tzinfo
 from bot.chat.outgoing import Address
 from bot.confirmations import copies
 from bot.features.handoff.starting import announce_all_again
+from bot.features.outreach.telling import take_back_notices
 from bot.locales.words import words_for
 from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, Hide, send_again
 from storage import bots, confirmations, outbox
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 async def take_over(bot_id: int, hide: Hide, tx: Transaction, zone: tzinfo = UTC) -> None:
     """Runs in the transaction that makes this process the leader, so before it sends anything."""
+    await take_back_notices(tx)
     if not await bots.replace(tx, bot_id):
         return
     log.info("the token is another bot's; open cards and hand-offs are sent again")

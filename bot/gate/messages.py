@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from bot.config.messages import MessageSettings
 from bot.config.notices import message_of
 from bot.gate import rows
 from bot.gate.lookups import shared_arguments
@@ -44,7 +43,8 @@ class Mailing:
     people: set[int] = field(default_factory=set)
     unreached: Counter[Outcome] = field(default_factory=Counter)
     sample: Letter | None = None
-    _copies: set[int] = field(default_factory=set)  # a number for each chat and text
+    problem: str = ""  # of a lookup
+    copies: set[int] = field(default_factory=set)  # a number for each chat and text
 
     def __post_init__(self) -> None:
         assert isinstance(self.tool.action, Message)
@@ -56,7 +56,7 @@ class Mailing:
     @property
     def digest(self) -> str:
         """The same in whatever order the rows come."""
-        return f"{sum(self._copies):x}"
+        return f"{sum(self.copies):x}"
 
     async def batches(self) -> AsyncIterator[list[Letter]]:
         config, search = self.gate.config, Search(self.gate, self.database)
@@ -67,8 +67,7 @@ class Mailing:
                 await search.thoroughly(wanted)
                 mutable = self.kind if letters.can_mute(config, self.message) else None
                 found = await recipients.find(config, self.database, wanted, mutable)
-                if search.problem and not all(reach.chats and not reach.in_doubt for reach in found.values()):
-                    raise Refused("The records cannot be checked just now.", search.problem)
+                self.problem = search.problem
                 pinned = (self._pinned(one, found[one.to].chats if one.to in wanted else []) for one in written if one)
                 yield [letter for letter in pinned if letter.only]
                 await asyncio.sleep(0)
@@ -92,8 +91,8 @@ class Mailing:
         shown = to_json([one.find(letter.facts) for one in self.message.text.placeholders])
         for chat in chats:
             copy = int.from_bytes(letters.digest(chat.id, shown, self.message.offers and letter.id)[:12].encode())
-            if not chat.obstacle and copy not in self._copies:
-                self._copies.add(copy)
+            if not chat.obstacle and copy not in self.copies:
+                self.copies.add(copy)
                 only.append(chat.id)
                 self.people.add(chat.id)
         if only and (not self.sample or letter.id < self.sample.id):
@@ -110,6 +109,8 @@ async def with_recipients(gate: "Gate", tool: Tool, proposal: Proposal) -> Propo
     mailing = Mailing(gate, gate.uploads.database, tool, proposal)
     async for _ in mailing.batches():
         pass
+    if not mailing.sample and mailing.problem:
+        raise Refused("The records cannot be checked just now.", mailing.problem)
     if not mailing.sample:
         raise Refused(_NOBODY, ", ".join(f"{count} {outcome}" for outcome, count in mailing.unreached.items()))
     reader, languages = letters.reader_for(gate.config, None), mailing.message.text.sources
@@ -117,19 +118,20 @@ async def with_recipients(gate: "Gate", tool: Tool, proposal: Proposal) -> Propo
     if max(map(len, texts.values())) > LONGEST_TEXT:
         raise Refused(f"The message is too long; it may have {LONGEST_TEXT} characters.")
     counts = {RECIPIENTS: len(mailing.people), _UNREACHED: mailing.unreached.total(), DIGEST: mailing.digest}
-    lines = await asyncio.to_thread(_lines, mailing.message, proposal, counts)  # it may read the catalogues
+    lines = await asyncio.to_thread(_lines, mailing, proposal)  # it may read the catalogues
     return replace(proposal, computed=proposal.computed | counts | {_TEXTS: texts}, lines=(*proposal.lines, *lines))
 
 
-def _lines(message: MessageSettings, proposal: Proposal, counts: Mapping[str, Any]) -> list[Line]:
+def _lines(mailing: Mailing, proposal: Proposal) -> list[Line]:
+    message = mailing.message
     lines = [Line({}, {"": "{preview}"})] if proposal.preview and not proposal.lines else []
-    is_example = counts[RECIPIENTS] > 1 and any(name.partition(".")[0] == "item" for name in message.text.names)
+    is_example = len(mailing.copies) > 1 and any(name.partition(".")[0] == "item" for name in message.text.names)
     labels = in_every_language(phrase("Message, as one of them gets it") if is_example else phrase("Message"))
     whole = tuple(one.name.removeprefix("args.") for one in message.text.placeholders if not one.format)
     for code in message.text.sources:
         label = {language: f"{text} ({code})" for language, text in labels.items()} if code else labels
         lines.append(Line(label, {"": f"{{{_TEXTS}.{code or 'all'}}}"}, covers=whole))
     lines.append(Line(in_every_language(phrase("People who get it")), {"": f"{{{RECIPIENTS}}}"}))
-    if counts[_UNREACHED]:
+    if mailing.unreached:
         lines.append(Line(in_every_language(phrase("Cannot be reached")), {"": f"{{{_UNREACHED}}}"}))
     return lines

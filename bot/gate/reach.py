@@ -1,7 +1,8 @@
 """Asks the shop whose an account is, for a message that is addressed to it.
 
 The shop can only be asked about a phone or an email. So each person is looked up once, and again only when a message
-is for the account that they had a while ago. For accounts that nobody has, a few people a minute are looked up again.
+is for the account that they had a while ago. For an account that nobody has, those without one are looked up again:
+all of them each hour, and a few each minute.
 """
 
 import asyncio
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 
 SWEEP_SECONDS = 60
 _SWEPT = 50
-_NEW_AT_ONCE = 200
+_WITHOUT_SECONDS = 3600
+_AT_ONCE = 200
 _SIDE_BY_SIDE = 8
 
 
@@ -35,21 +37,26 @@ class Search:
     gate: "Gate"
     database: Database
     problem: str = ""  # why a lookup failed, for the operator
-    has_more: bool = False  # some people have still never been looked up
+    has_more: bool = False  # some people are still to be looked up
 
     async def for_recipients(self, wanted: Collection[Recipient]) -> None:
         config, accounts = self.gate.config, [one for one in wanted if one.by == "account"]
         if not (accounts and (lookup := config.settings.identity.account)):
             return
         began = config.clock()
-        new = await users.to_look_up(self.database, lookup.by, "new", began, _NEW_AT_ONCE)
+        new = await users.to_look_up(self.database, lookup.by, "new", began, _AT_ONCE)
         await self._look_up(new)
-        self.has_more = len(new) == _NEW_AT_ONCE and not self.problem
+        self.has_more = len(new) == _AT_ONCE and not self.problem
         found = (await recipients.find(config, self.database, accounts)).values()
         if in_doubt := [person.user for reach in found for person in reach.in_doubt]:
             await self._look_up(in_doubt)
             found = (await recipients.find(config, self.database, accounts)).values()
-        if any(not (reach.chats or reach.in_doubt) for reach in found) and await self._may_sweep():
+        if self.has_more or all(reach.chats or reach.in_doubt for reach in found):
+            return
+        old = await users.to_look_up(self.database, lookup.by, "answered", began - _WITHOUT_SECONDS, _AT_ONCE)
+        await self._look_up(old)
+        self.has_more = len(old) == _AT_ONCE and not self.problem
+        if await self._may_sweep():
             swept = await users.to_look_up(self.database, lookup.by, "without", began, _SWEPT)
             swept += await users.to_look_up(self.database, lookup.by, "with", began - ACCOUNT_SECONDS, _SWEPT)
             await self._look_up(swept[:_SWEPT])

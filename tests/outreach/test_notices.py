@@ -9,6 +9,7 @@ from bot.config.load import load_config
 from bot.features.outreach import notices, queue
 from bot.gate import rows
 from bot.playground.loopback import serve
+from bot.telegram.sender import NoLongerLeading, Sender
 from storage.notices import fire_now
 from tests.support.outreach import NOTICE, Salon, counted, prove, texts
 from tools.mistakes import ConfigError
@@ -92,6 +93,31 @@ async def test_a_long_run_reads_its_rows_again_and_resumes_after_a_stop(sqlite_w
     await hours_later(world, 0)
 
     assert bookings_told(ann) == [1, 2, 3, 5]
+
+
+async def test_what_a_stop_left_in_the_outbox_is_read_again_first(world, monkeypatch):
+    salon = Salon(world)
+    salon.book(17, 17)
+    send = Sender.send
+
+    async def only_to_ann(sender, chat_id, row):
+        if chat_id != 11:
+            raise NoLongerLeading
+        return await send(sender, chat_id, row)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Sender, "send", only_to_ann)
+        await world.start(NOTICE)
+        ann, bob = await prove(world, 11, "account", "17"), await prove(world, 12, "account", "17")
+        await world.ask(ann, "Hello")
+        async with world.app.database.transaction() as tx:
+            await fire_now(tx, "tomorrow")
+        await world.told(ann, "booking 2")
+        await world.stop()
+    salon.run("DELETE FROM bookings WHERE id = 1")
+    await hours_later(world, 0.1)
+
+    assert len(ann.messages) == 3 and bookings_told(bob) == [2]
 
 
 async def test_a_failing_read_is_told_to_the_admins_and_tried_again(sqlite_world):

@@ -102,16 +102,19 @@ async def test_approval_and_caps_go_by_the_count(sqlite_world):
     assert texts(ann) == ["One"] and not second.buttons
 
 
-async def test_a_restored_backup_does_not_send_a_waiting_message_again(sqlite_world, monkeypatch):
+async def test_the_pause_holds_what_is_still_queued_and_a_restore_drops_it(sqlite_world, monkeypatch):
     world = sqlite_world
     await opened(world)
 
     async def no_room(*_):
         return 0
 
+    room = queue.room
     monkeypatch.setattr(queue, "room", no_room)
     await world.decide(world.clerk, await world.card(world.clerk, "tell_clients", stylist="Ana", text=ILL))
-    assert await world.rows("SELECT COUNT(*) FROM outreach_queue") == [(2,)]
+    await world.ask(world.admin, "/pause")
+    monkeypatch.setattr(queue, "room", room)
+    assert await sent(world) == {"unknown": 1}
     await back_up(world.database, world.folder / "copy.db")
     await world.stop()
 

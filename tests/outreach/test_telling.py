@@ -3,12 +3,14 @@
 import json
 import tomllib
 from datetime import UTC, datetime
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from bot.config.messages import MessageSettings, QuietHours
 from bot.features.outreach import queue
+from bot.gate import reach
 from tests.support.outreach import LOOKUP, NOTICE, Salon, counted, prove, texts
 
 SHIPPED = 'once_per = "event.order"\nto.account = "event.customer"\ntext = "Order {event.order} has shipped."\n'
@@ -109,6 +111,37 @@ async def test_a_verified_customer_is_found_by_account_and_lost_when_it_moves(wo
     await world.told(bob, "A4")
     await world.ask(ann, "Any news?")
     assert len(ann.messages) == 4 and not world.last_results
+
+
+async def test_an_account_that_was_opened_after_its_owners_lookup_is_found(sqlite_world, monkeypatch):
+    world, salon = sqlite_world, Salon(sqlite_world)
+    monkeypatch.setattr(reach, "_SWEPT", 0)
+    monkeypatch.setattr(reach, "_AT_ONCE", 2)
+    await world.start(LOOKUP)
+    *_, last = [await prove(world, user_id, "phone", f"+1111111{user_id}") for user_id in (11, 12, 13)]
+    async with world.app.database.transaction() as tx:
+        await tx.run("UPDATE users SET account_found_at = :then + id", then=world.now() - 4000)
+    salon.run("INSERT INTO clients VALUES (17, '+111111113')")
+
+    await fire(world, order="A1", customer=17)
+    await drain(world)
+
+    assert texts(last) == ["Order A1 has shipped."]
+
+
+async def test_no_value_of_an_event_raises(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    await prove(world, 11, "account", "17")
+    odd = [Decimal("1e999999"), 10**400, 1e308, "\0", " ", "x" * 100_000, [], {"a": None}, True, "9999-12-31T23:59Z"]
+    for number, value in enumerate(odd):
+        for toml in (
+            'to.account = "event.x"\nonce_per = "event.x"\ntext = "a"',
+            'to.account = 17\ntext = "{event.x}"',
+            'to.account = 17\ntext = "{event.x:money} {event.x:date} {event.x:.2f}"',
+        ):
+            await fire(world, toml, key=f"{number}{toml}", x=value)
+    assert sum((await counted(world)).values()) >= 3 * len(odd)
 
 
 async def test_an_event_waits_while_the_shop_cannot_say_whose_the_account_is(sqlite_world):

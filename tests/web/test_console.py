@@ -10,7 +10,7 @@ from storage import audit, browsing
 from tests.support.ports import Ports, login_token, replica
 from tests.support.world import ADMIN, CLERK, GROUP
 
-PAGES = ("/", "/conversations", "/conversations/1", "/turns/1", "/writes", "/audit", "/tools")
+PAGES = ("/", "/conversations", "/conversations/1", "/turns/1", "/writes", "/audit", "/tools", "/messages")
 ACTS = ("/pause", "/resume", "/writes/abc/done", "/logout")
 
 

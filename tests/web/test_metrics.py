@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.web import tallying
 from storage import audit
+from tests.support.outreach import NOTICE, Salon, prove
 from tests.support.ports import Ports, replica
 
 PRICES = "model.prices = { input = 1_000_000, output = 2_000_000 }\n"
@@ -90,3 +91,18 @@ async def test_replicas_agree_even_when_ids_commit_out_of_order(postgres_world, 
         await database.all("SELECT nextval(pg_get_serial_sequence('audit', 'id'))")  # as a rollback leaves it
         await record()
         await world.until(lambda: is_counted(3))
+
+
+async def test_whoever_a_notice_cannot_reach_is_in_the_metrics_and_the_console(sqlite_world, ports):
+    world = sqlite_world
+    Salon(world).book(17, 18, 19)
+    await world.start(ports.tables("monitoring", "console") + NOTICE)
+    ann = await prove(world, 11, "account", "17")
+    await world.ask(world.admin, "/notices tomorrow send")
+    await world.told(ann, "See you")
+    await world.quiet()
+
+    found = await scrape(ports)
+    assert [found["messages_total", "notices.tomorrow", outcome] for outcome in ("sent", "unknown")] == [1, 2]
+    await ports.log_in(world)
+    assert "notices.tomorrow 1 2 0 0 0 0" in await ports.console.text_of("/messages")

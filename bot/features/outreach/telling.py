@@ -17,7 +17,7 @@ from bot.runtime.letters import Letter
 from bot.runtime.queued import News
 from bot.runtime.recipients import Chat, Reach
 from bot.runtime.services import Services
-from storage import inbox, outbox, outreach
+from storage import inbox, notices, outbox, outreach
 from storage.database import Transaction
 from storage.outreach import KEY_PREFIX, Outcome
 from tools.values import to_json
@@ -85,7 +85,7 @@ class _Attempt:
         is_waiting = needs_lookup or self.quiet_until is not None
         for chat in ready:
             await self._send(chat)
-            if is_waiting:  # the letter comes round again for the others
+            if is_waiting or had_it or len(ready) > 1:  # the letter may come round again for the others
                 await outreach.lock(self._tx, self._id_for(chat), self._tx.now() + letter.remembered_seconds)
         if needs_lookup:
             self.quiet_until = None
@@ -153,6 +153,21 @@ async def on_delivered(services: Services, tx: Transaction, delivered: Delivered
 
 async def on_not_delivered(services: Services, tx: Transaction, refused: NotDelivered) -> None:
     if kind := _kind_in(refused.key):
-        for item_id, _ in await outreach.news_of(tx, refused.chat_id, refused.key):
-            await inbox.remove(tx, item_id)
+        await _remove_news(tx, refused.chat_id, refused.key)
         await outreach.count(tx, services.config.today(), Counter([(kind, Outcome.REFUSED)]))
+
+
+async def _remove_news(tx: Transaction, chat_id: int, key: str) -> None:
+    for item_id, _ in await outreach.news_of(tx, chat_id, key):
+        await inbox.remove(tx, item_id)
+
+
+async def take_back_notices(tx: Transaction) -> None:
+    """For a new leader, before it sends. What the last one left in the outbox may be hours old, so it is read again."""
+    for chat_id, key in await outreach.unsent_keys(tx, "notices."):
+        _, kind, letter_id = key.split(":")
+        await outbox.remove_card(tx, chat_id, key)
+        await _remove_news(tx, chat_id, key)
+        await outreach.settle(tx, letter_id, Outcome.WAITING)
+        await outreach.forget(tx, letters.digest(letter_id, chat_id))
+        await notices.resume(tx, kind.removeprefix("notices."))
