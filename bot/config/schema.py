@@ -8,7 +8,7 @@ from bot.config.events import EventServerSettings, EventSettings
 from bot.config.fields import Currency, GroupId, ZoneName
 from bot.config.greeting import MOST_STARTERS, Starter
 from bot.config.handoff import HandoffSettings, why_handoff_stops
-from bot.config.messages import QuietHours
+from bot.config.messages import QuietHours, stopped_messages
 from bot.config.notices import NoticeSettings
 from bot.config.schedules import ReminderSettings, ScheduledPrompt, WatchSettings, stopped_schedules
 from bot.config.web import ConsoleSettings, MonitoringSettings, WebhookSettings
@@ -126,4 +126,4 @@ class Settings(Strict):
     @property
     def stopped(self) -> list[Mistake]:
         """What does not run because its people or its group have no access. The rest of the config does."""
-        return [*stopped_schedules(self), *filter(None, [self._handoff_stopped])]
+        return [*stopped_schedules(self), *stopped_messages(self), *filter(None, [self._handoff_stopped])]
