@@ -55,21 +55,22 @@ def _words(text: str) -> list[str]:
     return [re.sub(r"(?<=\w\w[^su])s$|(?<=^id)s$", "", word) for word in words if word not in _LITTLE_WORDS]
 
 
-def _is_vague(text: str) -> bool:
+def is_vague(text: str) -> bool:
     return all(word in _EMPTY_WORDS or word.isdigit() for word in _words(text))
 
 
 def _wording(tool: Tool) -> Iterator[Finding]:
-    if _is_vague(tool.name) or len(tool.name) < 3:
+    if is_vague(tool.name) or len(tool.name) < 3:
         yield warning(tool.key, "has a vague name; say what it acts on, as get_order_status does.")
-    if _is_vague(tool.description) or len(_WORD.findall(tool.description)) < 3:
+    if is_vague(tool.description) or len(_WORD.findall(tool.description)) < 3:
         yield warning(
             f"{tool.key}.description", f'is vague ("{tool.description}"); say what it does and when to use it.'
         )
     explained = set(re.findall(r"`(\w+)`|^[ \t]*(\w+)(?: \(.*\))?:", tool.description, re.MULTILINE))
     for name, schema in tool.schema["properties"].items():
         key = f"{tool.key}.parameters.{name}"
-        if len(name) == 1 and name.isascii() and name not in "xyz":
+        # An API or a server names its own parameters, and the operator cannot rename them.
+        if len(name) == 1 and name.isascii() and name not in "xyz" and tool.key.startswith("tools."):
             yield warning(key, "has a vague name; call it what it holds, such as product_name.")
         if not any(word in form for form in _forms(schema) for word in _DESCRIBING_KEYWORDS) and not any(
             name in names for names in explained

@@ -39,6 +39,7 @@ _MOST_LISTED = 100
 
 class Settings(ToolSettings):
     folder: str
+    skip: list[str] = []  # names within it, or patterns such as *.jpg
     max_passages: PositiveInt = 5
 
 
@@ -46,15 +47,16 @@ def build(settings: Settings, context: ToolContext) -> Action:
     folder = context.path(settings.folder)
     if not folder.is_dir():
         raise mistake("folder", f'is "{settings.folder}", but there is no folder at {folder}.')
-    return Documents(settings, context.shared(("documents", folder), lambda: _Folder(folder, context)))
+    skip = tuple(settings.skip)
+    return Documents(settings, context.shared(("documents", folder, skip), lambda: _Folder(folder, skip, context)))
 
 
 class _Folder:
     """One folder's index, which is kept in a worker and refreshed before each use."""
 
-    def __init__(self, path: Path, context: ToolContext) -> None:
-        self.path = path
-        self._worker = Worker(partial(Library, path))
+    def __init__(self, path: Path, skip: tuple[str, ...], context: ToolContext) -> None:
+        self.path, self.skip = path, skip
+        self._worker = Worker(partial(Library, path, skip))
         self._loader = Loader(self._refresh)
         context.cleanup.callback(self._worker.close)
 
@@ -90,7 +92,7 @@ class Documents(Action):
 
     def left_out(self) -> list[tuple[str, str]]:
         """The name of each file that is never read, with the reason."""
-        return sorted(files.left_out(str(self._folder.path)))
+        return sorted(files.left_out(str(self._folder.path), self._folder.skip))
 
 
 def _check(library: Library, _stop: threading.Event) -> None:

@@ -4,8 +4,9 @@ import os
 import re
 import stat
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -39,18 +40,22 @@ class Document(NamedTuple):
     passages: list[Passage]
 
 
-def scan(folder: str) -> Iterator[tuple[str, Path, os.stat_result]]:
+def scan(folder: str, skip: Sequence[str] = ()) -> Iterator[tuple[str, Path, os.stat_result]]:
     """Each document's name within the folder, its path and its status."""
     for name, entry, reason in _walk(folder):
-        if not reason:
+        if not (reason or _is_skipped(name, skip)):
             with suppress(OSError):  # removed meanwhile
                 yield name, Path(entry.path), entry.stat(follow_symlinks=False)
 
 
-def left_out(folder: str) -> Iterator[tuple[str, str]]:
+def left_out(folder: str, skip: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
     """Each other name, with the reason."""
     with suppress(OSError):  # the probe tells of a folder that cannot be opened
-        yield from ((name, reason) for name, _, reason in _walk(folder) if reason)
+        yield from ((name, reason) for name, _, reason in _walk(folder) if reason and not _is_skipped(name, skip))
+
+
+def _is_skipped(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str], str]]:

@@ -35,8 +35,8 @@ class _Entry:
 
 
 class Library:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, skip: tuple[str, ...] = ()) -> None:
+        self._folder, self._skip = folder, skip
         self._entries: dict[str, _Entry] = {}
         self._passages: dict[int, tuple[str, files.Passage]] = {}
         self._next_row = 0
@@ -119,7 +119,7 @@ class Library:
         """Returns why each file that it has just tried is left out."""
         present, work = {}, 0
         try:
-            for name, path, status in files.scan(str(self._folder)):
+            for name, path, status in files.scan(str(self._folder), self._skip):
                 present[name] = (path, status)
                 work += status.st_size + (_FILE_BYTES if name.lower().endswith(files.PLAIN) else _SLOW_BYTES)
                 expect_work(work)
