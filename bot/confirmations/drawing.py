@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
 
+from bot.chat.direction import ARROW, PlainValue
 from bot.chat.outgoing import Span
 from bot.chat.text import visible
 from bot.confirmations import files, marks, texts
@@ -71,6 +72,12 @@ def record_rows(record: Any, words: Words) -> list[Row]:
     if isinstance(record, list):
         return pen.items(record, "")
     return [] if record is None else [pen.value(record, keep_lines=True)]
+
+
+def argument_rows(arguments: Any, titles: Mapping[str, str], words: Words) -> list[Row]:
+    """Of a call that has no proposal."""
+    pen = _Pen(words, titles, argument="arguments")
+    return pen.fields(arguments, "") if isinstance(arguments, dict) else [pen.value(arguments)]
 
 
 def _unpacked(record: Any) -> Any:
@@ -167,7 +174,7 @@ class _Pen:
         is_plain = not isinstance(value, str | int | float) or isinstance(value, bool)
         is_plain = (is_plain and as_number(value) is None) or (not self.argument and is_harmless(text))
         mark = marks.mark(self.doubts, self.argument) if self.doubted and as_text(value) in self.doubted else []
-        return [Span(text, "quoted" if is_plain else "value"), *mark]
+        return [PlainValue(text, "quoted") if is_plain else Span(text, "value"), *mark]
 
     def field(self, name: str, value: Any, old: Any = None, within: str = "") -> list[Row]:
         path = f"{within}.{name}" if within else name
@@ -177,7 +184,7 @@ class _Pen:
                 return [[Span(f"{heading}:", "quoted")], *self.items(value, path)]
             return [[Span(f"{heading}:", "quoted")], *([_INDENT, *row] for row in self.fields(value, path, old))]
         is_changed = not (old is None or _is_nested(old) or _is_same(old, value))
-        before = [*_Pen(self.words, {}).value(old), Span(" → ")] if is_changed else []
+        before = [*_Pen(self.words, {}).value(old), ARROW] if is_changed else []
         return [[Span(f"{heading}: ", "quoted"), *before, *self.value(value, keep_lines=not within)]]
 
     def fields(self, values: dict[str, Any], path: str, old: Any = None) -> list[Row]:
