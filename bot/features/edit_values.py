@@ -1,17 +1,20 @@
 """What a typed answer to Edit means, going by the value that it replaces."""
 
 import re
-from datetime import datetime, time, tzinfo
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from bot.chat import typed
 from bot.confirmations.overwrites import words_in
+from bot.features.edit_dates import read_moment
+from bot.grounding.vocabulary import spellings
 from bot.locales.words import Words
 from storage.confirmation_records import Proposal
 from tools.contract import Tool
 from tools.files import kinds_within
-from tools.formats import decimal_places
+from tools.folding import fold
+from tools.formats import MONEY, Reader, decimal_places, formatted
 from tools.template import Sentence
 from tools.values import as_text, from_json, is_number
 
@@ -19,6 +22,8 @@ _CLOCK = re.compile(r"(?P<day>\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(?P<seconds>:\d\d(\.
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 _MONEY = {"amount", "price", "total", "cost", "fee"}
+_MOST_SPELLED, _LONGEST_SPELLED = 20, 20
+_QUESTION_MARKS = ("?", "？", "؟")
 _IDS = {"id", "ids", "sku", "skus"}
 
 
@@ -58,9 +63,15 @@ def _formats(proposal: Proposal, name: str) -> set[str]:
     return {one.format for one in placeholders if one.name.removeprefix("args.") == name}
 
 
+def as_on_card(proposal: Proposal, name: str, number: Any, words: Words) -> str:
+    """A limit of 5000 is 50.00 to someone who sees and types cents as money."""
+    form = next((one for one in MONEY if one in _formats(proposal, name)), None)
+    return formatted(number, form, Reader(words.wanted, currency=proposal.currency)) if form else as_text(number)
+
+
 class ValueReader:
-    def __init__(self, tool: Tool, proposal: Proposal, name: str, words: Words, zone: tzinfo) -> None:
-        self._proposal, self._name, self._language, self._zone = proposal, name, words.wanted, zone
+    def __init__(self, tool: Tool, proposal: Proposal, name: str, words: Words, now: datetime) -> None:
+        self._proposal, self._name, self._language, self._now = proposal, name, words.wanted, now
         self._choices = choices(tool, name, proposal.arguments[name])
         self._formats = _formats(proposal, name)
         self._is_file = bool(kinds_within(tool.schema["properties"].get(name)))
@@ -96,42 +107,53 @@ class ValueReader:
     def _number(self, text: str) -> Any:
         currency = self._proposal.currency
         if not (amount := typed.read_amount(text, self._language, currency)):
-            return None
+            return None if self._is_id or "cents" in self._formats else self._spelled(text)
         number = amount.number
         if "cents" in self._formats or (amount.is_money and {"cents", "minor"} & set(words_in(self._name))):
             number = number.scaleb(decimal_places("money", currency))
         return int(number) if number == number.to_integral_value() else from_json(f"{number:f}")
 
+    def _spelled(self, text: str) -> int | None:
+        """Such as "two" or "zwei"."""
+        if len(text) > _LONGEST_SPELLED:
+            return None
+        word, languages = fold(text).rstrip(".!。"), ("en", self._language)
+        return next((one for one in range(_MOST_SPELLED + 1) if spellings(one, languages).fullmatch(word)), None)
+
     def _text(self, text: str, old: str) -> str | None:
         if clock := _CLOCK.fullmatch(old):
             is_as_stored = (given := _CLOCK.fullmatch(text)) and given["day"] and clock["day"]
-            return text if is_as_stored else self._at(typed.read_time(text), clock)
+            return text if is_as_stored else self._at(text, clock)
         if _DAY.fullmatch(old):
-            return text if _DAY.fullmatch(text) else None
+            day, at = read_moment(text, self._language, self._now)
+            return day.isoformat() if day and at is None else None
         is_money = self._formats & {"money", "cents", ".2f"} or _MONEY & set(words_in(self._name))
         if is_money and (_DECIMAL.fullmatch(old) or old.isdecimal()):  # shops often take money as text
             if (number := self._number(text)) is None:
                 return None
             places = max(len(one.partition(".")[2]) for one in (old, as_text(number)))
             return f"{Decimal(as_text(number)):.{places}f}"
-        if self._is_id and _describes(text, old):
+        if (self._is_id and _describes(text, old)) or typed.is_backing_out(text):
             return None
-        return None if text.endswith(("?", "？")) and not old.endswith(("?", "？")) else text
+        return None if text.endswith(_QUESTION_MARKS) and not old.endswith(_QUESTION_MARKS) else text
 
-    def _at(self, wanted: time | None, old: re.Match[str]) -> str | None:
-        """The same day at that time, written as the old value is. The time is on the clock that the card shows."""
-        if wanted is None:
+    def _at(self, text: str, old: re.Match[str]) -> str | None:
+        """A new day, time or both, on the clock that the card shows, and written as the old value is."""
+        day, at = read_moment(text, self._language, self._now)
+        ending = re.sub(r"\d", "0", old["seconds"] or "") + (old["offset"] or "")
+        if not old["day"]:
+            return f"{at:%H:%M}{ending}" if at is not None and not day else None
+        try:
+            stored = datetime.fromisoformat(old[0])
+        except ValueError:
             return None
-        day, clock = old["day"] or "", f"{wanted:%H:%M}"
-        if day and old["offset"] and self._formats & {"time", "datetime"}:
-            try:
-                stored = datetime.fromisoformat(old[0])
-            except ValueError:
-                return None
-            moment = datetime.combine(stored.astimezone(self._zone), wanted, self._zone).astimezone(stored.tzinfo)
-            day, clock = f"{moment:%Y-%m-%d}{day[-1]}", f"{moment:%H:%M}"
-        seconds = re.sub(r"\d", "0", old["seconds"] or "")
-        return f"{day}{clock}{seconds}{old['offset'] or ''}"
+        if not day and at is None:
+            return None
+        is_converted = stored.tzinfo and self._formats & {"date", "time", "datetime"}
+        shown = stored.astimezone(self._now.tzinfo) if is_converted else stored
+        moment = datetime.combine(day or shown.date(), shown.time() if at is None else at, shown.tzinfo)
+        moment = moment.astimezone(stored.tzinfo) if is_converted else moment
+        return f"{moment:%Y-%m-%d}{old['day'][-1]}{moment:%H:%M}{ending}"
 
 
 def _describes(text: str, old_id: str) -> bool:

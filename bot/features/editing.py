@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from bot.chat import typed
@@ -23,7 +24,7 @@ from storage.conversations import Prompt
 from tools.contract import Tool
 from tools.errors import Refused, ToolError
 from tools.files import kinds_within
-from tools.values import as_text, is_number, to_json
+from tools.values import is_number, to_json
 from tools.wording import in_language
 
 _EDIT = EDIT_QUESTION  # a prompt, and a task. The prompt's token is the card's id while its question has buttons
@@ -34,6 +35,10 @@ _BOUNDS = {
     "exclusiveMinimum": phrase("It must be more than {limit}."),
     "exclusiveMaximum": phrase("It must be less than {limit}."),
     "multipleOf": phrase("It must be a multiple of {limit}."),
+}
+_LENGTHS = {
+    "minLength": phrase("It must have at least {limit} characters."),
+    "maxLength": phrase("It can have at most {limit} characters."),
 }
 
 
@@ -135,9 +140,8 @@ async def _take_value(chat: LockedConversation, message: IncomingMessage) -> boo
     if not (old and old.state is State.PENDING and not old.is_unreadable and (tool := chat.usable_tools.get(old.tool))):
         return False
     with suppress(edit_values.NotAValue):
-        value = edit_values.ValueReader(tool, old.proposal, prompt.name, chat.words, chat.zone).read(
-            message.text.strip()
-        )
+        now = datetime.fromtimestamp(chat.now(), chat.zone)
+        value = edit_values.ValueReader(tool, old.proposal, prompt.name, chat.words, now).read(message.text.strip())
         if await _replace(chat, tool, old, prompt.name, value):
             return True
     if typed.is_yes(message.text):
@@ -153,11 +157,8 @@ async def _replace(chat: LockedConversation, tool: Tool, old: Confirmation, name
     try:
         edited = checked_arguments(tool, old.proposal.arguments | {name: value})
     except Refused:
-        bounds = [(word, one[word]) for one in edit_values.variants(tool, name) for word in _BOUNDS if word in one]
-        broken = (bound for bound in bounds if any(tool.validator.iter_errors(value, dict([bound]))))
-        if not (is_number(value) and (bound := next(broken, None))):
+        if not (why := _broken_limit(tool, name, value, old.proposal, chat)):
             return False
-        why = chat.words(_BOUNDS[bound[0]], limit=as_text(bound[1]))
         await _say_why(chat, why, chat.words("Send another value, or decide on the card as it is."))
         return True
     # Withdrawn at once: a tap that follows must not run the old value.
@@ -165,6 +166,21 @@ async def _replace(chat: LockedConversation, tool: Tool, old: Confirmation, name
     await conversations.save_prompt(chat.tx, chat.conversation, None)
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.TASK, Edit(old.id, edited, name), task=_EDIT)
     return True
+
+
+def _broken_limit(tool: Tool, name: str, value: Any, proposal: Proposal, chat: LockedConversation) -> str:
+    """Empty if the value is wrong in some other way, or may be a sentence for the model."""
+    schemas = edit_values.variants(tool, name)
+    is_one_word = isinstance(value, str) and " " not in value and not any("pattern" in one for one in schemas)
+    sentences = _BOUNDS if is_number(value) else _LENGTHS if is_one_word else {}
+    for word, limit in ((word, one[word]) for one in schemas for word in sentences if word in one):
+        if any(tool.validator.iter_errors(value, {word: limit})):
+            shown = edit_values.as_on_card(proposal, name, limit, chat.words) if word in _BOUNDS else limit
+            return chat.words(sentences[word], limit=shown)
+    if not (is_number(value) and value % 1 and any(one.get("type") == "integer" for one in schemas)):
+        return ""
+    step = edit_values.as_on_card(proposal, name, 1, chat.words)  # one cent, where the card shows cents as money
+    return chat.words("It must be a whole number.") if step == "1" else chat.words(_BOUNDS["multipleOf"], limit=step)
 
 
 async def _say_why(chat: LockedConversation, why: str, what_now: str) -> None:
