@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from bot.confirmations import recheck, step_endings, step_plan, transitions
+from bot.confirmations import held_reads, recheck, step_endings, step_plan, transitions
 from bot.confirmations.execute import ATTEMPTS, NEVER_STARTED, Ending, Write
 from bot.locales.words import phrase
 from bot.runtime.services import Services
@@ -28,6 +28,7 @@ async def untold(chat: LockedConversation) -> list[Confirmation]:
 
 async def withdraw_pending(chat: LockedConversation, why: str = "") -> None:
     await transitions.end_all_unstarted(chat, [one for one in await untold(chat) if one.state is State.PENDING], why)
+    await held_reads.withdraw(chat)
 
 
 async def fail_confirmed(chat: LockedConversation) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.conversation import advice, held_reads, look_ups
+from bot.confirmations import held_reads
+from bot.conversation import advice, look_ups
 from bot.conversation.checks import AnswerCheck, CallCheck, Checker
 from bot.conversation.window import Window, told_by_program
 from bot.gate.gate import Gate

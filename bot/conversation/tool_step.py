@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.chat.outgoing import Activity
-from bot.confirmations import service
-from bot.conversation import advice, held_reads, look_ups, offers, reports, taps
+from bot.confirmations import held_reads, service
+from bot.conversation import advice, look_ups, offers, reports, taps
 from bot.gate.builtin import Prepared
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate, Verdict

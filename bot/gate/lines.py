@@ -33,7 +33,7 @@ def with_card(proposal: Proposal, tool: Tool, call: Admitted) -> Proposal:
         sentences=settings.card.sources if settings.card else {},
         lines=tuple(_line(line, proposal, call) for line in settings.show),
         buttons={name: languages_of(label) for name, label in settings.buttons or () if label},
-        labels=dict(_labels(tool)),
+        labels=dict(labels_of(tool)),
         bind_only=_bind_only(tool),
     )
 
@@ -74,7 +74,7 @@ def _check_payable(placeholder: Placeholder, value: Any, currency: str | None) -
         raise Refused(f"{placeholder.name} may have at most {places} decimal places.")
 
 
-def _labels(tool: Tool) -> Iterator[tuple[str, dict[str, str]]]:
+def labels_of(tool: Tool) -> Iterator[tuple[str, dict[str, str]]]:
     for path, schema in subschemas(tool.schema):
         steps, names = iter(path), []
         for word in steps:

@@ -34,3 +34,4 @@ class News:
     text: str
     about: str = ""  # newer news about the same thing replaces it
     audiences: str | None = None  # encoded; None in format 4
+    source: str = ""  # the title of the tool that was read, if the model is to pass the news on

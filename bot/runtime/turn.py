@@ -19,6 +19,7 @@ class Hold:
     token: str
     addresses: tuple[Doubt, ...]
     is_allowed: bool = False
+    expires_at: float = 0
 
 
 @dataclass(slots=True)

@@ -40,7 +40,7 @@ RECORDS = {
     Turn: "id rounds? sources? reply? slots? context_tokens? ends_quietly? has_checked_account? is_scheduled?"
     " sent_back? look_ups? tap?",
     Slot: "content? is_error? needs? is_write? audiences? doubts? hold? card?",
-    Hold: "token addresses is_allowed?",
+    Hold: "token addresses is_allowed? expires_at?",
     Source: "title outcome heading? raw_result? credit? audiences? is_partial? is_read? offered?",
     Tapped: "button tool arguments question?",
     Offered: "choices? left_out? audiences? is_personal? question?",
@@ -53,7 +53,7 @@ RECORDS = {
     QueuedMessage: "text? sent_at? message_id? attachment? data? image? picture_id? schedule?",
     Attachment: "kind file_id? name? mime_type? size? seconds?",
     Body: "kind settings facts only?",
-    News: "text about? audiences?",
+    News: "text about? audiences? source?",
     Audience: "tool offered_to role_sets? identity? show_results? rules? fingerprint?",
     OutboxBody: "text? entities? reply_markup? message_thread_id? message_id? from_chat_id? caption? scope? commands?"
     " photos? name? content?",
