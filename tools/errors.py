@@ -21,5 +21,9 @@ class NotFound(Refused):
     """There is no such record. Where a rule says whose a record is, the gate answers as for somebody else's."""
 
 
+class InvalidArguments(Refused):
+    """They do not fit the tool's schema, so the model can correct them and call again."""
+
+
 class Broke(ToolError):
     """The call started and gave no clear answer. A write's outcome is unknown, as after any other exception."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 
 from bot.confirmations import step_plan
 from bot.gate.proposal import MILLIONTHS, capped_amount
@@ -17,6 +18,8 @@ from tools.errors import Refused
 from tools.kinds.steps import Steps
 from tools.settings import DailyCap
 
+LEFT = phrase("Left today:")
+
 
 def _shares(chat: LockedConversation, tool: Tool, proposal: Proposal) -> Iterator[tuple[DailyCap, CapShare]]:
     for cap in tool.settings.daily_caps:
@@ -24,19 +27,22 @@ def _shares(chat: LockedConversation, tool: Tool, proposal: Proposal) -> Iterato
 
 
 def _share(chat: LockedConversation, tool: Tool, cap: DailyCap, amount: int) -> CapShare:
-    if amount > cap.max * MILLIONTHS:
-        raise _over(cap)
+    amount = min(amount, int(cap.max * MILLIONTHS) + 1)  # as surely refused, and it fits in a counter
     whose = chat.person.id if cap.per == "user" else "bot"
     return CapShare(chat.config.today(), f"cap:{tool.name}:{cap.sum or ''}:{whose}", amount)
 
 
-def _over(cap: DailyCap) -> Refused:
-    if cap.per == "bot":  # its size is the operator's business
+def _over(cap: DailyCap, used: int) -> Refused:
+    left = max(cap.max - Decimal(used) / MILLIONTHS, Decimal()).normalize()
+    if cap.per == "bot" and left:  # its size is the operator's business
+        return Refused(phrase("This would pass the daily limit for this action. Try with less."), "daily cap: bot")
+    if cap.per == "bot":
         return Refused(
             phrase("The daily limit for this action has been reached. Try again tomorrow."), "daily cap: bot"
         )
     limit = f"{cap.sum} ≤ {cap.max:f}" if cap.sum else f"{cap.max:f}×"
-    return Refused(phrase("This would pass your daily limit for this action:") + f"\n{limit}", "daily cap: user")
+    heading = phrase("This would pass your daily limit for this action:")
+    return Refused(f"{heading}\n{limit}\n{LEFT} {left:f}", "daily cap: user")
 
 
 def _shares_of_steps(chat: LockedConversation, tool: Tool, proposal: Proposal) -> Iterator[tuple[DailyCap, CapShare]]:
@@ -59,8 +65,8 @@ async def check(chat: LockedConversation, tool: Tool, proposal: Proposal) -> Non
 
 async def _check(chat: LockedConversation, wanted: Iterable[tuple[DailyCap, CapShare]]) -> None:
     for cap, (day, counter, amount) in wanted:
-        if await counters.read(chat.tx, day, counter) + amount > cap.max * MILLIONTHS:
-            raise _over(cap)
+        if (used := await counters.read(chat.tx, day, counter)) + amount > cap.max * MILLIONTHS:
+            raise _over(cap, used)
 
 
 async def check_steps(chat: LockedConversation, tool: Tool, proposal: Proposal) -> None:
@@ -76,7 +82,7 @@ async def reserve(chat: LockedConversation, tool: Tool, proposal: Proposal) -> l
     for cap, share in wanted:
         if totals[share] > cap.max * MILLIONTHS:
             await give_back(chat.tx, shares)
-            raise _over(cap)
+            raise _over(cap, totals[share] - share[2])
     return shares
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from bot.chat.buttons import CardButton, Decision
 from bot.chat.outgoing import Button, Card, Keyboard, Notice, Span
 from bot.chat.text import visible
-from bot.confirmations import drawing, marks, offers, reasons, step_lines, texts
+from bot.confirmations import caps, drawing, marks, offers, reasons, step_lines, texts
 from bot.locales.words import Words, phrase
 from storage.confirmation_records import MOVES, Audience, Confirmation, Proposal, State
 from storage.confirmations import EDIT_QUESTION
@@ -177,7 +177,11 @@ def remark(text: str, words: Words) -> Span:
     """A receipt, a reason or a refusal. Those of its lines that are the program's own are translated."""
     lines = text.split("\n")
     is_plain = all(reasons.is_own(line) or drawing.is_harmless(line) for line in lines)
-    return Span(visible("\n".join(map(words.known, lines)), keep_lines=True), "quoted" if is_plain else "value")
+    known = (
+        words(caps.LEFT) + one.removeprefix(caps.LEFT) if one.startswith(caps.LEFT) else words.known(one)
+        for one in lines
+    )
+    return Span(visible("\n".join(known), keep_lines=True), "quoted" if is_plain else "value")
 
 
 def describe(

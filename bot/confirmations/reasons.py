@@ -5,14 +5,13 @@ An error is stored as its English, and is known by that here. tests/chat/test_re
 
 import re
 
+from bot.confirmations import refusals
 from bot.confirmations.labels import label
 from bot.locales.words import phrase
 from storage.confirmation_records import Proposal
 
 _ASK_AGAIN = phrase("Please ask again.")
-_OUR_FAULT = phrase("Something went wrong on our side.")
-_GONE = phrase("We could not find it any more.")
-_NO_ANSWER = phrase("We got no clear answer from our system.")
+_OUR_FAULT, _GONE, _NO_ANSWER = refusals.OUR_FAULT, refusals.GONE, refusals.NO_ANSWER
 _NO_ACCOUNT = phrase("We could not confirm which account is yours.")
 NO_LONGER_AVAILABLE = phrase("This is no longer available to you.")
 
@@ -37,13 +36,14 @@ FOR_CUSTOMERS = {
     "⚠️ Only partly done. The admins have been told.": phrase("⚠️ Only partly done. Our staff have been told."),
     "An admin has paused all changes for now.": phrase("Changes are paused for now. Please try again later."),
     "An admin has checked this.": phrase("Our staff have checked this."),
-    "An identical action is already under way.": phrase("The same request is already under way."),
+    "An identical action is already under way.": refusals.UNDER_WAY,
     "It was never started.": _ASK_AGAIN,
     "The bot stopped while it was running.": _NO_ANSWER,
     "The bot was restored from a backup, and does not know what became of this.": _NO_ANSWER,
     "Nothing was found to act on.": _GONE,
     "No record matched.": _GONE,
     "Nothing was found.": _GONE,
+    "The request was turned down.": phrase("The request was turned down."),
     "The action was redefined, or became unavailable, while it was running.": _OUR_FAULT,
 }
 _OUR_FAULTS = (
@@ -88,7 +88,7 @@ TECHNICAL = {
 WITH_A_SHOPS_REASON = (r"The service refused the request \(HTTP \d+\)", "The service reported an error")
 _REFUSED = re.compile(rf"({'|'.join(WITH_A_SHOPS_REASON)}): (?P<reason>[^{{\[<].*)")
 _LIMIT = re.compile(r"(\w+\.)*(?P<name>\w+)(?P<bound> ≤ [\d.]+)")  # of a daily cap
-_OWN = frozenset((*FOR_ANYONE.values(), *FOR_CUSTOMERS.values(), *TECHNICAL.values()))
+_OWN = frozenset((*FOR_ANYONE.values(), *FOR_CUSTOMERS.values(), *TECHNICAL.values(), *refusals.OWN))
 
 
 def for_requester(text: str, proposal: Proposal) -> str:
@@ -112,4 +112,7 @@ def _line(line: str, is_customer: bool) -> str:
     if limit := _LIMIT.fullmatch(line):
         return label(limit["name"], {}) + limit["bound"]
     matching = (plain for pattern, plain in TECHNICAL.items() if re.fullmatch(rf"(?:{pattern})(\.|: .*)?", line))
-    return FOR_CUSTOMERS.get(line) or next(matching, line)
+    if plain := FOR_CUSTOMERS.get(line) or next(matching, None):
+        return plain
+    # The refusal of a step follows that step's title.
+    return refusals.for_customer(line) or refusals.for_customer(line.partition(": ")[2]) or line

@@ -17,10 +17,16 @@ from tools.values import to_json
 _MOST_NAMED = 3
 
 
-def is_empty(value: Any) -> bool:
+def found_nothing(result: Result) -> bool:
+    if not result.ok or result.is_partial or result.files:
+        return False
+    return _is_empty(parsed(result.content) if result.value is None else result.value)
+
+
+def _is_empty(value: Any) -> bool:
     """Also a list of nothing inside its envelope, such as {"items": [], "total": 0}."""
     if isinstance(value, dict):
-        return not value or ([] in value.values() and all(not one or is_empty(one) for one in value.values()))
+        return not value or ([] in value.values() and all(not one or _is_empty(one) for one in value.values()))
     return value is None or value in ("", [])
 
 
@@ -36,7 +42,7 @@ def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool])
             else "Tell the user why. If a value may be wrong, ask them."
         )
         return to_json(error | {"next": step})
-    if result.ok and is_empty(result.value):
+    if found_nothing(result):
         tries = [f"call {' or '.join(others)}"] if (others := _searches(tools, but=tool)) and _takes_words(tool) else []
         tries += ["search once more with one word"] * _takes_words(tool)
         first = f"You may {', or '.join(tries)}. Otherwise tell" if tries else "Tell"

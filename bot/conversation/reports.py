@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bot.chat.outgoing import Answer, Evidence, Span
 from bot.chat.text import visible
+from bot.conversation.advice import found_nothing
 from bot.conversation.checks import AnswerCheck
 from bot.gate.results import Result
 from bot.locales.words import Words, phrase
@@ -34,7 +35,6 @@ _FOR_THE_MODEL = {
     State.EXPIRED: "Nobody decided in time, so it did not run.",
     State.WITHDRAWN: "It did not run: its card was withdrawn. Only a tap confirms; call again if it is still wanted.",
 }
-_EMPTY = ("[]", "{}", "null", '""')
 _MOST_QUOTED, _LONGEST_QUOTE = 20, 200
 _CUT = phrase("… [cut: {total} characters in all]")
 _CUT_PARTIAL = phrase("… [cut: the model was given {total} characters]")
@@ -103,10 +103,9 @@ def source(
 ) -> Source:
     # The remark that gives a partial result's true size stands at its end, which is the first thing to be cut.
     remarks = [line for line in result.content.split("\n")[-2:] if result.is_partial and _REMARK.fullmatch(line)]
-    is_empty = result.content in _EMPTY or (result.value == [] and not result.is_partial)  # a miss may have a note
     return Source(
         title=in_language(tool.title, snapshot.words.wanted),
-        outcome=outcome or ("error" if not result.ok else "empty" if is_empty else "ok"),
+        outcome=outcome or ("error" if not result.ok else "empty" if found_nothing(result) else "ok"),
         heading="\n".join([f"{tool.name} {arguments[:300]}", *remarks]),
         raw_result=result.content if snapshot.viewer.may_see_raw(audiences) else None,
         credit=tool.action.credit if result.ok else None,

@@ -39,9 +39,7 @@ _PDF_SECONDS = 20
 _FILES_PER_SECOND = 50
 _PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 _TEXT_ENDINGS = (".txt", ".csv", ".tsv", ".md", ".json", ".log", ".xml", ".yaml", ".yml", ".toml")
-_UNREADABLE = phrase(
-    "I cannot read that kind of message. Send text, a voice note, a photo, or a text, CSV or PDF file."
-)
+_UNREADABLE = phrase("I cannot read that kind of message. Please type it, or send a text, CSV or PDF file.")
 _pdf_readers = asyncio.Semaphore(2)
 _next_download = {True: 0.0, False: 0.0}  # for staff, and for everyone else
 
@@ -166,7 +164,7 @@ async def _listen(snapshot: ConversationSnapshot, attachment: Attachment, downlo
     config = snapshot.config
     cannot = phrase("I cannot listen to voice messages just now. Please type it.")
     if not config.settings.voice.enabled:
-        raise _Declined(cannot)
+        raise _Declined(phrase("I cannot listen to voice messages. Please type it."))
     if attachment.seconds > MAX_VOICE_SECONDS:
         raise _Declined(phrase("That recording is too long; the limit is {limit} minutes."), MAX_VOICE_SECONDS // 60)
     usual = {"voice": "ogg", "video_note": "mp4"}.get(attachment.kind, "mp3")

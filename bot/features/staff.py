@@ -67,12 +67,18 @@ async def _grant(chat: LockedConversation, text: str) -> None:
     user_id, role = _user_and_role(chat, text, "grant")
     await _change_role(chat, user_id, role, held=True)
     await chat.say("User {user} now has the role {role}.", user=user_id, role=role)
+    if (await users.get(chat.tx, user_id)).blocked:
+        await chat.say("User {user} is blocked.", user=user_id)
 
 
 async def _revoke(chat: LockedConversation, text: str) -> None:
     user_id, role = _user_and_role(chat, text, "revoke")
     if user_id in chat.config.roles.get(role, ()):
         raise _BadCommand(chat.words("That role is set in the config file. Remove it there, or /block the user."))
+    if role not in (await users.get(chat.tx, user_id)).granted_roles:
+        raise _BadCommand(
+            chat.words("User {user} does not have the role {role}. /staff lists who does.", user=user_id, role=role)
+        )
     await _change_role(chat, user_id, role, held=False)
     if role == "admin":
         await console_tokens.remove_of(chat.tx, user_id)
@@ -92,6 +98,8 @@ async def _block(chat: LockedConversation, text: str) -> None:
 
 async def _unblock(chat: LockedConversation, text: str) -> None:
     user_id = _user_id(chat, text, "/unblock 12345")
+    if not (await users.get(chat.tx, user_id)).blocked:
+        raise _BadCommand(chat.words("User {user} is not blocked.", user=user_id))
     await users.set_blocked(chat.tx, user_id, False)
     await chat.say("User {user} is no longer blocked.", user=user_id)
 
@@ -100,7 +108,9 @@ async def _staff(chat: LockedConversation, _text: str) -> None:
     spans = []
     for role in sorted(chat.config.role_names):
         spans.append(Span(f"\n{role}", "bold"))
-        for holder in await chat.config.holders(chat.tx, role):
+        if not (holders := await chat.config.holders(chat.tx, role)):
+            spans.append(Span("\n—"))
+        for holder in holders:
             spans += [Span("\n• "), Span(f"{holder.id} {visible(holder.user.name)}".strip(), "value")]
     await chat.send(Notice([Span(chat.words("Who holds each role:")), *spans]))
 
@@ -140,7 +150,12 @@ async def _pause(chat: LockedConversation, _text: str) -> None:
 
 
 async def _resume(chat: LockedConversation, _text: str) -> None:
-    await flags.clear(chat.tx, Flag.WRITES_PAUSED)
+    was_paused = await flags.clear(chat.tx, Flag.WRITES_PAUSED)
+    if chat.config.settings.bot.writes == "off":
+        await chat.say("Writes stay off, since bot.writes in the config file says so.")
+        return
+    if not was_paused:
+        raise _BadCommand(chat.words("Writes are not paused."))
     alert = phrase("▶️ User {user} has allowed writes again.")
     await alert_admins(chat.services, chat.tx, "pause", 0, alert, user=chat.person.id)
 

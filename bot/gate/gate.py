@@ -21,7 +21,7 @@ from bot.gate.lines import with_card
 from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
 from bot.gate.pictures import with_pictures
 from bot.gate.proposal import approver_role
-from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, shape_apart
+from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, failure_of, shape_apart
 from bot.gate.uploads import NO_UPLOADS, Uploads
 from bot.runtime import access, offers
 from bot.runtime.access import Audience, Audiences
@@ -105,7 +105,7 @@ class Gate:
             given = as_the_tool_names_them(tool, parse_arguments(arguments))
         except Refused as refusal:
             self.note_refusal(name, arguments, refusal)
-            return failure(refusal.message)
+            return failure_of(refusal)
         try:
             if isinstance(action := tool.action, BuiltinAction):
                 self._note_audience(tool, self._facts(given))
@@ -120,7 +120,7 @@ class Gate:
             return needed if self.private else failure(needed.message)
         except ToolError as error:
             self._note_audience(tool, self._facts(given))  # an error may quote a record
-            return failure(error.message)
+            return failure_of(error)
 
     async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
         """`purpose` tells the record why the program, not the model, made the call."""

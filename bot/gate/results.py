@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, NoReturn
 
@@ -15,7 +15,7 @@ from tools.answers.judge import Guarded
 from tools.answers.large import SMALL_BYTES, Unread, size_of
 from tools.contract import MAX_FILE_BYTES, Noted, Partial, Tool, WithFiles
 from tools.cutting import cut
-from tools.errors import Broke, Refused, ToolError
+from tools.errors import Broke, InvalidArguments, Refused, ToolError
 from tools.pictures.plan import Plan, plan_pictures
 from tools.settings import Effect, Requirement, ToolSettings
 from tools.values import as_text, to_json
@@ -34,10 +34,15 @@ class Result:
     offered: Offered | None = None
     files: tuple[File | Album, ...] = ()
     pictures: Plan | None = None
+    is_a_slip: bool = False  # refused only for the form of its arguments
 
 
 def failure(message: str) -> Result:
     return Result(to_json({"error": message}), ok=False)
+
+
+def failure_of(error: ToolError) -> Result:
+    return replace(failure(error.message), is_a_slip=isinstance(error, InvalidArguments))
 
 
 def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:

@@ -38,13 +38,13 @@ async def lock_private_chat(services: Services, tx: Transaction, user_id: int) -
 
 
 async def tell_model(
-    chat: LockedConversation, about: str, news: dict[str, object], audiences: Audiences = ANYONE
+    chat: LockedConversation, about: str, news: dict[str, object], audiences: Audiences = ANYONE, source: str = ""
 ) -> None:
     """Replaces unread news about the same thing, which would otherwise pile up while the user stays away."""
     for item in await inbox.waiting(chat.tx, chat.conversation.id):
         if item.kind == inbox.Kind.NEWS and item.read(News).about == about:
             await inbox.remove(chat.tx, item.id)
-    body = News(to_json(news), about, access.encode(audiences))
+    body = News(to_json(news), about, access.encode(audiences), source)
     await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.NEWS, body)
 
 

@@ -160,6 +160,7 @@ async def _tell_change(chat: LockedConversation, watch: Watch, value: Any, *, is
         spans.append(Span("\n" + chat.words("This watch has ended.")))
     await chat.send(Notice(spans, () if is_last else buttons(chat, watch), is_bulk=True))
     note = "The user has been shown this." if shown is not None else "It has changed. Tell the user what it is now."
-    await tell_model_of(chat, watch, now=text, goes_on=not is_last, note=note)
+    source = chat.words.known(tool.title) if tool and shown is None else ""
+    await tell_model_of(chat, watch, source=source, now=text, goes_on=not is_last, note=note)
     if shown is None and not await handoffs.open_for(chat.tx, watch.user_id):
         await inbox.add(chat.tx, chat.conversation.id, inbox.Kind.RESUME)

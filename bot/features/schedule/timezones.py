@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.chat.buttons import TimezoneButton
@@ -31,6 +32,7 @@ _PROMPT = Prompt(TIMEZONE)
 _LONGEST_ANSWER = 60
 _MOST_CHOICES = 12
 _QUESTION = phrase("What is your time zone? Send a large city near you, such as Tokyo, or an offset: UTC+9.")
+_QUESTION_WITH_OURS = phrase("What is your time zone? Tap ours if it is the same, or send a large city near you.")
 _WHICH = phrase("That has more than one time zone. Choose yours, or send a large city near you.")
 
 
@@ -47,7 +49,20 @@ async def ask_if_needed(_services: Services, _tx: Transaction, needed: DetailNee
 
 async def ask(chat: LockedConversation) -> None:
     await conversations.save_prompt(chat.tx, chat.conversation, _PROMPT)
-    await chat.send(Notice([Span(chat.words(_QUESTION))], reply="ask"))
+    ours = chat.config.zone
+    if ours.key == "UTC":  # the default, which says nothing about where the business is
+        await chat.send(Notice([Span(chat.words(_QUESTION))], reply="ask"))
+        return
+    label = f"{_city(ours, chat.words.language)}, {datetime.fromtimestamp(chat.now(), ours):%H:%M}"
+    await chat.send(Notice([Span(chat.words(_QUESTION_WITH_OURS))], [[Button(label, TimezoneButton(ours.key))]]))
+
+
+def _city(zone: ZoneInfo, language: str) -> str:
+    from babel.dates import get_timezone_location
+
+    if "/" not in zone.key or zone.key.startswith("Etc/"):
+        return zone_label(zone.key)
+    return get_timezone_location(zone, language, return_city=True)
 
 
 async def command(chat: LockedConversation, message: IncomingMessage) -> None:
@@ -74,7 +89,7 @@ async def intercept(chat: LockedConversation, message: IncomingMessage) -> bool:
 
 
 def _may_be_the_answer(chat: LockedConversation, message: IncomingMessage) -> bool:
-    if message.replied and message.replied.text not in (chat.words(_QUESTION), chat.words(_WHICH)):
+    if message.replied and message.replied.text not in map(chat.words, (_QUESTION, _QUESTION_WITH_OURS, _WHICH)):
         return False
     is_plain = not (message.is_edit or message.attachment or message.is_forwarded)
     return is_plain and 0 < len(message.text) <= _LONGEST_ANSWER

@@ -78,9 +78,9 @@ def buttons(snapshot: ConversationSnapshot, watch: Watch) -> list[list[Button]]:
     return [[Button(snapshot.words("Cancel watch"), CancelWatchButton(watch.id))]]
 
 
-async def tell_model_of(chat: LockedConversation, watch: Watch, **news: object) -> None:
+async def tell_model_of(chat: LockedConversation, watch: Watch, *, source: str = "", **news: object) -> None:
     await tell_model(
-        chat, f"{WATCH} {watch.id} {sorted(news)}", {WATCH: as_data(watch), **news}, audiences_of(chat, watch)
+        chat, f"{WATCH} {watch.id} {sorted(news)}", {WATCH: as_data(watch), **news}, audiences_of(chat, watch), source
     )
 
 
