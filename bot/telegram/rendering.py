@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.chat.direction import in_reading_order
 from bot.chat.outgoing import Answer, Evidence, Span
 from bot.telegram.command_links import entity_count, own_runs, unlink
 from bot.telegram.splitting import MAX_ENTITIES, MAX_UNITS, is_blank, shorten, split, split_off_tail
@@ -101,7 +102,7 @@ def _join_spans(spans: Sequence[Span]) -> Styled:
 
 def _runs(spans: Sequence[Span]) -> list[Run]:
     runs: list[Run] = []
-    for span in spans:
+    for span in in_reading_order(spans):
         text = sendable(span.text)
         runs += own_runs(text) if span.style == "plain" else [(text, _SPAN_STYLES[span.style])]
     return runs
