@@ -35,10 +35,9 @@ def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool])
     if not tool or isinstance(tool.action, BuiltinAction):  # one of the bot's own says all that there is to say
         return result.content
     if not result.ok and isinstance(error := parsed(result.content), dict):
-        is_a_slip = str(error.get("error")).startswith(("Invalid arg", "Unknown arg", "The arguments"))
         step = (
             "Correct it and call again, or ask the user."
-            if is_a_slip
+            if result.is_a_slip
             else "Tell the user why. If a value may be wrong, ask them."
         )
         return to_json(error | {"next": step})

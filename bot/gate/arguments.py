@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.gate.repairs import repaired, without_nulls
 from tools.contract import Tool
-from tools.errors import Refused
+from tools.errors import InvalidArguments
 from tools.portable.names import with_real_names
 from tools.values import exact, from_json
 
@@ -18,15 +18,15 @@ _TOO_DEEP = f"The arguments are nested too deeply; the limit is {MAX_DEPTH} leve
 
 def parse_arguments(text: str) -> dict[str, Any]:
     if len(text) > MAX_CHARACTERS:
-        raise Refused(f"The arguments are too long; the limit is {MAX_CHARACTERS} characters.")
+        raise InvalidArguments(f"The arguments are too long; the limit is {MAX_CHARACTERS} characters.")
     try:
         arguments = from_json(text.strip() or "{}")
     except json.JSONDecodeError as error:
-        raise Refused(f"The arguments are not valid JSON: {error.msg}.") from None
+        raise InvalidArguments(f"The arguments are not valid JSON: {error.msg}.") from None
     if not isinstance(arguments, dict):
-        raise Refused("The arguments must be a JSON object.")
+        raise InvalidArguments("The arguments must be a JSON object.")
     if _nests_deeper(arguments, MAX_DEPTH):
-        raise Refused(_TOO_DEEP)
+        raise InvalidArguments(_TOO_DEEP)
     return arguments
 
 
@@ -51,14 +51,16 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     given = as_the_tool_names_them(tool, given)
     if extra := [name for name in given if name not in properties]:
         known = ", ".join(tool.validator.stand_ins.get(name, name) for name in properties) or "none"
-        raise Refused(f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}.")
+        raise InvalidArguments(
+            f"Unknown argument: {', '.join(extra)[:200]}. The arguments of {tool.name} are: {known}."
+        )
     given = without_nulls(given, tool.schema, tool.validator)
     if next(tool.validator.iter_errors(given), None):
         given = repaired(given, tool.schema, tool.validator)
         if _nests_deeper(given, MAX_DEPTH):  # a string of JSON may have hidden it
-            raise Refused(_TOO_DEEP)
+            raise InvalidArguments(_TOO_DEEP)
         if problems := [_explain(error) for error in islice(tool.validator.iter_errors(given), 5)]:
-            raise Refused(f"Invalid arguments. {' '.join(problems)}")
+            raise InvalidArguments(f"Invalid arguments. {' '.join(problems)}")
     arguments = {}
     for name, schema in properties.items():
         described = schema if isinstance(schema, dict) else {}
