@@ -12,18 +12,25 @@ from tempfile import TemporaryDirectory
 import orjson
 import psutil
 from aiohttp import web
+from aiohttp.test_utils import unused_port
 
 from bot.playground.loopback import serve
 
 BASELINE = [sys.executable, str(Path(__file__).with_name("baseline.py"))]
 FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
 NODBOT = [str(Path(sys.executable).with_name("nodbot")), "run", "--log-level", "warning"]
+HOOK_SECRET = "the-secret-of-the-shops-events"
 ANSWER = "Order DD20250001 has shipped with DHL and should reach you on Friday. The total was 129.00."
-# The baseline's two tools. Only the rates and quotas are lifted: durability and the audit stay on.
+# The baseline's two tools, and every feature that leaves its turn as it is: two model requests and one lookup.
+# Only the rates and quotas are lifted. Durability, the audit and the checks stay on.
 CONFIG = """
 [bot]
 instructions = "You are the assistant of a shop."
 public = true
+greeting = "Welcome. Ask me about your order."
+starters = ["Where is my order?", { label = "Our shop", url = "https://shop.example/" }]
+[roles]
+admin = [1]
 [model]
 name = "m"
 [limits]
@@ -52,6 +59,31 @@ connection = "shop"
 method = "POST"
 url = "/orders/{order_id}/cancel"
 parameters.order_id = { type = "string" }
+offers = [{ label = "See the order", tool = "get_order_status", with.order_id = "args.order_id" }]
+[tools.due_orders]
+kind = "http"
+effect = "read"
+description = "List the orders that arrive tomorrow."
+roles = []
+connection = "shop"
+url = "/due"
+[notices.tomorrow]
+cron = "0 18 1 1 *"
+rows = "due_orders"
+once_per = "item.id"
+to.telegram_id = "item.chat"
+text = "Order {item.id} arrives tomorrow."
+offers = [{ label = "Cancel it", tool = "cancel_order", with.order_id = "item.id" }]
+[event_server]
+port = "${EVENT_PORT}"
+[events.shipped]
+auth = { type = "bearer", secret = "${HOOK_SECRET}" }
+once_per = "event.order"
+to.telegram_id = "event.chat"
+text = "Order {event.order} has shipped."
+offers = [{ label = "Where is it?", tool = "get_order_status", with.order_id = "event.order" }]
+[console]
+port = "${CONSOLE_PORT}"
 """
 
 
@@ -82,6 +114,7 @@ class Rig:
         self.first_poll = asyncio.get_running_loop().create_future()
         self.request_bytes = []
         self.process = None
+        self.event_port = unused_port()
         self.start_seconds = 0
         self._numbers = itertools.count(1)
         self._updates = []
@@ -181,6 +214,7 @@ async def rigged(command, config=CONFIG, prepare=None, rig=None):
             await prepare(folder)
         variables = {"TELEGRAM_BOT_TOKEN": "1:token", "TELEGRAM_API_URL": url, "SHOP_URL": url}
         variables |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "key"}
+        variables |= {"EVENT_PORT": str(rig.event_port), "CONSOLE_PORT": str(unused_port()), "HOOK_SECRET": HOOK_SECRET}
         started = time.perf_counter()
         child = await asyncio.create_subprocess_exec(*command, cwd=folder, env=os.environ | variables)
         try:
