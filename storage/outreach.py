@@ -116,7 +116,8 @@ async def queued_for(db: Queries, recipients: Collection[str]) -> list[Queued]:
 
 
 async def is_queued(tx: Transaction, log_id: str) -> bool:
-    return bool(await tx.all("SELECT 1 FROM outreach_queue WHERE log_id = :id", id=log_id))
+    """Locks its row, which everyone does before they lock its row in the log."""
+    return bool(await tx.run("UPDATE outreach_queue SET at = at WHERE log_id = :id", id=log_id))
 
 
 async def postpone(tx: Transaction, log_id: str, due_at: float) -> None:

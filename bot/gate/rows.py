@@ -97,12 +97,11 @@ async def _read_pages(gate: "Gate", tool: Tool, given: dict[str, Any], pages: st
 
 async def _read(gate: "Gate", tool: Tool, given: dict[str, Any], path: Path, previous: _Page | None) -> _Page:
     toolbox, definition = gate.config.toolbox, gate.config.toolbox.definition_of(tool)
-    if definition:
+    if definition and hasattr(tool.settings, "max_rows"):  # its action has that cap built in
         small = toolbox.context.shared((ROWS, tool.name), partial(definition.build, toolbox.context, _SMALL))
     else:
-        small = replace(
-            tool, settings=tool.settings.model_copy(update={"max_result_chars": _WHOLE["max_result_chars"]})
-        )
+        characters = (_SMALL if definition else _WHOLE)["max_result_chars"]
+        small = replace(tool, settings=tool.settings.model_copy(update={"max_result_chars": characters}))
     try:
         result = await gate.read(small, given, ROWS)
         gate.entries[-1].result = ""  # the audit keeps no copy of everybody's records

@@ -1,5 +1,6 @@
 """What events, notices and messages from staff share: who gets one, how often, and what is counted."""
 
+import asyncio
 import json
 import tomllib
 from datetime import UTC, datetime
@@ -29,9 +30,9 @@ async def test_each_chat_of_an_account_is_told_once_and_the_model_learns_of_it(w
         await prove(world, person.id, "account", "17")
     asked = len(world.model.requests)
 
-    added = [await fire(world, order="A1", customer=customer) for customer in (17, "17")]
+    added = await asyncio.gather(*(fire(world, order="A1", customer=customer) for customer in (17, "17", 17.0)))
 
-    assert [one.is_new for one in added] == [True, False]
+    assert sum(one.is_new for one in added) == 1
     assert await counted(world) == {"sent": 2}
     assert texts(world.customer)[1:] == texts(world.other_customer)[1:] == ["Order A1 has shipped."]
     assert len(world.model.requests) == asked
@@ -77,7 +78,8 @@ async def test_whoever_cannot_be_reached_is_counted_once_and_shown_to_the_admins
     assert "Not known to the bot: 1\nBlocked the bot, or never started it: 1\nNot admitted: 1" in shown
 
 
-async def test_a_number_that_another_has_proved_since_never_reaches_its_former_owner(world):
+async def test_a_number_that_another_has_proved_since_never_reaches_its_former_owner(sqlite_world):
+    world = sqlite_world
     await world.start()
     former, present = [await prove(world, user_id, "phone", "+4917012345") for user_id in (11, 12)]
     by_phone = SHIPPED.replace("to.account", "to.phone")
@@ -191,7 +193,8 @@ async def test_a_kind_can_be_muted_and_unmuted_but_a_request_for_a_decision_cann
     assert await world.rows("SELECT user_id, state FROM confirmations") == [(300, "done")]
 
 
-async def test_quiet_hours_follow_each_reader_and_nobody_is_told_twice(world):
+async def test_quiet_hours_follow_each_reader_and_nobody_is_told_twice(sqlite_world):
+    world = sqlite_world
     world.clock_ahead = datetime(2030, 1, 1, 22, tzinfo=UTC).timestamp() - world.now()
     await world.start('bot.quiet_hours = "21:00-08:00"')
     await prove(world, world.manager.id, "timezone", "America/New_York")
