@@ -30,7 +30,7 @@ async def test_a_cap_says_what_is_left(sqlite_world):
 
 async def test_the_shops_own_time_zone_is_one_tap_away(sqlite_world):
     world = sqlite_world
-    await world.start('bot.timezone = "Europe/Berlin"')
+    await world.start('bot.timezone = "Europe/Berlin"\n[reminders]')
     question = await world.ask(world.clerk, "/timezone")
     assert "Tap ours" in question.text
     await world.decide(world.clerk, question, question.buttons[0]["text"])
