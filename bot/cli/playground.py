@@ -2,7 +2,7 @@
 
 import asyncio
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,17 +10,18 @@ from typing import Any
 
 from bot.app import until_stopped
 from bot.cli.terminal import CommandError, show
-from bot.config.load import load_config
+from bot.config.load import Config, Overrides, load_config
 from bot.demo import sample_weather, stand_in
 from bot.demo.model_choice import choose_model, model_variables
 from bot.demo.people import PEOPLE, PEOPLE_FOR_THE_SMALL_MODEL
 from bot.demo.shop import set_up_shop, with_sample_weather
 from bot.demo.small_model import Unavailable, fetch_small_model
+from bot.playground.controls import own_console
 from bot.playground.launch import Playground, PortUnavailable, environment_for
 from bot.playground.loopback import serve
-from bot.playground.personas import made_up_holders, personas_for
+from bot.playground.personas import MadeUpHolders, personas_for
 from bot.playground.server import BotApiServer
-from bot.playground.view import Notice
+from bot.playground.view import Notice, Persona
 from tools.mistakes import ConfigError
 
 _STAND_IN = Notice(
@@ -78,7 +79,7 @@ async def _demo(arguments: Namespace, folder: Path) -> None:
     async with _telegram("Acme Tea") as telegram, Playground(telegram, people, show) as playground:
         environment = variables | environment_for(telegram)
         if model:
-            config = load_config(path, environment=environment, overrides={"model": model})
+            config = load_config(path, environment=environment, overrides={"model": model, "console": own_console()})
             await playground.start_bot(config, [_model_notice(model["name"]), _SAMPLE_SHOP])
             await playground.open_page(arguments.port)
         elif arguments.scripted:
@@ -122,23 +123,25 @@ async def _start_offline(
 
 
 async def _try(arguments: Namespace, folder: Path) -> None:
+    live = arguments.live_writes
+
+    def describe(config: Config) -> tuple[Sequence[Persona], Sequence[Notice]]:
+        return personas_for(config.roles), [_model_notice(config.settings.model.name), _LIVE if live else _SIMULATED]
+
+    overrides: Overrides = {
+        # So it takes none of the live bot's ports, nor its webhook.
+        **dict.fromkeys(("webhook", "event_server", "monitoring")),
+        "console": own_console(),
+        "bot": {"database": str(folder / "nodbot.db")},
+        "roles": MadeUpHolders(arguments.config.absolute()),
+    }
     async with _telegram("Your bot") as telegram:
-        environment = environment_for(telegram)
-        # Without these tables it takes none of the live bot's ports, nor its webhook.
-        overrides: dict[str, dict[str, Any] | None] = dict.fromkeys(
-            ("webhook", "event_server", "console", "monitoring")
-        )
-        overrides["bot"] = {"database": str(folder / "nodbot.db")}
-        config = load_config(arguments.config, environment=environment, overrides=overrides)
-        if holders := made_up_holders(config.roles):
-            await config.toolbox.close()
-            config = load_config(arguments.config, environment=environment, overrides=overrides | {"roles": holders})
-        live = arguments.live_writes
-        notices = [_model_notice(config.settings.model.name), _LIVE if live else _SIMULATED]
-        async with Playground(telegram, personas_for(config.roles), show) as playground:
+        config = load_config(arguments.config, environment=environment_for(telegram), overrides=overrides)
+        personas, notices = describe(config)
+        async with Playground(telegram, personas, show) as playground:
             await playground.start_bot(config, notices, simulate_writes=not live)
             await playground.open_page(arguments.port)
-            await playground.until_cancelled()
+            await playground.until_cancelled(describe)
 
 
 def _telegram(name: str) -> BotApiServer:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.config.load import Config, load_config
+from bot.playground.controls import own_console
 
 _SAMPLE = Path(__file__).parent
 
@@ -27,6 +28,7 @@ def with_sample_weather(path: Path, environment: dict[str, str], model: dict[str
         "weather": tools["weather"] | {"url": url, "title": "Weather (sample data)", "select": relabelled},
         "time": tools["time"] | {"url": url},
     }
-    config = load_config(path, environment=environment, overrides={"model": model, "tools": sampled})
+    overrides = {"model": model, "tools": sampled, "console": own_console()}
+    config = load_config(path, environment=environment, overrides=overrides)
     config.toolbox.tools["weather"].action.credit = None  # Open-Meteo had no part in the sample weather
     return config

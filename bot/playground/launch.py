@@ -5,18 +5,18 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 
-from bot.app import App, running
+from bot.app import running
 from bot.config.load import Config
-from bot.conversation.trace import recent_turns
+from bot.playground.controls import Controls
 from bot.playground.loopback import serve
 from bot.playground.page import Page
-from bot.playground.samples import SampleEvents
 from bot.playground.server import BotApiServer
 from bot.playground.view import Loading, Notice, Persona
-from bot.web.trace_view import render_turns
 
-_SHOWN_TURNS = 20
 _PORTS = range(2**16)
+_FOLLOW_SECONDS = 0.1
+
+Describe = Callable[[Config], tuple[Sequence[Persona], Sequence[Notice]]]
 
 
 class PortUnavailable(Exception):
@@ -34,40 +34,45 @@ class Playground(AsyncExitStack):
     def __init__(self, telegram: BotApiServer, personas: Sequence[Persona], show: Callable[[str], None]) -> None:
         super().__init__()
         self._telegram, self._show = telegram, show
-        self._page = Page(telegram, personas, (), self._steps)
-        self._app: App | None = None
+        self.page = Page(telegram, personas, ())
 
     async def open_page(self, port: int) -> None:
         if port not in _PORTS:  # uvloop would wrap it round to another one
             raise PortUnavailable(f"There is no port {port}; give a --port up to {_PORTS[-1]}, or none.")
         try:
-            url = await self.enter_async_context(serve(self._page.application(), port))
+            url = await self.enter_async_context(serve(self.page.application(), port))
         except OSError as error:
             reason = os.strerror(error.errno or 0)
             raise PortUnavailable(f"Port {port} cannot be used ({reason}); give another --port, or none.") from None
         self._show(f"The playground is at {url}/")
 
     def show_loading(self, label: str, part: float | None = None) -> None:
-        if not (self._page.loading and self._page.loading.label.startswith(label)):
+        if not (self.page.loading and self.page.loading.label.startswith(label)):
             self._show(f"  {label}…")
-        self._page.loading = Loading(f"{label}…" if part is None else f"{label}: {part:.0%}", part)
+        self.page.loading = Loading(f"{label}…" if part is None else f"{label}: {part:.0%}", part)
 
     async def start_bot(self, config: Config, notices: Sequence[Notice], *, simulate_writes: bool = False) -> None:
         _open_chats(self._telegram, config)
-        self._app = await self.enter_async_context(running(config, simulate_writes=simulate_writes))
-        self.callback(setattr, self, "_app", None)  # the page may outlive the bot's database
-        self.callback(setattr, self._page, "samples", None)
-        self._page.notices, self._page.loading = notices, None
-        self._page.samples = SampleEvents(self._app.services)
+        app = await self.enter_async_context(running(config, simulate_writes=simulate_writes))
+        self.callback(setattr, self.page, "controls", None)  # the page may outlive the bot's database
+        self.page.notices, self.page.loading, self.page.controls = notices, None, Controls(app.services)
+        await self.page.introduce_people()
 
-    async def until_cancelled(self) -> None:
-        lines = [f"  {notice.label}: {notice.detail}" for notice in self._page.notices]
+    async def until_cancelled(self, describe: Describe | None = None) -> None:
+        """With `describe`, the page follows each edit of the config."""
+        lines = [f"  {notice.label}: {notice.detail}" for notice in self.page.notices]
         self._show("\n".join([*lines, "Press Ctrl+C to stop."]))
-        await asyncio.Event().wait()
-
-    async def _steps(self, user_id: int) -> str:
-        turns = await recent_turns(self._app.database, user_id=user_id, limit=_SHOWN_TURNS) if self._app else []
-        return render_turns(turns)
+        if not (describe and self.page.controls):
+            return await asyncio.Future[None]()
+        services, shown = self.page.controls.services, None
+        while True:
+            if services.config is not shown:
+                shown = services.config
+                _open_chats(self._telegram, shown)
+                personas, self.page.notices = describe(shown)
+                self.page.set_people(personas)
+                await self.page.introduce_people()
+            await asyncio.sleep(_FOLLOW_SECONDS)
 
 
 def _open_chats(telegram: BotApiServer, config: Config) -> None:

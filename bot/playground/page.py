@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import re
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,12 +12,15 @@ import orjson
 from aiohttp import web
 
 import bot.web
+from bot.locales.words import languages
+from bot.playground.controls import Controls
 from bot.playground.limits import TEXT_CHARACTERS
 from bot.playground.person import Person
 from bot.playground.server import BotApiServer
-from bot.playground.view import Loading, Notice, Persona, Samples, chat_view
+from bot.playground.view import Loading, Notice, Persona, Sample, chat_view
 from bot.web.guards import guard
 from bot.web.templating import load_templates
+from bot.web.trace_view import render_turns
 
 _CHAT_REFRESH_SECONDS = 0.05
 _STEPS_REFRESH_SECONDS = 0.5
@@ -24,22 +28,25 @@ _TAP_SECONDS = 15
 
 
 class Page:
-    def __init__(
-        self,
-        telegram: BotApiServer,
-        personas: Sequence[Persona],
-        notices: Sequence[Notice],
-        steps: Callable[[int], Awaitable[str]],
-    ) -> None:
-        """`steps` gives a person's recent turns as escaped HTML."""
+    def __init__(self, telegram: BotApiServer, personas: Sequence[Persona], notices: Sequence[Notice]) -> None:
         self._telegram = telegram
-        self._personas = {persona.id: persona for persona in personas}
-        self._people = {str(one.id): telegram.person(one.id, first_name=one.name, started=True) for one in personas}
-        self._steps = steps
         self._templates = load_templates("bot.playground")
-        self.notices = notices  # open pages follow changes to these three
+        self._language = "en"  # of everyone's Telegram app
+        self.set_people(personas)
+        self.notices = notices  # open pages follow changes to these three, and to the people
         self.loading: Loading | None = None
-        self.samples: Samples | None = None
+        self.controls: Controls | None = None  # while the bot runs
+
+    def set_people(self, personas: Sequence[Persona]) -> None:
+        self._personas = {persona.id: persona for persona in personas}
+        self._people = {
+            str(one.id): self._telegram.person(one.id, first_name=one.name, language_code=self._language, started=True)
+            for one in personas
+        }
+
+    async def introduce_people(self) -> None:
+        if self.controls:
+            await self.controls.introduce(list(self._personas.values()), self._language)
 
     def application(self) -> web.Application:
         application = web.Application()
@@ -55,7 +62,9 @@ class Page:
                 web.post("/people/{id}/tap", self._tap),
                 web.post("/people/{id}/contact", self._share_contact),
                 web.post("/people/{id}/stop", self._stop),
-                web.post("/people/{id}/fire", self._fire),
+                web.post("/fire", self._fire),
+                web.post("/language", self._set_language),
+                web.post("/console", self._open_console),
             ]
         )
         return application
@@ -65,34 +74,56 @@ class Page:
             name=self._telegram.me["first_name"],
             people=self._personas.values(),
             notices=self.notices,
+            languages=sorted(languages()),
         )
         return web.Response(text=html, content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
-        person = self._person(request)
-        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(request)
+        """A WebSocket, since a browser gives all tabs together only six plain connections to a host."""
+        if request.headers.get("Origin") not in (f"http://{request.host}", f"https://{request.host}"):
+            raise web.HTTPForbidden(text="Only this page itself may follow a chat.")  # any site can open a WebSocket
+        socket = web.WebSocketResponse(compress=False)
+        await socket.prepare(request)
+        closing = asyncio.create_task(socket.receive())  # the page sends nothing else
         sent: dict[str, object] = {}
+        steps_due = 0.0
 
-        async def send_if_changed(event: str, value: object) -> bool:
-            if changed := sent.get(event) != value:
-                sent[event] = value
-                await response.write(b"event: %b\ndata: %b\n\n" % (event.encode(), orjson.dumps(value)))
+        async def send_if_changed(part: str, value: object) -> bool:
+            if changed := part not in sent or sent[part] != value:
+                sent[part] = value
+                await socket.send_str(orjson.dumps([part, value]).decode())
             return changed
 
-        steps_due, notices = 0.0, self._templates.get_template("notices.html")
-        with contextlib.suppress(ConnectionError):
-            while request.transport is not None:
-                await send_if_changed("received", {key: len(one.messages) for key, one in self._people.items()})
-                await send_if_changed("loading", self.loading or False)
-                await send_if_changed("notices", notices.render(notices=self.notices))
-                await send_if_changed("samples", self.samples.names() if self.samples else [])
-                chat = chat_view(person, self._personas[person.id].phrases)
-                if await send_if_changed("chat", chat) or time.monotonic() > steps_due:
-                    await send_if_changed("steps", await self._steps(person.id))
-                    steps_due = time.monotonic() + _STEPS_REFRESH_SECONDS
-                await asyncio.sleep(_CHAT_REFRESH_SECONDS)
-        return response
+        try:
+            while not closing.done():
+                for part, value in self._surroundings().items():
+                    await send_if_changed(part, value)
+                if person := self._people.get(request.match_info["id"]):  # if not, the page picks another
+                    persona = self._personas[person.id]
+                    chat = chat_view(person, persona.translated.get(self._language, persona.phrases))
+                    if await send_if_changed("chat", chat) or time.monotonic() > steps_due:
+                        steps = await self.controls.steps(person.id) if self.controls else render_turns([])
+                        await send_if_changed("steps", steps)
+                        steps_due = time.monotonic() + _STEPS_REFRESH_SECONDS
+                await asyncio.wait([closing], timeout=_CHAT_REFRESH_SECONDS)
+        except ConnectionError:
+            pass
+        finally:
+            closing.cancel()
+        return socket
+
+    def _surroundings(self) -> dict[str, object]:
+        """The parts of the page that are the same in every chat."""
+        controls = self.controls
+        return {
+            "people": self._templates.get_template("people.html").render(people=self._personas.values()),
+            "notices": self._templates.get_template("notices.html").render(notices=self.notices),
+            "received": {key: len(one.messages) for key, one in self._people.items()},
+            "language": self._language,
+            "loading": self.loading,
+            "samples": controls.samples() if controls else [],
+            "mistakes": controls.services.edit_mistakes if controls else "",
+        }
 
     async def _send(self, request: web.Request) -> web.Response:
         person, text = self._person(request), await _field(request, "text")
@@ -122,10 +153,22 @@ class Page:
         return web.json_response({})
 
     async def _fire(self, request: web.Request) -> web.Response:
-        name = await _field(request, "name")
-        if not (self.samples and name in self.samples.names()):
-            raise web.HTTPNotFound(text="There is no such event with a sample.")
-        return web.json_response({"toast": await self.samples.fire(name)})
+        sample = Sample(await _field(request, "kind"), await _field(request, "name"))
+        if sample not in self._running().samples():
+            raise web.HTTPNotFound(text="The config has no such notice, or event with a sample.")
+        return web.json_response({"toast": await self._running().fire(sample)})
+
+    async def _set_language(self, request: web.Request) -> web.Response:
+        if not re.fullmatch(r"[a-z]{2,3}", language := await _field(request, "language")):
+            raise web.HTTPBadRequest(text="That is no language code.")
+        if language != self._language:
+            self._language = language
+            self.set_people(list(self._personas.values()))
+            await self.introduce_people()
+        return web.json_response({})
+
+    async def _open_console(self, request: web.Request) -> web.Response:
+        return await self._running().log_in(request)
 
     async def _download(self, request: web.Request) -> web.Response:
         file = self._telegram.methods.files.get(request.match_info["id"])
@@ -134,6 +177,11 @@ class Page:
         # Always a download, so that a tool's HTML or SVG never runs as this page.
         disposition = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
         return web.Response(body=file.content, headers={"Content-Disposition": disposition})
+
+    def _running(self) -> Controls:
+        if self.controls:
+            return self.controls
+        raise web.HTTPConflict(text="The bot has not started yet.")
 
     def _person(self, request: web.Request) -> Person:
         if person := self._people.get(request.match_info["id"]):

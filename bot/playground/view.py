@@ -1,9 +1,8 @@
 """What the page shows of a chat, as plain JSON. The page puts all of it in as text."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bot.playground.chats import Message
 from bot.playground.limits import Json
@@ -22,6 +21,7 @@ class Persona:
     name: str
     about: str
     phrases: Sequence[str] = ()
+    translated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the phrases of other languages
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,12 @@ class Loading:
     part: float | None = None  # how much is done, up to 1, where that is known
 
 
-class Samples(Protocol):
-    """The events that the page can fire."""
+@dataclass(frozen=True)
+class Sample:
+    """An event or a notice that the page can fire."""
 
-    def names(self) -> Sequence[str]: ...
-
-    async def fire(self, name: str) -> str:
-        """Returns what became of it, in words."""
+    kind: str
+    name: str
 
 
 def chat_view(person: Person, phrases: Sequence[str]) -> Json:

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import os
 import re
 import sqlite3
@@ -26,12 +25,13 @@ class Playground:
         """The bot's message that holds `text`, once there is one."""
         messages = []
         try:
-            async with asyncio.timeout(30), self.session.get(f"{self.url}/people/{person}/events") as response:
-                async for line in response.content:
-                    if line == b"event: chat\n":
-                        messages = json.loads((await response.content.readline())[5:])["messages"]
-                        if found := [one for one in messages if one["from_bot"] and text in one["text"]]:
-                            return found[-1]
+            url = f"{self.url}/people/{person}/events"
+            async with asyncio.timeout(30), self.session.ws_connect(url, origin=self.url) as socket:
+                async for frame in socket:
+                    part, value = frame.json()
+                    messages = value["messages"] if part == "chat" else messages
+                    if found := [one for one in messages if one["from_bot"] and text in one["text"]]:
+                        return found[-1]
         except TimeoutError:
             pass
         pytest.fail(f"{text!r} is not among {[one['text'] for one in messages]}")
@@ -42,6 +42,17 @@ class Playground:
 
     async def confirm(self, person, card):
         await self.post(person, "tap", message=card["id"], data=card["rows"][0][0]["callback_data"])
+
+    async def tap(self, person, message, label):
+        await self.post(person, "tap", message=message["id"], data=self.button(message, label)["callback_data"])
+
+    def button(self, message, label):
+        return next(button for row in message["rows"] for button in row if label in button["text"])
+
+    async def fire(self, kind, name):
+        fields = {"kind": kind, "name": name}
+        async with self.session.post(f"{self.url}/fire", data=fields, headers={"Origin": self.url}) as response:
+            return (await response.json())["toast"]
 
     def shop(self, sql, path=None):
         with closing(sqlite3.connect(path or next(self.temporary.glob("*/shop.db")))) as database:

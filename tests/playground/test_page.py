@@ -9,9 +9,9 @@ from playwright.async_api import expect
 
 from bot.conversation.trace import TraceStep, TurnTrace
 from bot.playground.chats import File
+from bot.playground.controls import Controls
 from bot.playground.loopback import serve
 from bot.playground.page import Page
-from bot.playground.samples import SampleEvents
 from bot.playground.server import BotApiServer
 from bot.playground.view import Notice, Persona
 from bot.web.trace_view import render_turns
@@ -38,7 +38,8 @@ async def context():
         return render_turns([TurnTrace(1, user_id, 0, shown)])
 
     async with BotApiServer(name=MARKUP) as telegram, aiohttp.ClientSession() as session:
-        page = Page(telegram, [Persona(7, MARKUP, MARKUP, [MARKUP])], [Notice(MARKUP, MARKUP)], steps)
+        page = Page(telegram, [Persona(7, MARKUP, MARKUP, [MARKUP])], [Notice(MARKUP, MARKUP)])
+        page.controls = SimpleNamespace(steps=steps, samples=list, services=SimpleNamespace(edit_mistakes=MARKUP))
         async with serve(page.application()) as url:
             yield SimpleNamespace(url=url, telegram=telegram, session=session, person=telegram.person(7))
 
@@ -48,7 +49,7 @@ async def context():
     [("localhost:9", 200), ("[::1]:9", 200), ("shop.example", 403), ("127.0.0.1.shop.example", 403), ("[", 403)],
 )
 async def test_the_page_answers_only_under_a_loopback_name(context, host, status):
-    for path in ("/", "/static/page.js", "/people/7/events"):
+    for path in ("/", "/static/page.js"):
         async with context.session.get(context.url + path, headers={"Host": host}) as response:
             assert response.status == status
             assert "default-src 'none'" in response.headers["Content-Security-Policy"]
@@ -60,6 +61,10 @@ async def test_another_site_cannot_act_as_a_person(context, origin):
     async with context.session.post(f"{context.url}/people/7/send", data={"text": "hi"}, headers=headers) as response:
         assert response.status == 403
     assert context.telegram.unacknowledged == []
+    async with context.session.post(f"{context.url}/console", headers=headers) as response:
+        assert response.status == 403
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+        await context.session.ws_connect(f"{context.url}/people/7/events", origin=origin)
 
 
 @pytest.mark.parametrize(
@@ -144,16 +149,13 @@ async def test_the_page_shows_what_telegram_would_on_a_phone(context, browser_pa
 async def test_the_bots_own_stream_can_be_stopped_and_a_sample_event_fired(sqlite_world, browser_page):
     world, page = sqlite_world, browser_page
 
-    async def steps(_user_id):
-        return ""
-
     await world.start("""
     events.paid = { to.role = "clerk", text = "Paid on {event.day}", sample.day = 2030-01-31 }
     events.other = { to.role = "clerk", text = "Has no sample" }
     """)
     world.model.will(Stall(Say("Half of an")))
-    context = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [], steps)
-    context.samples = SampleEvents(world.app.services)
+    context = Page(world.telegram, [Persona(world.clerk.id, "Clerk", "", ["Talk"])], [])
+    context.controls = Controls(world.app.services)
     async with serve(context.application()) as url:
         await page.goto(url)
         await page.get_by_role("button", name="Talk").click()

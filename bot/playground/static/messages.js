@@ -44,7 +44,7 @@ function messageNode(message, onTap) {
     message.file && fileNode(message.file),
     message.phone && attachment("☎", "My phone number", message.phone),
     element("span", { className: "text" }, ...formatted(message.text, message.entities)),
-    element("time", {}, message.edited ? `edited ${clock}` : clock),
+    element("time", { dir: "ltr" }, message.edited ? `edited ${clock}` : clock),
   );
   const rows = message.rows.map((row) =>
     element("div", { className: "buttons" }, ...row.map((button) => buttonNode(message, button, onTap))),
@@ -54,7 +54,7 @@ function messageNode(message, onTap) {
 
 function buttonNode(message, button, onTap) {
   if (button.url) return link(button.url, `${button.text} ↗`);
-  const node = element("button", { className: button.style ?? "" }, button.text);
+  const node = element("button", { className: button.style ?? "", dir: "auto" }, button.text);
   // It stays enabled, as on Telegram: a double tap is for the bot to handle.
   node.onclick = async () => {
     node.ariaBusy = "true";

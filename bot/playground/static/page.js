@@ -1,37 +1,89 @@
 // Follows one person's chat, and passes on what the visitor does as that person.
 
+import { keepingFocus, moveOnToText } from "./focus.js";
 import { draftNode, drawMessages } from "./messages.js";
 import { element } from "./text.js";
 
 const $ = (id) => document.getElementById(id);
-const people = new Map([...$("people").children].map((button) => [button.dataset.id, button]));
 const read = JSON.parse(sessionStorage.read ?? "{}");
 const toggled = new Map(); // the turns and steps that the visitor opened or closed
-const TOAST_MILLISECONDS = 3500;
-let current, events, toastTimer;
+const TOAST_MILLISECONDS = 4500;
+const RETRY_MILLISECONDS = 2000;
+const PARTS = {
+  people: drawPeople, received: drawUnread, loading: drawLoading, notices: drawNotices, mistakes: drawMistakes,
+  language: drawLanguage, samples: drawSamples, chat: drawChat, steps: drawSteps,
+};
+let current, socket, toastTimer;
+let languageSet; // what the visitor does waits for this
+
+function personButton(id) {
+  return [...$("people").children].find((button) => button.dataset.id === id);
+}
 
 function chatAs(id) {
-  current = sessionStorage.person = id;
-  people.forEach((button, each) => (button.ariaCurrent = String(each === id)));
+  current = sessionStorage.person = personButton(id) ? id : $("people").firstElementChild.dataset.id;
+  markCurrent();
   for (const part of ["messages", "draft", "steps"]) $(part).replaceChildren();
-  $("text").placeholder = `Message as ${people.get(id).querySelector("b").textContent}`;
   $("scroller").scrollTop = 0;
   $("toast").hidden = true;
-  events?.close();
-  events = new EventSource(`/people/${id}/events`);
-  const parts = {
-    received: drawUnread, loading: drawLoading, notices: drawNotices, samples: drawSamples, chat: drawChat, steps: drawSteps,
+  connect();
+}
+
+function markCurrent() {
+  for (const button of $("people").children) button.ariaCurrent = String(button.dataset.id === current);
+  $("text").placeholder = `Message as ${personButton(current).querySelector("b").textContent}`;
+}
+
+function connect() {
+  socket?.close();
+  const own = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/people/${current}/events`));
+  own.onmessage = ({ data }) => {
+    const [part, value] = JSON.parse(data);
+    if (own === socket) keepingFocus(() => PARTS[part](value));
   };
-  for (const [name, draw] of Object.entries(parts)) {
-    events.addEventListener(name, (event) => draw(JSON.parse(event.data)));
+  own.onclose = () => {
+    if (own !== socket) return;
+    setStatus("not connected: is nodbot still running?", "lost");
+    setTimeout(() => {
+      if (own !== socket) return;
+      setLanguage($("language").value); // it may be a new process
+      connect();
+    }, RETRY_MILLISECONDS);
+  };
+}
+
+function drawPeople(html) {
+  const fresh = element("nav", { innerHTML: html }); // rendered and escaped by the server
+  const names = (list) => [...list.children].map((one) => one.dataset.id + one.querySelector(".who").textContent).join();
+  if (names(fresh) === names($("people"))) return;
+  $("people").replaceChildren(...fresh.children);
+  chatAs(current);
+}
+
+function drawMistakes(mistakes) {
+  $("mistakes").hidden = !mistakes;
+  $("mistakes").querySelector("pre").textContent = mistakes;
+}
+
+// One that the bot has no words for is listed too: the operator's own texts may have it.
+function drawLanguage(language) {
+  const list = $("language");
+  if (![...list.options].some((option) => option.value === language)) list.add(new Option(language, language));
+  for (const option of list.options) {
+    option.text = new Intl.DisplayNames([option.value], { type: "language" }).of(option.value);
   }
-  events.onerror = () => setStatus("not connected: is nodbot still running?", "lost");
+  list.value = language;
+}
+
+function setLanguage(language) {
+  drawLanguage(language);
+  languageSet = fetch("/language", { method: "POST", body: new URLSearchParams({ language }) }).catch(() => {});
 }
 
 function drawUnread(everyone) {
   for (const [id, received] of Object.entries(everyone)) {
     read[id] = id === current ? received : Math.min(read[id] ?? 0, received);
-    const mark = people.get(id).querySelector(".unread");
+    const mark = personButton(id).querySelector(".unread");
     mark.textContent = received - read[id];
     mark.hidden = received === read[id];
   }
@@ -51,8 +103,8 @@ function drawNotices(html) {
   $("notices").innerHTML = html; // rendered and escaped by the server
 }
 
-function drawSamples(names) {
-  drawChoices("samples", names, (name) => choice(() => act("fire", { name }), `Send event: ${name}`));
+function drawSamples(samples) {
+  drawChoices("samples", samples, (one) => choice(() => post("/fire", one), `Send ${one.kind}: ${one.name}`));
 }
 
 function drawChat(chat) {
@@ -77,7 +129,7 @@ function drawChoices(id, choices, draw) {
 }
 
 function choice(onclick, ...content) {
-  return element("button", { type: "button", onclick }, ...content);
+  return element("button", { type: "button", dir: "auto", onclick }, ...content);
 }
 
 function commandNode({ command, description }) {
@@ -95,8 +147,10 @@ function pressKey(key) {
 }
 
 function drawSteps(html) {
+  const focused = document.activeElement.closest("#steps details")?.id;
   $("steps").innerHTML = html; // rendered and escaped by the server
   for (const details of $("steps").querySelectorAll("details")) details.open = toggled.get(details.id) ?? details.open;
+  if (focused) $(focused)?.querySelector("summary").focus({ preventScroll: true });
 }
 
 function setStatus(text, className) {
@@ -109,16 +163,23 @@ function toast(text) {
   toastTimer = setTimeout(() => ($("toast").hidden = true), TOAST_MILLISECONDS);
 }
 
-async function act(action, fields = {}) {
+// Returns the answer, or nothing if it failed.
+async function post(path, fields = {}) {
   try {
-    const response = await fetch(`/people/${current}/${action}`, { method: "POST", body: new URLSearchParams(fields) });
-    const said = response.ok ? (await response.json()).toast : await response.text();
-    if (said) toast(said);
-    return response.ok;
+    await languageSet;
+    const response = await fetch(path, { method: "POST", body: new URLSearchParams(fields) });
+    if (!response.ok) return toast(await response.text());
+    const answer = await response.json();
+    if (answer.toast) toast(answer.toast);
+    return answer;
   } catch {
     toast("Not sent: nodbot is not running.");
-    return false;
   }
+}
+
+function act(action, fields) {
+  moveOnToText();
+  return post(`/people/${current}/${action}`, fields);
 }
 
 function send(text) {
@@ -145,9 +206,27 @@ $("steps").onclick = ({ target }) => {
   if (details) toggled.set(details.id, !details.open);
 };
 $("contact").onclose = ({ target }) => target.returnValue && act("contact", { phone: target.querySelector("input").value });
-people.forEach((button, id) => (button.onclick = () => chatAs(id)));
-for (const button of document.querySelectorAll(".switch")) {
-  button.addEventListener("click", () => document.body.classList.toggle("inspecting"));
+$("start").onclick = () => send("/start");
+$("people").onclick = ({ target }) => {
+  const button = target.closest(".person");
+  if (!button) return;
+  chatAs(button.dataset.id);
+  moveOnToText();
+};
+$("language").onchange = ({ target }) => setLanguage((localStorage.language = target.value));
+$("console").onclick = async () => {
+  const tab = window.open(); // now, while the browser still counts it as the visitor's own click
+  const answer = await post("/console");
+  if (answer) (tab ?? window).location = answer.url;
+  else tab?.close();
+};
+const switches = [...document.querySelectorAll(".switch")];
+for (const button of switches) {
+  button.onclick = () => {
+    document.body.classList.toggle("inspecting");
+    switches.find((other) => other !== button).focus();
+  };
 }
 
-chatAs(people.has(sessionStorage.person) ? sessionStorage.person : people.keys().next().value);
+setLanguage(localStorage.language ?? navigator.language.split("-")[0].toLowerCase());
+chatAs(sessionStorage.person);

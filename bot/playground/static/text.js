@@ -17,7 +17,7 @@ export function element(tag, properties = {}, ...children) {
 
 export function link(url, ...children) {
   if (!/^https?:\/\//i.test(url)) return element("span", {}, ...children);
-  return element("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, ...children);
+  return element("a", { href: url, dir: "auto", title: url, target: "_blank", rel: "noopener noreferrer" }, ...children);
 }
 
 export function formatted(text, entities) {
