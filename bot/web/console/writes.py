@@ -8,6 +8,7 @@ from functools import partial
 from aiohttp import web
 
 from bot.chat.buttons import Decision
+from bot.chat.direction import in_reading_order
 from bot.chat.incoming import Author, IncomingMessage
 from bot.chat.outgoing import Address, Span
 from bot.confirmations import cards, service, transitions
@@ -46,7 +47,8 @@ async def index(request: web.Request) -> web.Response:
 
 def _describe(request: web.Request, confirmation: Confirmation) -> list[Span]:
     words, zone = words_for("en"), console_of(request).services.config.zone
-    return [*cards.describe(confirmation.proposal, words, zone=zone), *cards.record_now(confirmation, words)]
+    spans = [*cards.describe(confirmation.proposal, words, zone=zone), *cards.record_now(confirmation, words)]
+    return list(in_reading_order(spans))
 
 
 async def show(request: web.Request) -> web.Response:
