@@ -110,6 +110,8 @@ async def _append_news(chat: LockedConversation, turn: Turn, items: list[Item], 
         audiences = access.decode(news.audiences) if news.audiences else guess_result(viewer, "news", news.text)
         if viewer.may_see(audiences):
             told.append((news.text, audiences))
+            if news.source:
+                turn.sources.append(Source(news.source, "ok", is_read=True))
     for confirmation in untold:
         if confirmation.state is not State.PENDING:
             await confirmations.mark_told(chat.tx, confirmation)

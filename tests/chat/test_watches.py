@@ -55,6 +55,7 @@ async def test_no_model_is_called_until_the_field_changes_even_across_a_restart(
     notice, answer = await poll(world, world.customer)
     assert "This has changed" in notice.text and "shipped" not in notice.text  # raw results are for staff
     assert world.model.requests[-1].messages[-1].role == "tool" and '"now":"shipped"' in answer.text
+    assert "🔧 Get order" in answer.text
     assert await poll(world, world.customer) == [] and await audited(world) == ["ok", "ok"]
 
 
