@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from bot.cli import terminal
-from bot.cli.starter import ANTHROPIC, OPENAI, Answers
+from bot.cli.starter import ANTHROPIC, DOTENV_HEADING, OPENAI, Answers
 from bot.cli.terminal import CommandError, show
 from bot.config.load import read_variables
 
@@ -16,14 +16,8 @@ async def init(arguments: Namespace) -> int:
     path: Path = arguments.config
     if path.exists():
         raise CommandError(f"{path} already exists, and was left as it is. `nodbot check` reviews it.")
-    known = read_variables(path, strict=False)
     try:
-        if terminal.is_interactive():
-            from bot.cli.interview import interview
-
-            answers = await interview(known, path.parent)
-        else:
-            answers = _defaults(known)
+        answers = await first_answers(path, asking=terminal.is_interactive())
     except EOFError:
         raise CommandError("\nStopped. Nothing was written.") from None
     try:
@@ -34,9 +28,24 @@ async def init(arguments: Namespace) -> int:
     except OSError as error:
         raise CommandError(f"{error.filename or path} cannot be written: {error.strerror}.") from None
     show(f"Wrote {path}.\n\nNext:")
-    for number, step in enumerate(_next_steps(path, answers, read_variables(path, strict=False)), 1):
+    sources = "a spreadsheet, a folder of documents, a database, an API or an MCP server"
+    adding = f"Give it {sources}, as in `nodbot add stock.csv{config_option(path)}`."
+    for number, step in enumerate([*steps_to_start(path, answers, read_variables(path, strict=False)), adding], 1):
         show(f"  {number}. {step}")
     return 0
+
+
+async def first_answers(path: Path, *, asking: bool) -> Answers:
+    known = read_variables(path, strict=False)
+    if not asking:
+        return _defaults(known)
+    from bot.cli.interview import interview
+
+    return await interview(known, path.parent)
+
+
+def config_option(path: Path) -> str:
+    return "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}"
 
 
 def _defaults(known: Mapping[str, str]) -> Answers:
@@ -54,14 +63,12 @@ def _write_dotenv(path: Path, answers: Answers) -> None:
         return
     with open(path, "a", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         path.chmod(0o600)
-        file.write(
-            f"\n{typed.dotenv}" if existed else f"# Secrets. Keep this out of version control.\n{answers.dotenv}"
-        )
+        file.write(f"\n{typed.dotenv}" if existed else DOTENV_HEADING + answers.dotenv)
     show(f"{'Added to' if existed else 'Wrote'} {path}, which only you can read.")
 
 
-def _next_steps(path: Path, answers: Answers, known: Mapping[str, str]) -> Iterator[str]:
-    option = "" if path == Path("nodbot.toml") else f" --config {shlex.quote(str(path))}"
+def steps_to_start(path: Path, answers: Answers, known: Mapping[str, str]) -> Iterator[str]:
+    option = config_option(path)
     dotenv = path.with_name(".env")
     if answers.model.get("api") == "local":
         yield 'In your clone of nodbot, run: pip install ".[local]"'
@@ -75,4 +82,3 @@ def _next_steps(path: Path, answers: Answers, known: Mapping[str, str]) -> Itera
     else:
         yield f"Start the bot with `nodbot run{option}`, and send it a message. It tells you your Telegram id."
         yield f"Write that id into admin = [] in {path}, save, and ask again."
-    yield f"Add your own tools to {path}, and review them with `nodbot check{option}`."

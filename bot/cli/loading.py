@@ -1,6 +1,6 @@
 """The config and the records, for commands that ask no model."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -18,17 +18,17 @@ def config_for_records(path: Path) -> Config:
     return config_without_key(path, dict.fromkeys(_ABOUT_TOOLS))
 
 
-def config_without_key(path: Path, overrides: Overrides | None = None) -> Config:
+def config_without_key(path: Path, overrides: Overrides | None = None, environment: Mapping[str, str] = {}) -> Config:
     """`api_key = "${NAME}"` may name a variable that is not set."""
     try:
-        return load_config(path, overrides=overrides)
+        return load_config(path, environment=environment, overrides=overrides)
     except ConfigError as error:
         unset = {one.key for one in error.mistakes if one.key.endswith(".api_key") and one.problem.startswith("needs")}
         model: dict[str, Any] = {"api_key": None} if "model.api_key" in unset else {}
         model |= {"fallback": None} if any(key.startswith("model.fallback.") for key in unset) else {}
         if not model:
             raise
-        return load_config(path, overrides={**(overrides or {}), "model": model})
+        return load_config(path, environment=environment, overrides={**(overrides or {}), "model": model})
 
 
 def existing_database(config: Config) -> Path | str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from tools.values import to_json
 
+DOTENV_HEADING = "# Secrets. Keep this out of version control.\n"
 _CONFIG = """\
 # `nodbot check` reviews this file, and a running bot picks up each saved change. Secrets belong in .env.
 
@@ -29,7 +30,7 @@ kind = "time"
 # [tools.weather]
 # kind = "weather"
 
-# Your own data. Reads run by themselves; a write runs only after a tap.
+# Your own data. `nodbot add stock.csv` writes tools like this one. Reads run by themselves; a write, only after a tap.
 # [tools.check_inventory]
 # kind = "table"
 # description = "Find products by name or SKU."
