@@ -217,9 +217,13 @@ def _languages_of(text: str) -> dict[str, int]:
 
 
 def may_suggest(settings: ToolSettings, parameters: Iterable[str]) -> bool:
-    """Whether a miss may name what there is. It passes no rule, so only if the caller could list all of that anyway."""
+    """Whether a miss may name what there is. It passes no rule, so only if the caller could list all of that anyway.
+
+    With `select`, it may name only what is in `select.fields_of_each`.
+    """
     limited = {*settings.bind, *(name for name, own in settings.parameters.items() if own.keys() != {"description"})}
-    return not (settings.select or settings.require or settings.error) and limited.isdisjoint(parameters)
+    may_hide_items = settings.select and not settings.select.fields_of_each
+    return not (may_hide_items or settings.require or settings.error) and limited.isdisjoint(parameters)
 
 
 def listed(label: str, items: Iterable[str]) -> str:

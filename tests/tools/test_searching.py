@@ -80,10 +80,22 @@ async def test_a_miss_names_what_there_is(searching):
 
 @pytest.mark.parametrize(
     "settings",
-    ['select = "[].file"', 'require = [{ that = "length(result) < `2`" }]', "parameters.query.minLength = 5"],
+    [
+        'select = "[].file"',
+        'select = "[?Stock].[Name, file, text]"',
+        'require = [{ that = "length(result) < `2`" }]',
+        "parameters.query.minLength = 5",
+    ],
 )
 async def test_a_miss_names_nothing_that_the_settings_may_hide(searching, settings):
     assert await searching("Electric kettle", settings=settings)("ketle") == []
+
+
+async def test_a_miss_names_what_select_keeps(searching, tmp_path):
+    missed = await searching("Electric kettle", settings='select = "[].{a: Name, b: file, c: text}"')("ketle")
+    assert '"kettle"' in missed.note
+    tool = table(tmp_path, "Supplier,Item\nKettel Ltd,Teapot\n", 'select = "[*].Item"').tool
+    assert (await tool.action.run(Invocation({"query": "ketel"}))).note.endswith('". Examples of Item: "Teapot".')
 
 
 async def test_a_miss_names_only_the_callers_rows_and_the_columns_shown(tmp_path):

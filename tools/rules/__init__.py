@@ -96,6 +96,18 @@ class Expression(ParsedText):
         is_plain = all(step["type"] in ("field", "args") for step in steps)
         return tuple(step["value"] for step in steps) if is_plain else ()
 
+    @property
+    def fields_of_each(self) -> frozenset[str]:
+        """The fields that it keeps of every item of a list, as [].{a: a, b: b} does. Empty if it may drop items."""
+        if self._tree["type"] != "projection":
+            return frozenset()
+        items, kept = self._tree["children"]
+        if any(node["type"] not in ("flatten", "identity", "current") for node, _ in _nodes(items)):
+            return frozenset()
+        parts = kept["children"] if kept["type"].startswith("multi_select") else [kept]
+        values = (part["children"][0] if part["type"] == "key_val_pair" else part for part in parts)
+        return frozenset(value["value"] for value in values if value["type"] == "field")
+
     def reads(self, names: Collection[str]) -> frozenset[Path]:
         """`paths`, and those that start with one of these names inside a filter."""
         return self.paths | {path for path in self.paths_in_filters if path[0] in names}

@@ -77,11 +77,12 @@ class Documents(Action):
 
     def __init__(self, settings: Settings, folder: _Folder) -> None:
         self._folder = folder
+        shows_all = not settings.select or settings.select.fields_of_each >= {"file", "text"}
         self._answer = partial(
             _answer,
             passages=settings.max_passages,
             characters=settings.max_result_chars,
-            suggests=may_suggest(settings, ["query", "file"]),
+            suggests=shows_all and may_suggest(settings, ["query", "file"]),
         )
 
     async def run(self, invocation: Invocation) -> Any:

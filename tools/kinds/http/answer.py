@@ -95,8 +95,10 @@ class ReplyReader:
         detail = f"The service answered HTTP {status}."
         if status < 400:
             return Broke(f"The service answered with a redirect (HTTP {status}), which is not followed.", detail)
-        if status in (401, 407):
-            return Refused(f"The service did not accept the bot's credentials (HTTP {status}).", detail)
+        if status == 407:
+            return Refused("A proxy did not accept the bot's credentials (HTTP 407).", "A proxy answered HTTP 407.")
+        if status == 401:
+            return Refused("The service did not accept the bot's credentials (HTTP 401).", detail)
         content = _decode(reply, body)
         if isinstance(content, _Text):
             content = from_xml(content) or (content if reply.content_type == "text/plain" and status < 500 else None)

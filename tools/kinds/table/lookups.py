@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from tools.contract import Action, Invocation, Noted, Partial
+from tools.kinds.table.columns import Column
 from tools.kinds.table.database import Databases, Statement
 from tools.kinds.table.search import Index
 from tools.kinds.table.settings import Settings
@@ -47,18 +48,24 @@ class _Finder(ABC):
 @dataclass(frozen=True)
 class _ByWords(_Finder):
     suggests: bool
+    selected: frozenset[str] | None  # the columns that `select` keeps
 
     def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found:
-        shown = tuple(sheet.named(self.columns).values())
-        index = sheet.derived(shown, lambda: Index(shown))
+        shown = sheet.named(self.columns)
         rows, query = self.where.rows(sheet, values), values.get("query") or ""
-        if found := index.search(rows, query, self.most):
+        if found := _index(sheet, shown.values()).search(rows, query, self.most):
             return [sheet.record(row, self.columns) for row in found], []
-        return [], [index.miss(rows, query)] if rows and self.suggests else []
+        told = [column for name, column in shown.items() if self.selected is None or name in self.selected]
+        return [], [_index(sheet, told).miss(rows, query)] if rows and told and self.suggests else []
 
     def check(self, sheet: Sheet, stop: threading.Event) -> None:
         # A cell that could be read in two ways is no fault here: a search gives it as written.
         self.find(sheet, stop, {})
+
+
+def _index(sheet: Sheet, columns: Iterable[Column]) -> Index:
+    key = tuple(columns)
+    return sheet.derived(key, lambda: Index(key))
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,8 @@ class _Lookup(Action):
 class Search(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
         where = Where(settings)
-        finder = _ByWords(settings.columns, where, settings.max_rows + 1, may_suggest(settings, ["query"]))
+        selected = settings.select.fields_of_each if settings.select else None
+        finder = _ByWords(settings.columns, where, settings.max_rows + 1, may_suggest(settings, ["query"]), selected)
         super().__init__(settings, source, finder)
         if not settings.address:  # a published sheet's URL is a secret, and says nothing of what it holds
             self.description = f'Search the rows of the spreadsheet "{Path(settings.file or "").stem}".'
