@@ -18,7 +18,7 @@ from referencing import Registry, Specification
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT4, DRAFT6, DRAFT7, DRAFT201909, DRAFT202012
 
-from tools.schemas import JsonSchema, Unusable, with_exclusive_limits
+from tools.schemas import JsonSchema, Unusable, subschemas, with_exclusive_limits
 
 _DIALECTS: dict[str, tuple[Any, Specification[Any]]] = {
     "2020-12": (Draft202012Validator, DRAFT202012),
@@ -43,6 +43,7 @@ def as_2020_12(schema: JsonSchema) -> JsonSchema:
     Raises Unusable if the schema is valid in no dialect.
     """
     root: JsonSchema = json.loads(json.dumps(schema))  # unlike deepcopy, this leaves no part in two places
+    _list_the_required(root)
     declared = next((name for name in _DIALECTS if name in str(root.get("$schema"))), None)
     specification = _specification(root, declared)
     root.pop("$schema", None)
@@ -66,6 +67,15 @@ def as_2020_12(schema: JsonSchema) -> JsonSchema:
         elif one.pop(word, None):  # within one document, a dynamic reference nearly always has one target
             one.setdefault("allOf", []).append({"$ref": pointers[id(target)]})
     return root
+
+
+def _list_the_required(root: JsonSchema) -> None:
+    """Draft 3 writes `required: true` on the property itself, and so do some servers that name a later one."""
+    for _, one in subschemas(root):
+        for name, inner in one["properties"].items() if isinstance(one.get("properties"), dict) else ():
+            is_marked = isinstance(inner, dict) and isinstance(inner.get("required"), bool) and inner.pop("required")
+            if is_marked and isinstance(names := one.setdefault("required", []), list) and name not in names:
+                names.append(name)
 
 
 def _specification(schema: JsonSchema, declared: str | None) -> Specification[Any]:

@@ -191,4 +191,7 @@ def _or_null(schema: JsonSchema) -> JsonSchema:
         schema["type"] = [schema["type"], "null"]
     if "enum" in schema and None not in schema["enum"]:
         schema["enum"] = [*schema["enum"], None]
+    for word in schema.keys() & {"anyOf", "oneOf"}:
+        if _NULL not in schema[word]:
+            schema[word] = [*schema[word], dict(_NULL)]
     return schema

@@ -10,6 +10,7 @@ from bot.runtime.config import ActiveConfig, ToolSet
 from tools.contract import JsonSchema, Tool
 from tools.kinds.documents import Documents
 from tools.kinds.steps import Steps, with_settings
+from tools.portable.outline import MAX_SIZE, size_of
 from tools.settings import Effect
 from tools.values import to_json
 
@@ -167,6 +168,11 @@ def _size(config: ActiveConfig, tool_set: ToolSet) -> Iterator[Finding]:
     total, largest = sum(costs.values()), max(costs, key=costs.__getitem__)
     cost = f"cost about {total:,} tokens on every request ({len(costs)} offered; most: {largest}, {costs[largest]:,})."
     yield ok("The tools' definitions", cost)
+    for one in tool_set.definitions:
+        if size_of(one.description) + size_of(one.schema) > MAX_SIZE * 1.25:
+            advice = "shorten its description, or give it fewer parameters or choices"
+            key = tool_set.tools[one.name].key
+            yield warning(key, f"costs about {costs[one.name]:,} tokens on every request; {advice}.")
     fix = "narrow them with include or roles"
     staff = {holder for holders in config.roles.values() for holder in holders}
     role_sets = [{role for role, ids in config.roles.items() if one in ids} for one in staff]

@@ -105,7 +105,7 @@ async def test_a_form_of_alternatives_and_plain_text_are_one_argument(tmp_path):
 
 async def test_names_that_differ_only_in_punctuation_stay_apart(tmp_path):
     spec = operation(parameters=[{"name": name, "in": "query"} for name in ("Sent<", "Sent", "Sent>=", "$id", "id")])
-    [seen] = await sent(tmp_path, spec, {"Sent_lt": 1, "Sent": 2, "Sent_gte": 3, "id": 4, "query_id": 5})
+    [seen] = await sent(tmp_path, spec, {"Sent_lt": 1, "Sent": 2, "Sent_gte": 3, "query_id": 4, "id": 5})
     assert seen.query == [("Sent<", "1"), ("Sent", "2"), ("Sent>=", "3"), ("$id", "4"), ("id", "5")]
 
 

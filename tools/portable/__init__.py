@@ -21,9 +21,11 @@ def portable(schema: JsonSchema) -> JsonSchema:
     for _, one in subschemas(schema):
         if "array" in types_of(one) and not isinstance(one.get("items"), dict):
             one["items"] = {}
-        for name, inner in one.get("properties", {}).items():
+        for name, inner in list(one.get("properties", {}).items()):
             if inner is True:
                 one["properties"][name] = {}
+            elif inner is False:
+                del one["properties"][name]
     return schema
 
 

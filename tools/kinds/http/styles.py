@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, unquote
 
 from tools.errors import Refused
 from tools.files import Upload
 from tools.kinds.http.shape import joined
+from tools.kinds.http.transport import JSON, TypedText
 from tools.kinds.http.uploads import FileValue
 from tools.values import as_text, to_json
 
@@ -28,6 +29,7 @@ class Style:
     kind: str
     explode: bool = False
     allow_reserved: bool = False
+    content_type: str = ""  # of a form's field
 
     @property
     def separator(self) -> str:
@@ -60,11 +62,11 @@ class Style:
         if isinstance(value, FileValue):
             yield self.name, value.upload
         elif self.kind == AS_JSON or (self.kind == AS_CONTENT and isinstance(value, dict)):
-            yield self.name, to_json(value)
+            yield self.name, TypedText.of(to_json(value), self.content_type or JSON)
         elif self.kind == "deepObject":
             yield from _in_brackets(self.name, value)
         elif not isinstance(value, dict | list):
-            yield self.name, as_text(value)
+            yield self.name, TypedText.of(as_text(value), self.content_type) if self.content_type else as_text(value)
         elif not self.explode:
             items = (
                 value if isinstance(value, list) else [x for one in value.items() if one[1] is not None for x in one]
@@ -72,7 +74,7 @@ class Style:
             yield self.name, joined(self.name, items, self.separator)
         elif isinstance(value, list):
             for item in value:
-                yield from Style(self.name, AS_CONTENT).pairs(as_text(item) if isinstance(item, list) else item)
+                yield from replace(self, kind=AS_CONTENT).pairs(as_text(item) if isinstance(item, list) else item)
         else:
             taken = {_plain(key) for key in beside if key != self.name}
             for key, inner in value.items():

@@ -25,6 +25,19 @@ _CONNECT_SECONDS = 10
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 _LARGE_BYTES = 2**18
 
+
+class TypedText(str):
+    """A part of a multipart form that has a media type, and is no file."""
+
+    content_type: str
+
+    @classmethod
+    def of(cls, text: str, content_type: str) -> Self:
+        part = cls(text)
+        part.content_type = content_type
+        return part
+
+
 Parts = list[tuple[str, str | Upload]]  # of a multipart form
 
 
@@ -121,7 +134,7 @@ def _payload(body: bytes | Parts | None) -> bytes | BytesIO | aiohttp.FormData |
         if isinstance(part, Upload):
             form.add_field(name, BytesIO(part.content), filename=part.name, content_type=part.content_type)
         else:
-            form.add_field(name, part)
+            form.add_field(name, part, content_type=part.content_type if isinstance(part, TypedText) else None)
     return form
 
 

@@ -11,13 +11,14 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tools.answers.judge import Judge
 from tools.answers.large import now_or_later, size_of
-from tools.contract import Action, Invocation, JsonSchema, Noted, WithFiles
+from tools.contract import Action, Invocation, JsonSchema, Noted, Tool, WithFiles
 from tools.errors import Broke, Refused
 from tools.kinds.mcp.content import Content, value_and_rest
 from tools.kinds.mcp.fractions import marked
 from tools.kinds.mcp.link import Link
 from tools.masking import masked
-from tools.schemas import as_declared
+from tools.portable import outline
+from tools.schemas import Unusable, as_declared, inlined, pointed_at
 from tools.settings import Effect, ToolSettings
 from tools.values import json_or_text, to_json
 
@@ -39,6 +40,13 @@ class Remote(Action):
         self.description = (listing.description or "").strip() or listing.title or listing.name.replace("_", " ")
         self.made_from = [link.transport.identity, listing.name]
         self._judge = Judge(settings, listing.name, secrets=link.transport.secrets)
+
+    def schema_among(self, schema: JsonSchema, tools: Mapping[str, Tool]) -> JsonSchema:
+        if outline.size_of(schema) <= outline.MAX_SIZE:
+            return schema
+        with suppress(Unusable):  # then what is behind a reference is left open
+            schema = inlined(schema, partial(pointed_at, schema))
+        return outline.outline(schema, outline.USUAL_SIZE, self._settings.parameters)
 
     async def run(self, invocation: Invocation) -> Any:
         arguments = marked(as_declared(invocation.values, self._settings.bind, self.schema))

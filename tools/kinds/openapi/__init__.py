@@ -19,10 +19,10 @@ from tools.kinds.http.address import web_url
 from tools.kinds.http.connection import Connection, ConnectionSettings, find_connection, make_connection
 from tools.kinds.http.settings import Text
 from tools.kinds.openapi.operation import Translation
-from tools.kinds.openapi.outline import outline, size_of
 from tools.kinds.openapi.security import Security, supplied_by
 from tools.kinds.openapi.spec import Operation, Spec
 from tools.mistakes import ConfigError, Mistake, collecting, mistake, suggestion
+from tools.portable.outline import MAX_SIZE, USUAL_SIZE, outline, size_of
 from tools.schemas import Unusable
 from tools.settings import Effect, ToolSettings
 
@@ -31,9 +31,6 @@ log = logging.getLogger(__name__)
 _MAX_WITHOUT_INCLUDE = 40
 _MAX_DESCRIPTION = 1000
 _OF_ONE_TOOL = ("kind", "title", "description", "definition", "card", "receipt")
-# Sizes of a definition in bytes, at about four to a token.
-_USUAL_SIZE = 3800
-_MAX_SIZE = 8000
 
 
 class OperationSettings(ToolSettings):
@@ -73,11 +70,16 @@ def build(name: str, settings: Settings, context: ToolContext) -> Source:
 
 
 class OperationAction(http.HttpAction):
-    room = _USUAL_SIZE  # for its schema
+    room = USUAL_SIZE  # for its schema
     described: frozenset[str] = frozenset()  # the arguments that the operator has written about
+    needed: frozenset[str] = frozenset()  # by a body that the spec does not mark as required
+    usual: frozenset[str] = frozenset()  # the keys in the spec's example
 
     def schema_among(self, schema: JsonSchema, tools: Mapping[str, Tool]) -> JsonSchema:
-        return schema if size_of(schema) <= self.room else outline(schema, self.room, self.described)
+        if size_of(schema) <= self.room:
+            return schema
+        required = [name for name in schema["properties"] if name in (*schema.get("required", ()), *self.needed)]
+        return outline(schema | {"required": required}, self.room, self.described, self.usual)
 
 
 class Api(Source):
@@ -126,15 +128,16 @@ class Api(Source):
         settings = request.model_copy(update=update | {"max_response_bytes": self._settings.max_response_bytes})
         action = OperationAction(settings, connection, self._context, translation.schema, translation.styles)
         action.description = _description(operation)
-        action.room = (_USUAL_SIZE if fields is None else _MAX_SIZE) - size_of(action.description)
+        action.room = (USUAL_SIZE if fields is None else MAX_SIZE) - size_of(action.description)
         action.described = frozenset(common.parameters)
+        action.needed, action.usual = frozenset(translation.needed), translation.usual
         key = f"openapi.{self._name}.tools.{operation.id}"
         tool = assemble(_tool_name(self._name, operation), settings, action, self._context, key=key)
-        if (size := size_of(action.schema_among(tool.schema, {}))) > _MAX_SIZE:
+        if (size := size_of(action.schema_among(tool.schema, {}))) > MAX_SIZE:
             some = ", ".join(f'"{name}"' for name in list(tool.schema["properties"])[:2])
             table = operation.id if re.fullmatch(r"[A-Za-z0-9_-]+", operation.id) else f'"{operation.id}"'
             raise Unusable(
-                f"would cost about {size // 4:,} tokens on every request, and the limit is {_MAX_SIZE // 4:,}; "
+                f"would cost about {size // 4:,} tokens on every request, and the limit is {MAX_SIZE // 4:,}; "
                 f"list the few arguments that you need, as in fields = [{some}], "
                 f"under [openapi.{self._name}.tools.{table}]"
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 from tools.contract import JsonSchema
@@ -16,6 +17,7 @@ from tools.masking import SECRET_NAME
 from tools.portable.names import with_signs_as_words
 from tools.schemas import Unusable, types_of
 from tools.settings import ToolSettings
+from tools.values import as_text
 
 _OUR_HEADERS = ("accept", "content-type", "content-length", "authorization", "idempotency-key")
 _KEY_IN_QUERY = re.compile(r"api[-_]?key|access[-_]?token", re.I)
@@ -23,6 +25,7 @@ _SESSION = re.compile(r"sess|sid$|csrf|jwt", re.I)
 _IN_PATH = re.compile(r"{([^{}]*)}")
 _MULTIPART, _TEXT = "multipart/form-data", "text/plain"
 _OBJECT = {"type": "object"}
+_ONE_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?")
 _FILE_TYPE = re.compile(r"application/(octet-stream|pdf)|(image|audio|video)/")
 
 
@@ -44,6 +47,8 @@ class Translation:
         self._required: list[str] = []
         self._origins: dict[str, Place] = {}
         self._in_path: dict[str, str] = {}
+        self.needed: set[str] = set()  # by the body, if there is to be one
+        self.usual: frozenset[str] = frozenset()
         self.styles = Styles()
         self.request: dict[str, Any] = {"method": operation.method, "headers": {}, "query": {}, "join": {}}
         path = operation.path.partition("#")[0]  # some specs tell two operations on one path apart in this way
@@ -51,6 +56,7 @@ class Translation:
         parameters = {(one["in"], str(one["name"])): one for one in map(spec.follow, given)}
         for name in _IN_PATH.findall(path):
             parameters.setdefault(("path", name), {"schema": {"type": "string"}})
+        self._spelt = set(parameters)  # the spec's own names, which no other spelling may take
         for (place, name), parameter in parameters.items():
             if (place != "path" or f"{{{name}}}" in path) and self._is_an_argument(place, name, parameter):
                 self._add_parameter(place, name, parameter)
@@ -59,7 +65,7 @@ class Translation:
             self._add_body(spec.follow(body), operation.method)
         self.schema: JsonSchema = {"properties": self._properties, "required": self._required}
         if fields is not None:
-            kept: dict[str, Any] = {name: {} for name in self._kept if name in self._properties}
+            kept: dict[str, Any] = {name: {} for name in self._kept | self.needed if name in self._properties}
             kept |= {name: {} for name, one in self._properties.items() if "default" in one}
             self.schema = only_picked(self.schema, kept | dict(self._picks))
 
@@ -137,6 +143,7 @@ class Translation:
             return
         picks = {name.removeprefix("body_"): inner for name, inner in self._picks.items()}
         schema = schema_of(self._spec, media.get("schema"), picks | dict(picks.get("body", {})))
+        self.usual = _keys_of_example(self._spec, media, schema)
         if method in ("GET", "HEAD") and not (required or schema.get("properties")):
             return
         if media_type == _TEXT:
@@ -156,8 +163,10 @@ class Translation:
         for name, said in encoding.items():
             if said.keys() & {"style", "explode", "allowReserved"}:
                 self.styles.form[name] = _style(name, said, "form")
-            elif "json" in said.get("contentType", ""):
-                self.styles.form[name] = Style(name, AS_JSON)
+            elif _ONE_TYPE.fullmatch(content_type := said.get("contentType", "").partition(",")[0].strip()):
+                is_text = "string" in types_of(schema.get("properties", {}).get(name, {}))  # it is written already
+                kind = AS_JSON if "json" in content_type and not is_text else AS_CONTENT
+                self.styles.form[name] = Style(name, kind, explode=True, content_type=content_type)
         if _lists_its_keys(schema) or _takes_no_keys(schema):
             fields = {name: never_null(one) for name, one in schema["properties"].items()}
             if key == "multipart":
@@ -173,17 +182,20 @@ class Translation:
     def _fields(self, schema: JsonSchema, required: bool) -> dict[str, str]:
         """Side by side, each field has its own line on the card, and `bind`, `approval` and caps can name it."""
         fields = {}
+        self._spelt |= {("body", name) for name in schema["properties"]}
         for name, inner in schema["properties"].items():
             is_needed = name in schema.get("required", ())
             argument = self._argument(name, "body", inner, required and is_needed)
             fields[name] = f"{{{argument}}}"
             if is_needed and self.request["method"] != "PATCH":  # many specs forget to mark the body itself as required
-                self._kept.add(argument)
+                self.needed.add(argument)
         return fields
 
     def _argument(self, original: str, place: str, given: Any, required: bool) -> str:
         """Declare an argument, and return its name. A bound name fills every place that has it."""
         name, schema = _argument_name(original), closed(given) if isinstance(given, dict) else {}
+        if name != original and (place, name) in self._spelt and self._kept.isdisjoint((name, f"{place}_{name}")):
+            name, schema = f"{place}_{name}", _spelled(original, schema)
         while name in self._properties and name not in self._common.bind:
             if self._origins[name][0] == place:  # the two differ only in punctuation, so each is told by its spelling
                 self._properties[name] = _spelled(self._origins[name][1], self._properties[name])
@@ -214,6 +226,15 @@ def _style(name: str, said: dict[str, Any], usual: str) -> Style:
 def _usual_value(spec: Spec, media: dict[str, Any], schema: JsonSchema) -> Any:
     choices = schema.get("enum", [schema.get("const")])
     return spec.follow(media.get("schema") or {}).get("default", choices[0] if len(choices) == 1 else None)
+
+
+def _keys_of_example(spec: Spec, media: dict[str, Any], schema: JsonSchema) -> frozenset[str]:
+    """The first one, which may be a value or its JSON text."""
+    named = media["examples"].values() if isinstance(media.get("examples"), dict) else ()
+    example = next(filter(None, [media.get("example"), *named, *schema.get("examples", ())]), "")
+    with suppress(Unusable):  # a broken example is no reason to lose the tool
+        example = spec.follow(example) if isinstance(example, dict) else example
+    return frozenset(re.findall(r'(\w+)\\?"\s*:', as_text(example)))
 
 
 def _lists_its_keys(schema: JsonSchema) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -32,6 +33,7 @@ class Spec:
         self.root = self._document(file.resolve())
         if not isinstance(self.root, dict) or not str(self.root.get("openapi")).startswith("3."):
             raise Unusable('is not OpenAPI 3 (it lacks "openapi": "3.x"); convert a Swagger 2 file first')
+        self._add_fields_of_subtypes()
 
     def operations(self) -> Iterator[Operation]:
         taken: set[str] = set()
@@ -57,6 +59,25 @@ class Spec:
         if "://" in name or not file.is_relative_to(self._folder):
             raise Unusable(f'refers to "{name}", outside the spec\'s folder; copy that file beside the spec')
         return pointed_at(self._document(file), f"#{pointer}")
+
+    def _add_fields_of_subtypes(self) -> None:
+        """A schema with a discriminator stands for any that extends it, so it may have their fields too."""
+        schemas = (self.root.get("components") or {}).get("schemas") or {}
+        extensions = []
+        for parts in (one["allOf"] for one in schemas.values() if isinstance(one, dict) and "allOf" in one):
+            with suppress(Unusable, TypeError):  # a broken one fails only the operations that use it
+                targets = [self.resolve(part["$ref"]) if "$ref" in part else part for part in parts]
+                for index, base in enumerate(targets):
+                    if "discriminator" in base and "properties" in base and not base.keys() & {"oneOf", "anyOf"}:
+                        parts[index] = dict(base)  # as it is now, without the fields of the other subtypes
+                        extensions += [(base, base["properties"], one) for one in targets if one is not base]
+        for base, own, extension in extensions:
+            for name, field in extension.get("properties", {}).items():
+                if name not in own:
+                    other = base["properties"].get(name, field)
+                    base["properties"] = base["properties"] | {
+                        name: field if other == field else {"anyOf": [other, field]}
+                    }
 
     def _document(self, file: Path) -> Any:
         if file not in self._documents:
