@@ -34,6 +34,14 @@ def merged(areas, *rows):
         "Price list,,,\nDate:,2027-01-01,Currency:,EUR\n\nSKU,Name,Price,\n,,Retail,Trade\nA,Tea,10,7\n",
         "SKU,Name,Price,\n,,Retail,Trade\n1,2,3,4\nA,Tea,10,7\n",
         merged("A1:A2 B1:B2 C1:D1", ["SKU", "Name", "Price"], [None, None, "Retail", "Trade"], ["A", "Tea", 10, 7]),
+        merged(
+            "B1:D1 C2:D2",
+            ["Shop", "Acme"],
+            ["SKU", "Name", "Price"],
+            [None, None, "Retail", "Trade"],
+            ["A", "Tea", 10, 7],
+        ),
+        "Shop,Acme\n,SKU,Name,Price,\n,,,Retail,Trade\n,A,Tea,10,7\n",
         merged("C1:D1", [None, None, "Price"], ["SKU", "Name", "Retail", "Trade"], ["A", "Tea", 10, 7]),
         merged(
             "A1:D1 A2:A3 B2:B3 C2:D2",
@@ -58,6 +66,10 @@ async def test_a_column_in_a_group_has_both_names(tmp_path, content):
         (",Berlin,,Paris,\nSKU,Price,Stock,Price,Stock", "SKU,Berlin Price,Berlin Stock,Paris Price,Paris Stock"),
         ("SKU,Berlin,,Paris,\n,Price,Stock,Price,Stock", "SKU,Berlin Price,Berlin Stock,Paris Price,Paris Stock"),
         ("SKU,Size,,,\n,38,40,42,44", "SKU,Size 38,Size 40,Size 42,Size 44"),
+        ("SKU,a,b,c,d\n,,,net,on hand", "SKU,a,b,c net,d on hand"),
+        ("Shop,Acme,Page,1\nSKU,a,b,c,d", "SKU,a,b,c,d"),
+        ("Shop,Acme\nSKU,a,b,c,d", "SKU,a,b,c,d"),
+        ("SKU,x,,y,\n,RUB,,RUB,\n,a,b,a,b", "SKU,x RUB a,x RUB b,y RUB a,y RUB b"),
         (",,,Valid from May,\nSKU,a,b,c,d", "SKU,a,b,c,d"),
         ("version 1.00\ntitle,cid,price,num,fee\n宝贝名称,宝贝类目,宝贝价格,宝贝数量,快递", "title,cid,price,num,fee"),
     ],
@@ -75,6 +87,8 @@ async def test_the_whole_header_is_found_and_none_of_it_is_a_row(tmp_path, text,
         "Name,Price,\n,5,6\nCup,7,\n",
         "Name,Price,Stock\nTea,on request,none left\nCup,5,6\n",
         "Name,Price,Stock\nTea,,\nTotal,,\nCup,5,6\n",
+        "Name:,Note,City\nTea,a,b\nCup,c,d\n",
+        "SKU,Name,,\nA,Tea,,\nB,Cup,x,y\nC,Pot,,\n",
         "a,b,c,d\n1,2,3,4\n5,6,7,8\n",
     ],
 )
@@ -135,6 +149,11 @@ async def test_a_variant_has_its_products_description_but_never_its_price_stock_
 )
 async def test_only_a_variant_takes_a_name_from_another_row(tmp_path, text, name):
     assert (await table(tmp_path, text)(query=""))[-1]["Name"] == name
+
+
+async def test_a_long_description_is_not_repeated_for_each_variant(tmp_path):
+    rows = await table(tmp_path, f"Name,Description,Size\nTee,{'soft ' * 99},S\n,,M\n")(query="tee")
+    assert [bool(row["Description"]) for row in rows] == [True, False]
 
 
 async def test_a_write_to_a_variant_changes_its_own_cell_alone(tmp_path):

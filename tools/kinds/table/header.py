@@ -40,23 +40,24 @@ class _Finder:
         top = self._rows[:_WITHIN]
         chosen, end = 0, self._end(0)
         for index, row in enumerate(top):
-            above, cells = top[chosen].filled, row.filled
-            if index < end or len(cells) < 2:
+            if index < end or len(row.filled) < 2:
                 continue
             own_end = self._end(index)
             width, own_width = self._width(chosen, end), self._width(index, own_end)
-            labels = [as_text(cell).endswith((":", "：")) for cell in above]
-            if own_width <= width and not (labels[0] and not all(labels) and own_width > 2):
+            labels = [as_text(cell).endswith((":", "：")) for cell in top[chosen].filled]
+            is_details = labels == [True, False] * (len(labels) // 2)  # such as "Date:", "1 May", "Currency:", "EUR"
+            if own_width <= width and not (is_details and own_width > 2):
                 continue
-            # A title and an export's details are narrower than the header below them.
+            # A title and an export's details are narrower than the header, and than most rows below it.
+            fills_below = sum(len(later.filled) > width for later in top[index:]) * 2 > len(top) - index
             set_apart = row.number > top[index - 1].number + 1
-            is_title = width == 1 and sum(len(later.filled) > 1 for later in top[index:]) * 2 > len(top) - index
-            much_wider = width > 1 and end == chosen + 1 and width * 3 < own_width * 2
-            if not (is_title or ((set_apart or labels[0] or much_wider) and not any(map(is_number, cells)))):
-                if labels[0]:
-                    continue
+            much_wider = width > 1 and end == chosen + 1 and width * 3 < own_width * 2 and fills_below
+            names_more = self._over_numbers(index, range(len(top[chosen].cells), len(row.cells))) and end == chosen + 1
+            is_header = (set_apart or labels[0] or much_wider or names_more) and not any(map(is_number, row.filled))
+            if is_header or (width == 1 and fills_below):
+                chosen, end = index, own_end
+            elif not is_details:
                 break
-            chosen, end = index, own_end
         return chosen
 
     def header(self, start: int) -> Header:
@@ -102,18 +103,35 @@ class _Finder:
         merges = self._merges.get(first.number, ())
         if any(merge.bottom >= row.number and first.cell(merge.columns[0]) != "" for merge in merges):
             return True
-        grouped = [position for group in self._groups(upper, row) for position in group]
-        if row.number > upper.number + 1 or not grouped:
+        if row.number > upper.number + 1:
             return False
+        grouped = [position for group in self._groups(upper, row) for position in group]
+        has_numbers = any(map(is_number, row.filled))
+        if not grouped:
+            return not has_numbers and self._adds_to_names(index)
         alone = [position for position, cell in enumerate(upper.cells) if cell != "" and position not in grouped]
         if not alone:
-            return index > start + 1 and not any(map(is_number, row.filled))
+            return index > start + 1 and not has_numbers
+        below = self._rows[index + 1 : index + 1 + _SAMPLE]
+        if below and all(one.cell(at) == "" for one in below for at in alone):  # a label beside the table
+            return False
         if all(row.cell(at) in ("", upper.cell(at)) or is_unit(as_text(row.cell(at))) for at in alone):
             # Numbers may be names too, such as sizes, but two of them are more likely a row that lacks its name.
-            is_merged = upper.number in self._merges
-            return is_merged or len({row.cell(at) for at in grouped}) > 2 or not any(map(is_number, row.filled))
+            return not has_numbers or upper.number in self._merges or len({row.cell(at) for at in grouped}) > 2
+        words = {row.cell(at) for at in self._over_numbers(index, grouped)}
+        return row.cell(alone[0]) == "" and len(words) > 1 and not has_numbers
+
+    def _adds_to_names(self, index: int) -> bool:
+        """Whether the row only has more words for some of the names above it, such as "net" and "on hand"."""
+        upper, row, *rest = self._rows[index - 1 : index + 2]
+        first = upper.cells.index(upper.filled[0])
+        positions = [position for position, cell in enumerate(row.cells) if cell != ""]
+        if not rest or first in positions or any(upper.cell(position) == "" for position in positions):
+            return False
+        if rest[0].cell(first) == "" and not any(map(is_number, rest[0].filled)) and any(self._groups(row, rest[0])):
+            return True  # the middle one of three
         return (
-            not any(map(is_number, row.filled)) and len({row.cell(at) for at in self._over_numbers(index, grouped)}) > 1
+            len({*row.filled}) > 1 and self._over_numbers(index, positions) == positions and not self._is_units(index)
         )
 
     def _groups(self, upper: Row, lower: Row) -> Iterator[range]:
@@ -121,8 +139,7 @@ class _Finder:
         merged = {merge.columns[0]: merge.columns for merge in self._merges.get(upper.number, ())}
         starts = [at for at, cell in enumerate(upper.cells) if cell != "" and not (at and cell == upper.cells[at - 1])]
         for start, stop in pairwise([*starts, max(len(upper.cells), len(lower.cells))]):
-            # Where a row has merged cells, they say exactly how far each name reaches.
-            group = merged.get(start, range(0)) if merged else range(start, stop)
+            group = merged.get(start, range(start, stop))
             named = [position for position in group if lower.cell(position) != ""]
             if len(named) > 1 and named[0] == start:
                 yield range(start, named[-1] + 1)
@@ -134,22 +151,26 @@ class _Finder:
         if lower.number > upper.number + 1 or not groups:
             return False
         first = next(position for position, cell in enumerate(lower.cells) if cell != "")
-        if len(upper.filled) == 1 and groups[0][0] <= first:
+        if len(groups) == 1 and groups[0][0] <= first:
             return False
-        has_gaps = any(cell != "" and lower.cell(position) == "" for position, cell in enumerate(upper.cells))
         if len({*lower.filled}) < len(lower.filled):
             return True
         if any(_NOTE.search(as_text(cell)) for cell in upper.filled):
             return False
-        return has_gaps or upper.number in self._merges or (len(groups) > 1 and groups[0][0] > first)
+        alone = [at for at, cell in enumerate(upper.cells) if cell != "" and not any(at in group for group in groups)]
+        if alone:
+            return all(lower.cell(position) == "" for position in alone)
+        return upper.number in self._merges or (len(groups) > 1 and groups[0][0] > first)
 
     def _over_numbers(self, index: int, positions: Sequence[int]) -> list[int]:
         """Those where this row has words, and the rows below have only numbers."""
         row, below = self._rows[index], self._rows[index + 1 : index + 1 + _SAMPLE]
-        columns = {at: [one.cell(at) for one in below if not is_blank(one.cell(at))] for at in positions}
-        return [
-            at for at, cells in columns.items() if cells and all(map(is_number, cells)) and not is_blank(row.cell(at))
-        ]
+
+        def holds_numbers(position: int) -> bool:
+            cells = [one.cell(position) for one in below if not is_blank(one.cell(position))]
+            return bool(cells) and all(map(is_number, cells))
+
+        return [at for at in positions if not (is_blank(row.cell(at)) or is_number(row.cell(at))) and holds_numbers(at)]
 
     def _repeats_names(self, index: int) -> bool:
         """Whether the row names the columns again, in other words, as marketplaces' files do."""

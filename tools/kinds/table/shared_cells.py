@@ -14,11 +14,13 @@ _PRODUCT_KEY = re.compile(
     r"(url )?(handle|slug)( ?id)?|(product|item|parent|listing) ?(id|code)\b.*|(商品|宝贝)(id|编号)"
 )
 _OPTION = re.compile(r"(option|variation) ?(\d ?)?value.*|varia(nt|tion)( name)?|option|size|colou?r|размер|цвет|规格")
+_LONGEST_COPY = 300  # characters; a long description in each variant would crowd the others out of a result
 _IMAGE = re.compile(r"image|photo")
 # Only what describes the whole product. A price, a stock or a code that a variant lacks is really missing.
 _DESCRIBES_PRODUCT = re.compile(
     r"(product |custom product |standardized product )?(type|category|categories|description|vendor|brand|tags)"
-    r"|body \(html\)|collection|published( on online store)?|status|gift card|option ?\d name|option name \d"
+    r"|body \(html\)|collection|published( on online store)?|status|gift card|option ?\d name"
+    r"|option name \d|option ?groups|facets"
     r"|описание|категория|бренд|производитель"
 )
 
@@ -90,7 +92,7 @@ def describe_variants(columns: list[Column], row_numbers: Sequence[int]) -> None
             continue
         cells = list(column.cells)
         for index, product in products.items():
-            cells[index] = cells[product]
+            cells[index] = cells[product] if len(str(cells[product])) <= _LONGEST_COPY else ""
             column.fixed[index] = f"belongs to the whole product, and can be changed in row {row_numbers[product]}"
         column.cells = tuple(cells)
 
