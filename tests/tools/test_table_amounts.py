@@ -169,7 +169,7 @@ async def test_money_changes_as_in_a_csv(tmp_path, verb, sku, value, stored):
 async def test_where_units_are_mixed_each_cell_keeps_its_own_and_an_empty_one_gets_none(tmp_path):
     for content in (formatted((5, '0" kg"'), (3, '0" pcs"'), (None, None)), "SKU,Amount\nA,5 kg\nB,3 pcs\nC,\n"):
         assert (await table(tmp_path, content, changing("add"))(value=1))["Amount"] == "6 kg"
-        assert (await table(tmp_path, content, changing("set", "C"))(value=1))["Amount"] == "1"
+        assert as_text((await table(tmp_path, content, changing("set", "C"))(value=1))["Amount"]) == "1"
 
 
 def column(name, cells):
@@ -179,7 +179,8 @@ def column(name, cells):
 @pytest.mark.parametrize(
     ("name", "cells", "small"),
     [
-        ("Left", "5|07|20", [5, 7]),
+        ("Left", "5|07|20", [5, "07"]),
+        ("Size", "5 kg|20 kg|3 pcs", ["3 pcs", "5 kg"]),
         ("Stock", "05|007|020", [5, 7]),
         ("Rate", "9|900|on request|on request|on request", [9]),
         ("Цена", "9 руб.|1 900 ₽|2 р.|звоните|под заказ|договорная|под заказ", [2, 9]),
@@ -192,7 +193,10 @@ async def test_odd_cells_do_not_make_numbers_compare_as_text(tmp_path, name, cel
     assert [row[name] for row in getattr(found, "value", found)] == small
 
 
-@pytest.mark.parametrize(("name", "cells"), [("PLZ", "01067|10115|80331"), ("Shelf", "01|02|10"), ("SKU", "07|5|20")])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [("PLZ", "01067|10115|80331"), ("Shelf", "01|02|10"), ("SKU", "07|5|20"), ("Stock number", "0012|0013|1014")],
+)
 async def test_codes_keep_their_zeros(tmp_path, name, cells):
     assert [row[name] for row in await table(tmp_path, column(name, cells))(query="")] == cells.split("|")
 

@@ -139,7 +139,8 @@ async def test_a_variant_has_its_products_description_but_never_its_price_stock_
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("Name,Size\nTee,S\n,M\n", "Tee"),
+        ("Name,Variant\nTee,S\n,M\n", "Tee"),
+        ("Name,Size\nAnn,S\n,M\n", None),
         ("Product ID,Name,Option Value 1\n1,Tee,S\n,,M\n", "Tee"),
         ("Handle,Name,Price\na,Tee,1\nb,Cap,2\na,,3\n", "Tee"),
         ("Handle,Name,Price\na,Tee,1\nb,,2\n", None),
@@ -152,7 +153,7 @@ async def test_only_a_variant_takes_a_name_from_another_row(tmp_path, text, name
 
 
 async def test_a_long_description_is_not_repeated_for_each_variant(tmp_path):
-    rows = await table(tmp_path, f"Name,Description,Size\nTee,{'soft ' * 99},S\n,,M\n")(query="tee")
+    rows = await table(tmp_path, f"Product,Description,Size\nTee,{'soft ' * 99},S\n,,M\n")(query="tee")
     assert [bool(row["Description"]) for row in rows] == [True, False]
 
 

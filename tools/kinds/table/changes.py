@@ -105,13 +105,8 @@ class Change:
 
 
 def _with_unit(column: Column, cell: Cell) -> Spelling | None:
-    how = spell_number(cell) if isinstance(cell, str) and not is_identifier(column) else None
+    how = spell_number(cell) if isinstance(cell, str) and column.is_numeric else None
     return how if how and how.unit else None
-
-
-def _reading(sheet: Sheet, how: Spelling) -> Decimal | None:
-    numbers = {*how.readings.values()}
-    return numbers.pop() if len(numbers) == 1 else how.readings.get(sheet.layout.decimal_mark or "")
 
 
 def _places(number: Decimal) -> int:
@@ -123,7 +118,8 @@ def _number_for(sheet: Sheet, column: Column, value: Any) -> Decimal | None:
     if isinstance(value, str):
         how = _with_unit(column, value.strip())
         if how and how.unit == Spelling({}, column.before, column.after).unit:
-            return _reading(sheet, how)
+            numbers = {*how.readings.values()}
+            return numbers.pop() if len(numbers) == 1 else how.readings.get(sheet.decimal_mark or "")
         takes_numbers = column.is_numeric or not (any(column.cells) or is_identifier(column))
         return Decimal(value) if takes_numbers and _PLAIN_NUMBER.fullmatch(value) else None
     number = as_number(value)
@@ -140,8 +136,6 @@ def _number_in(sheet: Sheet, column: Column, index: int) -> Decimal:
     if column.is_numeric and cell in column.meanings:
         return Decimal(str(column.meanings[cell]))
     sheet.require_clear(column)
-    if (how := _with_unit(column, cell)) and (number := _reading(sheet, how)) is not None:  # the column mixes units
-        return number
     raise Refused(f"That row's {column.name} is not a number, so nothing can be added to it or taken from it.")
 
 

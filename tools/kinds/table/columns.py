@@ -1,7 +1,7 @@
 """Decides what each column holds. A cell that could mean two things stays as written, and its column says why."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -22,8 +22,9 @@ _IDENTIFIER = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(
-    r"(?:^|[\W_])(?:price|cost|stock|qty|quantity|amount|total|weight|discount|retail|wholesale|menge|prix|precio"
-    r"|цена|стоимость|остаток|количество|кол-во|сумма|вес|скидка)s?(?:$|[\W_])|preis\b|bestand\b|价格?$|库存$|数量$|金额$",
+    r"(?:(?:^|[\W_])(?:price|cost|stock|qty|quantity|amount|total|weight|discount|retail|wholesale|prix|precio)s?"
+    r"|preis|bestand|menge|价格?|库存|数量|金额)(?: ?[(\[,（].*)?$"
+    r"|\b(?:цена|стоимость|остаток|количество|кол-во|сумма)\b",
     re.IGNORECASE,
 )
 _DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|updated|created|expires|expiry|datum|дата)$|日期$", re.IGNORECASE)
@@ -44,6 +45,7 @@ class Column:
     marks: Counter[str] = field(default_factory=Counter)  # the decimal marks that its cells prove
     read_with: tuple[str | None, bool] = (None, False)  # the file's decimal mark, and whether it was certain
     has_long_numbers: bool = False  # of more digits than a calculation keeps
+    mixes_units: bool = False
     before: str = ""  # the currency or unit that its numbers carry
     after: str = ""
     unclear: str = ""  # why some cell cannot be read, and the fix
@@ -58,10 +60,28 @@ class Column:
         if not rounded and isinstance(cell, Formatted) and cell.exact != cell.number:
             has_unit = cell.before or cell.after
             return f"{cell.before}{cell.exact:f}{cell.after}" if has_unit else narrowed(cell.exact)
-        is_words = isinstance(cell, Formatted) and not cell[-1].isdigit()  # a format may show 0 as "sold out"
-        if cell in self.meanings and not (self.before or self.after or is_words):
+        if cell in self.meanings and not (self.before or self.after or self._is_shown_as_text(cell)):
             return self.meanings[cell]
         return str(as_text(cell)) or None
+
+    def _is_shown_as_text(self, cell: Cell) -> bool:
+        """Whether the bare number would say less: "5 kg" beside "3 pcs", a 0 shown as "sold out", a region's "07"."""
+        if not (self.is_numeric and isinstance(cell, str)):
+            return False
+        is_words = isinstance(cell, Formatted) and not cell[-1].isdigit()
+        return self.mixes_units or is_words or (is_code(cell) and not is_amount(self))
+
+    @cached_property
+    def shown_for(self) -> dict[Value, Value]:
+        """What a query's result shows in place of a stored number, where the two differ and no other cell shares it."""
+        if not any(isinstance(cell, Formatted) or self._is_shown_as_text(cell) for cell in self.meanings):
+            return {}
+        found: defaultdict[Value, set[Value]] = defaultdict(set)
+        has_unit = self.before or self.after  # which the model is told once
+        for cell, stored in zip(self.cells, self.comparable(with_words=False), strict=True):
+            if self.is_numeric and cell in self.meanings:
+                found[stored].add(str(cell) if not has_unit and self._is_shown_as_text(cell) else self.meanings[cell])
+        return {stored: shown for stored, (shown, *others) in found.items() if not others and shown != stored}
 
     @cached_property
     def texts(self) -> list[str]:
@@ -174,8 +194,8 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
     written = {(how.before, how.after): how for how in spelled.values() if how and (how.before or how.after)}
     units = {how.unit: how for how in written.values()}
     if len(units) > 1:
-        column.caveat = f"{column.name} mixes units or currencies, so it compares as text."
-        return
+        column.mixes_units, units = True, {}
+        column.caveat = f"{column.name} mixes units or currencies, which comparisons and calculations ignore. "
     meanings: dict[Cell, Value] = {}
     for cell, how in spelled.items():
         if how is None:
@@ -195,7 +215,7 @@ def _read_numbers(column: Column, spelled: Mapping[Cell, Spelling | None], mark:
         _doubt(column, next(iter(meanings)), "has day numbers in place of dates. Format it as dates and save again.")
     for how in units.values():
         column.before, column.after = how.before, how.after
-        column.caveat = f"{column.name} is in {(how.before + how.after).strip()}. "
+        column.caveat = f"{column.name} is in {(how.before + how.after).strip(' .')}. "
     if column.has_long_numbers:
         column.caveat += f"{column.name} has numbers of over 15 digits, which comparisons and calculations round. "
     if column.is_merged_down:

@@ -7,15 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from cachetools import LRUCache
 
 from tools.errors import Refused
-from tools.kinds.sqlite_numbers import narrowed, sqlite_parameter
+from tools.kinds.sqlite_numbers import sqlite_parameter
 from tools.kinds.table.columns import Column, Value, is_identifier
-from tools.kinds.table.grid import Formatted
 from tools.kinds.table.sql_usage import Usage, usage_in
 from tools.mistakes import mistake
 from tools.values import to_json
@@ -76,19 +74,6 @@ class _Table:
             self.columns[known] = column
         self.numeric = {name.lower() for name, column in self.columns.items() if column.is_numeric}
 
-    @cached_property
-    def rounded(self) -> dict[str, dict[Value, Value]]:
-        """By column, what a cell shows for each number that its format rounds."""
-        return {
-            name: {
-                narrowed(cell.exact): narrowed(cell.number)
-                for cell in self.columns[name].cells
-                if isinstance(cell, Formatted) and cell.exact != cell.number
-            }
-            for name in self.columns
-            if name.lower() in self.numeric
-        }
-
 
 class Database:
     """Some rows of a table. It is filled when its statement is first run."""
@@ -124,9 +109,9 @@ class Database:
             if is_unasked and all(row[name] is None for row in rows):
                 for row in rows:
                     del row[name]
-            elif rounded := table.rounded.get(name):
+            elif name in table.columns and (shown := table.columns[name].shown_for):
                 for row in rows:
-                    row[name] = rounded.get(row[name], row[name])
+                    row[name] = shown.get(row[name], row[name])
         return rows, used
 
     def explain(self, statement: Statement) -> list[Column]:

@@ -13,7 +13,8 @@ _TITLE = re.compile(
 _PRODUCT_KEY = re.compile(
     r"(url )?(handle|slug)( ?id)?|(product|item|parent|listing) ?(id|code)\b.*|(商品|宝贝)(id|编号)"
 )
-_OPTION = re.compile(r"(option|variation) ?(\d ?)?value.*|varia(nt|tion)( name)?|option|size|colou?r|размер|цвет|规格")
+_OPTION = re.compile(r"(option|variation) ?(\d ?)?value.*|varia(nt|tion)( name)?|option|规格")
+_SIZE_OR_COLOUR = re.compile("size|colou?r|размер|цвет")
 _LONGEST_COPY = 300  # characters; a long description in each variant would crowd the others out of a result
 _IMAGE = re.compile(r"image|photo")
 # Only what describes the whole product. A price, a stock or a code that a variant lacks is really missing.
@@ -100,6 +101,8 @@ def describe_variants(columns: list[Column], row_numbers: Sequence[int]) -> None
 def _products(columns: list[Column], title: Column, key: Column | None) -> dict[int, int]:
     """For each row of a further variant, the row that names its product."""
     options = _named(columns, _OPTION) if key or title is columns[0] else []
+    if title is columns[0] and title.name.lower() != "name":  # which may be a person's
+        options += _named(columns, _SIZE_OR_COLOUR)
     details = [column for column in columns if column is not key and not _IMAGE.search(column.name.lower())]
     named: dict[Cell, int] = {}
     products: dict[int, int] = {}
