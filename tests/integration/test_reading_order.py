@@ -10,7 +10,8 @@ from tests.support.browser import browser_page  # noqa: F401
 pytestmark = pytest.mark.integration
 
 LEFT_TO_RIGHT = """([text, direction]) => {
-  const line = Object.assign(document.body.appendChild(document.createElement("p")), { textContent: text, dir: direction });
+  const line = Object.assign(document.createElement("p"), { textContent: text, dir: direction });
+  document.body.append(line);
   const left = (index) => {
     const range = new Range();
     range.setStart(line.firstChild, index);
