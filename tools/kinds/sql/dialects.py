@@ -106,6 +106,7 @@ class SQLite(Dialect):
             uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
             connection = sqlite3.connect(uri, uri=True, timeout=seconds, isolation_level=None)
             connection.text_factory = partial(str, encoding="utf-8", errors="replace")  # SQLite stores any bytes
+            connection.create_function("casefold", 1, _casefold, deterministic=True)
             return connection
 
         # No pool: a kept connection would go on using a file that has since been replaced.
@@ -136,6 +137,11 @@ class SQLite(Dialect):
 
     def refused_commit(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CONSTRAINT)
+
+
+def _casefold(value: object) -> object:
+    """SQLite's own LIKE and lower() know only A to Z."""
+    return value.casefold() if isinstance(value, str) else value
 
 
 def _only_this_file(action: int, subject: str | None, *_details: str | None) -> int:
