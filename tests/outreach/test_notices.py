@@ -1,5 +1,6 @@
 """A read's rows become one message each, once, from the shop's data as it then is."""
 
+import gc
 from datetime import UTC, datetime
 
 import pytest
@@ -13,6 +14,7 @@ from bot.telegram.sender import NoLongerLeading, Sender
 from storage.notices import fire_now
 from tests.support.outreach import NOTICE, Salon, counted, prove, texts
 from tools.mistakes import ConfigError
+from tools.rules import Expression
 
 EVENING = datetime(2030, 1, 1, 17, tzinfo=UTC).timestamp()
 
@@ -191,3 +193,11 @@ async def test_a_mistake_is_found_at_load(sqlite_world, right, wrong, said):
     with pytest.raises(ConfigError) as raised:
         load_config(sqlite_world.config, environment=sqlite_world.environment)
     assert said in str(raised.value)
+
+
+def test_a_row_leaves_nothing_for_the_garbage_collector_whose_pauses_would_stall_the_chats():
+    expression, row = Expression("item.id"), {"item": {"id": 1}}
+    gc.collect(0)
+    for _ in range(50):
+        assert expression.value(row) == expression.search(row) == expression.holds(row)
+    assert gc.collect(0) < 50

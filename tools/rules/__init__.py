@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from jmespath.exceptions import JMESPathError
+from jmespath.visitor import TreeInterpreter
 
 from tools.budget import LOOP_SECONDS, Budget, TooCostly
 from tools.mistakes import ParsedText
@@ -123,7 +124,7 @@ class Expression(ParsedText):
 
     def search(self, value: Any, arguments: Mapping[str, Any] | None = None) -> Any:
         """As the standard says, for picking from a result."""
-        return Standard(arguments).visit(self._tree, value)
+        return self._evaluated(Standard(arguments), value)
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
         """Whether it is certainly true. False if it takes too long to evaluate."""
@@ -136,14 +137,21 @@ class Expression(ParsedText):
     def _is_true(self, facts: Any, names: Collection[str]) -> bool:
         budget = Budget(_RESULT_SECONDS if "result" in self.roots else LOOP_SECONDS)
         try:
-            return truth(FailClosed(facts, names, budget).visit(self._tree, facts)) is True
+            return truth(self._evaluated(FailClosed(facts, names, budget), facts)) is True
         except (TooCostly, RecursionError):
             return False
 
     def value(self, facts: Mapping[str, Any]) -> Any:
         """Plain JSON, or None if anything that it needs is missing. Raises TooCostly."""
-        return known(WithFallbacks(facts, facts, Budget()).visit(self._tree, facts))
+        return known(self._evaluated(WithFallbacks(facts, facts, Budget()), facts))
 
     def as_fact(self, facts: Mapping[str, Any]) -> Any:
         """Its value for `holds` alone: a rule that names it then means what it would with this text in its place."""
-        return FailClosed(facts, facts, Budget()).visit(self._tree, facts)
+        return self._evaluated(FailClosed(facts, facts, Budget()), facts)
+
+    def _evaluated(self, interpreter: TreeInterpreter, value: Any) -> Any:
+        try:
+            return interpreter.visit(self._tree, value)
+        finally:
+            # It caches its own methods. That cycle would keep it, and the facts, until the collector's next pause.
+            vars(interpreter)["_method_cache"].clear()

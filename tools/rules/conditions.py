@@ -257,20 +257,20 @@ class WithFallbacks(FailClosed):
 
 def known(value: Any) -> Any:
     """The outcome of an evaluation as plain JSON, or None if any part of it is unknown."""
-
-    def plain(part: Any) -> Any:
-        if isinstance(part, _Unknown):
-            raise LookupError
-        if isinstance(part, dict):
-            return {name: plain(one) for name, one in part.items()}
-        if isinstance(part, list):
-            return [plain(one) for one in part]
-        return as_json(part) if isinstance(part, Amount) else part
-
     try:
-        return plain(value)
+        return _plain(value)
     except LookupError:
         return None
+
+
+def _plain(part: Any) -> Any:
+    if isinstance(part, _Unknown):
+        raise LookupError
+    if isinstance(part, dict):
+        return {name: _plain(one) for name, one in part.items()}
+    if isinstance(part, list):
+        return [_plain(one) for one in part]
+    return as_json(part) if isinstance(part, Amount) else part
 
 
 def _number(value: Any) -> Any:
