@@ -2,9 +2,11 @@ FROM python:3.11-slim-bookworm AS build
 ARG EXTRAS=postgres,mysql
 WORKDIR /source
 COPY . .
-# The versions are bounded in pyproject.toml.
+# The versions are pinned in constraints.txt. The last file lets an error name the step that adds an extra.
 # hadolint ignore=DL3013
-RUN python -m venv /opt/nodbot && /opt/nodbot/bin/pip install --no-cache-dir ".[${EXTRAS}]"
+RUN python -m venv /opt/nodbot \
+    && /opt/nodbot/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]" \
+    && echo "${EXTRAS}" > /opt/nodbot/nodbot-image-extras
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /data --no-create-home --shell /usr/sbin/nologin nodbot \

@@ -1,9 +1,17 @@
-# Each target installs what it needs into .venv. PYTHON must be 3.11 or newer.
+# PYTHON must be 3.11 or newer. Each target but the first two installs what it needs into .venv.
 PYTHON ?= python3
+PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nodbot needs Python 3.11 or newer; set PYTHON.")'
 
-.PHONY: demo test integration lint check chaos bench eval words pin
+.PHONY: install uninstall demo test integration lint check chaos bench eval words pin
+.DEFAULT_GOAL := demo
+
+# Puts nodbot in PREFIX/bin, or upgrades it. EXTRAS=postgres,mysql,local adds extras, and WITH adds other packages.
+install uninstall:
+	@$(CHECK_PYTHON)
+	@$(PYTHON) deploy/install.py $@ --prefix "$(PREFIX)" --extras "$(EXTRAS)" --packages "$(WITH)" --python "$(PYTHON)"
 
 demo: .venv/installed$(if $(filter --scripted,$(ARGS)),,-local)
 	$(BIN)/nodbot demo $(ARGS)
@@ -44,7 +52,7 @@ pin: .venv/installed-dev
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nodbot needs Python 3.11 or newer; set PYTHON.")'
+	@$(CHECK_PYTHON)
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -5,11 +5,15 @@ import sqlite3
 from importlib.resources import files
 from pathlib import Path
 
+from nodbot_installation import how_to_add
 from storage.clock import Clock, system_clock
 from storage.database import Database, StorageError
 from storage.sqlite import Sqlite
 
-NO_DRIVER = 'PostgreSQL\'s driver is not installed; in a clone of nodbot, run: pip install ".[postgres]"'
+
+class NoDriver(StorageError):
+    def __init__(self) -> None:
+        super().__init__(f"PostgreSQL's driver is not installed; {how_to_add('postgres')}")
 
 
 async def open_database(location: Path | str, now: Clock = system_clock) -> Database:
@@ -27,7 +31,7 @@ async def _open_postgres(url: str, now: Clock) -> Database:
     try:
         from storage.postgres import Postgres
     except ModuleNotFoundError:
-        raise StorageError(NO_DRIVER) from None
+        raise NoDriver from None
     return await Postgres.open(url, now)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from storage.backups import seal
 from storage.database import Database, StorageError
-from storage.migrate import NO_DRIVER, check_format, migrate, migrations
+from storage.migrate import NoDriver, check_format, migrate, migrations
 from storage.sqlite import Sqlite, copy
 
 _BATCH = 2000
@@ -177,7 +177,7 @@ async def _postgres(url: str) -> AsyncIterator[Any]:
 
         from storage.postgres_connections import connect
     except ModuleNotFoundError:
-        raise StorageError(NO_DRIVER) from None
+        raise NoDriver from None
     try:
         server = await connect(url)
         try:

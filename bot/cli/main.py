@@ -13,6 +13,7 @@ from bot.cli.options import parser
 from bot.cli.terminal import CommandError, tell
 from bot.config.secrets import hide
 from bot.logs import LEVELS, start_logging
+from nodbot_installation import hold_environment
 
 
 async def execute(arguments: Namespace) -> int:
@@ -42,6 +43,7 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 def main() -> int:
     # At its default of 700, the collector keeps scanning modules as they load, and turns that are under way.
     gc.set_threshold(50_000, 20)
+    hold_environment()
     arguments = parser().parse_args()
     from bot.config.load import read_variables  # late, so that --help is quick
 

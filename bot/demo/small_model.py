@@ -17,6 +17,7 @@ from threading import Thread
 from typing import Any
 
 from bot.models.published import GRANITE, Progress
+from nodbot_installation import how_to_add
 from tools.programs import own_program
 
 _PACKAGES = ("xllamacpp", "huggingface_hub", "gguf")
@@ -30,7 +31,7 @@ class Unavailable(Exception):
 async def fetch_small_model(progress: Progress) -> dict[str, Any]:
     """Returns its [model] table."""
     if not all(map(find_spec, _PACKAGES)):
-        raise Unavailable('A real model needs more packages; in a clone of nodbot, run: pip install ".[local]".')
+        raise Unavailable(f"A real model needs more packages; {how_to_add('local')}.")
     if not os.path.exists(GRANITE.path):  # noqa: PTH110 (Path.exists raises for a folder that may not be read)
         await _download(progress)
     return {

@@ -22,6 +22,7 @@ from bot.models.gguf_files import UnusableWeights, find_weights
 from bot.models.protocol import Failure, ModelError, Reply, Request
 from bot.models.remote import RemoteModel
 from bot.models.settings import LOCAL_OUTPUT_TOKENS, ModelSettings
+from nodbot_installation import how_to_add
 from tools.mistakes import mistake
 from tools.network import Network
 from tools.programs import own_program
@@ -39,8 +40,7 @@ class LocalModel:
         variables: Mapping[str, str] = {},
     ) -> None:
         if not (find_spec("xllamacpp") and find_spec("huggingface_hub")):
-            fix = 'in a clone of nodbot, run: pip install ".[local]"'
-            raise mistake(f"{table}.api", f'is "local", which needs more packages; {fix}')
+            raise mistake(f"{table}.api", f'is "local", which needs more packages; {how_to_add("local")}.')
         try:
             find_weights(settings.name, folder)
         except UnusableWeights as problem:

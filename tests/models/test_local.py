@@ -64,7 +64,7 @@ async def test_a_wrong_file_is_a_mistake_in_the_config(connect, tmp_path, name, 
 
 async def test_a_missing_extra_says_how_to_install_it(connect, monkeypatch):
     monkeypatch.setattr(local, "find_spec", lambda name: None)
-    with pytest.raises(ConfigError, match=r'pip install "\.\[local\]"'):
+    with pytest.raises(ConfigError, match=r'pip install (-e )?"\.\[local\]"'):
         connect(api="local")
 
 

@@ -98,5 +98,5 @@ async def test_scripted_asks_neither_the_hub_nor_a_provider(launch, hub):
 
 async def test_missing_packages_are_named_as_the_reason(monkeypatch):
     monkeypatch.setattr(small_model, "find_spec", lambda name: name != "gguf")
-    with pytest.raises(small_model.Unavailable, match=r"pip install \"\.\[local\]\""):
+    with pytest.raises(small_model.Unavailable, match=r"pip install (-e )?\"\.\[local\]\""):
         await small_model.fetch_small_model(print)

@@ -375,5 +375,5 @@ def test_a_mistake_is_explained(tmp_path, database, sql, words):
 
 def test_a_missing_driver_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setattr(dialects, "find_spec", lambda _name: None)
-    with pytest.raises(ConfigError, match=r'pip install "\.\[postgres\]"'):
+    with pytest.raises(ConfigError, match=r'pip install (-e )?"\.\[postgres\]"'):
         build(config("postgres://127.0.0.1/shop", "SELECT 1"), tmp_path)

@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from nodbot_installation import how_to_add
 from tools.contract import ToolContext
 from tools.errors import Refused
 from tools.kinds.sql import results
@@ -259,7 +260,7 @@ def dialect_of(database: str, context: ToolContext, key: str) -> Dialect:
         raise mistake(key, "has an @ in its password; write that one as %40.")
     dialect, name, driver, extra = _SERVERS[backend]
     if not find_spec(driver):
-        raise mistake(key, f'needs the {driver} driver; in a clone of nodbot, run: pip install ".[{extra}]"')
+        raise mistake(key, f"needs the {driver} driver; {how_to_add(extra)}.")
     url = url.set(drivername=f"{name}+{driver}")
     return dialect(_for_libpq(url) if dialect is PostgreSQL else url)
 
