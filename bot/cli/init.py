@@ -10,6 +10,7 @@ from bot.cli import terminal
 from bot.cli.starter import ANTHROPIC, DOTENV_HEADING, OPENAI, Answers
 from bot.cli.terminal import CommandError, show
 from bot.config.load import read_variables
+from nodbot_installation import how_to_add
 
 
 async def init(arguments: Namespace) -> int:
@@ -71,7 +72,7 @@ def steps_to_start(path: Path, answers: Answers, known: Mapping[str, str]) -> It
     option = config_option(path)
     dotenv = path.with_name(".env")
     if answers.model.get("api") == "local":
-        yield 'In your clone of nodbot, run: pip install ".[local]"'
+        yield f"To add the packages for a local model, {how_to_add('local')}."
     for name in answers.variables:
         if name == "TELEGRAM_BOT_TOKEN" and name not in known:
             yield f"In Telegram, send /newbot to @BotFather, and put the token in {dotenv} as {name}."
