@@ -24,7 +24,7 @@ SOURCES = {
     "http": 'kind = "http"\nconnection = "shop"\nurl = "/bookings"\nselect = "bookings"',
 }
 NOTICE = """
-[notices.tomorrow]
+[notices.everyone]
 cron = "0 0 29 2 *"
 rows = "bookings"
 once_per = "item.id"
@@ -96,7 +96,7 @@ class NoticeRig(Rig):
         (self.folder / "timing").touch()
         database = await open_database(self.folder / "nodbot.db")
         async with database.transaction() as tx:
-            await fire_now(tx, "tomorrow")
+            await fire_now(tx, "everyone")
         await database.close()
 
     async def until_told(self, count):
