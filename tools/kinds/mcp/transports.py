@@ -21,7 +21,7 @@ from tools.kinds.mcp.responses import RepackingClient
 from tools.kinds.mcp.settings import Settings
 from tools.masking import masked
 from tools.mistakes import mistake
-from tools.network import Network
+from tools.network import Network, name_of
 from tools.programs import find_program
 from tools.threads import start_thread
 
@@ -135,6 +135,8 @@ class Http(Transport):
             return f"The server answered {self._status}; check the key in headers."
         if self._status in (404, 405):
             return f"The server answered {self._status}; give the URL of its streamable HTTP endpoint, often /mcp."
+        if not self._status and (proxy := self._network.proxy_for(self._url)):
+            return f"It was tried through {name_of(proxy)}. {reason}"
         return f"The server answered {self._status}. {reason}" if self._status >= 300 else reason
 
 

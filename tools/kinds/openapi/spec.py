@@ -65,14 +65,15 @@ class Spec:
         schemas = (self.root.get("components") or {}).get("schemas") or {}
         extensions = []
         for parts in (one["allOf"] for one in schemas.values() if isinstance(one, dict) and "allOf" in one):
-            with suppress(Unusable, TypeError):  # a broken one fails only the operations that use it
+            with suppress(Unusable, AttributeError, TypeError):  # a broken one fails only the operations that use it
                 targets = [self.resolve(part["$ref"]) if "$ref" in part else part for part in parts]
                 for index, base in enumerate(targets):
                     if "discriminator" in base and "properties" in base and not base.keys() & {"oneOf", "anyOf"}:
                         parts[index] = dict(base)  # as it is now, without the fields of the other subtypes
-                        extensions += [(base, base["properties"], one) for one in targets if one is not base]
-        for base, own, extension in extensions:
-            for name, field in extension.get("properties", {}).items():
+                        added = (one.get("properties", {}).items() for one in targets if one is not base)
+                        extensions += [(base, base["properties"].keys(), fields) for fields in added]
+        for base, own, fields in extensions:
+            for name, field in fields:
                 if name not in own:
                     other = base["properties"].get(name, field)
                     base["properties"] = base["properties"] | {
