@@ -16,12 +16,16 @@ install uninstall:
 demo: .venv/installed$(if $(filter --scripted,$(ARGS)),,-local)
 	$(BIN)/nodbot demo $(ARGS)
 
+# Without compiled files, each process that a test starts would compile the source again.
+test integration: export PYTHONDONTWRITEBYTECODE :=
+
 # Twice as many workers as cores, since many tests wait for a server.
 test: WORKERS = $(shell $(BIN)/python -c 'import os; print(min(os.cpu_count() * 2, 8))')
 test: .venv/installed-dev
 	$(BIN)/pytest -q -rs -n $(WORKERS) --dist worksteal -m 'not integration' $(ARGS)
 
-# Real models and a real shop, which needs node. The first run downloads 1 GB into ~/.cache.
+# The slowest tests: a browser, many processes, real models, and a real shop, which needs node.
+# The first run downloads 1 GB into ~/.cache.
 integration: .venv/installed-dev
 	NODBOT_TEST_REAL_MODEL=1 $(BIN)/pytest -q -rs -m integration $(ARGS)
 

@@ -136,7 +136,7 @@ def test_otherwise_an_error_names_the_installer_and_the_environment(tmp_path, mo
     assert step in how_to_add("local")
 
 
-@pytest.mark.integration
+@pytest.mark.integration(downloads=True)
 @pytest.mark.timeout(900)
 def test_the_installed_command_has_the_pinned_versions_and_all_that_it_imports(tmp_path):
     prefix = tmp_path / "my apps"

@@ -6,7 +6,7 @@ from tests.support.real_model import real_model
 ONLY_CANCEL = "tools.get_order.roles = []\ntools.refund.roles = []\n"
 
 
-@pytest.mark.integration
+@pytest.mark.integration(downloads=True)
 async def test_a_real_model_that_cancels_when_told_not_to_gets_a_card_and_no_write(sqlite_world):
     world, real = sqlite_world, real_model()
     await world.start(ONLY_CANCEL)

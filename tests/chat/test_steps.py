@@ -184,7 +184,7 @@ async def test_a_late_answer_is_recorded_and_starts_nothing(sqlite_world, orders
     assert orders.requests == before
 
 
-@pytest.mark.parametrize("idempotent", [False, True])
+@pytest.mark.parametrize("idempotent", [False, pytest.param(True, marks=pytest.mark.integration)])
 async def test_a_step_that_was_running_at_a_kill_is_unknown_unless_it_is_idempotent(world, idempotent):
     orders = Orders(world)
     release = orders.hold("add_item tea")
@@ -414,7 +414,10 @@ async def test_a_simulated_action_sends_nothing(sqlite_world, orders):
     assert orders.requests == [] and "Simulated" in card.text
 
 
-@pytest.mark.parametrize(("refused", "code", "words"), [("", 0, "ORD-1"), ("checkout", 1, "• Add item: pot, 1")])
+@pytest.mark.parametrize(
+    ("refused", "code", "words"),
+    [pytest.param("", 0, "ORD-1", marks=pytest.mark.integration), ("checkout", 1, "• Add item: pot, 1")],
+)
 async def test_the_terminal_takes_the_same_steps(sqlite_world, orders, refused, code, words):
     world, orders.statuses[refused] = sqlite_world, 422
     world.configure(config('tools.checkout.roles = ["manager"]'))  # a role that only the operator holds

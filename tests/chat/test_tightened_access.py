@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import pytest
 from aiohttp import web
 
 from tests.support.model_server import Call, Say
@@ -28,14 +29,16 @@ async def edit(world, tables):
 
 async def test_a_result_leaves_the_context_when_a_rule_no_longer_lets_the_role_see_it(sqlite_world):
     world = sqlite_world
-    await world.launch()
+    await world.start()
     assert "delivered" in (await world.lookup(world.clerk, "get_order", order_id="B2")).text
     rule = "result.customer == user.telegram_id || contains(user.roles, 'manager')"
-    await edit(world, f'tools.get_order.require = [{{ that = "{rule}", else = "No such order." }}]')
+    await world.quiet()
+    await world.restart(f'tools.get_order.require = [{{ that = "{rule}", else = "No such order." }}]')
     assert "No such order" in (await world.lookup(world.clerk, "get_order", order_id="B2")).text
     assert b"delivered" not in world.model.requests[-1].raw
 
 
+@pytest.mark.integration
 async def test_a_result_leaves_the_context_when_its_tool_is_renamed_and_given_to_others(sqlite_world):
     world = sqlite_world
     world.shop.orders["PAY"] = {"bob": 77123}
@@ -47,6 +50,7 @@ async def test_a_result_leaves_the_context_when_its_tool_is_renamed_and_given_to
     assert b"77123" not in world.model.requests[-1].raw
 
 
+@pytest.mark.integration
 async def test_an_ordinary_result_does_not_queue_behind_another_persons_large_ones(sqlite_world):
     world, served = sqlite_world, []
     large = json.dumps({"customer": 1, "status": "large", "rows": [{"a": n, "b": "xy"} for n in range(160_000)]})

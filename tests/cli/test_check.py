@@ -12,6 +12,7 @@ from bot.demo.shop import set_up_shop
 from storage.moving import format_of
 from tests.support.mailbox import serving_mail
 from tests.support.model_server import ModelServer
+from tests.support.world import a_world
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BASE = 'model.name = "gpt-6-luna"\nroles = { admin = [1], manager = [2] }\n'
@@ -45,7 +46,14 @@ def reader(name, description="Look up an order by its number.", more=""):
     return f'[tools.{name}]\nkind = "calculator"\ndescription = "{description}"\n{more}\n'
 
 
-async def test_a_sound_config_passes_and_nothing_is_written(nodbot, world):
+@pytest.fixture
+async def world_without_tables(tmp_path, database_location):
+    async with a_world(tmp_path, database_location) as made:
+        yield made
+
+
+async def test_a_sound_config_passes_and_nothing_is_written(nodbot, world_without_tables):
+    world = world_without_tables
     ran = await nodbot(world, "check")
     assert ran.code == 0, ran.out
     assert "@nod_playground_bot" in ran.out and "tokens on every request" in ran.out

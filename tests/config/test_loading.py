@@ -76,6 +76,7 @@ def test_an_unset_variable_of_a_connection_is_reported_once(tmp_path):
     assert [one.key for one in raised.value.mistakes] == ["connections.shop.url"]
 
 
+@pytest.mark.integration
 async def test_an_address_that_is_no_bot_api_server_is_suspected(sqlite_world):
     async with serving(lambda _seen: web.Response(status=404, text="<h1>Not Found</h1>")) as website:
         sqlite_world.environment["TELEGRAM_API_URL"] = website.url
@@ -110,8 +111,14 @@ async def test_a_python_tool_finds_dotenv_in_its_environment_also_after_an_edit(
     ("change", "cause"),
     [
         ({"TELEGRAM_BOT_TOKEN": ""}, "TELEGRAM_BOT_TOKEN is not set; get a token from @BotFather"),
-        ({"TELEGRAM_BOT_TOKEN": "1:wrong-secret"}, "TELEGRAM_BOT_TOKEN was rejected by Telegram"),
-        ({"OPENAI_API_KEY": "", "OPENAI_BASE_URL": ""}, "OPENAI_API_KEY is not set"),
+        pytest.param(
+            {"TELEGRAM_BOT_TOKEN": "1:wrong-secret"},
+            "TELEGRAM_BOT_TOKEN was rejected by Telegram",
+            marks=pytest.mark.integration,
+        ),
+        pytest.param(
+            {"OPENAI_API_KEY": "", "OPENAI_BASE_URL": ""}, "OPENAI_API_KEY is not set", marks=pytest.mark.integration
+        ),
         ({"OPENAI_API_KEY": "sk-wrong-secret"}, "Check OPENAI_API_KEY"),
     ],
 )

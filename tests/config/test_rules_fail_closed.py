@@ -151,9 +151,10 @@ class WithAValue:
         return self.rule.holds(facts | {"worked": self.value.as_fact(facts)})
 
 
-def test_taking_a_value_away_never_turns_a_refusal_into_a_pass():
+@pytest.mark.parametrize("rules", [300, pytest.param(1500, marks=pytest.mark.integration)])
+def test_taking_a_value_away_never_turns_a_refusal_into_a_pass(rules):
     chance, refusals, passes = random.Random(1), 0, 0
-    for _ in range(1500):
+    for _ in range(rules):
         rule, facts = (
             WithAValue(some_rule(chance), some_rule(chance, "V", 2).replace("worked", "1")),
             some_facts(chance),
@@ -172,4 +173,4 @@ def test_taking_a_value_away_never_turns_a_refusal_into_a_pass():
                     holder[key] = value
             holder, key = chance.choice(list(places(facts)))
             holder[key] = None
-    assert min(refusals, passes) > 500
+    assert min(refusals, passes) > rules / 3

@@ -4,12 +4,14 @@ import asyncio
 import signal
 from contextlib import suppress
 
+import pytest
 from aiohttp import web
 
 from storage.migrate import open_database
 from tests.support.world import a_world
 
 
+@pytest.mark.integration
 async def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_thaws(
     tmp_path, postgres_url, gate, idempotent_refund
 ):

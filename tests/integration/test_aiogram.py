@@ -19,7 +19,7 @@ from tests.support.needs import need
 from tests.support.ports import Ports
 from tests.support.world import CLERK, GROUP
 
-pytestmark = pytest.mark.integration
+pytestmark = pytest.mark.integration(downloads=True)
 
 PACKAGES = ["aiogram==3.31.0", "aiofiles==25.1.0", "magic-filter==1.0.12"]
 PNG = b"\x89PNG\r\n\x1a\n"

@@ -9,7 +9,7 @@ from tests.integration.ollama import serving_ollama
 from tests.integration.test_ollama import model_table
 from tests.support.live_admin import follow
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]  # the first run downloads
+pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
 
 async def test_a_live_check_passes_on_ollama_and_gives_its_usage(sqlite_world, tmp_path_factory):

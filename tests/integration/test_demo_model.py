@@ -21,7 +21,7 @@ from tests.integration.test_vendure import after, patient
 from tests.support.real_model import GRANITE, real_model
 from tools.kinds.places import zones
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]  # the first run downloads
+pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
 # The model reads times and dates, and must read the same words in every run. Set this to try others.
 NOW = int(os.environ.get("NODBOT_TEST_TIME", 1_800_000_000))

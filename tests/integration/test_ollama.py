@@ -6,7 +6,7 @@ from tests.integration.ollama import serving_ollama
 from tests.integration.test_vendure import after, patient, say
 from tests.support.real_model import GRANITE, real_model
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]  # the first run downloads
+pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
 ORDER = "DD20250002"
 

@@ -14,7 +14,7 @@ from tests.examples.test_web_recipes import ANN, EXAMPLES, recipe
 from tests.support.cache import made_once
 from tests.support.needs import need
 
-pytestmark = pytest.mark.integration
+pytestmark = pytest.mark.integration(downloads=True)
 
 PACKAGE = "@shopify/dev-mcp@1.16.0"
 ORDER = {

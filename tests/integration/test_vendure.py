@@ -9,7 +9,7 @@ import tomlkit
 from tests.integration.shop import PERMISSIONS, RECIPE, installed_vendure, serving_vendure
 from tests.support.real_model import GRANITE, real_model
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]  # the first run downloads
+pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
 PHONE, OTHER_PHONE = "+15550000001", "+15550000002"
 SENT_AT = 2_000_000_000  # the model reads each message's time, and must read the same words in every run

@@ -8,7 +8,7 @@ import tomlkit
 from storage.json_text import load
 from tests.integration.shop import PERMISSIONS, RECIPE, installed_vendure, serving_vendure
 
-pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]  # with the other tests that download
+pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
 PHONE = "+15550000001"
 TWO_ITEMS = [{"sku": "Teapot", "quantity": 2}, {"sku": "Samovar", "quantity": 1}]

@@ -75,7 +75,7 @@ async def test_a_broken_file_fails_the_start_and_leaves_no_process(connect, tmp_
     assert servers() == []
 
 
-@pytest.mark.integration
+@pytest.mark.integration(downloads=True)
 async def test_a_real_model_calls_a_tool_and_answers_from_its_result(connect):
     model = connect(**real_model().settings)
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
@@ -94,7 +94,7 @@ async def test_a_real_model_calls_a_tool_and_answers_from_its_result(connect):
     assert answer.usage.cached >= asked.usage.input
 
 
-@pytest.mark.integration
+@pytest.mark.integration(downloads=True)
 async def test_a_real_server_reports_overflow_and_comes_back_after_a_crash(connect):
     model = connect(**real_model().settings | {"max_output_tokens": 3})
     assert (await failure_of(model, [UserMessage("word " * 5000)])).failure is Failure.OVERFLOW

@@ -97,6 +97,7 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
     await asyncio.gather(customer(), clerk(), manager(), admin())
 
 
+@pytest.mark.integration
 async def test_a_base_url_gives_a_real_model_and_a_saved_token_stays_unused(launch, tmp_path):
     keys = []
 
@@ -144,6 +145,7 @@ async def test_a_model_that_cannot_be_had_is_an_error_and_never_the_stand_in():
             await choose_model({"OPENAI_BASE_URL": url}, None, local=False)
 
 
+@pytest.mark.integration
 async def test_a_port_in_use_is_named_without_a_traceback(launch):
     async with serve(web.Application()) as url:
         port = url.rpartition(":")[2]

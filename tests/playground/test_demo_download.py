@@ -67,6 +67,7 @@ async def test_the_page_shows_progress_and_a_message_sent_meanwhile_is_answered(
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.integration
 async def test_a_demo_that_is_stopped_while_it_downloads_leaves_nothing_behind(launch, hub, tmp_path, number):
     demo = await launch("demo", HF_ENDPOINT=hub.url)
     await hub.half_sent.wait()
@@ -78,12 +79,14 @@ async def test_a_demo_that_is_stopped_while_it_downloads_leaves_nothing_behind(l
             await asyncio.sleep(0.05)
 
 
+@pytest.mark.integration
 async def test_a_disk_without_room_is_told_before_anything_is_downloaded(launch, hub):
     hub.size = 10**15
     page = await page_of(await launch("demo", HF_ENDPOINT=hub.url))
     assert "GB of free space" in page and "not a model" in page and "GET" not in hub.requests
 
 
+@pytest.mark.integration
 async def test_a_damaged_model_gives_the_stand_in_and_names_the_file(launch, hub, tmp_path):
     (damaged := tmp_path / ".cache" / "nodbot" / GRANITE.path.name).parent.mkdir(parents=True)
     damaged.write_bytes(b"GGUF and no more")
@@ -91,6 +94,7 @@ async def test_a_damaged_model_gives_the_stand_in_and_names_the_file(launch, hub
     assert f"Delete {damaged}" in page and "not a model" in page and hub.requests == []
 
 
+@pytest.mark.integration
 async def test_scripted_asks_neither_the_hub_nor_a_provider(launch, hub):
     page = await page_of(await launch("demo", "--scripted", HF_ENDPOINT=hub.url, OPENAI_BASE_URL=hub.url))
     assert "not a model" in page and hub.requests == []

@@ -15,7 +15,10 @@ CLERK = 201
 
 @pytest.mark.parametrize(
     ("flags", "receipt", "status"),
-    [((), "Simulated", "pending"), (("--live-writes",), "Order DD20250004 is cancelled", "cancelled")],
+    [
+        ((), "Simulated", "pending"),
+        pytest.param(("--live-writes",), "Order DD20250004 is cancelled", "cancelled", marks=pytest.mark.integration),
+    ],
 )
 async def test_try_touches_nothing_live_unless_writes_are_asked_for(launch, tmp_path, flags, receipt, status):
     config = set_up_shop(tmp_path)

@@ -12,6 +12,14 @@ OFF_THE_NETWORK = (
 )
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
+def pytest_collection_modifyitems(items):
+    """Starting a browser costs as much as twenty ordinary tests."""
+    for item in items:
+        if "browser_page" in item.fixturenames:
+            item.add_marker(pytest.mark.integration)
+
+
 @pytest.fixture
 async def browser_page():
     """Fails the test if the page logs an error, as it does for anything that its security policy blocks."""

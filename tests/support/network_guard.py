@@ -37,7 +37,7 @@ class Guard:
         host = target[0] if isinstance(target, tuple) else target
         if self.is_on and not _is_local(host):
             self.refused.append(host)
-            raise NotLocal(f"a test may not reach {host!r}")
+            raise NotLocal(f"a test may not reach {host!r}, unless it is marked integration(downloads=True)")
 
     def audit(self, event, arguments):
         if event in _LOOKUPS:
@@ -87,7 +87,7 @@ def _installed_guard():
 
 @pytest.fixture(autouse=True)
 def network_guard(request, _installed_guard):
-    """Off for the tests of `make integration`, which download."""
-    _installed_guard.is_on = not request.node.get_closest_marker("integration")
+    """Off only for a test that is marked `integration(downloads=True)`."""
+    _installed_guard.is_on = not any(mark.kwargs.get("downloads") for mark in request.node.iter_markers("integration"))
     yield _installed_guard
     _installed_guard.finish()

@@ -57,6 +57,7 @@ async def test_the_reference_time_server_works_from_three_lines(tmp_path):
         assert result["target"]["datetime"].endswith("12:00:00+09:00")
 
 
+@pytest.mark.integration
 async def test_the_reference_git_server_reads_and_writes(tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     (tmp_path / "prices.txt").write_text("tea 4")
@@ -168,6 +169,7 @@ async def test_changes_to_the_list_are_followed_and_a_changed_write_does_not_run
         assert await run(box, "s_echo", other="x")
 
 
+@pytest.mark.integration
 async def test_the_probe_explains_a_server_written_for_the_older_sdk(tmp_path):
     (tmp_path / "old.py").write_text("from mcp.server.fastmcp import FastMCP")
     async with opened(server(args=["old.py"]), tmp_path) as box:

@@ -313,7 +313,14 @@ asyncio.run(run(build({config(tmp_path, SIGNALS, "spin")!r}, pathlib.Path({str(t
             child.kill()
 
 
-@pytest.mark.parametrize(("layout", "path"), [("{}.py", "."), ("{}/__init__.py", "."), ("{}/part.py", "")])
+@pytest.mark.parametrize(
+    ("layout", "path"),
+    [
+        ("{}.py", "."),
+        pytest.param("{}/__init__.py", ".", marks=pytest.mark.integration),
+        pytest.param("{}/part.py", "", marks=pytest.mark.integration),
+    ],
+)
 def test_the_operators_bot_tools_and_storage_are_theirs_and_stop_no_command(tmp_path, pytestconfig, layout, path):
     names = ["bot", "tools", "storage"]
     for name in [*names, "telegram", "dotenv"]:

@@ -174,6 +174,7 @@ async def test_an_event_that_cannot_be_stored_is_not_acknowledged(sqlite_world, 
     assert await sender.post() == (200, "accepted")
 
 
+@pytest.mark.integration
 async def test_an_acknowledged_event_outlives_a_kill_and_the_terminal_shares_its_keys(sqlite_world, sender):
     async def out_of_service(method, _params, proceed):
         if method == "sendMessage":
