@@ -24,7 +24,7 @@ def shaped(tmp_path):
         async with serving(lambda seen: answer) as server:
             config = f'[tools.it]\nkind = "http"\ndescription = "It."\nurl = "{server.url}"\n{lines}'
             async with opened(config, tmp_path) as box:
-                facts = {"user": {"telegram_id": 1}}
+                facts = {"user": {"telegram_id": 1}, "args": {}}
                 return await shape_apart(box.tools["it"], await run(box, "it"), facts, Secrets({}, {}))
 
     return call

@@ -22,7 +22,8 @@ async def outcome_of(config, folder, **values):
     async with opened(f'[tools.it]\ndescription = "It."\n{config}', folder) as box:
         try:
             returned = await run(box, "it", **values)
-            return "done", shape(box.tools["it"], returned, {"user": {"telegram_id": 1}}, Secrets({}, {})).content
+            facts = {"user": {"telegram_id": 1}, "args": values}
+            return "done", shape(box.tools["it"], returned, facts, Secrets({}, {})).content
         except (Refused, Broke) as error:
             return "failed" if isinstance(error, Refused) else "unknown", error.message
 
