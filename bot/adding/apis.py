@@ -128,7 +128,7 @@ class _Api:
         chosen.sort(key=lambda one: not self._is_read(one))
         comment = "An API, for staff. Only the operations in include are offered."
         draft.tables.append(Table(("openapi", self._name), self._settings | {"include": chosen}, comment))
-        writers = {} if all(map(self._is_read, chosen)) else draft.writers()
+        writers = {} if all(map(self._is_read, chosen)) else draft.writers
         for one in chosen:
             tool, own = self._tool(one)
             if not self._is_read(one):
@@ -277,8 +277,9 @@ class _Api:
             default=tuple(schemes)[:1],
         )
         way = way[:1] if all(schemes[name].get("type") == "oauth2" for name in way) else way
-        if not way and draft.wishes.key:
-            token = draft.secret(f"{self._name}_key", draft.wishes.key)
+        question = "The API's token, if it needs one. It is hidden:"
+        if not way and (given := draft.wishes.key or draft.questions.text(question, hidden=True)):
+            token = draft.secret(f"{self._name}_key", given)
             return {"headers": {"Authorization": WithVariables(f"Bearer {token}")}}
         keys = {}
         for name in way:

@@ -23,6 +23,7 @@ _MOST_TABLES = 6
 _MOST_COLUMNS = 30
 _MOST_SEARCHED = 8
 _ROWS = 20
+_INDEX_PARTS = ("config", "content", "data", "docsize", "idx")
 
 
 @dataclass
@@ -47,6 +48,9 @@ class _Catalogue:
 
     def _places(self, schema: str | None) -> dict[str, tuple[str | None, str]]:
         names = [*self._inspector.get_table_names(schema), *self._inspector.get_view_names(schema)]
+        # SQLite keeps a full-text index in tables beside it.
+        parts = {f"{name[:-8]}_{part}" for name in names if name.endswith("_docsize") for part in _INDEX_PARTS}
+        names = [name for name in names if name not in parts]
         return {f"{schema}.{name}" if schema else name: (schema, name) for name in names}
 
     def quoted(self, name: str) -> str:
@@ -155,7 +159,10 @@ def _add_tables(draft: Draft, catalogue: _Catalogue, location: str) -> None:
     ]
     stem = slug(draft.wishes.name or Path(dialect.url.database or "").stem, "shop")
     connection = names[0] if names else draft.free_name("connections", stem)
-    for title in draft.choose("tables", ranked, usual):
+    titles = draft.choose("tables", ranked, usual)
+    if titles[1:]:  # one no then spares a question for each table
+        draft.is_for_staff = not draft.opens("May customers see any of it, such as products or their own orders?")
+    for title in titles:
         table = catalogue.table(title)
         if not table.records.fields:
             draft.notes.append(f"Left out {title}, which holds only passwords, keys or binary data.")
@@ -237,7 +244,7 @@ class _Tools:
             return f"{self._quoted(column)} LIKE CONCAT('%', :query, '%')"
         if isinstance(self._catalogue.dialect, PostgreSQL):
             return f"{self._as_text(column)} ILIKE '%' || :query || '%'"
-        return f"{self._quoted(column)} LIKE '%' || :query || '%'"
+        return f"instr(casefold({self._quoted(column)}), casefold(:query))"
 
     def _add_get(self) -> str:
         records = self._records
@@ -264,7 +271,7 @@ class _Tools:
         ]
         settings = {
             "description": f"Change {', '.join(plain(one.name) for one in changed.values())} in {self._title}.",
-            **draft.writers(),
+            **draft.writers,
             "sql": f"UPDATE {self._table.sql_name}\nSET {assignments}\nWHERE {self._by_key}",
             "parameters": records.key_parameters() | new_values(changed),
             "preview": getter[0] if getter else self._add_get(),

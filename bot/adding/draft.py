@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ class Draft:
     missing: dict[str, str] = field(default_factory=dict)  # variables that hold a placeholder, and what each is for
     files: dict[Path, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    is_for_staff: bool = False  # the operator has said that customers get none of it
 
     @property
     def folder(self) -> Path:
@@ -135,8 +137,9 @@ class Draft:
         return chosen
 
     def opens(self, question: str) -> bool:
-        return self.wishes.customers or self.questions.agrees(question)
+        return self.wishes.customers or (not self.is_for_staff and self.questions.agrees(question))
 
+    @cached_property
     def writers(self) -> dict[str, Any]:
         """The `roles` of new writes."""
         is_wide = self.questions.agrees("May all your staff make these changes, and not only admins?")

@@ -1,6 +1,7 @@
 """A tool for a folder of documents."""
 
 import glob
+import shlex
 from pathlib import Path
 
 from bot.adding.draft import Draft, slug
@@ -55,6 +56,11 @@ def _unreadable(draft: Draft, folder: Path) -> list[str]:
         names = sorted(name for name in reasons if reasons[name] == reason)
         more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
         draft.notes.append(f"Left out {', '.join(names[:_MOST_NAMED])}{more}: {reason}.")
+    if sheets := [str(folder / name) for name in reasons if name.lower().endswith((".csv", ".xlsx"))]:
+        advice = f"A spreadsheet is added by itself, as in: nodbot add {shlex.quote(min(sheets))}"
+        if not any(files.scan(str(folder))):
+            raise CannotAdd(f"The folder has no documents. {advice}")
+        draft.notes.append(advice)
     return sorted({*patterns})
 
 

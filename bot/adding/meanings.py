@@ -33,7 +33,7 @@ SECRET = Words(
     " kennwort mot_de_passe contraseña senha şifre парол* токен* 密码 密钥 パスワード"
 )
 INTERNAL = Words(
-    "factory coupon voucher gift_card einstand* bezugs* grosshandel* nakup* inköp* gross_profit "
+    "factory coupon voucher gift_card einstand* bezugs* grosshandel* nakup* inköp* price_paid "
     "*cost cost* cogs margin* markup profit* wholesale* trade dealer purchas* buy* supplier* vendor* internal*"
     " private note comment remark memo salary salaries wage commission staff employee admin risk fraud reorder landed"
     " einkauf* ek *kosten marge gewinn* lieferant* händler* intern* notiz* bemerkung* gehalt achat coût revient"
@@ -105,7 +105,7 @@ def importance(name: str) -> int:
     if not (scores := [_importance(word) for word in words]):
         return 0
     # wp_orders matters more than order_status_labels.
-    return max(scores) + scores[-1] - len(words)
+    return max(scores) + scores[-1] - len(words) - (name in INTERNAL)
 
 
 _CORE = Words("order product customer")

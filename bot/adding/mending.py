@@ -46,7 +46,7 @@ def _mended(table: Table, tool: Tool, problem: str, tries: int) -> bool:
         if found[1] in table.settings.get("fields", [found[1]]) or found[1] in tool.schema["required"]:
             _parameter(table, found[1])["description"] = f"The {' '.join(meanings.words_of(found[1])) or found[1]}"
     elif problem.startswith(".description is vague"):
-        table.settings["description"] = f"{plain(tool.description).rstrip('.')}, in the {table.path[1]} service."
+        table.settings["description"] = f"{plain(tool.description).rstrip('.')}. Offered by {table.path[1]}."
     elif found := re.match(r" is a near-twin of ([\w-]+)", problem):
         # Long descriptions often differ only in their first sentence, and short ones in what they take.
         first = re.split(r"(?<=[.。])\s|\n", re.sub(r"</?\w+>", "", tool.description))[0].rstrip(".")

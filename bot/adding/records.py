@@ -100,6 +100,7 @@ class _Deals:
 DEALS = _Deals()
 _NOT_AN_OWNER = meanings.Words("name username verified confirmed sent opt accept* manager agent driver courier seller")
 _OPINIONS = meanings.Words("review rating manual guide")  # a product has these
+_SECONDARY = meanings.Words("low min minimum max maximum compare tax")
 _RESERVED = {*FACTS, "item", "query", "result", "preview"}
 
 
@@ -118,9 +119,12 @@ def changes(
     ordinary = [name for name in possible if name not in meanings.INTERNAL and name not in meanings.KEY]
     numbers = [name for name in ordinary if possible[name].type != "string"]
     usual = [name for name in numbers if name in meanings.STOCK or name in meanings.PRICE]
+    usual = [name for name in usual if name not in _SECONDARY] or usual
     # What was agreed in an order stays as it is.
     usual = [*([] if records.is_personal else usual), *(name for name in ordinary if _is_status(name, records))]
     usual = (usual or (numbers or ordinary if any_will_do else []))[:_MOST_CHANGED]
+    if not (usual or any_will_do or draft.wishes.only):
+        return {}
     question = f"What may be changed in {records.title} from the chat? Each change waits for a tap."
     chosen = [possible[name] for name in draft.questions.pick(question, list(possible), usual)]
     return {f"new_{name}": one for name, one in records.parameter_names(chosen).items()}
@@ -128,7 +132,7 @@ def changes(
 
 def _is_status(name: str, records: Records) -> bool:
     is_a_region = "state" in meanings.words_of(name) and any("city" in meanings.words_of(one) for one in records.names)
-    return name in meanings.STATUS and not is_a_region
+    return name in meanings.STATUS and not (is_a_region or name in _SECONDARY)
 
 
 def limits(changed: dict[str, Field]) -> str:
@@ -167,7 +171,8 @@ def for_customers(draft: Draft, records: Records, owner: Owner | None) -> list[s
     possible = [name for name in records.names if name not in meanings.INTERNAL]
     known = [name for name in possible if name in DEALS or any(name in words for words in _SHOWN)]
     empty = {one.name for one in records.fields if one.is_empty}
-    known = [name for name in known if not (name in meanings.TELEGRAM or name in meanings.PERSON or name in empty)]
+    ids_of_people = {name for name in known if name in meanings.PERSON and name in meanings.KEY}
+    known = [name for name in known if name not in meanings.TELEGRAM and name not in empty | ids_of_people]
     is_catalogue = title in meanings.GOODS or any(name in meanings.PRICE or name in meanings.STOCK for name in known)
     first = sorted(known, key=lambda name: not any(name in words for words in _SHOWN[:4]))[:_MOST_SHOWN]
     usual = [name for name in known if name in first] if owner or is_catalogue else []

@@ -125,7 +125,7 @@ async def _add(draft: Draft, name: str, settings: dict[str, Any], is_same: Calla
     settings |= {"include": chosen, "read": [one for one in chosen if one in reads]}
     remarks = {"read": "These run at once. Each of the others waits for a tap on a card."}
     draft.tables.append(Table(("mcp_servers", name), settings, "An MCP server, for staff.", remarks))
-    writers = {} if {*chosen} <= reads else draft.writers()
+    writers = {} if {*chosen} <= reads else draft.writers
     for one in chosen:
         reader = tools.get(previews.get(one, ""))
         own = {} if one in reads else writers | {"preview": reader and reader.name, "card": card(tools[one], reader)}

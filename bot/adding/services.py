@@ -4,6 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from bot.adding.draft import Draft, slug
+from bot.adding.meanings import words_of
 from bot.adding.questions import CannotAdd
 from bot.adding.tables import literal
 from bot.checking.review import is_vague
@@ -50,4 +51,5 @@ def card(tool: Tool, preview: Tool | None) -> str:
     """The arguments that it does not name are printed below it."""
     required = preview.schema["required"] if preview else []
     keys = [f"{{{name}}}" for name in required if name in tool.schema["required"] and name.isidentifier()]
-    return ": ".join(filter(None, [literal(tool.title), ", ".join(keys)]))
+    title = tool.settings.title or " ".join(words_of(tool.key.split(".tools.", 1)[1])).capitalize() or tool.title
+    return ": ".join(filter(None, [literal(title), ", ".join(keys)]))

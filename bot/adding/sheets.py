@@ -1,6 +1,7 @@
 """Tools for a spreadsheet: a file, or one that is published."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def add_published(draft: Draft, url: str, content: bytes, title: str) -> None:
 def _add(draft: Draft, content: bytes, title: str, place: dict[str, Any], known: list[dict[str, Any]]) -> None:
     tabs = _tabs(content)
     if len(tabs) < 2:
-        title = draft.wishes.name or draft.questions.text("What is in it, in a word or two?", plain(title))
+        title = draft.wishes.name or draft.questions.text("What is in it, in a word or two?", _subject(title))
         sheet, layout = _read(draft, content, None)
         _add_sheet(draft, _records(sheet, title), {"kind": "table", **place, **layout}, known)
         return
@@ -53,6 +54,11 @@ def _add(draft: Draft, content: bytes, title: str, place: dict[str, Any], known:
     if problems and not (draft.tables or known):
         raise CannotAdd("\n".join(problems))
     draft.notes += problems
+
+
+def _subject(stem: str) -> str:
+    """Of wc-product-export-2-1-2027, only the first two words say what it holds."""
+    return plain(re.sub(r"(?<=\w)[\W_]+export[\W\d_]*$|(?<=\w) ?\(\d+\)$", "", stem, flags=re.IGNORECASE))
 
 
 def _tabs(content: bytes) -> list[str]:
@@ -89,7 +95,8 @@ def _records(sheet: Sheet, title: str) -> Records:
     keys = [one for one in columns if _tells_rows_apart(one)]
     if any(one.name in DEALS for one in columns):  # in a list of orders, a product or a customer may come again
         keys = [one for one in keys if one.name in DEALS or one.position == 0 or one.name.lower() == "id"]
-    keys.sort(key=lambda one: ("sku" not in one.name.lower(), one.name not in meanings.KEY))
+    else:
+        keys.sort(key=lambda one: ("sku" not in one.name.lower(), one.name not in meanings.KEY))
     records = Records(plain(title), [_field(one) for one in columns], [Field(one.name, "string") for one in keys[:1]])
     records.is_whole = len(columns) == len(sheet.columns)
     return records
@@ -162,7 +169,7 @@ def _add_write(draft: Draft, records: Records, source: dict[str, Any]) -> None:
     )
     settings = {
         "description": f"Change {', '.join(map(plain, columns))} in {title}.",
-        **draft.writers(),
+        **draft.writers,
         "where": where,
         "set": {one.name: f"{{{parameter}}}" for parameter, one in changed.items()},
         "parameters": keys | new_values(changed),
