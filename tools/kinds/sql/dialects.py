@@ -140,7 +140,7 @@ class SQLite(Dialect):
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CONSTRAINT)
 
 
-def _casefold(value: object) -> object:
+def _casefold(value: Any) -> Any:
     """SQLite's own LIKE and lower() know only A to Z."""
     return value.casefold() if isinstance(value, str) else value
 
