@@ -23,6 +23,7 @@ from bot.playground.server import BotApiServer
 from storage.migrate import open_database
 from tests.support.model_server import ModelServer, Say
 from tests.support.shop import serving_shop
+from tests.support.speed import create_sqlite
 
 NODBOT = str(Path(sys.executable).with_name("nodbot"))
 CUSTOMER, OTHER_CUSTOMER, ADMIN, CLERK, MANAGER, OTHER_MANAGER, GROUP = 1, 2, 100, 200, 300, 301, -500
@@ -115,6 +116,8 @@ class World:
         if extra is not None:
             self.configure(extra)
         config = load_config(self.config, environment=self.environment)
+        if isinstance(self.database, Path) and not self.database.exists():
+            await create_sqlite(self.database)
         self.app = await self._in_process.enter_async_context(running(replace(config, clock=self.now)))
 
     async def stop(self):
