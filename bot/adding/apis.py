@@ -21,6 +21,7 @@ from tools.schemas import Unusable
 
 _MOST_READS, _MOST_WRITES, _MOST_ALIKE, _MOST_TRIED = 8, 3, 3, 40
 _MOST_FIELDS = 12
+_FIELDS = "Only these, and those that the spec requires, are offered. Add any other that you need."
 _WANTED = meanings.Words("refund cancel* status")
 
 
@@ -136,7 +137,7 @@ class _Api:
                 own = own | writers | {"preview": reader and reader.name, "card": card(tool, reader)}
             operation = self._operations[one]
             comment = f"{operation.method} {operation.path}{'' if self._is_read(one) else ', after a tap on a card'}"
-            draft.tables.append(Table(("openapi", self._name, "tools", one), own, comment))
+            draft.tables.append(Table(("openapi", self._name, "tools", one), own, comment, {"fields": _FIELDS}))
         if draft.wishes.customers:
             draft.notes.append(STAFF_ONLY)
 

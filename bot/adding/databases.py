@@ -264,6 +264,7 @@ class _Tools:
             return
         form = "{column} = COALESCE(:{name}, {column})" if len(changed) > 1 else "{column} = :{name}"
         assignments = ", ".join(form.format(column=quoted(one.name), name=name) for name, one in changed.items())
+        any_given = " || ".join(f"args.{name} != null" for name in changed)
         getter = [
             one.path[1]
             for one in draft.tables
@@ -275,6 +276,7 @@ class _Tools:
             "sql": f"UPDATE {self._table.sql_name}\nSET {assignments}\nWHERE {self._by_key}",
             "parameters": records.key_parameters() | new_values(changed),
             "preview": getter[0] if getter else self._add_get(),
+            "require": [{"that": any_given, "else": "Say what to change."}] if len(changed) > 1 else None,
             "card": records.card(),
         }
         comment = "Changes one row, after a tap on a card that shows it."

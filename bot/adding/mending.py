@@ -26,6 +26,10 @@ def mend(draft: Draft, warning: str, tools: Mapping[str, Tool], *, tries: int) -
         table = max(about, key=lambda one: len(one.key))
         problem = warning[len(table.key) :]
         if tries < _MOST_TRIES and _mended(table, by_key[table.key], problem, tries):
+            if "unbounded amount" in problem:
+                draft.notes.append(
+                    f"Amounts in writes are limited to {_MOST_AMOUNT:,}, which may be cents. You can change that in the config."
+                )
             return True
         reason = problem.strip(". ").partition(";")[0]
     elif tables and warning.startswith(("Too many tools", "model.context_tokens")):

@@ -17,7 +17,7 @@ from tools.settings import EVERYONE
 
 _ROOT = Path(__file__).parents[2]
 # An installation has them under another name than a clone does.
-_FOLDER = _ROOT / ("examples" if (_ROOT / "pyproject.toml").exists() else "nodbot_recipes")
+_FOLDER = _ROOT / ("nodbot_recipes" if (_ROOT / "nodbot_recipes").is_dir() else "examples")
 _HEADING = "# The recipe {}."
 _REFERENCES = {
     "tool": "tools",
@@ -59,14 +59,15 @@ def add(draft: Draft, name: str) -> None:
     _copy_files(draft, recipe, name)
     introduction = [line for line in text[: text.index("\n[bot]")].splitlines() if not re.match(r"#(   |$)|$", line)]
     body = tomlkit.dumps(recipe).strip()
-    draft.recipe = "\n".join([_HEADING.format(name), *introduction, "", body, ""])
     if "${" in body:
         draft.questions.show("\n".join(line.removeprefix("# ") for line in introduction) + "\n")
     for variable in dict.fromkeys(re.findall(r"\$\{([A-Z_][A-Z0-9_]*)\}", body)):
-        if variable not in draft.config.environment:
+        # One that the config already uses names another service, which must not get this one's keys.
+        if variable not in draft.config.environment or f"${{{variable}}}" in draft.old_text:
             hidden = bool(SECRET_NAME.search(variable)) or variable.endswith(("DATABASE", "SMTP_URL"))
             typed = draft.questions.text(f"{variable} (Enter leaves it for later):", hidden=hidden)
-            draft.needed(variable, typed, "your own value")
+            body = body.replace(f"${{{variable}}}", draft.needed(variable, typed, "your own value"))
+    draft.recipe = "\n".join([_HEADING.format(name), *introduction, "", body, ""])
     if (currency := bot.get("currency")) and currency != draft.config.settings.bot.currency:
         draft.notes.append(
             f'The recipe counts in {currency}. To show amounts so, add currency = "{currency}" under [bot].'

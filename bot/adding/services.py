@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from bot.adding.draft import Draft, slug
 from bot.adding.meanings import words_of
 from bot.adding.questions import CannotAdd
-from bot.adding.tables import literal
+from bot.adding.tables import literal, plain
 from bot.checking.review import is_vague
 from tools.contract import Tool
 
@@ -14,6 +14,7 @@ STAFF_ONLY = (
     "It stays closed to customers, since nothing in it says which records are whose. "
     'The section "Strangers" of docs/tools.md shows how to open one tool.'
 )
+_LONGEST_TITLE = 60
 _FILLERS = {
     "api",
     "apis",
@@ -52,4 +53,6 @@ def card(tool: Tool, preview: Tool | None) -> str:
     required = preview.schema["required"] if preview else []
     keys = [f"{{{name}}}" for name in required if name in tool.schema["required"] and name.isidentifier()]
     title = tool.settings.title or " ".join(words_of(tool.key.split(".tools.", 1)[1])).capitalize() or tool.title
+    if not tool.settings.title and len(summary := plain(re.sub(r"</?\w+>", "", tool.description))) <= _LONGEST_TITLE:
+        title = summary.rstrip(".")
     return ": ".join(filter(None, [literal(title), ", ".join(keys)]))

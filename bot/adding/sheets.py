@@ -2,6 +2,8 @@
 
 import io
 import re
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,46 +12,46 @@ from bot.adding.draft import Draft, slug
 from bot.adding.questions import CannotAdd
 from bot.adding.records import DEALS, Field, Records, changes, for_customers, limits, looks_personal, new_values
 from bot.adding.tables import plain
-from tools.errors import ToolError
+from tools.errors import Refused, ToolError
 from tools.kinds.table.columns import Column
 from tools.kinds.table.settings import Layout
-from tools.kinds.table.sheet import Sheet, read_sheet
+from tools.kinds.table.sheet import read_sheet
 from tools.settings import EVERYONE
 from tools.values import as_number
+from tools.worker import ParsingWorker
 
 _MOST_SHEETS = 4
 _CHANGING = {"set", "add", "subtract", "append"}
 
 
-def add_file(draft: Draft, path: Path) -> None:
+async def add_file(draft: Draft, path: Path) -> None:
     known = [one for one in draft.tools_of_kind("table") if draft.is_at(one.get("file"), path)]
-    _add(draft, path.read_bytes(), path.stem, {"file": draft.place(path)}, known)
+    await _add(draft, path.read_bytes(), path.stem, {"file": draft.place(path)}, known)
 
 
-def add_published(draft: Draft, url: str, content: bytes, title: str) -> None:
+async def add_published(draft: Draft, url: str, content: bytes, title: str) -> None:
     known = [one for one in draft.tools_of_kind("table") if url in (one.get("url"), one.get("file"))]
     # Whoever has the address can read the sheet.
     address = draft.secret(f"{slug(draft.wishes.name or title, 'sheet')}_url", url)
-    _add(draft, content, title, {"url": address}, known)
+    await _add(draft, content, title, {"url": address}, known)
 
 
-def _add(draft: Draft, content: bytes, title: str, place: dict[str, Any], known: list[dict[str, Any]]) -> None:
+async def _add(draft: Draft, content: bytes, title: str, place: dict[str, Any], known: list[dict[str, Any]]) -> None:
     tabs = _tabs(content)
     if len(tabs) < 2:
         title = draft.wishes.name or draft.questions.text("What is in it, in a word or two?", _subject(title))
-        sheet, layout = _read(draft, content, None)
-        _add_sheet(draft, _records(sheet, title), {"kind": "table", **place, **layout}, known)
+        records, layout = await _read(draft, content, None, title)
+        _add_sheet(draft, records, {"kind": "table", **place, **layout}, known)
         return
     problems = []
     usual = sorted(tabs, key=lambda tab: -max(meanings.importance(tab), 0))[:_MOST_SHEETS]
     for tab in draft.choose("sheets", tabs, usual):
         try:
-            sheet, layout = _read(draft, content, tab)
+            records, layout = await _read(draft, content, tab, f"{draft.wishes.name} {tab}")
         except CannotAdd as problem:
             problems.append(f'Left out the sheet "{tab}". {problem}')
             continue
         its = [one for one in known if one.get("sheet", tabs[0]) == tab]
-        records = _records(sheet, f"{draft.wishes.name} {tab}".strip())
         _add_sheet(draft, records, {"kind": "table", **place, "sheet": tab, **layout}, its)
     if problems and not (draft.tables or known):
         raise CannotAdd("\n".join(problems))
@@ -73,11 +75,14 @@ def _tabs(content: bytes) -> list[str]:
     return [one.title for one in workbook.worksheets if one.sheet_state == "visible"]
 
 
-def _read(draft: Draft, content: bytes, tab: str | None) -> tuple[Sheet, dict[str, Any]]:
+async def _read(draft: Draft, content: bytes, tab: str | None, title: str) -> tuple[Records, dict[str, Any]]:
     encoding = draft.wishes.encoding or None
     while True:
         try:
-            return read_sheet(content, Layout(tab, encoding, None, None, None)), {"encoding": encoding}
+            "a".encode(encoding or "utf-8")
+            with closing(ParsingWorker()) as worker:
+                work = partial(_records, content, Layout(tab, encoding, None, None, None), title)
+                return await worker.call(work, len(content)), {"encoding": encoding}
         except LookupError:
             raise CannotAdd(f'There is no encoding "{encoding}"; use a name such as cp1252.') from None
         except ToolError as error:
@@ -88,10 +93,11 @@ def _read(draft: Draft, content: bytes, tab: str | None) -> tuple[Sheet, dict[st
             raise CannotAdd(f"{problem} Name it with --encoding.")
 
 
-def _records(sheet: Sheet, title: str) -> Records:
+def _records(content: bytes, layout: Layout, title: str) -> Records:
+    sheet = read_sheet(content, layout)
     columns = [one for one in sheet.columns if one.name not in meanings.SECRET]
     if not columns:
-        raise CannotAdd("It holds only passwords or keys, which a bot should not read.")
+        raise Refused("It holds only passwords or keys, which a bot should not read.")
     keys = [one for one in columns if _tells_rows_apart(one)]
     if any(one.name in DEALS for one in columns):  # in a list of orders, a product or a customer may come again
         keys = [one for one in keys if one.name in DEALS or one.position == 0 or one.name.lower() == "id"]

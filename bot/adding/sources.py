@@ -80,7 +80,7 @@ async def _from_file(draft: Draft, path: Path) -> None:
     elif suffix in _SHEETS or (suffix in ("", ".txt") and _is_delimited(start)):
         if path.stat().st_size > MAX_BYTES:
             raise CannotAdd(f"It is larger than {MAX_BYTES // 2**20} MB.")
-        _kind("sheets").add_file(draft, path)
+        await _kind("sheets").add_file(draft, path)
     elif suffix in _RUNNERS:
         await _from_command(draft, [_RUNNERS[suffix], str(path)])
     elif suffix in _DOCUMENTS:
@@ -116,7 +116,7 @@ async def _from_url(draft: Draft, url: str) -> None:
     if _SPEC.search(content):
         _kind("apis").add_downloaded(draft, url, content)
     elif content and is_sheet and not content.lstrip().startswith(b"<"):
-        _kind("sheets").add_published(draft, url, content, Path(name).stem if is_named_sheet else "sheet")
+        await _kind("sheets").add_published(draft, url, content, Path(name).stem if is_named_sheet else "sheet")
     elif _GOOGLE_SHEET.match(url) or "output=csv" in url:
         raise CannotAdd(
             "The sheet is not published. In Google Sheets, choose File, Share, Publish to web, and add that link."

@@ -8,6 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
+
 from bot.adding.draft import Draft
 from bot.adding.questions import CannotAdd, Questions, Wishes
 from bot.adding.saving import Changes
@@ -93,11 +95,10 @@ async def _add(arguments: Namespace, changes: Changes) -> None:
 
 def _save_variables(changes: Changes, path: Path, variables: dict[str, str]) -> None:
     dotenv = path.with_name(".env")
-    text = Answers({}, variables).dotenv
     if dotenv.exists():
-        saved = dotenv.read_text(encoding="utf-8-sig").splitlines()
-        text = "".join(f"{line}\n" for line in text.splitlines() if line not in saved and not line.endswith("="))
-    if text:
+        saved = dotenv_values(dotenv, interpolate=False, encoding="utf-8-sig")
+        variables = {name: value for name, value in variables.items() if value and saved.get(name) != value}
+    if text := Answers({}, variables).dotenv:
         changes.append(dotenv, text if dotenv.exists() else DOTENV_HEADING + text, private=True)
 
 

@@ -164,6 +164,11 @@ async def test_a_shops_export_is_changed_by_the_key_that_people_use(shop, name, 
     assert (list(write["where"]), list(write["set"])) == ([key], changed)
 
 
+async def test_a_sheet_that_is_read_in_a_process_of_its_own_is_added_too(shop, monkeypatch):
+    monkeypatch.setattr("tools.worker.LIGHT_BYTES", 10)
+    assert "update_stock" in await shop.add(shop.file("stock.csv", STOCK))
+
+
 async def test_each_sheet_of_a_workbook_gets_its_tools(shop):
     book = openpyxl.Workbook()
     for title, text in (("Stock", STOCK), ("Orders", ORDERS)):
@@ -224,6 +229,7 @@ async def test_a_database_gives_searches_writes_and_each_customers_own_rows(shop
     assert await shop.call("find_customers", query="ann") == [{"id": 1, "name": "Ann", "telegram_id": 7}]
     assert await shop.call("my_orders", 7) == [{"id": 10, "status": "new"}]
     assert await shop.call("my_orders", 7, query="20") == []
+    assert await shop.call("update_tovary_100", artikul="T1") is None
     assert await shop.call("update_tovary_100", artikul="T1", new_ostatok=8)
     query = "Чай" if "postgres" in database[:8] else "чай"  # its test server has the C locale
     assert await shop.call("browse_tovary_100", 7, query=query) == [
@@ -268,8 +274,9 @@ def a_spec():
 
 
 async def test_a_spec_gives_a_few_operations_whose_writes_have_a_preview_and_a_limit(shop):
+    shop.file(".env", "OTHER=1\n")
     async with serving(lambda seen: a_spec() if seen.path == "/spec" else {"total": 30}) as server:
-        await shop.add(f"{server.url}/spec", "--key", "sk-live-12345678")
+        await shop.add(f"{server.url}/spec", "--key", "sk-live-1234567=")
         api = shop.tables["openapi"]["tea"]
         assert len(api["include"]) < 12 and "deleteOrder" not in api["include"]
         assert api["tools"]["cancelOrder"]["effect"] == "write"
@@ -277,7 +284,7 @@ async def test_a_spec_gives_a_few_operations_whose_writes_have_a_preview_and_a_l
         assert await shop.call("tea_refund", id="A1", amount=1e6) is None
         assert await shop.call("tea_refund", id="A1", amount=5)
         assert "Total: 30" in shop.said
-        assert (server.seen[-1].path, server.seen[-1].headers["X-Key"]) == ("/v2/orders/A1/refunds", "sk-live-12345678")
+        assert (server.seen[-1].path, server.seen[-1].headers["X-Key"]) == ("/v2/orders/A1/refunds", "sk-live-1234567=")
         await shop.add(f"{server.url}/spec", "--only", "deleteOrder")
         assert shop.tables["openapi"]["tea_2"]["tools"]["deleteOrder"]["preview"] == "tea_getOrder"
         assert shop.tables["openapi"]["tea_2"]["security"] == api["security"]
@@ -310,6 +317,13 @@ async def test_every_recipe_fits_into_a_config_that_has_its_names_and_not_its_ro
     await shop.add(name)
     assert '"everyone"' not in shop.config.read_text()
     assert "nothing new" in await shop.add(name)
+
+
+async def test_a_recipe_does_not_send_its_keys_to_an_address_that_the_config_already_uses(shop):
+    shop.file(".env", "SHOP_URL=http://127.0.0.1:1\n")
+    shop.config.write_text(CONFIG + '\n[connections.other]\nurl = "${SHOP_URL}"')
+    await shop.add("woocommerce")
+    assert shop.tables["connections"]["shop"]["url"].startswith("${SHOP_URL_2}")
 
 
 async def test_a_recipe_brings_its_sample_data(shop):
