@@ -1,4 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
+# pycld2 has no wheel for ARM. The compiler stays out of the final image.
+# hadolint ignore=DL3008,DL3009
+RUN apt-get update && apt-get install -y --no-install-recommends g++
 ARG EXTRAS=postgres,mysql
 WORKDIR /source
 COPY . .
