@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, tzinfo
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from bot.grounding.mentions import LONGEST_NUMBER, Day, Kind, Mention, Reading, mentions_in, squashed
@@ -24,6 +24,7 @@ SENT_BACK = "not_from_any_source"  # a key in the result of a call that was sent
 SUMMARY = "earlier_conversation"
 _NAMES_A_DOCUMENT = lazily("url|link|path|(?<![a-z])(?:uri|file|doc(?!tor))")
 _IN_CENTS = lazily("cent|minor|pence|kopeck|fen")
+_ENTITY = lazily(r"&(?:amp|nbsp|#\d{1,4});")
 _EPOCH = range(10**9, 4 * 10**9)
 
 
@@ -183,7 +184,7 @@ class Entry:
 
     def _field(self, origin: Origin, key: str, row: int, value: Any) -> Passage:
         text = as_text(value)
-        text = html.unescape(text) if re.search(r"&(?:amp|nbsp|#\d{1,4});", text) and len(text) < 4000 else text
+        text = html.unescape(text) if _ENTITY.search(text) and len(text) < 4000 else text
         if is_number(value) and len(text) <= LONGEST_NUMBER:
             number = abs(Decimal(exact(value)))
             readings = (number, text, *_as_moment(value, key, self.zone)) if text.isdecimal() else (number,)
@@ -205,7 +206,7 @@ def leaves(value: Any, on_list: Callable[[int], None] = lambda _size: None) -> I
         key, row, one = stack.pop()
         if isinstance(one, dict):
             stack += [(str(name).lower(), id(one), inner) for name, inner in reversed(one.items())]
-            stack += [("key", 0, name) for name in one if not re.sub("[_ -]", "", name).isalpha()]  # records kept by id
+            stack += [("key", 0, name) for name in one if not _is_a_name(name)]  # records kept by id
         elif isinstance(one, list):
             on_list(len(one))
             for inner in reversed(one):
@@ -216,6 +217,10 @@ def leaves(value: Any, on_list: Callable[[int], None] = lambda _size: None) -> I
                     stack.append((key or "item", row, inner))
         else:
             yield key, row, one
+
+
+def _is_a_name(key: str) -> bool:
+    return key.isalpha() or re.sub("[_ -]", "", key).isalpha()
 
 
 def _as_moment(value: Any, key: str, zone: tzinfo) -> tuple[Reading, ...]:
@@ -236,19 +241,21 @@ def _with_shorter_forms(mention: Mention, key: str) -> Iterator[Reading]:
             yield reading / 100
 
 
+def _read(language: str, zone: tzinfo, text: str) -> list[Mention]:
+    return [] if text.isalpha() else mentions_in(text, language, zone)
+
+
 class Ledger:
     """It takes 50 times the memory of what it has read, so it is kept for one request only."""
 
     def __init__(self, language: str, zone: tzinfo, messages: Iterable[Message]) -> None:
         self.language, self.zone = language, zone
+        self.read = partial(_read, language, zone)  # as a method it would make a cycle, which is freed late
         self.entries: list[Entry] = []
         self._arguments: dict[str, str] = {}
         self._turn = 0
         self._is_answered = True
         self._add(messages)
-
-    def read(self, text: str) -> list[Mention]:
-        return [] if text.isalpha() else mentions_in(text, self.language, self.zone)
 
     def _add(self, messages: Iterable[Message]) -> None:
         for message in messages:

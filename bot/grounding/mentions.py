@@ -121,6 +121,8 @@ def mentions_in(text: str, language: str, zone: tzinfo) -> list[Mention]:
 
 def squashed(text: str) -> str:
     """An id without case or punctuation."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     return "".join(str(int(char)) if char.isdecimal() else char for char in fold(text) if char.isalnum())
 
 
