@@ -11,8 +11,9 @@ from pydantic import TypeAdapter
 
 Record = TypeVar("Record")
 
-_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
-_LONG_NUMBER = b"0" * 16  # a float holds any 15 digits
+# Digits become zeros, and whatever may stand before a number becomes a colon. So the digits of an id do not count.
+_SHAPES = bytes.maketrans(b"123456789.[,- \t\r\n", b"0" * 10 + b":" * 7)
+_LONG_NUMBER = b":" + b"0" * 16  # a float holds any 15 digits
 
 
 def dump(value: Any) -> str:
@@ -38,7 +39,7 @@ def _spelled(value: Any) -> Any:
 def load(text: str | None) -> Any:
     if text is None:
         return None
-    if _LONG_NUMBER in text.encode().translate(_DIGITS_AS_ZEROS):
+    if _LONG_NUMBER in f":{text}".encode().translate(_SHAPES):
         return json.loads(text, parse_float=_fraction)
     return orjson.loads(text)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from bot.grounding.ledger import SUMMARY
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
@@ -14,7 +14,7 @@ from bot.runtime.access import ANYONE, Audiences
 from storage.conversations import Conversation
 from storage.database import Row
 
-_CACHE_BYTES = 24_000_000
+_CACHE_BYTES, _CACHE_SECONDS = 64_000_000, 600  # so the cache holds only those who are chatting now
 _BYTES_PER_MESSAGE = 300
 _WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
 _OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
@@ -81,7 +81,7 @@ class Windows:
     """The database is the truth: a cached window is only ever topped up from committed rows."""
 
     def __init__(self) -> None:
-        self._cache: LRUCache[int, Window] = LRUCache(_CACHE_BYTES, getsizeof=lambda window: window.size)
+        self._cache: TTLCache[int, Window] = TTLCache(_CACHE_BYTES, _CACHE_SECONDS, getsizeof=lambda one: one.size)
         self._alive: WeakValueDictionary[int, Window] = WeakValueDictionary()  # the cached, and those of open turns
 
     def known(self, conversation: Conversation) -> Window:
