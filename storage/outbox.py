@@ -9,6 +9,7 @@ from typing import Any
 
 from storage.database import Queries, Row, Transaction
 from storage.json_text import dump, load_record
+from storage.sqlite import BRIEF
 
 WORK = "outbox"  # the signal that a chat has something to send
 BULK_WORK = "bulk"  # the signal that there are new bulk rows, in whichever chats
@@ -137,7 +138,7 @@ async def remove_unused_chunks(tx: Transaction) -> None:
 
 async def next_for(db: Queries, chat_id: int) -> OutboxRow | None:
     rows = await db.all(
-        f"SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id ORDER BY round, id LIMIT 1", chat_id=chat_id
+        f"{BRIEF} SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id ORDER BY round, id LIMIT 1", chat_id=chat_id
     )
     return _outbox_row(rows[0]) if rows else None
 

@@ -8,7 +8,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -19,6 +19,7 @@ from storage.backups import seal
 from storage.clock import Clock, system_clock
 from storage.database import Listeners, Row, StorageError
 
+BRIEF = "/* brief */"  # starts a read that is as short as those of a transaction
 _LOCK_WAIT_SECONDS = 5
 
 
@@ -56,6 +57,7 @@ class Sqlite:
         self._connection = connection
         self._writer = aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
         self._reader = aiosqlite.Connection(lambda: _connect(path, "query_only=ON"), iter_chunk_size=64)
+        self._brief_reader = _connect(path, "query_only=ON", "busy_timeout=0")
         self._lock = asyncio.Lock()
         self._batch: list[_Transaction] | None = None
         self._committer: asyncio.Task[None] | None = None
@@ -85,6 +87,9 @@ class Sqlite:
         return _Transaction(self)
 
     async def all(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
+        if sql.startswith(BRIEF):
+            with suppress(sqlite3.OperationalError):  # the thread can wait for a lock
+                return self._brief_reader.execute(sql, parameters).fetchall()
         try:
             return list(await self._reader.execute_fetchall(sql, parameters))
         except sqlite3.OperationalError as error:
@@ -108,6 +113,7 @@ class Sqlite:
     async def close(self) -> None:
         if self._committer:
             await self._committer
+        self._brief_reader.close()
         await self._reader.close()
         await self._writer.close()
 
