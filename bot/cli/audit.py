@@ -1,6 +1,7 @@
 """`nodbot audit`. Rows are printed a page at a time, so memory stays flat."""
 
 from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -27,25 +28,30 @@ async def audit(arguments: Namespace) -> int:
         if arguments.csv:
             show_csv([_ORDER])
         async for page in pages(database, wanted, last=arguments.last):
-            records = [_record(row, config.zone) for row in page]
+            columns = _columns(page, config.zone)
             if arguments.json:  # for programs, so with the stored outcomes
-                for record in records:
+                for record in _records(columns):
                     show_json(record)
             elif arguments.csv:
-                show_csv((one | {"outcome": shown_outcome(one["outcome"])}).values() for one in records)
+                columns["outcome"] = map(shown_outcome, columns["outcome"])
+                show_csv(zip(*columns.values(), strict=True))
             else:
                 if is_empty:
                     show(_LINE.format("Time", "Turn", "User", "Tool", "Outcome", "ms", "Arguments → result"))
-                show("\n".join(map(_table_line, records)))
+                show("\n".join(map(_table_line, _records(columns))))
             is_empty = False
     if is_empty:
         tell("No audit rows match.")
     return 0
 
 
-def _record(row: Row, zone: ZoneInfo) -> dict[str, Any]:
-    record: dict[str, Any] = dict.fromkeys(_ORDER) | dict(zip(COLUMNS, row, strict=True))
-    return record | {"at": _local_time(int(record["at"]), zone)}
+def _columns(page: Sequence[Row], zone: ZoneInfo) -> dict[str, Iterable[Any]]:
+    stored = dict(zip(COLUMNS, zip(*page, strict=True), strict=True))
+    return {name: stored[name] for name in _ORDER} | {"at": [_local_time(int(at), zone) for at in stored["at"]]}
+
+
+def _records(columns: dict[str, Iterable[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 @lru_cache(maxsize=1)
