@@ -14,7 +14,7 @@ from tools.controls import harmless_line, harmless_text
 from tools.values import to_json
 
 # A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.
-_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]{0,256}[-=+@－＝＋＠]|\s{256})')
+_FORMULA = re.compile(r';(?=[\s"]{0,256}[-=+@－＝＋＠]|\s{256})')
 
 
 class CommandError(Exception):
@@ -58,14 +58,18 @@ def _hidden(value: Any) -> Any:
 
 
 def show_csv(rows: Iterable[Iterable[object]]) -> None:
-    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    columns = map(_csv_column, zip(*rows, strict=True))
+    csv.writer(sys.stdout, lineterminator="\n").writerows(zip(*columns, strict=True))
 
 
-def _csv_cell(value: object) -> object:
-    if not (isinstance(value, str) and value):
-        return value
-    text = one_line(value)
-    return text if text[0] == "{" and ";" not in text else _FORMULA.sub("'", text)
+def _csv_column(cells: Sequence[object]) -> Sequence[object]:
+    """Most need no change, which one look at all their texts can tell."""
+    texts = ";".join([cell for cell in cells if isinstance(cell, str)])
+    return cells if _csv_text(texts) == texts else [_csv_text(one) if isinstance(one, str) else one for one in cells]
+
+
+def _csv_text(text: str) -> str:
+    return _FORMULA.sub(";'", f";{one_line(text)}")[1:]
 
 
 def counted(number: int, noun: str) -> str:
