@@ -1,12 +1,17 @@
 """Jinja as every page uses it: whatever a template prints is escaped, and has its secrets hidden."""
 
-import jinja2
+from typing import TYPE_CHECKING
 
 from bot.config.secrets import hide
 
+if TYPE_CHECKING:
+    import jinja2
 
-def load_templates(package: str, folder: str = "templates") -> jinja2.Environment:
+
+def load_templates(package: str, folder: str = "templates") -> "jinja2.Environment":
     """A template that shortens a text passes it through the filter `hide` first."""
+    import jinja2
+
     made = jinja2.Environment(
         loader=jinja2.PackageLoader(package, folder),
         autoescape=True,

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from bot.conversation.trace import TurnTrace
 from bot.web.templating import load_templates
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def render_turns(turns: Sequence[TurnTrace]) -> str:
@@ -15,5 +17,5 @@ def render_turns(turns: Sequence[TurnTrace]) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def _template() -> "jinja2.Template":
     return load_templates("bot.web").get_template("trace.html")

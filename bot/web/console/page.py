@@ -4,9 +4,10 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlencode
 
-import jinja2
 from aiohttp import web
 
 from bot.chat.text import visible
@@ -18,6 +19,9 @@ from bot.web.tallying import Tallier
 from bot.web.templating import load_templates
 from storage.outcomes import shown_outcome
 
+if TYPE_CHECKING:
+    import jinja2
+
 _LONGEST_FIELD = 200
 
 
@@ -26,7 +30,6 @@ class Console:
     services: Services
     health: Health
     tallier: Tallier
-    templates: jinja2.Environment
 
 
 CONSOLE = web.AppKey("console", Console)
@@ -37,24 +40,28 @@ def console_of(request: web.Request) -> Console:
     return request.app[CONSOLE]
 
 
-def templates() -> jinja2.Environment:
+@cache
+def _templates() -> "jinja2.Environment":
+    """Loaded for the first page, since they would cost every start 3 MB and a tenth of a second."""
     made = load_templates("bot.web", "templates/console")
     made.filters |= {"visible": visible, "outcome": shown_outcome, "money": money, "took": _took, "within": _within}
-    for name in made.list_templates():  # now, so that the first request does not wait
-        made.get_template(name)
     return made
 
 
 def render(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
     console = console_of(request)
     zone = console.services.config.zone
-    html = console.templates.get_template(f"{template}.html").render(
-        bot=console.services.username,
-        admin=request.get(ADMIN),
-        zone=zone,
-        when=lambda at: f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M:%S}",
-        here=lambda **changes: same_page(request, **changes),
-        **values,
+    html = (
+        _templates()
+        .get_template(f"{template}.html")
+        .render(
+            bot=console.services.username,
+            admin=request.get(ADMIN),
+            zone=zone,
+            when=lambda at: f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M:%S}",
+            here=lambda **changes: same_page(request, **changes),
+            **values,
+        )
     )
     return web.Response(text=html, status=status, content_type="text/html")
 

@@ -9,7 +9,7 @@ from bot.config.web import ConsoleSettings
 from bot.features import console_login
 from bot.runtime.services import Services
 from bot.web.console import audit, conversations, overview, writes
-from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render, templates
+from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render
 from bot.web.guards import guard
 from bot.web.health import Health
 from bot.web.tallying import Tallier
@@ -23,7 +23,7 @@ _VERDICT = _WRITE + "/{verdict:done|not-done}"
 
 def application(services: Services, settings: ConsoleSettings, health: Health, tallier: Tallier) -> web.Application:
     made = web.Application(middlewares=[_explain, _require_admin], client_max_size=_MAX_BODY_BYTES)
-    made[CONSOLE] = Console(services, health, tallier, templates())
+    made[CONSOLE] = Console(services, health, tallier)
     guard(made, settings.host_names)
     made.add_routes(
         [
