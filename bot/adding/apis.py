@@ -107,7 +107,7 @@ class _Api:
         }
         self._name = draft.free_name("openapi", source_name(draft, str((spec.root.get("info") or {}).get("title"))))
         self._settings: dict[str, Any] = {"spec": place}
-        self._origin = origin
+        self._origin, self._given_key = origin, draft.wishes.key
         self._built: dict[str, tuple[Tool, dict[str, Any]] | str] = {}  # with its own settings; or why not
 
     def add(self) -> None:
@@ -227,9 +227,23 @@ class _Api:
 
     def _try(self, name: str, own: dict[str, Any]) -> Tool:
         draft = self._draft
-        raw = expanded(self._settings, {**draft.config.environment, **draft.variables}, [])
-        settings = parse_table(Settings, raw | {"include": [name], "tools": {name: own}})
-        return next(iter(Api(self._name, settings, self._spec, draft.context).tools.values()))
+        while True:
+            raw = expanded(self._settings, {**draft.config.environment, **draft.variables}, [])
+            settings = parse_table(Settings, raw | {"include": [name], "tools": {name: own}})
+            try:
+                return next(iter(Api(self._name, settings, self._spec, draft.context).tools.values()))
+            except ConfigError as error:
+                # Some specs list a key among an operation's parameters.
+                lacking = re.search(r"; set (headers|query|security)\.(.+?) = ", str(error))
+                if not lacking or lacking[2] in (keys := self._settings.setdefault(lacking[1], {})):
+                    raise
+                keys[lacking[2]] = self._key(f"{self._name}_{slug(lacking[2])}", f"the API's {lacking[2]}")
+
+    def _key(self, variable: str, what: str) -> WithVariables:
+        """The first key is the one of the command line."""
+        draft, given, self._given_key = self._draft, self._given_key, ""
+        question = f"What is {what}? It is hidden; Enter leaves it for later:"
+        return draft.needed(variable, given or draft.questions.text(question, hidden=True), what)
 
     def _earlier_connection(self) -> dict[str, Any]:
         """More operations of one spec go to the same address, with the same key."""
@@ -256,6 +270,18 @@ class _Api:
             return {"url": address(draft, self._name, chosen)}
         return {"url": draft.needed(f"{self._name}_url", "", "the API's address")}
 
+    @property
+    def _has_key_parameter(self) -> bool:
+        given = (
+            self._spec.follow(one) for each in self._operations.values() for one in each.fields.get("parameters") or ()
+        )
+        return any(
+            one.get("required")
+            and re.search(r"api.?key|token$", str(one.get("name")), re.IGNORECASE)
+            and one.get("in") != "path"
+            for one in given
+        )
+
     def _security(self) -> dict[str, Any]:
         draft, root = self._draft, self._spec.root
         declared = (root.get("components") or {}).get("securitySchemes") or {}
@@ -279,18 +305,18 @@ class _Api:
         )
         way = way[:1] if all(schemes[name].get("type") == "oauth2" for name in way) else way
         question = "The API's token, if it needs one. It is hidden:"
-        if not way and (given := draft.wishes.key or draft.questions.text(question, hidden=True)):
+        if (
+            not way
+            and not self._has_key_parameter
+            and (given := draft.wishes.key or draft.questions.text(question, hidden=True))
+        ):
             token = draft.secret(f"{self._name}_key", given)
             return {"headers": {"Authorization": WithVariables(f"Bearer {token}")}}
         keys = {}
         for name in way:
             is_basic = str(schemes[name].get("scheme")).lower() == "basic"
             what = f"the API's {'user:password' if is_basic else 'key or token'} ({name})"
-            given = draft.wishes.key if name == way[0] else ""
-            value = given or draft.questions.text(
-                f"What is {what}? It is hidden; Enter leaves it for later:", hidden=True
-            )
-            keys[name] = draft.needed(f"{self._name}_{f'{slug(name)}_' if way[1:] else ''}key", value, what)
+            keys[name] = self._key(f"{self._name}_{f'{slug(name)}_' if way[1:] else ''}key", what)
         return {"security": keys}
 
 

@@ -16,6 +16,7 @@ _AMOUNT = meanings.Words("amount total cent fee discount value sum credit balanc
 _MOST_TRIES = 2
 _MOST_AMOUNT = 10_000
 _MOST_NUMBER = 10**10  # of another kind, such as a Unix time
+_LIMITED = f"Amounts in writes are limited to {_MOST_AMOUNT:,}, which may be cents. You can change that in the config."
 
 
 def mend(draft: Draft, warning: str, tools: Mapping[str, Tool], *, tries: int) -> bool:
@@ -25,11 +26,9 @@ def mend(draft: Draft, warning: str, tools: Mapping[str, Tool], *, tries: int) -
     if about := [table for table in tables if warning.startswith((f"{table.key} ", f"{table.key}."))]:
         table = max(about, key=lambda one: len(one.key))
         problem = warning[len(table.key) :]
-        if tries < _MOST_TRIES and _mended(table, by_key[table.key], problem, tries):
+        if tries < _MOST_TRIES and _mended(table, by_key[table.key], problem):
             if "unbounded amount" in problem:
-                draft.notes.append(
-                    f"Amounts in writes are limited to {_MOST_AMOUNT:,}, which may be cents. You can change that in the config."
-                )
+                draft.notes.append(_LIMITED)
             return True
         reason = problem.strip(". ").partition(";")[0]
     elif tables and warning.startswith(("Too many tools", "model.context_tokens")):
@@ -43,7 +42,7 @@ def mend(draft: Draft, warning: str, tools: Mapping[str, Tool], *, tries: int) -
     return True
 
 
-def _mended(table: Table, tool: Tool, problem: str, tries: int) -> bool:
+def _mended(table: Table, tool: Tool, problem: str) -> bool:
     if found := re.match(r"\.parameters\.(.+?) is an unbounded amount", problem):
         _limit(table, tool, found[1])
     elif found := re.match(r"\.parameters\.(.+?) has no description", problem):
@@ -52,14 +51,21 @@ def _mended(table: Table, tool: Tool, problem: str, tries: int) -> bool:
     elif problem.startswith(".description is vague"):
         table.settings["description"] = f"{plain(tool.description).rstrip('.')}. Offered by {table.path[1]}."
     elif found := re.match(r" is a near-twin of ([\w-]+)", problem):
-        # Long descriptions often differ only in their first sentence, and short ones in what they take.
-        first = re.split(r"(?<=[.。])\s|\n", re.sub(r"</?\w+>", "", tool.description))[0].rstrip(".")
-        needs = " and ".join(tool.schema["required"])
-        unlike = f"Unlike {found[1]}, this is {f'for one given {needs}' if needs else f'about {tool.title}'}."
-        table.settings["description"] = unlike if tries else f"{first}. {unlike}"
+        table.settings["description"] = _unlike(tool, found[1], is_rewritten="description" in table.settings)
     else:
         return False
     return True
+
+
+def _unlike(tool: Tool, other: str, *, is_rewritten: bool) -> str:
+    """Long descriptions often differ only in their first sentence. Failing that, the names or the arguments do."""
+    first = "" if is_rewritten else re.split(r"(?<=[.。])\s|\n", re.sub(r"</?\w+>", "", tool.description))[0]
+    own, others = ({word.removesuffix("s") for word in meanings.words_of(one)} for one in (tool.name, other))
+    if own != others:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", tool.key.rpartition("tools.")[2])
+        return f"{first} {words.capitalize()}.".strip()
+    needs = " and ".join(tool.schema["required"])
+    return f"{first} Unlike {other}, this is {f'for one given {needs}' if needs else 'for many'}.".strip()
 
 
 def _parameter(table: Table, name: str) -> dict[str, Any]:

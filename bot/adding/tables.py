@@ -8,7 +8,7 @@ from typing import Any
 import tomlkit
 
 _LIKE_A_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}")
-_DOTTED = ("parameters", "bind", "security", "headers", "env")  # one line for each entry
+_DOTTED = ("parameters", "bind", "security", "headers", "query", "env")  # one line for each entry
 
 
 class WithVariables(str):

@@ -290,6 +290,17 @@ async def test_a_spec_gives_a_few_operations_whose_writes_have_a_preview_and_a_l
         assert shop.tables["openapi"]["tea_2"]["security"] == api["security"]
 
 
+async def test_a_key_among_the_parameters_is_a_secret_and_operations_that_read_alike_are_told_apart(shop):
+    key = {"in": "header", "name": "X-Api-Key", "required": True, "schema": {"type": "string"}}
+    get = {"get": {"summary": "Returns the list of all the records of this entity.", "parameters": [key]}}
+    paths = dict.fromkeys(("/orders", "/orders/{id}", "/products", "/customers"), get)
+    spec = shop.file("api.json", json.dumps({"openapi": "3.1.0", "info": {"title": "Tea"}, "paths": paths}))
+    await shop.add(spec, "--url", "http://127.0.0.1:1", "--key", "12345678")
+    api = shop.tables["openapi"]["tea"]
+    assert (len(api["include"]), api["headers"]) == (4, {"X-Api-Key": "${TEA_X_API_KEY}"})
+    assert "TEA_X_API_KEY=12345678" in (shop.path / ".env").read_text()
+
+
 async def test_a_key_that_is_already_set_never_goes_to_a_new_api(shop):
     shop.file(".env", "TEA_KEY=for-another-service\n")
     assert "set TEA_KEY_2 to" in await shop.add(shop.file("api.json", json.dumps(a_spec())))
