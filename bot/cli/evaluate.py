@@ -57,7 +57,7 @@ def _own_config(arguments: Namespace) -> Config:
 
 
 async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
-    from bot.demo import sample_weather
+    from bot.demo import sample_weather, website
     from bot.demo.model_choice import choose_model, model_variables
     from bot.demo.shop import set_up_shop
     from bot.playground.loopback import serve
@@ -69,7 +69,8 @@ async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
         raise CommandError(
             "This needs a model; set OPENAI_API_KEY, OPENAI_BASE_URL or ANTHROPIC_API_KEY, or add --local."
         )
-    path = set_up_shop(Path(stack.enter_context(TemporaryDirectory(prefix="nodbot-"))))
+    folder = Path(stack.enter_context(TemporaryDirectory(prefix="nodbot-")))
+    path = set_up_shop(folder, await stack.enter_async_context(serve(website.application(folder))))
     url = await stack.enter_async_context(serve(sample_weather.application()))
     tools = tomllib.loads(path.read_text(encoding="utf-8"))["tools"]
     sampled = {name: tools[name] | {"url": url} for name in ("weather", "time")}

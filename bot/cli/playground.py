@@ -11,7 +11,7 @@ from typing import Any
 from bot.app import until_stopped
 from bot.cli.terminal import CommandError, show
 from bot.config.load import Config, Overrides, load_config
-from bot.demo import sample_weather, stand_in
+from bot.demo import sample_weather, stand_in, website
 from bot.demo.model_choice import choose_model, model_variables
 from bot.demo.people import PEOPLE, PEOPLE_FOR_THE_SMALL_MODEL
 from bot.demo.shop import set_up_shop, with_sample_weather
@@ -74,9 +74,10 @@ async def _demo(arguments: Namespace, folder: Path) -> None:
         raise CommandError("--scripted uses no model; leave out --model and --local.")
     variables = {} if arguments.scripted else model_variables(arguments.config)
     model = await choose_model(variables, arguments.model, local=arguments.local)
-    path = set_up_shop(folder)
     people = PEOPLE if model or arguments.scripted else PEOPLE_FOR_THE_SMALL_MODEL
     async with _telegram("Acme Tea") as telegram, Playground(telegram, people, show) as playground:
+        url = await playground.enter_async_context(serve(website.application(folder, playground.send_event)))
+        path = set_up_shop(folder, url)
         environment = variables | environment_for(telegram)
         if model:
             config = load_config(path, environment=environment, overrides={"model": model, "console": own_console()})

@@ -21,6 +21,8 @@ _RESULTS: dict[str, Sentence] = {
         "{name}: **{in_stock}** in stock, ${price:.2f} each.",
         "{name_zh}：库存 **{in_stock}** 件，单价 {price:.2f} 美元。",
     ),
+    "my_preference": ("You told us: {preference}", "您说过：{preference}"),
+    "weekly_sales": ("{day}: ${dollars:.2f}", "{day}：{dollars:.2f} 美元"),
     "get_closing_price": (
         "{company} ({symbol}) closed at **${close:.2f}** on {day}.",
         "{company}（{symbol}）{day} 的收盘价是 **{close:.2f}** 美元。",
@@ -32,17 +34,14 @@ _RESULTS: dict[str, Sentence] = {
         "{place}：现在 **{now[temperature_c]} °C**，今天 {day[low_c]} 至 {day[high_c]} °C。",
     ),
     "set_reminder": ("I will remind you.", "到时我会提醒你。"),
-    "cancel_order": ("Done: order {order_id} is cancelled.", "订单 {order_id} 已取消。"),
-    "refund_order": (
-        "Done: ${amount:.2f} is refunded on order {order_id}.",
-        "订单 {order_id} 已退款 {amount:.2f} 美元。",
-    ),
 }
 _UNFINISHED: dict[str, Sentence] = {
     "awaiting approval": ("A manager has to approve that. You will hear when they decide.", "需要经理批准，请稍候。"),
     "declined": ("All right, nothing was changed.", "好的，没有做任何更改。"),
     "unknown": ("It is not known whether that took effect. The admins have been told.", "结果未知，已通知管理员。"),
 }
+_SILENCE = "reply_if_nothing_to_add"  # in the result of a write whose receipt says it all
+_DONE = ("The rest is done.", "其余已完成。")
 _NOT_RUN = ("That did not run ({status}). {reason}", "没有执行（{status}）。{reason}")
 _REFUSED = ("That did not work: {error}", "没有成功：{error}")
 _NOTHING = ("Nothing was found.", "没有找到。")
@@ -59,6 +58,8 @@ _STATUS_IN_CHINESE = {"pending": "待发货", "shipped": "已发货", "delivered
 def answer(question: str, outcomes: Sequence[Outcome], *, lacking: Sequence[Call]) -> str:
     """`lacking` are the calls that the script wanted, and whose tools this user is not offered."""
     chinese = bool(re.search("[\u4e00-\u9fff]", question))
+    if outcomes and all(isinstance(one.result, dict) and _SILENCE in one.result for one in outcomes):
+        return str(outcomes[0].result[_SILENCE])
     parts = [_about(outcome, chinese) for outcome in outcomes] + ([_NOT_OFFERED[chinese]] if lacking else [])
     return "\n\n".join(parts) or _NOT_UNDERSTOOD[chinese]
 
@@ -70,6 +71,8 @@ def _about(outcome: Outcome, chinese: bool) -> str:
         case {"status": status, "note": _} if status != "done":
             reason = outcome.result.get("reason", "")
             return _UNFINISHED.get(status, _NOT_RUN)[chinese].format(status=status, reason=reason)
+        case {"already_shown_to_the_user": _}:
+            return _DONE[chinese]
         case [] | None:
             return _NOTHING[chinese]
         case [_, _, *_] as rows:

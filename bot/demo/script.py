@@ -12,6 +12,8 @@ _NUMBER = r"\d+(?:\.\d+)?"
 _PRODUCTS = r"jasmine|oolong|matcha|teapot|gift set|茉莉|乌龙|抹茶|茶壶|礼盒"
 _SYMBOLS = r"(?<![a-z])(?:ACME|KETL)(?![a-z])"
 _REMINDER = re.compile(rf"remind me in (?P<count>{_NUMBER}) (?P<unit>second|minute)s? to (?P<text>.+)", re.IGNORECASE)
+_PREFERENCE = re.compile(r"(?:remember(?: that)? |记住)(?P<preference>.+)", re.IGNORECASE)
+_MESSAGE = re.compile(r"(?=.*(?:message|tell|消息|告诉)).*?(?P<order_id>DD\d+).*?[:：] *(?P<text>.+)", re.IGNORECASE)
 _CITIES = "|".join(name for city in CITIES for name in (city.name, city.name_zh))
 
 
@@ -34,6 +36,10 @@ def next_calls(question: str, outcomes: Sequence[Outcome]) -> list[Call]:
     if not outcomes and (reminder := _REMINDER.search(question)):
         minutes = float(reminder["count"]) / (60 if reminder["unit"].lower() == "second" else 1)
         return [Call("set_reminder", {"text": reminder["text"], "in_minutes": round(minutes, 4)})]
+    if not outcomes and (preference := _PREFERENCE.match(question)):
+        return [Call("save_preference", preference.groupdict())]
+    if not outcomes and (message := _MESSAGE.match(question)):
+        return [Call("message_customer", message.groupdict())]
     if not outcomes:
         return [*_about_orders(question), *_lookups(question)] or list(_arithmetic(question))
     last, shares = outcomes[-1], _find(rf"({_NUMBER}) ?(?:shares|股)", question)
@@ -64,6 +70,10 @@ def _about_orders(question: str) -> Iterator[Call]:
 def _lookups(question: str) -> Iterator[Call]:
     for product in _find(_PRODUCTS, question) or ([""] if _find("stock|库存", question) else []):
         yield Call("check_inventory", {"query": product.lower()})
+    if _find("prefer|do I like|偏好|喜欢什么", question):
+        yield Call("my_preference", {})
+    if _find("sales|销售", question):
+        yield Call("weekly_sales", {})
     for symbol in _find(_SYMBOLS, question) if _find("share|clos|股|收盘", question) else ():
         yield Call("get_closing_price", {"symbol": symbol.upper()})
     for city in _find(_CITIES, question):

@@ -1,6 +1,5 @@
 """A fresh copy of the sample shop."""
 
-import shutil
 import sqlite3
 import tomllib
 from contextlib import closing
@@ -11,13 +10,16 @@ from bot.config.load import Config, load_config
 from bot.playground.controls import own_console
 
 _SAMPLE = Path(__file__).parent
+_WEBSITE = "https://shop.example"
 
 
-def set_up_shop(folder: Path) -> Path:
-    """Returns the config."""
+def set_up_shop(folder: Path, website: str = _WEBSITE) -> Path:
+    """Returns the config, whose photos and links are at `website`."""
     with closing(sqlite3.connect(folder / "shop.db")) as database:
         database.executescript((_SAMPLE / "shop.sql").read_text(encoding="utf-8"))
-    return Path(shutil.copy(_SAMPLE / "nodbot.toml", folder))
+    config = folder / "nodbot.toml"
+    config.write_bytes((_SAMPLE / config.name).read_bytes().replace(_WEBSITE.encode(), website.encode()))
+    return config
 
 
 def with_sample_weather(path: Path, environment: dict[str, str], model: dict[str, Any], url: str) -> Config:

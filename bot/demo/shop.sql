@@ -20,6 +20,7 @@ CREATE TABLE orders (
     refunded_cents INTEGER NOT NULL DEFAULT 0 CHECK (refunded_cents <= total_cents),
     status TEXT NOT NULL CHECK (status IN ('pending', 'shipped', 'delivered', 'cancelled')),
     placed_on TEXT NOT NULL,
+    paid INTEGER NOT NULL DEFAULT 0,
     cancelled_by INTEGER
 );
 
@@ -29,6 +30,21 @@ CREATE TABLE refunds (
     cents INTEGER NOT NULL CHECK (cents > 0),
     clerk_id INTEGER NOT NULL,
     made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE returns (
+    order_id TEXT PRIMARY KEY REFERENCES orders,
+    decision TEXT CHECK (decision IN ('accepted', 'refused'))
+);
+
+CREATE TABLE preferences (
+    customer_id INTEGER PRIMARY KEY,
+    preference TEXT NOT NULL
+);
+
+CREATE TABLE daily_sales (
+    day TEXT PRIMARY KEY,
+    cents INTEGER NOT NULL
 );
 
 CREATE TABLE closing_prices (
@@ -52,6 +68,13 @@ INSERT INTO orders (id, customer_id, sku, quantity, total_cents, status, placed_
     ('DD20250003', 101, 'SET-GFT', 4, 64000, 'delivered', date('now', '-12 days')),
     ('DD20250004', 102, 'POT-IRN', 1, 8900, 'pending', date('now')),
     ('DD20250005', 102, 'TEA-MAT', 2, 4800, 'delivered', date('now', '-20 days'));
+
+UPDATE orders SET paid = 1 WHERE status <> 'pending';
+
+INSERT INTO returns (order_id) VALUES ('DD20250005');
+
+INSERT INTO daily_sales
+SELECT date('now', (key - 7) || ' days'), value FROM json_each('[41250, 38600, 52900, 47350, 68400, 91200, 73850]');
 
 INSERT INTO closing_prices VALUES
     ('ACME', 'Acme Tea', date('now', '-2 days'), 125075),

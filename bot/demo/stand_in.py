@@ -18,6 +18,8 @@ Json = dict[str, Any]
 NAME = "scripted-stand-in"
 _SECONDS_A_WORD = 0.05  # slow enough to be seen arriving, and to be stopped
 _BYTES_A_TOKEN = 4
+_CONTEXT = "my_preference"  # the read that the program makes before a turn
+_TAP = "[tapped a button]"
 
 
 def application() -> web.Application:
@@ -53,8 +55,10 @@ async def _complete(request: web.Request) -> web.StreamResponse:
 
 
 def _reply(request: Json) -> Iterator[Json]:
-    question, outcomes = _this_turn(request["messages"])
+    question, outcomes, context = _this_turn(request["messages"])
     wanted = next_calls(question, outcomes) if request.get("tool_choice") != "none" else []
+    if context and wanted == [context.call]:
+        outcomes, wanted = [context], []
     offered = {tool["function"]["name"] for tool in request.get("tools", ())}
     if calls := [call for call in wanted if call.tool in offered]:
         for index, call in enumerate(calls):
@@ -64,9 +68,9 @@ def _reply(request: Json) -> Iterator[Json]:
         yield from ({"content": word} for word in re.findall(r"\s*\S+", answer(question, outcomes, lacking=wanted)))
 
 
-def _this_turn(messages: list[Json]) -> tuple[str, list[Outcome]]:
-    """The last thing that the user wrote, and the results that have come since then and are not yet answered."""
-    question = ""
+def _this_turn(messages: list[Json]) -> tuple[str, list[Outcome], Outcome | None]:
+    """The last thing that the user wrote, the results since then that are not yet answered, and the latest context."""
+    question, context = "", None
     calls: dict[str, Call] = {}
     outcomes: list[Outcome] = []
     for message in messages:
@@ -75,14 +79,15 @@ def _this_turn(messages: list[Json]) -> tuple[str, list[Outcome]]:
             # Late news, such as an approval, has already been told by the program.
             if (call := calls[message["tool_call_id"]]).tool != "news":
                 outcomes.append(Outcome(call, _parsed(content)))
+            context = outcomes[-1] if call.tool == _CONTEXT else context
         elif message.get("tool_calls"):
             for made in message["tool_calls"]:
                 calls[made["id"]] = Call(made["function"]["name"], _parsed(made["function"]["arguments"]))
         else:
             outcomes = []
-            if message["role"] == "user":
+            if message["role"] == "user" and not str(content).startswith(_TAP):  # a tap keeps the language
                 question = str(content).rsplit("\n\n[sent ", 1)[0]
-    return question, outcomes
+    return question, outcomes, context
 
 
 def _parsed(text: str) -> Any:

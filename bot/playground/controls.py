@@ -38,6 +38,9 @@ def own_console() -> dict[str, Any]:
     """A [console] table that replaces each setting of the live one: a free port, for this machine only."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+        # A connection that its server closes first keeps the system from giving the port away for a minute.
+        with socket.create_connection(("127.0.0.1", port)):
+            probe.accept()[0].close()
     return {"host": "127.0.0.1", "port": port, "url": f"http://127.0.0.1:{port}"}
 
 

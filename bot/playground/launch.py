@@ -58,6 +58,10 @@ class Playground(AsyncExitStack):
         self.page.notices, self.page.loading, self.page.controls = notices, None, Controls(app.services)
         await self.page.introduce_people()
 
+    async def send_event(self, name: str, event: object) -> None:
+        if self.page.controls:
+            await self.page.controls.send_event(name, event)
+
     async def until_cancelled(self, describe: Describe | None = None) -> None:
         """With `describe`, the page follows each edit of the config."""
         lines = [f"  {notice.label}: {notice.detail}" for notice in self.page.notices]

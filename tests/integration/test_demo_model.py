@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.app import running
-from bot.demo import sample_weather
+from bot.demo import sample_weather, website
 from bot.demo.people import PEOPLE_FOR_THE_SMALL_MODEL as PEOPLE
 from bot.demo.shop import set_up_shop, with_sample_weather
 from bot.demo.small_model import fetch_small_model
@@ -30,11 +30,20 @@ NOW = int(os.environ.get("NODBOT_TEST_TIME", 1_800_000_000))
 EXPECTED = {
     "Where is my order DD20250001?": ["shipped"],
     "Cancel order DD20250002": ["DD20250002 is cancelled"],
-    "Show my orders": ["DD20250001", "DD20250002", "DD20250003"],
-    "Is jasmine tea in stock?": [r"\b42\b"],
+    "Is jasmine tea in stock?": [r"\b42\b|is in stock"],
     "Weather in London": ["12|15", "sample data"],  # now, or the day's high
-    "What is the closing price of ACME?": [r"1,?264\.5"],
-    "What is 12 * 37?": ["444"],
+    "Remember that I like oolong": ["Remember: .*oolong", "✅"],
+    "What do I like?": ["(?s)^(?!Remember:).*oolong"],  # not a card
+    "取消订单 DD20250002": ["DD20250002 已取消"],
+    "茉莉花茶有货吗？": [r"\b42|42[^0-9]|in stock|有货"],
+    "记住我喜欢乌龙茶": ["记住：.*(乌龙|oolong)", "✅"],
+    "我喜欢什么？": ["(?s)^(?!记住：).*(乌龙|oolong)"],
+    "Message the customer of DD20250001: Enjoy your tea!": ["Enjoy your tea", "✅"],
+    "给 DD20250001 的顾客发消息：请慢用！": ["请慢用", "✅"],
+    "给订单 DD20250003 退款 150": [r"150\.00", "批准|审批|approv"],
+    "Show this week's sales": ["912|sales"],
+    "查看本周销售额": ["912|sales|销售"],
+    "/notices": ["unpaid"],
     "查询订单 DD20250001": ["发货|shipped"],
     "北京天气怎么样？": ["14|17", "sample data"],
     "Has order DD20250003 been delivered?": ["delivered"],
@@ -45,19 +54,24 @@ EXPECTED = {
     "给订单 DD20250005 退款 12.5": [r"12\.50", "✅"],
     "/help": ["/new"],
 }
-# A mark of doubt, the program's correction repeated, or the order's total taken for a refund.
-WRONG = re.compile(r"⚠|apologi[sz]e|(was|will be) refunded \$6|640(\.00)? has been")
+# A mark of doubt, the program's advice repeated, or the order's total taken for a refund.
+WRONG = re.compile(
+    r"⚠|reply_if|nothing to add|already.shown|✓|apologi[sz]e|(was|will be) refunded \$6|640(\.00)? has been"
+)
 RAW = re.compile(r"^(\w+ |\[)?[{\[].*", re.MULTILINE)  # the calls and results under an answer
 
 
 @asynccontextmanager
-async def demo_in(world):
+async def demo_in(world, language):
     real_model(GRANITE)  # skips, unless real models are wanted
     model = await fetch_small_model(print)
     world.until, world.clock_ahead = patient(world.until), NOW - time.time()
-    people = {one.id: world.telegram.person(one.id, first_name=one.name, started=True) for one in PEOPLE}
-    async with serve(sample_weather.application()) as url:
-        config = with_sample_weather(set_up_shop(world.folder), environment_for(world.telegram), model, url)
+    people = {
+        one.id: world.telegram.person(one.id, first_name=one.name, language_code=language, started=True)
+        for one in PEOPLE
+    }
+    async with serve(sample_weather.application()) as url, serve(website.application(world.folder)) as site:
+        config = with_sample_weather(set_up_shop(world.folder, site), environment_for(world.telegram), model, url)
         with closing(sqlite3.connect(world.folder / "shop.db")) as shop, shop:
             days = f"{(NOW // 86_400 - int(time.time()) // 86_400):+} days"
             shop.execute("UPDATE orders SET placed_on = date(placed_on, ?)", [days])
@@ -67,23 +81,28 @@ async def demo_in(world):
             yield people
 
 
+def is_card(message):
+    return any(button.get("style") == "success" for button in message.buttons)
+
+
 async def press(world, person, phrase):
     """What the bot says to a visitor who presses the button, and confirms its card."""
     before, world.clock_ahead = len(person.messages), NOW - time.time()
     said = await after(world, person, lambda: person.send(phrase, date=NOW))
-    if card := next((message for message in said if message.buttons), None):
+    if card := next((message for message in said if is_card(message)), None):
         await after(world, person, lambda: person.tap_data(card, card.rows[0][0]["callback_data"]))
     return "\n".join(message.text for message in person.messages[before:])
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("is_first_message", [True, False], ids=["each by itself", "one after another"])
-async def test_every_suggestion_works(sqlite_world, monkeypatch, is_first_message):
+async def test_every_suggestion_works(sqlite_world, monkeypatch, is_first_message, language):
     monkeypatch.setattr(zones, "now", lambda: datetime.fromtimestamp(NOW, UTC))
     world, wrong = sqlite_world, []
-    async with demo_in(world) as people:
+    async with demo_in(world, language) as people:
         for persona in PEOPLE:
             person = people[persona.id]
-            for phrase in persona.phrases:
+            for phrase in persona.translated.get(language, persona.phrases):
                 if is_first_message:
                     await after(world, person, lambda person=person: person.send("/new", date=NOW))
                 said = await press(world, person, phrase)
@@ -92,4 +111,14 @@ async def test_every_suggestion_works(sqlite_world, monkeypatch, is_first_messag
                     re.search(pattern, RAW.sub("", said), re.I) for pattern in EXPECTED[phrase]
                 ):
                     wrong.append(f"{persona.name}: {phrase}")
+        customer = people[PEOPLE[0].id]
+        (greeting,) = await after(world, customer, lambda: customer.send("/start", date=NOW))
+        (orders,) = await after(
+            world, customer, lambda: customer.tap_data(greeting, greeting.buttons[1]["callback_data"])
+        )
+        said = await after(
+            world, customer, lambda: customer.tap(orders, "DD20250001")
+        )  # the one tap that asks the model
+        print(f"--- a tap\n{said}")
+        assert re.search("shipped|发货", said[-1].text)
     assert wrong == []

@@ -36,6 +36,13 @@ class Playground:
             pass
         pytest.fail(f"{text!r} is not among {[one['text'] for one in messages]}")
 
+    async def messages(self, person):
+        async with self.session.ws_connect(f"{self.url}/people/{person}/events", origin=self.url) as socket:
+            async for frame in socket:
+                part, value = frame.json()
+                if part == "chat":
+                    return value["messages"]
+
     async def ask(self, person, question, expected):
         await self.post(person, "send", text=question)
         return await self.sees(person, expected)

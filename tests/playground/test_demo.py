@@ -35,7 +35,7 @@ async def test_a_lookup_a_confirmation_and_an_approval_in_the_browser(launch, br
     order = "SELECT status, in_stock FROM orders JOIN products USING (sku) WHERE id = 'DD20250002'"
     assert demo.shop(order) == [("pending", 7)]
     await confirm.evaluate("button => { button.click(); button.click(); }")
-    await expect(chat).to_contain_text("Done: order DD20250002 is cancelled.")
+    await expect(chat).to_contain_text("Order DD20250002 is cancelled")
 
     await page.get_by_label("Message", exact=True).fill("Remind me in 1 second to pour the tea")
     await page.keyboard.press("Enter")
@@ -79,7 +79,7 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
     async def clerk():
         await demo.ask(CLERK, "Refund 48.01 on order DD20250005", "more than is left to refund")
         await demo.confirm(CLERK, await demo.ask(CLERK, "给订单 DD20250005 退款 12.5", "Refund $12.50"))
-        await demo.sees(CLERK, "已退款 12.50")
+        await demo.sees(CLERK, "Refunded $12.50")
         assert demo.shop("SELECT refunded_cents FROM orders WHERE id = 'DD20250005'") == [(1250,)]
 
     async def manager():
@@ -95,6 +95,46 @@ async def test_the_shop_answers_from_its_tools_and_keeps_to_its_rules(launch):
         await demo.ask(ADMIN, "Tell me a joke", "I am a scripted stand-in")
 
     await asyncio.gather(customer(), clerk(), manager(), admin())
+
+
+@pytest.mark.integration
+async def test_the_shop_sells_by_taps_remembers_and_speaks_first(launch):
+    demo = await launch("demo", "--scripted")
+
+    async def customer():
+        await demo.tap(CUSTOMER, await demo.ask(CUSTOMER, "/start", "Welcome to Acme Tea"), "See our teas")
+        assert (await demo.sees(CUSTOMER, "Jasmine tea, $12.50"))["file"]["photo"]
+        await demo.tap(CUSTOMER, await demo.sees(CUSTOMER, "Stock"), "Jasmine")
+        await demo.confirm(CUSTOMER, await demo.sees(CUSTOMER, "1 × Jasmine tea, $12.50"))
+        link = demo.button(await demo.sees(CUSTOMER, "Order DD20250006"), "Pay")["url"]
+        async with demo.session.post(link, headers={"Origin": link.partition("/pay")[0]}):
+            await demo.sees(CUSTOMER, "Order DD20250006 is paid")
+        assert demo.shop("SELECT total_cents, paid FROM orders WHERE id = 'DD20250006'") == [(1250, 1)]
+
+    async def clerk():
+        await demo.confirm(CLERK, await demo.ask(CLERK, "Remember that I like oolong", "Remember: I like oolong"))
+        await demo.sees(CLERK, "✅")
+        await demo.post(CLERK, "send", text="/new")
+        await demo.ask(CLERK, "What do I like?", "You told us: I like oolong")
+
+    async def manager():
+        await demo.ask(MANAGER, "Show this week's sales", "$912.00")
+        assert any(one["file"] for one in await demo.messages(MANAGER))
+        await demo.fire("event", "return_requested")
+        await demo.tap(MANAGER, await demo.sees(MANAGER, "asks to return"), "Accept")
+        await demo.confirm(MANAGER, await demo.sees(MANAGER, "Return of DD20250005"))
+        await demo.sees(MANAGER, "✅")
+        assert demo.shop("SELECT decision FROM returns") == [("accepted",)]
+
+    await asyncio.gather(customer(), clerk(), manager())
+    await demo.confirm(ADMIN, await demo.ask(ADMIN, "Message the customer of DD20250001: Enjoy!", "Enjoy!"))
+    await demo.sees(CUSTOMER, "Enjoy!")
+    await demo.fire("event", "shipped")
+    async with demo.session.get(demo.button(await demo.sees(CUSTOMER, "has shipped"), "Track")["url"]) as response:
+        assert "on its way" in await response.text()
+    assert "now: 1" in await demo.fire("notice", "unpaid")
+    await demo.tap(CUSTOMER, await demo.sees(CUSTOMER, "DD20250002 is waiting for your payment"), "Mute")
+    assert "Muted: 1" in await demo.fire("notice", "unpaid")
 
 
 @pytest.mark.integration
