@@ -43,7 +43,7 @@ CREATE TABLE preferences (
 );
 
 CREATE TABLE daily_sales (
-    day TEXT PRIMARY KEY,
+    day TEXT NOT NULL, -- the last seven
     cents INTEGER NOT NULL
 );
 
@@ -69,7 +69,7 @@ INSERT INTO orders (id, customer_id, sku, quantity, total_cents, status, placed_
     ('DD20250004', 102, 'POT-IRN', 1, 8900, 'pending', date('now')),
     ('DD20250005', 102, 'TEA-MAT', 2, 4800, 'delivered', date('now', '-20 days'));
 
-UPDATE orders SET paid = 1 WHERE status <> 'pending';
+UPDATE orders SET paid = 1 WHERE id <> 'DD20250002';
 
 INSERT INTO returns (order_id) VALUES ('DD20250005');
 

@@ -75,6 +75,7 @@ async def demo_in(world, language):
         with closing(sqlite3.connect(world.folder / "shop.db")) as shop, shop:
             days = f"{(NOW // 86_400 - int(time.time()) // 86_400):+} days"
             shop.execute("UPDATE orders SET placed_on = date(placed_on, ?)", [days])
+            shop.execute("UPDATE daily_sales SET day = date(day, ?)", [days])
             shop.execute("DELETE FROM closing_prices WHERE day < (SELECT max(day) FROM closing_prices)")
             shop.execute("UPDATE closing_prices SET day = date(day, ?)", [days])
         async with running(replace(config, clock=world.now)) as world.app:

@@ -38,10 +38,9 @@ class Playground:
 
     async def messages(self, person):
         async with self.session.ws_connect(f"{self.url}/people/{person}/events", origin=self.url) as socket:
-            async for frame in socket:
-                part, value = frame.json()
-                if part == "chat":
-                    return value["messages"]
+            while (frame := await socket.receive_json())[0] != "chat":
+                pass
+            return frame[1]["messages"]
 
     async def ask(self, person, question, expected):
         await self.post(person, "send", text=question)
