@@ -24,7 +24,8 @@ async def test_a_lookup_a_confirmation_and_an_approval_in_the_browser(launch, br
 
     await page.get_by_role("button", name="Where is my order DD20250001?").click()
     await expect(chat).to_contain_text("Order DD20250001 is shipped")
-    steps = ["Message", "Request 1", "call", "gate", "Result", "Request 2", "Answer"]
+    context = ["call", "gate", "Result"]
+    steps = [*context, "Message", "Request 1", "call", "gate", "Result", "Request 2", "Answer"]
     await expect(page.locator(".turn[open] .kind")).to_have_text(steps)
     await expect(page.locator(".turn[open]")).to_contain_text("tokens in")
 
