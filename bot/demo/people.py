@@ -62,8 +62,10 @@ PEOPLE = (
 )
 
 # The small model manages one plain call at a time. It fills in every parameter, so it cannot set a reminder, and it
-# takes the time of a message for the time in a city.
+# takes the time of a message for the time in a city. It reads little Chinese.
 _SIMPLER = {
+    "查询订单 DD20250001": (),
+    "茉莉花茶有货吗？": (),
     "Time and weather in Tokyo": ("Weather in London",),
     "Remind me in 10 seconds to pour the tea": (),
     "Refund 20 on order DD20250003": ("Refund $20.00 on order DD20250003",),

@@ -35,7 +35,6 @@ EXPECTED = {
     "Remember that I like oolong": ["Remember: .*oolong", "✅"],
     "What do I like?": ["(?s)^(?!Remember:).*oolong"],  # not a card
     "取消订单 DD20250002": ["DD20250002 已取消"],
-    "茉莉花茶有货吗？": [r"\b42|42[^0-9]|in stock|有货"],
     "记住我喜欢乌龙茶": ["记住：.*(乌龙|oolong)", "✅"],
     "我喜欢什么？": ["(?s)^(?!记住：).*(乌龙|oolong)"],
     "Message the customer of DD20250001: Enjoy your tea!": ["Enjoy your tea", "✅"],
@@ -44,7 +43,6 @@ EXPECTED = {
     "Show this week's sales": ["912|sales"],
     "查看本周销售额": ["912|sales|销售"],
     "/notices": ["unpaid"],
-    "查询订单 DD20250001": ["发货|shipped"],
     "北京天气怎么样？": ["14|17", "sample data"],
     "Has order DD20250003 been delivered?": ["delivered"],
     "Refund $20.00 on order DD20250003": [r"Refunded \$20\.00"],
