@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.conversation import reports
+from bot.conversation.advice import found_nothing
 from bot.conversation.window import told_by_program
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
@@ -102,7 +103,8 @@ async def append(chat: LockedConversation, context: Context) -> None:
         call, message = told_by_program(name, f"context{turn.id}_{index}", result.content)
         await chat.append(call, ANYONE)
         await chat.append(replace(message, is_error=not result.ok), audiences)
-        if result.ok:  # only for the line of sources: buttons and pictures belong to what the person asks for
+        # Only for the line of sources: buttons, pictures and "nothing found" belong to what the person asks for.
+        if result.ok and not found_nothing(result):
             plain = Result(result.content, is_partial=result.is_partial)
             turn.sources.append(reports.source(chat, tool, "{}", plain, audiences))
     await expiring_keys.take(chat.tx, Key.CONTEXT, _subject(chat))

@@ -49,6 +49,13 @@ async def test_a_question_about_the_context_takes_one_request_and_its_figures_ha
     assert await world.rows("SELECT tool, detail, turn_id FROM audit") == [("my_order", "context", 1)]
 
 
+async def test_a_context_that_finds_nothing_is_not_named_under_the_answer(sqlite_world):
+    await sqlite_world.start(MINE.replace("{status: status, total: total}", "`[]`"))
+    answer = await sqlite_world.ask(sqlite_world.customer, "Hello")
+    assert sqlite_world.last_results == ["[]"]
+    assert "Your order" not in answer.text
+
+
 async def test_it_is_read_again_only_after_a_quiet_spell_and_each_request_starts_with_the_last(shop):
     await shop.ask(shop.customer, "Hello")
     await shop.ask(shop.customer, "And?")
