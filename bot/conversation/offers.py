@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.chat.outgoing import Keyboard, Notice, Span
 from bot.runtime import access, offers
 from bot.runtime.access import ANYONE
+from bot.runtime.letters import reader_for
 from bot.runtime.transactions import LockedConversation
 from bot.runtime.turn import Source
 from storage.confirmation_records import Proposal
@@ -34,7 +35,7 @@ async def keyboard(chat: LockedConversation, sources: Sequence[Source]) -> Keybo
         is_personal=any(offered.is_personal for offered, _ in made),
         question=next((offered.question for offered, _ in made if offered.question), ""),
     )
-    together = offers.fitted(together, offers.reader_of(chat.config, chat.person))
+    together = offers.fitted(together, reader_for(chat.config, chat.person))
     return offers.keyboard(await offers.store(chat.tx, chat.person.id, chat.address, together), together, chat.words)
 
 

@@ -48,6 +48,9 @@ async def show_result(chat: LockedConversation, turn: Turn, tool: Tool, result: 
     words, may_see_raw = chat.words, source.raw_result is not None
     is_empty = source.outcome == "empty"
     is_in_buttons = source.offered and any(offer.for_each for offer in tool.settings.offers)
+    # A button for this read asks for its result, so only a `show_results` that the operator wrote withholds it.
+    if not (is_in_buttons or result.files or "show_results" in tool.settings.model_fields_set):
+        may_see_raw |= chat.address.is_private
     is_of_use = may_see_raw or is_empty or is_in_buttons or result.files
     is_allowed = chat.viewer.may_see(access.decode(source.audiences))  # the read took time
     if not (is_allowed and is_of_use) and not await handoffs.open_for(chat.tx, chat.person.id):
@@ -56,7 +59,7 @@ async def show_result(chat: LockedConversation, turn: Turn, tool: Tool, result: 
     spans = [Span(words.known(source.title), "bold")]
     if is_empty:
         spans.append(Span("\n" + words("Nothing was found.")))
-    elif may_see_raw:
+    elif may_see_raw and is_allowed:
         spans += _rows(chat, result)
     if source.credit:
         spans.append(Span("\n\n" + " ".join(source.credit)))

@@ -5,12 +5,12 @@ import logging
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
 
 from bot.chat.outgoing import Album, Photo
 from bot.gate.charts import figure_of
 from bot.gate.results import Result
 from bot.runtime.config import ActiveConfig, Person
+from bot.runtime.letters import reader_for
 from bot.runtime.transactions import LockedConversation
 from storage import inbox
 from storage.confirmation_records import Confirmation, Outcome, Proposal
@@ -101,9 +101,7 @@ class _Maker:
 
     @property
     def _reader(self) -> Reader:
-        own = self.person.user.timezone
-        zone = ZoneInfo(own) if own else self.config.zone
-        return Reader(self.person.words.wanted, zone, self.config.settings.bot.currency)
+        return reader_for(self.config, self.person)
 
     async def photos(self, wanted: list[WantedPhoto]) -> tuple[Photo, ...]:
         if not wanted:

@@ -8,13 +8,13 @@ from functools import partial
 from time import thread_time
 from typing import Any
 from urllib.parse import unquote
-from zoneinfo import ZoneInfo
 
 from bot.chat import layout
 from bot.chat.buttons import OfferButton
 from bot.chat.outgoing import Address, Button, Keyboard, LinkButton
 from bot.locales.words import Words, words_for
 from bot.runtime.config import ActiveConfig, Person
+from bot.runtime.letters import reader_for
 from storage import offers as stored_offers
 from storage.database import Transaction
 from storage.offers import Choice, Offered
@@ -65,7 +65,7 @@ def choose(
 ) -> Offered:
     """Leaves out a call that the person could not make, and a choice that lacks a value or holds a secret."""
     tools = config.tools_for(person.roles, private=private).tools if person else config.toolbox.tools
-    reader = reader_of(config, person)
+    reader = reader_for(config, person)
     usable = [offer for offer in offers if offer.url or offer.tool in tools]
     room = MOST_BUTTONS - sum(not offer.for_each for offer in usable)  # a long list must not push the others out
     choices: list[Choice] = []
@@ -80,12 +80,6 @@ def choose(
         choices += [one for one in made if one not in choices]
         room, left_out = room - (len(made) if offer.for_each else 0), left_out + more
     return fitted(Offered(tuple(choices), left_out), reader)
-
-
-def reader_of(config: ActiveConfig, person: Person | None) -> Reader:
-    """A group gets the language that the operator wrote first."""
-    zone = ZoneInfo(person.user.timezone) if person and person.user.timezone else config.zone
-    return Reader(person.words.wanted if person else "", zone, config.settings.bot.currency)
 
 
 def _choices(

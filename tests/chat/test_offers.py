@@ -155,10 +155,13 @@ async def test_a_tapped_read_shows_what_its_reader_may_see_and_its_own_offers(sq
     assert len(world.model.requests) == 2
 
 
-async def test_the_model_words_a_tapped_read_that_the_program_may_not_show(sqlite_world):
+async def test_the_program_shows_a_tapped_read_unless_show_results_leaves_that_to_the_model(sqlite_world):
     offer = """[tools.get_order]\noffers = [{ label = "Again", tool = "get_order", with.order_id = "args.order_id" }]"""
     await (world := sqlite_world).start(offer)
     answer = await world.lookup(world.customer, "get_order", order_id="A1")
+    shown = await tap(world, world.customer, answer, "Again")
+    assert ("Status: pending" in shown.text, "Customer" in shown.text, len(world.model.requests)) == (True, False, 2)
+    await world.reload(f'{offer}\nshow_results = "staff"')
     world.model.will_say("It is pending.")
     again = await tap(world, world.customer, answer, "Again")
     assert ("It is pending." in again.text, "internal" in again.text, labels(again)) == (True, False, ["Again"])

@@ -156,6 +156,18 @@ async def test_the_same_body_is_a_new_event_the_next_day_unless_it_has_a_key(sql
     assert [await sender.post(), await keyed()] == [(200, "accepted"), (200, "duplicate")]
 
 
+async def test_a_body_that_nobody_was_told_is_no_duplicate(sqlite_world, sender):
+    await begin(sqlite_world, sender.config(extra=""))
+    lacking = {"status": "shipped", "chat": CUSTOMER}
+    assert [await sender.post(lacking) for _ in range(2)] == [(422, "It has no value for event.order.")] * 2
+
+
+async def test_a_body_too_deep_to_store_is_refused(sqlite_world, sender):
+    await begin(sqlite_world, sender.config())
+    deep = json.dumps(SHIPPED).replace('"A1"', "[" * 800 + "]" * 800)
+    assert await sender.raw(deep, signed("bearer", "")) == (400, "An event may be nested at most 64 levels deep.")
+
+
 async def test_deliveries_at_once_are_told_once(world, sender):
     await begin(world, sender.config())
     fates = await asyncio.gather(*(sender.post(SHIPPED | {"try": number}) for number in range(10)))

@@ -13,7 +13,7 @@ from storage.expiring_keys import Key
 from storage.outreach import Outcome
 from tools.values import from_json
 
-MAX_BYTES = 2**20
+MAX_BYTES, _DEEPEST = 2**20, 64
 REPEAT_SECONDS = 12 * 3600  # shorter than a day, so that a daily event which always says the same is told daily
 
 
@@ -50,7 +50,12 @@ def parse(body: bytes) -> dict[str, Any]:
         raise Unreadable(f"The event is not JSON: {getattr(error, 'msg', 'it is not UTF-8 text')}.") from None
     if not isinstance(event, dict):
         raise Unreadable('An event must be one JSON object, such as {"order": "A1"}.')
-    return event
+    level: list[Any] = [event]
+    for _ in range(_DEEPEST):
+        inside = (one.values() if isinstance(one, dict) else one for one in level)
+        if not (level := [one for values in inside for one in values if isinstance(one, dict | list)]):
+            return event
+    raise Unreadable(f"An event may be nested at most {_DEEPEST} levels deep.")
 
 
 async def accept(
@@ -58,13 +63,15 @@ async def accept(
 ) -> Fate:
     """Without `once_per`, `key` says which events are the same: for good, or for a while if they `may_recur`."""
     settings, kind = services.config.settings.events[name], f"events.{name}"
+    recent = letters.digest(kind, key) if may_recur and not settings.once_per else None
     async with services.database.transaction() as tx:
-        if may_recur and not settings.once_per:
-            if not await expiring_keys.add(tx, Key.EVENT, letters.digest(kind, key), REPEAT_SECONDS):
-                return Fate.DUPLICATE
-            key = None
-        added = await queue.add(services, tx, kind, settings, {"event": event}, key or secrets.token_hex())
-    fate = _FATES.get(added.outcome, Fate.UNREACHABLE)
+        if recent and not await expiring_keys.add(tx, Key.EVENT, recent, REPEAT_SECONDS):
+            return Fate.DUPLICATE
+        lasting = key if key and not recent else secrets.token_hex()
+        added = await queue.add(services, tx, kind, settings, {"event": event}, lasting)
+        fate = _FATES.get(added.outcome, Fate.UNREACHABLE)
+        if recent and fate not in (Fate.ACCEPTED, Fate.WAITING):  # nobody was told, so it may be sent again
+            await expiring_keys.take(tx, Key.EVENT, recent)
     return Fate.DUPLICATE if fate is Fate.ACCEPTED and not added.is_new else fate
 
 
