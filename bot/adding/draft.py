@@ -72,7 +72,7 @@ class Draft:
         taken = {*self.existing(group), *(table.path[1] for table in self.tables if table.path[0] == group)}
         if group == "tools":
             return free(name, {*taken, *self.config.toolbox.tools}.__contains__)
-        if group == "connections":
+        if group in ("connections", "events", "notices"):
             return free(name, taken.__contains__)
         # A source's name starts the names of its tools.
         taken |= {*self.existing("openapi"), *self.existing("mcp_servers")}

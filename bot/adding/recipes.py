@@ -1,6 +1,7 @@
 """One of the configs in examples/, fitted into the operator's own."""
 
 import re
+import secrets
 import sqlite3
 from collections.abc import Iterator, MutableMapping
 from contextlib import closing
@@ -23,6 +24,7 @@ _REFERENCES = {
     "tool": "tools",
     "preview": "tools",
     "create": "tools",
+    "rows": "tools",
     "connection": "connections",
     "smtp": "connections",
 }
@@ -43,8 +45,9 @@ def add(draft: Draft, name: str) -> None:
     if draft.wishes.read_only or draft.wishes.only:
         raise CannotAdd('A recipe comes whole. To turn every write off, say writes = "off" under [bot].')
     recipe: Any = tomlkit.parse(text[text.index("\n[bot]") :])
+    _rename(draft, recipe)
     bot = recipe["bot"].unwrap()
-    for table in ("bot", "model", "roles"):
+    for table in ("bot", "model", "roles", *{"event_server"}.intersection(draft.written)):
         recipe.pop(table, None)
     if "identity" in recipe and "identity" in draft.written:
         raise CannotAdd(
@@ -54,25 +57,40 @@ def add(draft: Draft, name: str) -> None:
     is_open = bot.get("public") and draft.opens(
         "May customers, which means anyone on Telegram, use its tools for customers?"
     )
-    _rename(draft, recipe)
     _fit_roles(draft, recipe, is_open=is_open)
     _copy_files(draft, recipe, name)
     introduction = [line for line in text[: text.index("\n[bot]")].splitlines() if not re.match(r"#(   |$)|$", line)]
     body = tomlkit.dumps(recipe).strip()
     if "${" in body:
         draft.questions.show("\n".join(line.removeprefix("# ") for line in introduction) + "\n")
+    signing = {str(event["auth"]["secret"]) for event in recipe.get("events", {}).values()}
     for variable in dict.fromkeys(re.findall(r"\$\{([A-Z_][A-Z0-9_]*)\}", body)):
         # One that the config already uses names another service, which must not get this one's keys.
         if variable not in draft.config.environment or f"${{{variable}}}" in draft.old_text:
             hidden = bool(SECRET_NAME.search(variable)) or variable.endswith(("DATABASE", "SMTP_URL"))
             typed = draft.questions.text(f"{variable} (Enter leaves it for later):", hidden=hidden)
-            body = body.replace(f"${{{variable}}}", draft.needed(variable, typed, "your own value"))
+            if not typed and f"${{{variable}}}" in signing:  # with a placeholder, anyone could send the event
+                reference = draft.secret(variable, secrets.token_urlsafe())
+                draft.missing[reference[2:-1]] = "the secret that the event's sender has, or give the sender this one"
+            else:
+                reference = draft.needed(variable, typed, "your own value")
+            body = body.replace(f"${{{variable}}}", reference)
     draft.recipe = "\n".join([_HEADING.format(name), *introduction, "", body, ""])
     if (currency := bot.get("currency")) and currency != draft.config.settings.bot.currency:
         draft.notes.append(
             f'The recipe counts in {currency}. To show amounts so, add currency = "{currency}" under [bot].'
         )
-    draft.notes.append(f'The recipe\'s own instructions, for you to use under [bot]: "{bot["instructions"]}"')
+    draft.notes.append(f"The recipe's own settings, for you to use under [bot]:\n{_bot_settings(bot)}")
+
+
+def _bot_settings(bot: dict[str, Any]) -> str:
+    """One line for each, so that they can be pasted into the middle of a table."""
+    lines = []
+    for key in ("instructions", "greeting", "starters", "context", "quiet_hours"):
+        if key in bot:
+            (holder := tomlkit.array()).append(bot[key])  # inside an array, tables are written inline
+            lines.append(f"  {key} = {holder[0].as_string()}")
+    return "\n".join(lines)
 
 
 def _tables(value: Any) -> Iterator[MutableMapping[str, Any]]:
@@ -88,7 +106,7 @@ def _tables(value: Any) -> Iterator[MutableMapping[str, Any]]:
 
 
 def _rename(draft: Draft, recipe: Any) -> None:
-    for group in ("tools", "connections", "mcp_servers"):
+    for group in ("tools", "connections", "mcp_servers", "events", "notices"):
         for name in [name for name in recipe.get(group, ()) if name in draft.existing(group)]:
             table = recipe[group].pop(name)
             if group == "tools" and table.unwrap() == {"kind": draft.existing(group)[name].get("kind")}:
@@ -96,6 +114,8 @@ def _rename(draft: Draft, recipe: Any) -> None:
             new = draft.free_name(group, name)
             recipe[group][new] = table
             table.invalidate_display_name()
+            if group == "tools" and name in (context := recipe["bot"].get("context", ())):
+                context[context.index(name)] = new
             for one in _tables(recipe):
                 one.update({key: new for key, its in _REFERENCES.items() if its == group and one.get(key) == name})
 
@@ -110,6 +130,8 @@ def _fit_roles(draft: Draft, recipe: Any, *, is_open: bool) -> None:
             elif not is_open:
                 del table["roles"]
                 table.pop("unscoped", None)
+        if (to := table.get("to")) and "role" in to and to["role"] not in held:
+            to["role"] = ADMIN
         if approval := table.get("approval"):
             approval["role"] = role = str(approval["role"]) if approval["role"] in held else ADMIN
             if len(draft.config.roles.get(role, ())) < 2:  # nobody approves their own request
@@ -122,7 +144,7 @@ def _copy_files(draft: Draft, recipe: Any, name: str) -> None:
     """Into a folder of their own, so that none of the operator's is replaced or mistaken for one."""
     source, folder = _FOLDER / name, free(name, lambda one: (draft.folder / one).exists())
     for path in source.rglob("*"):
-        if path.is_file() and path.suffix in (".csv", ".md", ".py", ".sql"):
+        if path.is_file() and path.suffix in (".csv", ".js", ".md", ".py", ".sql"):
             draft.files[draft.folder / folder / path.relative_to(source)] = path.read_bytes()
     for table in _tables(recipe):
         for key in ("file", "folder"):

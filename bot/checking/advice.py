@@ -13,6 +13,7 @@ from tools.pictures.fetching import hosts_for
 
 _SHUT_DOWN_ON = dict.fromkeys(("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini"), date(2027, 1, 14))
 _ALREADY_SHUT_DOWN = ("gpt-5", "gpt-5-mini", "o3", "o4-mini")
+_SHORTEST_SECRET = 12
 
 
 def advice(config: ActiveConfig) -> Iterator[Finding]:
@@ -25,6 +26,7 @@ def advice(config: ActiveConfig) -> Iterator[Finding]:
     yield from _fallbacks(config)
     yield from _group_schedules(config)
     yield from _photo_hosts(config)
+    yield from _events(config)
     yield from _retiring(config.settings.model, "model")
     for tool in config.toolbox.tools.values():
         is_free = not (getattr(tool.settings, "api_key", None) or getattr(tool.settings, "url", None))
@@ -86,6 +88,18 @@ def _photo_hosts(config: ActiveConfig) -> Iterator[Finding]:
         if tool.settings.photos and not hosts_for(tool, tools, config.toolbox.context):
             fix = 'add hosts = ["cdn.shop.example"], with the host of your pictures'
             yield warning(f"{tool.key}.photos", f"can fetch nothing, since the config names no host; {fix}.")
+
+
+def _events(config: ActiveConfig) -> Iterator[Finding]:
+    for name, event in config.settings.events.items():
+        if not event.auth:
+            continue
+        if not config.settings.event_server:
+            fix = "add a line [event_server], or remove auth if only `nodbot send` sends it"
+            yield warning(f"events.{name}", f"has auth, but no port is open for its sender; {fix}.")
+        if len(event.auth.key) < _SHORTEST_SECRET:
+            fix = "use a long random one, such as `openssl rand -hex 24` prints"
+            yield warning(f"events.{name}.auth.secret", f"is short enough to guess; {fix}.")
 
 
 def _retiring(model: ModelSettings, table: str) -> Iterator[Finding]:

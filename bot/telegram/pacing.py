@@ -210,13 +210,14 @@ class Pacer:
         if group:
             group.count()
 
-    def count_more(self, chat_id: int, limits: Limits, sends: int) -> None:
-        """Telegram counts each photo of an album as a message, so what follows one waits for them."""
+    def count_more(self, chat_id: int, sends: int) -> None:
+        """Telegram counts each photo of an album as a message.
+
+        A chat's own rate allows short bursts, so the answer that follows an album does not wait a second for each.
+        """
         self.queue.count_more(sends)
-        for _ in range(sends):
-            self._chats.setdefault(chat_id, LeakyBucket()).count(limits.chat_sends_per_second)
-            if chat_id < 0:
-                self.group(chat_id).count()
+        for _ in range(sends if chat_id < 0 else 0):
+            self.group(chat_id).count()
 
     async def wait_out(self, chat_id: int, error: RetryAfter) -> None:
         if chat_id > 0:  # a group's 429 is most likely about that group's own limit

@@ -123,7 +123,7 @@ class Sender:
         to = {"chat_id": chat_id, "message_thread_id": row.body.message_thread_id}
         photos = each_photo(row.body.photos or [], content)
         if len(photos) > 1 and await self._try_photos(SEND_ALBUM, to | as_album(photos)):
-            self._pacer.count_more(chat_id, self._services.config.limits, len(photos) - 1)
+            self._pacer.count_more(chat_id, len(photos) - 1)
             return
         for photo in photos:
             await self._try_photos(SEND_PHOTO, to | photo)
