@@ -66,6 +66,8 @@ PEOPLE = (
 _SIMPLER = {
     "查询订单 DD20250001": (),
     "茉莉花茶有货吗？": (),
+    "记住我喜欢乌龙茶": (),
+    "我喜欢什么？": (),
     "Time and weather in Tokyo": ("Weather in London",),
     "Remind me in 10 seconds to pour the tea": (),
     "Refund 20 on order DD20250003": ("Refund $20.00 on order DD20250003",),

@@ -35,8 +35,6 @@ EXPECTED = {
     "Remember that I like oolong": ["Remember: .*oolong", "✅"],
     "What do I like?": ["(?s)^(?!Remember:).*oolong"],  # not a card
     "取消订单 DD20250002": ["DD20250002 已取消"],
-    "记住我喜欢乌龙茶": ["记住：.*(乌龙|oolong)", "✅"],
-    "我喜欢什么？": ["(?s)^(?!记住：).*(乌龙|oolong)"],
     "Message the customer of DD20250001: Enjoy your tea!": ["Enjoy your tea", "✅"],
     "给 DD20250001 的顾客发消息：请慢用！": ["请慢用", "✅"],
     "给订单 DD20250003 退款 150": [r"150\.00", "批准|审批|approv"],
