@@ -12,6 +12,7 @@ class Flag(StrEnum):
     NOT_RECEIVING = "not receiving"  # its note is the leader's reason why no messages come in
     BACKUP = "backup"  # this database is a backup, and its restore has not been announced
     RESTORED = "restored"
+    REPORTED = "reported"  # its time is where the next weekly report begins
     OLD_LINK_SECRET = "old link secret"  # a digest of the one that was in use at the restore
 
 
@@ -34,6 +35,12 @@ async def put_if_clear(tx: Transaction, flag: Flag) -> bool:
     """Of several who try at once, one wins."""
     insert = "INSERT INTO flags (name, note, at) VALUES (:name, '', :now) ON CONFLICT DO NOTHING"
     return bool(await tx.run(insert, name=flag.value, now=tx.now()))
+
+
+async def renew(tx: Transaction, flag: Flag, seen_at: float) -> bool:
+    """Sets its time to now. Of several who have seen the same time, one wins."""
+    update = "UPDATE flags SET at = :now WHERE name = :name AND at = :seen"
+    return bool(await tx.run(update, name=flag.value, now=tx.now(), seen=seen_at))
 
 
 async def get(db: Queries, flag: Flag) -> StoredFlag | None:

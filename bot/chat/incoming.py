@@ -66,6 +66,16 @@ class Tap:
 
 
 @dataclass(frozen=True, slots=True)
+class Reaction:
+    """A 👎 was put on a message in a private chat, or taken off it."""
+
+    author: Author
+    address: Address
+    message_id: int
+    is_thumbs_down: bool
+
+
+@dataclass(frozen=True, slots=True)
 class ChatMigrated:
     """A group has become a supergroup."""
 
@@ -74,4 +84,4 @@ class ChatMigrated:
     new_id: int
 
 
-Incoming = IncomingMessage | Tap | ChatMigrated
+Incoming = IncomingMessage | Tap | Reaction | ChatMigrated

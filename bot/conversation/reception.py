@@ -4,13 +4,14 @@ Withdrawals and taps are settled here, in update order, so a correction cannot l
 """
 
 from bot.chat import buttons, typed
-from bot.chat.incoming import ChatMigrated, Incoming, IncomingMessage, Tap
+from bot.chat.incoming import ChatMigrated, Incoming, IncomingMessage, Reaction, Tap
 from bot.confirmations import copies, endings
 from bot.conversation import budgets, edits
 from bot.conversation.commands import run_command, tell_stranger
 from bot.locales.words import phrase, words_for
 from bot.models.messages import FORWARDED
 from bot.runtime import groups
+from bot.runtime.events import Reacted
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import LockedConversation
@@ -41,7 +42,10 @@ async def receive(services: Services, tx: Transaction, event: Incoming) -> str:
     chat = LockedConversation(services, tx, conversation, person)
     if isinstance(event, Tap):
         return await _receive_tap(chat, event)
-    if not person.user.blocked and await edits.is_new_or_changed(chat, event):
+    if isinstance(event, Reaction):
+        if config.admits(person):
+            await services.features.publish(services, tx, Reacted(chat, event))
+    elif not person.user.blocked and await edits.is_new_or_changed(chat, event):
         await receive_message(chat, event)
     return ""
 

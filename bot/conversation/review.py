@@ -1,6 +1,6 @@
 """What comes of a reply's checks. Something made up goes back to the model once; after that it is marked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -16,10 +16,10 @@ from bot.runtime import access
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Slot, Turn
-from storage import history
+from storage import findings, history
+from storage.findings import MADE_UP, Finding, Kind
 from tools.errors import Refused
 
-MADE_UP = "made up"  # the audit's detail for a call that was sent back
 _OLDER_MESSAGES = 500
 _MOST_HELD = 5  # of one reply, since each sends a card
 
@@ -103,11 +103,24 @@ async def send_answer_back(chat: LockedConversation, turn: Turn, review: Review)
     turn.sent_back.append(ANSWER_CHECK)
     turn.look_ups = list(review.look_ups)
     await chat.remember(*correction(review.answer, turn.id))
+    await _note(chat, turn, "An answer was sent back", (*review.answer.figures, *review.answer.claims))
+
+
+async def note_marks(chat: LockedConversation, turn: Turn, found: AnswerCheck) -> None:
+    await _note(chat, turn, "An answer was shown with a warning", (*found.figures, *found.claims))
+
+
+async def _note(chat: LockedConversation, turn: Turn, reason: str, made_up: Iterable[str], tool: str = "") -> None:
+    if values := ", ".join(made_up):
+        await findings.add(chat.tx, Finding(Kind.MADE_UP, chat.person.id, turn.id, reason, values, tool))
 
 
 async def slots_for(chat: LockedConversation, turn: Turn, calls: Sequence[ToolCall], review: Review) -> list[Slot]:
     slots, turn.look_ups = [Slot(doubts=check.doubts) for check in review.calls], list(review.look_ups)
     for index, (call, check, slot) in enumerate(zip(calls, review.calls, slots, strict=True)):
+        if check.made_up:
+            fate = "A call was sent back" if index in review.sent_back else "A call went on, with its value in doubt"
+            await _note(chat, turn, fate, (f"{one.argument}: {one.value}" for one in check.made_up), call.name)
         if index in review.sent_back:
             slot.content, slot.is_error = review.told(index), True
             turn.sent_back.append(call.name)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.chat.incoming import Reaction
 from bot.runtime.transactions import LockedConversation
 
 
@@ -26,6 +27,12 @@ class NotDelivered:
 
     key: str
     chat_id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reacted:
+    chat: LockedConversation
+    reaction: Reaction
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,9 +18,10 @@ from bot.runtime.feature import NoBody, Task
 from bot.runtime.queued import QueuedMessage
 from bot.runtime.services import Services
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import conversations, counters, handoffs, history, inbox
+from storage import conversations, counters, findings, handoffs, history, inbox
 from storage.clock import NEVER
 from storage.database import Transaction
+from storage.findings import Finding, Kind
 from storage.handoffs import Handoff, Line, State
 from tools.contract import Tool
 from tools.errors import Refused
@@ -85,6 +86,8 @@ async def _start(chat: LockedConversation, heading: str, reason: str) -> Handoff
     assert settings
     group, due_at = await groups.current_id(tx, settings.group), chat.now() + _PATIENCE_SECONDS
     handoff = await handoffs.start(tx, chat.person.id, chat.conversation.id, group, settings.topic or 0, due_at)
+    turn_id = await findings.last_turn(tx, chat.conversation.id)
+    await findings.add(tx, Finding(Kind.HANDOFF, chat.person.id, turn_id, heading, reason))
     await _announce(chat, handoff, heading, reason)
     await divert_waiting(chat, handoff)
     return handoff
