@@ -33,6 +33,7 @@ class BotSettings(Strict):
     groups: list[GroupId] = []
     writes: Literal["confirm", "off"] = "confirm"
     drafts: bool = True  # whether an answer is shown while it is being written
+    weekly_report: bool = True  # of what to improve, for the admins
     timezone: ZoneName = "UTC"
     currency: Currency | None = None
     quiet_hours: QuietHours | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.conversation import silence
 from bot.gate.builtin import BuiltinAction
-from bot.gate.results import Result
+from bot.gate.results import Result, found_nothing
 from bot.grounding.arithmetic import names_an_id
 from bot.grounding.ledger import SENT_BACK, parsed
 from storage.confirmation_records import Doubt
@@ -15,19 +15,6 @@ from tools.settings import Effect
 from tools.values import to_json
 
 _MOST_NAMED = 3
-
-
-def found_nothing(result: Result) -> bool:
-    if not result.ok or result.is_partial or result.files:
-        return False
-    return _is_empty(parsed(result.content) if result.value is None else result.value)
-
-
-def _is_empty(value: Any) -> bool:
-    """Also a list of nothing inside its envelope, such as {"items": [], "total": 0}."""
-    if isinstance(value, dict):
-        return not value or ([] in value.values() and all(not one or _is_empty(one) for one in value.values()))
-    return value is None or value in ("", [])
 
 
 def with_next_step(result: Result, tool: Tool | None, tools: Mapping[str, Tool]) -> str:

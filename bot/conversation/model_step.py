@@ -150,6 +150,8 @@ async def _answer(chat: LockedConversation, turn: Turn, reply: Reply, found: Ans
 
 
 async def _send_answer(chat: LockedConversation, turn: Turn, text: str, found: AnswerCheck) -> None:
+    if found:
+        await review.note_marks(chat, turn, found)
     answer = reports.answer(chat, text, turn.sources, found)
     await chat.send(replace(answer, buttons=await offers.keyboard(chat, turn.sources)))
 

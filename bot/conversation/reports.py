@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from bot.chat.outgoing import Answer, Evidence, Span
 from bot.chat.text import visible
-from bot.conversation.advice import found_nothing
 from bot.conversation.checks import AnswerCheck
-from bot.gate.results import Result
+from bot.gate.results import Result, found_nothing
 from bot.locales.words import Words, phrase
 from bot.runtime import access
 from bot.runtime.access import ANYONE, Audiences, Viewer

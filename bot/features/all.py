@@ -19,6 +19,7 @@ from bot.features import (
     uploads,
 )
 from bot.features.handoff import feature as handoff
+from bot.features.insights import feature as insights
 from bot.features.outreach import feature as outreach
 from bot.features.schedule import feature as schedule
 from bot.runtime.feature import Features
@@ -37,6 +38,7 @@ _MODULES = (
     schedule,
     outreach,
     handoff,
+    insights,
     privacy,
     staff,
     console_login,

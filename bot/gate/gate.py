@@ -21,7 +21,16 @@ from bot.gate.lines import with_card
 from bot.gate.lookups import Admitted, Derivation, one_record, shared_arguments
 from bot.gate.pictures import with_pictures
 from bot.gate.proposal import approver_role
-from bot.gate.results import Result, as_if_anothers, enforce, enforce_before_lookups, failure, failure_of, shape_apart
+from bot.gate.results import (
+    Result,
+    as_if_anothers,
+    enforce,
+    enforce_before_lookups,
+    failure,
+    failure_of,
+    found_nothing,
+    shape_apart,
+)
 from bot.gate.uploads import NO_UPLOADS, Uploads
 from bot.runtime import access, offers
 from bot.runtime.access import Audience, Audiences
@@ -29,6 +38,7 @@ from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from storage import audit, history, users
 from storage.confirmation_records import Proposal
+from storage.findings import NOTHING_FOUND
 from storage.users import Lookup
 from tools.answers.backpressure import bounded_read
 from tools.assembly.previews import lets_strangers_reach_anything
@@ -144,6 +154,7 @@ class Gate:
                 returned = returned.value
             self._note_audience(tool, facts | {"result": returned})
             entry.result = result.content
+            entry.detail = purpose or (NOTHING_FOUND if found_nothing(result) else "")
             self.entries.append(entry)
             return self._with_offers(tool, result, facts) if tool.settings.offers and not purpose else result
 

@@ -10,6 +10,7 @@ from jmespath.exceptions import JMESPathError
 
 from bot.chat.outgoing import Album, File
 from bot.config.secrets import Secrets
+from bot.grounding.ledger import parsed
 from storage.offers import Offered
 from tools.answers.judge import Guarded
 from tools.answers.large import SMALL_BYTES, Unread, size_of
@@ -43,6 +44,19 @@ def failure(message: str) -> Result:
 
 def failure_of(error: ToolError) -> Result:
     return replace(failure(error.message), is_a_slip=isinstance(error, InvalidArguments))
+
+
+def found_nothing(result: Result) -> bool:
+    if not result.ok or result.is_partial or result.files:
+        return False
+    return _is_empty(parsed(result.content) if result.value is None else result.value)
+
+
+def _is_empty(value: Any) -> bool:
+    """Also a list of nothing inside its envelope, such as {"items": [], "total": 0}."""
+    if isinstance(value, dict):
+        return not value or ([] in value.values() and all(not one or _is_empty(one) for one in value.values()))
+    return value is None or value in ("", [])
 
 
 def enforce(tool: Tool, facts: Mapping[str, Any], *, on_result: bool) -> None:

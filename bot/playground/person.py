@@ -103,6 +103,12 @@ class Person:
         tap = self._methods.open_taps[query_id] = Tap(self._updates.push({"callback_query": query}))
         return tap
 
+    def react(self, message: Message, emoji: str | None, *, was: str | None = None) -> Json:
+        """None takes the reaction `was` back."""
+        old, new = ([{"type": "emoji", "emoji": one}] if one else [] for one in (was, emoji))
+        change = {"chat": self.chat.payload, "message_id": message.id, "user": self.user, "date": int(system_clock())}
+        return self._updates.push({"message_reaction": change | {"old_reaction": old, "new_reaction": new}})
+
     def stop_draft(self) -> Json:
         draft = self.chat.draft
         if draft is None or not draft.can_stop:

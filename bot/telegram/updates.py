@@ -5,11 +5,21 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from bot.chat.incoming import Attachment, Author, ChatMigrated, Contact, Incoming, IncomingMessage, Replied, Tap
+from bot.chat.incoming import (
+    Attachment,
+    Author,
+    ChatMigrated,
+    Contact,
+    Incoming,
+    IncomingMessage,
+    Reaction,
+    Replied,
+    Tap,
+)
 from bot.chat.outgoing import Address
 from bot.telegram.message_text import entities_of, has_media, quoted_text, text_of
 
-ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
+ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation", "message_reaction"]
 _SHARED_USER_IDS = {1087968824, 136817688, 777000}  # anonymous admins, channels, a linked channel's posts
 _COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@(\w+))?(?:\s+|$)")
 _ATTACHED = (
@@ -59,6 +69,8 @@ def read_update(update: Json, me: Me, now: float) -> Update | None:
 def _event(update: Json, me: Me, now: float) -> Incoming | None:
     if query := update.get("callback_query"):
         return _tap(query)
+    if reaction := update.get("message_reaction"):
+        return _reaction(reaction)
     if stop := update.get("stopped_message_generation"):
         address = Address(stop["chat"]["id"], stop.get("message_thread_id", 0))  # a private chat is its user
         return IncomingMessage(_author(stop["chat"]), address, 0, now, "", "stop", stops_turn=int(stop["draft_id"]))
@@ -98,6 +110,14 @@ def _author(user: Json, *, for_a_chat: bool = False) -> Author:
 def _address(message: Json) -> Address:
     # Outside a forum, a mere reply also carries a thread id.
     return Address(message["chat"]["id"], message.get("message_thread_id", 0) if message.get("is_topic_message") else 0)
+
+
+def _reaction(change: Json) -> Reaction | None:
+    """Not in a group: the update does not say whose message it is about."""
+    was, is_now = (any(one.get("emoji") == "👎" for one in change[key]) for key in ("old_reaction", "new_reaction"))
+    if was == is_now or change["chat"]["type"] != "private" or "user" not in change:
+        return None
+    return Reaction(_author(change["user"]), Address(change["chat"]["id"]), change["message_id"], is_now)
 
 
 def _tap(query: Json) -> Tap:
