@@ -2,6 +2,7 @@
 
 import re
 
+from bot.chat import buttons
 from bot.chat.outgoing import Notice, Span
 from bot.confirmations import cards, drawing, endings, reasons
 from bot.conversation import offers
@@ -12,6 +13,7 @@ from bot.runtime import access
 from bot.runtime.transactions import LockedConversation
 from bot.runtime.turn import Slot, Source, Turn
 from storage import handoffs
+from storage import offers as stored_offers
 from storage.confirmation_records import Confirmation, State
 from storage.inbox import Item, Kind
 from tools.contract import Tool
@@ -32,6 +34,13 @@ _FOR_THE_PERSON = {
 
 def is_unrun(turn: Turn) -> bool:
     return bool(turn.tap) and turn.slots == [Slot()]
+
+
+async def is_still_theirs(chat: LockedConversation, turn: Turn) -> bool:
+    """Whether they may still see the tapped button's values. Its call may have found their account lost."""
+    button = buttons.parse(turn.tap.button) if turn.tap else None
+    stored = await stored_offers.get(chat.tx, button.token) if isinstance(button, buttons.OfferButton) else None
+    return not stored or chat.viewer.may_see(access.decode(stored.offered.audiences))
 
 
 async def withdraw_overtaken(chat: LockedConversation, waiting: list[Item], untold: list[Confirmation]) -> bool:

@@ -113,7 +113,7 @@ async def _fill_slot(
     is_allowed = chat.viewer.may_see(behind)  # the calls took time
     if isinstance(verdict, Proposal):
         try:
-            if not is_allowed:
+            if not (is_allowed and await taps.is_still_theirs(chat, turn)):
                 raise Refused(_ACCESS_CHANGED)
             proposal = replace(verdict, doubts=doubts, question=question)
             await card.add(gate.tools[call.name], proposal, Call(turn.id, turn.call_key(index)))

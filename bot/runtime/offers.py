@@ -13,6 +13,7 @@ from bot.chat import layout
 from bot.chat.buttons import OfferButton
 from bot.chat.outgoing import Address, Button, Keyboard, LinkButton
 from bot.locales.words import Words, words_for
+from bot.runtime import access
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.letters import reader_for
 from storage import offers as stored_offers
@@ -42,15 +43,17 @@ async def keyboard_for(
     facts: Mapping[str, Any],
     *,
     group: str = "",
+    audiences: access.Audiences = access.ANYONE,
 ) -> Keyboard:
     """Stores the offers of an event or a notice, in one statement at most. It raises nothing for a bad value.
 
     Without a `reader` they are for every member of the group chat `to`. Of all the offers that were made with one
-    `group` key, only one write can run.
+    `group` key, only one write can run. A tap works while its person is in the `audiences`.
     """
     if not offers:
         return []
-    offered = replace(choose(config, reader, offers, facts), is_personal=bool(reader), question=group)
+    chosen = choose(config, reader, offers, facts)
+    offered = replace(chosen, is_personal=bool(reader), question=group, audiences=access.encode(audiences))
     token = await store(tx, reader.id if reader else 0, to, offered)
     return keyboard(token, offered, reader.words if reader else words_for(""))
 

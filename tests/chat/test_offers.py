@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import tomllib
 
 import pytest
+import tomli_w
 from aiohttp import web
 
 from bot.chat.outgoing import Address, Notice, Span
@@ -11,7 +13,7 @@ from bot.features import offers as feature
 from bot.runtime.offers import keyboard_for
 from storage import users
 from tests.chat import test_new_accounts as new_accounts
-from tests.support.world import CLERK, CUSTOMER, GROUP, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER
+from tests.support.world import CLERK, CUSTOMER, GROUP, MANAGER, OTHER_CUSTOMER, OTHER_MANAGER, merged
 from tools.offers import Offer
 
 SALON = """
@@ -354,6 +356,28 @@ async def test_a_tap_has_an_account_made_and_then_goes_on(sqlite_world):
     await world.decide(person, sign_up)
     await world.decide(person, person.messages[-1])
     assert (world.shop.written, len(world.model.requests)) == (["/customers", "/bookings/42"], 2)
+
+
+async def test_a_tap_that_finds_its_account_lost_shows_nothing_of_that_account(sqlite_world):
+    world, person, account = sqlite_world, sqlite_world.customer, {"id": 17}
+
+    async def read(request):
+        return web.json_response([account] if request.path == "/customers" else [{"id": "of-17"}])
+
+    offers = """
+    [tools.my_orders]
+    offers = [{ label = "Again", tool = "book", with.order = "result[0].id" }]
+    [tools.book]
+    parameters.order.type = "string"
+    json = "{args}"
+    """
+    world.shop.on_read = read
+    await world.start(tomli_w.dumps(merged(tomllib.loads(new_accounts.SHOP), tomllib.loads(offers))))
+    person.share_contact(new_accounts.PHONE)
+    await world.quiet()
+    answer = await world.lookup(person, "my_orders")
+    account["id"], world.clock_ahead = 18, 3600
+    assert (await tap(world, person, answer, "Again")).text == f"⚠️ {STALE}"
 
 
 async def test_a_tap_does_not_depend_on_what_the_model_was_last_given(sqlite_world):
