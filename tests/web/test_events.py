@@ -168,6 +168,17 @@ async def test_a_body_too_deep_to_store_is_refused(sqlite_world, sender):
     assert await sender.raw(deep, signed("bearer", "")) == (400, "An event may be nested at most 64 levels deep.")
 
 
+async def test_an_events_button_ends_with_the_role_that_it_was_sent_to(sqlite_world, sender):
+    world, offer = sqlite_world, 'offers = [{ label = "Stop", tool = "cancel_order", with.order_id = "event.order" }]'
+    config = sender.config(extra=offer).replace('to.telegram_id = "event.chat"', 'to.role = "manager"')
+    await begin(world, config)
+    await sender.post()
+    asked = await world.told(world.manager, "has shipped")
+    await world.reload(f"roles = {{ manager = [301], clerk = [300] }}\n{config}")  # a clerk may cancel too
+    assert "no longer" in await world.decide(world.manager, asked, "Stop")
+    assert world.manager.messages[-1] is asked
+
+
 async def test_deliveries_at_once_are_told_once(world, sender):
     await begin(world, sender.config())
     fates = await asyncio.gather(*(sender.post(SHIPPED | {"try": number}) for number in range(10)))

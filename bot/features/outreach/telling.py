@@ -115,8 +115,9 @@ class _Attempt:
         assert letter.to
         spans, key = letter.spans(letters.reader_for(config, chat.person)), f"{KEY_PREFIX}{letter.kind}:{letter.id}"
         question = letter.id if letter.to.by in ("role", "group") else ""
+        audiences = frozenset({access.audience_of_message(letter.to)})
         buttons = await offers.keyboard_for(
-            tx, config, chat.person, chat.address, settings.offers, letter.facts, group=question
+            tx, config, chat.person, chat.address, settings.offers, letter.facts, group=question, audiences=audiences
         )
         if chat.person and letters.can_mute(config, settings):
             buttons = [*buttons, [muting.button(letter.kind, settings, chat.person.words)]]
@@ -126,8 +127,7 @@ class _Attempt:
         if chat.person:
             text = config.secrets.hide("".join(span.text for span in spans))[:_LONGEST_NEWS]
             news = {"sent_to_user": text, "at": config.local_now().isoformat(timespec="minutes")}
-            audiences = access.encode(frozenset({access.audience_of_message(letter.to)}))
-            await outreach.add_news(tx, chat.id, News(to_json(news), key, audiences), MOST_NEWS)
+            await outreach.add_news(tx, chat.id, News(to_json(news), key, access.encode(audiences)), MOST_NEWS)
 
 
 async def _alert(services: Services, tx: Transaction, letter: Letter, outcome: Outcome) -> None:
