@@ -21,6 +21,7 @@ from storage.database import Listeners, Row, StorageError
 
 BRIEF = "/* brief */"  # starts a read that is as short as those of a transaction
 _LOCK_WAIT_SECONDS = 5
+_READER = ("query_only=ON", "cache_size=-512")  # kB; each commit empties a reader's cache anyway
 
 
 def _connect(path: Path, *pragmas: str) -> sqlite3.Connection:
@@ -56,8 +57,8 @@ class Sqlite:
         self.listeners = Listeners()
         self._connection = connection
         self._writer = aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
-        self._reader = aiosqlite.Connection(lambda: _connect(path, "query_only=ON"), iter_chunk_size=64)
-        self._brief_reader = _connect(path, "query_only=ON", "busy_timeout=0")
+        self._reader = aiosqlite.Connection(lambda: _connect(path, *_READER), iter_chunk_size=64)
+        self._brief_reader = _connect(path, *_READER, "busy_timeout=0")
         self._lock = asyncio.Lock()
         self._batch: list[_Transaction] | None = None
         self._committer: asyncio.Task[None] | None = None
