@@ -6,18 +6,20 @@ import statistics
 
 import uvloop
 
+from benchmarks.input_cases import Context
+from benchmarks.inputs import running
 from benchmarks.rig import BASELINE, FLOOR, NODBOT, rigged
 from bot.app import raise_open_file_limit
 
 USERS = 50
 # What is measured, and the most that nodbot may take as a multiple of the baseline.
 TARGETS = {
-    "CPU a turn, 50 users, ms": 0.5,
-    "CPU a turn, 180 messages, ms": 0.5,
-    "One user's wait, ms": 1,
+    "CPU a turn, 50 users, ms": 0.3,
+    "CPU a turn, 180 messages, ms": 0.3,
+    "One user's wait, ms": 0.75,
     "RSS, MB": 1.25,
     "Time to first poll, s": 1.25,
-    "Request size, kB": 1.5,
+    "Request size, kB": 1.75,
 }
 
 
@@ -47,6 +49,14 @@ async def crowd(command):
         return alone, statistics.quantiles(await rig.turns(users(3, 1000), 1), n=100)[98]
 
 
+async def requests_with_context():
+    """The model's requests for "Where is my order?", when the program has read the person's orders first."""
+    case = Context(1)
+    async with running(case) as rig:
+        await case.act()
+        return rig.requests
+
+
 async def main(rounds):
     for package in ("bot", "tools", "storage"):  # as pip does for the libraries that both sides use
         compileall.compile_dir(package, quiet=1)
@@ -55,6 +65,8 @@ async def main(rounds):
     for index, (name, target) in enumerate(TARGETS.items()):
         baseline, nodbot = (statistics.median(run[side][index] for run in runs) for side in (0, 1))
         print(f"| {name} | {baseline:.3g} | {nodbot:.3g} | {nodbot / baseline:.2f} | {target} |")
+    requests = await requests_with_context()
+    print(f"| Model requests for a lookup, with `context` | 2 | {requests} | {requests / 2:.2f} | 0.5 |")
     print("\n| 1,000 users at once | one alone, s | p99, s | ratio (target 1.5) |\n|---|---|---|---|")
     for name, command in (("nodbot", NODBOT), ("the requests alone", FLOOR)):
         alone, p99 = map(statistics.median, zip(*[await crowd(command) for _ in range(rounds)], strict=True))

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import orjson
 import psutil
 from aiohttp import web
-from aiohttp.test_utils import unused_port
 
 from bot.playground.loopback import serve
+from tests.support.ports import free_port
 
 BASELINE = [sys.executable, str(Path(__file__).with_name("baseline.py"))]
 FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
@@ -114,7 +114,7 @@ class Rig:
         self.first_poll = asyncio.get_running_loop().create_future()
         self.request_bytes = []
         self.process = None
-        self.event_port = unused_port()
+        self.event_port = free_port()
         self.start_seconds = 0
         self._numbers = itertools.count(1)
         self._updates = []
@@ -214,7 +214,7 @@ async def rigged(command, config=CONFIG, prepare=None, rig=None):
             await prepare(folder)
         variables = {"TELEGRAM_BOT_TOKEN": "1:token", "TELEGRAM_API_URL": url, "SHOP_URL": url}
         variables |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "key"}
-        variables |= {"EVENT_PORT": str(rig.event_port), "CONSOLE_PORT": str(unused_port()), "HOOK_SECRET": HOOK_SECRET}
+        variables |= {"EVENT_PORT": str(rig.event_port), "CONSOLE_PORT": str(free_port()), "HOOK_SECRET": HOOK_SECRET}
         started = time.perf_counter()
         child = await asyncio.create_subprocess_exec(*command, cwd=folder, env=os.environ | variables)
         try:
