@@ -10,11 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.conversation import reports
-from bot.conversation.advice import found_nothing
 from bot.conversation.window import told_by_program
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
-from bot.gate.results import Result, failure
+from bot.gate.results import Result, failure, found_nothing
 from bot.runtime.access import ANYONE
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Source
