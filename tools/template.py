@@ -11,7 +11,7 @@ from pydantic_core import CoreSchema
 from tools.errors import Refused
 from tools.formats import FOR_PEOPLE, Reader, formatted
 from tools.mistakes import ParsedText
-from tools.values import as_number, as_text
+from tools.values import Quantity, as_number, as_text
 from tools.wording import in_language, wording_schema
 
 _NAME = re.compile(r"[^\W\d][\w-]*(\.[\w-]+)*")
@@ -46,6 +46,8 @@ class Placeholder:
     def show(self, values: Mapping[str, Any], reader: Reader) -> Any:
         """For a person to read. A value that does not fit its format is shown as it is."""
         value = self.find(values)
+        if isinstance(value, Quantity) and value.is_typed:
+            return value  # it has its own currency
         try:
             if self.format in FOR_PEOPLE and value is not None:
                 return formatted(value, self.format, reader)

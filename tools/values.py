@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import orjson
 
@@ -13,6 +13,25 @@ from tools.child.plain import float_if_exact, plain
 
 _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _LONGEST_EXPONENT = 1000
+
+
+class Quantity(str):
+    """A table's number as its cell shows it, such as "$12.50". It reads as that text, and calculates as its number."""
+
+    __slots__ = ("is_typed", "number")
+    number: Decimal
+    is_typed: bool  # the file holds the text, and not a number with a format
+
+    def __new__(cls, text: str, number: Decimal = Decimal(0), is_typed: bool = True) -> Self:
+        self = super().__new__(cls, text)
+        self.number, self.is_typed = number, is_typed
+        return self
+
+    def __lt__(self, other: str) -> bool:
+        return self.number < other.number if isinstance(other, Quantity) else super().__lt__(other)
+
+    def __gt__(self, other: str) -> bool:
+        return self.number > other.number if isinstance(other, Quantity) else super().__gt__(other)
 
 
 def from_json(text: str) -> Any:
@@ -96,6 +115,8 @@ def is_number(value: Any) -> bool:
 
 def as_number(value: Any) -> Decimal | None:
     """The exact number that a value spells. Shops often send money as text."""
+    if isinstance(value, Quantity):
+        return None if "%" in value else value.number  # 15% might be meant as 15 or as 0.15
     if not (is_number(value) or isinstance(value, str)):
         return None
     try:

@@ -77,6 +77,7 @@ class Expression(ParsedText):
         for call in calls:
             _check_call(call["value"], len(call["children"]))
         self.functions = frozenset(call["value"] for call in calls)
+        self.fields = frozenset(node["value"] for node, _ in _nodes(self._tree) if node["type"] == "field")
         inner = list(_names_in_filters(self._tree))
         facts = [start for start in inner if start[0]["value"] in FACTS]
         for node, _ in inner:

@@ -15,9 +15,9 @@ from jmespath.visitor import TreeInterpreter
 
 from tools.budget import Budget
 from tools.rules.arithmetic import Amount, as_json, calculate
-from tools.rules.evaluation import COMPARISONS, FUNCTIONS, OF_NUMBERS, is_false
+from tools.rules.evaluation import COMPARISONS, FUNCTIONS, OF_NUMBERS, as_compared, is_false
 from tools.rules.parsing import Node
-from tools.values import as_number, as_text, exact, is_number
+from tools.values import Quantity, as_number, as_text, exact, is_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,9 +170,12 @@ class FailClosed(TreeInterpreter):
             return _UNKNOWN if (same := self._same(left, right)) is None else compare(same, True)
         if None not in (numbers := (_number(left), _number(right))):
             return compare(*numbers)
+        if isinstance(left, Quantity) or isinstance(right, Quantity):
+            return _UNKNOWN
         return compare(left, right) if isinstance(left, str) and isinstance(right, str) else _UNKNOWN
 
     def _same(self, left: Any, right: Any) -> bool | None:
+        left, right = as_compared(left, right)
         if type(left) is type(right) and isinstance(left, str | int):
             return bool(left == right)
         if _is_missing(left) or _is_missing(right):
@@ -270,6 +273,9 @@ def _plain(part: Any) -> Any:
         return {name: _plain(one) for name, one in part.items()}
     if isinstance(part, list):
         return [_plain(one) for one in part]
+    if isinstance(part, Quantity):
+        number = None if part.is_typed else as_number(part)  # what is sent is what the file holds
+        return str(part) if number is None else as_json(number)
     return as_json(part) if isinstance(part, Amount) else part
 
 

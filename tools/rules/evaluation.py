@@ -11,7 +11,7 @@ from jmespath.visitor import Options, TreeInterpreter
 from tools.child.plain import float_if_exact
 from tools.rules.arithmetic import DIGITS, as_json, calculate
 from tools.rules.parsing import Node
-from tools.values import as_number, exact, is_number, to_json
+from tools.values import Quantity, as_number, exact, is_number, to_json
 
 OF_NUMBERS = ("sum", "avg", "abs", "ceil", "floor", "round")  # these also take numbers that were sent as text
 _EXACT = ("Decimal", "Amount")
@@ -45,9 +45,10 @@ class _Functions(Functions):
 
     def _get_allowed_pytypes(self, types: Any) -> Any:
         allowed, inside = super()._get_allowed_pytypes(types)  # type: ignore[misc]
-        return _with_decimal(allowed), [_with_decimal(one) for one in inside]
+        return _with_own_types(allowed), [_with_own_types(one) for one in inside]
 
     def _convert_to_jmespath_type(self, name: str) -> Any:
+        name = "str" if name == Quantity.__name__ else name
         return "number" if name in _EXACT else super()._convert_to_jmespath_type(name)  # type: ignore[misc]
 
     @signature({"types": ["array-number"]})
@@ -68,7 +69,7 @@ class _Functions(Functions):
     def _func_to_number(self, value: Any) -> Any:
         if is_number(value):
             return value
-        number = as_number(value)
+        number = value.number if isinstance(value, Quantity) else as_number(value)
         return int(number) if number is not None and number.as_tuple().exponent == 0 else _simplest(number)
 
     @signature({"types": []})
@@ -80,8 +81,16 @@ class _Functions(Functions):
         return "number" if is_number(value) else super()._func_type(value)  # type: ignore[misc]
 
 
-def _with_decimal(names: Sequence[str]) -> Sequence[str]:
-    return [*names, *_EXACT] if "float" in names else names
+def _with_own_types(names: Sequence[str]) -> Sequence[str]:
+    return [*names, *(_EXACT if "float" in names else ()), *([Quantity.__name__] if "str" in names else ())]
+
+
+def as_compared(left: Any, right: Any) -> list[Any]:
+    """A table's "$12.50" compares as its number with a number, and as text with other text."""
+    if isinstance(left, Quantity) or isinstance(right, Quantity):
+        numbers = [as_number(left), as_number(right)]
+        return [left, right] if None in numbers else numbers
+    return [left, right]
 
 
 FUNCTIONS = _Functions()
@@ -103,7 +112,7 @@ class Standard(TreeInterpreter):
     visit_fact = visit_name = TreeInterpreter.visit_field
 
     def visit_comparator(self, node: Node, value: Any) -> Any:
-        left, right = _alike([self.visit(child, value) for child in node["children"]])
+        left, right = _alike(as_compared(*(self.visit(child, value) for child in node["children"])))
         compare = COMPARISONS[node["value"]]
         if (is_number(left) and is_number(right)) or (isinstance(left, str) and isinstance(right, str)):
             return compare(left, right)

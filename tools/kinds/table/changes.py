@@ -142,4 +142,4 @@ def _number_in(sheet: Sheet, column: Column, index: int) -> Decimal:
 def _require_same_shape(before: Sheet, after: Sheet, *, added: bool) -> None:
     same_columns = [column.name for column in before.columns] == [column.name for column in after.columns]
     if not same_columns or len(after.row_numbers) != len(before.row_numbers) + added:
-        raise Refused("After this change the row would be empty, or be taken for a header or a total.")
+        raise Refused("After this change the row would be empty, or a header or a total would be read differently.")

@@ -11,8 +11,17 @@ from itertools import islice
 from tools.kinds.sqlite_numbers import narrowed
 from tools.kinds.table.grid import UNCALCULATED, Cell, Formatted
 from tools.kinds.table.settings import DateOrder, Layout
-from tools.kinds.table.spellings import MOST_DIGITS, Spelling, is_blank, is_code, is_long, spell_date, spell_number
-from tools.values import as_text
+from tools.kinds.table.spellings import (
+    MOST_DIGITS,
+    Spelling,
+    is_blank,
+    is_code,
+    is_long,
+    is_remark,
+    spell_date,
+    spell_number,
+)
+from tools.values import Quantity, as_text
 
 Value = str | int | float | Decimal | bool | None
 
@@ -29,6 +38,7 @@ _AMOUNT = re.compile(
 )
 _DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|updated|created|expires|expiry|datum|дата)$|日期$", re.IGNORECASE)
 _DAY_NUMBERS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts days
+_MOST_REMARKS = 50
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -62,7 +72,13 @@ class Column:
             return f"{cell.before}{cell.exact:f}{cell.after}" if has_unit else narrowed(cell.exact)
         if cell in self.meanings and not (self.before or self.after or self._is_shown_as_text(cell)):
             return self.meanings[cell]
-        return str(as_text(cell)) or None
+        return self._as_written(cell) or None
+
+    def _as_written(self, cell: Cell) -> str:
+        text, is_typed = str(as_text(cell)), type(cell) is str
+        if not (self.is_numeric and cell in self.meanings) or (is_typed and (self.mixes_units or is_code(text))):
+            return text
+        return Quantity(text, Decimal(str(self.meanings[cell])), is_typed)
 
     def _is_shown_as_text(self, cell: Cell) -> bool:
         """Whether the bare number would say less: "5 kg" beside "3 pcs", a 0 shown as "sold out", a region's "07"."""
@@ -80,7 +96,8 @@ class Column:
         has_unit = self.before or self.after  # which the model is told once
         for cell, stored in zip(self.cells, self.comparable(with_words=False), strict=True):
             if self.is_numeric and cell in self.meanings:
-                found[stored].add(str(cell) if not has_unit and self._is_shown_as_text(cell) else self.meanings[cell])
+                is_text = not has_unit and self._is_shown_as_text(cell)
+                found[stored].add(self._as_written(cell) if is_text else self.meanings[cell])
         return {stored: shown for stored, (shown, *others) in found.items() if not others and shown != stored}
 
     @cached_property
@@ -171,6 +188,7 @@ def _numbers_in(column: Column) -> dict[Cell, Spelling | None] | None:
                 column.caveat = f"{column.name} has codes among its numbers, so it compares as text."
             return None
     # However many prices are "on request", that is one phrase; a column of names has many.
+    words = [word for word in words if not is_remark(word)] if len(words) <= _MOST_REMARKS else words
     are_remarks = len(words) <= (10 if is_amount(column) else 1) or len(spelled) > 2 * len(words)
     if are_remarks or numbers >= sum(counts[cell] for cell in words):
         return spelled
@@ -183,7 +201,11 @@ def is_identifier(column: Column) -> bool:
 
 
 def is_amount(column: Column) -> bool:
-    return bool(_AMOUNT.search(column.name))
+    return names_an_amount(column.name)
+
+
+def names_an_amount(name: str) -> bool:
+    return bool(_AMOUNT.search(name))
 
 
 def _marks(spelled: Mapping[Cell, Spelling | None]) -> Counter[str]:

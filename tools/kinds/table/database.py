@@ -34,9 +34,9 @@ class Statement:
 
     def bound(self, values: Mapping[str, Any], numeric: Collection[str]) -> tuple[str, list[Any]]:
         sql = self._sql
-        for end, name in reversed(self.usage.ascending.items()):
-            if name in numeric:  # as in a spreadsheet, a row without a price is not the cheapest
-                sql = f"{sql[:end]} NULLS LAST{sql[end:]}"
+        for end, name, more in reversed(self.usage.sorting):
+            if name in numeric:  # a row without a price is neither the cheapest nor the dearest
+                sql = f"{sql[:end]}{more}{sql[end:]}"
         parameters: list[Any] = []
 
         def spelled(token: re.Match[str]) -> str:
@@ -99,14 +99,14 @@ class Database:
         return table
 
     def run(
-        self, statement: Statement, values: Mapping[str, Any], most: int, stop: threading.Event
+        self, statement: Statement, values: Mapping[str, Any], most: int, stop: threading.Event, *, keeps_empty: bool
     ) -> tuple[list[dict[str, Any]], list[Column]]:
         """The first rows, and the columns that the statement used."""
         table = self._fill(statement.usage)
         rows, used = self._execute(table, *statement.bound(values, table.numeric), most, stop)
         for name in list(rows[0]) if rows else ():
             is_unasked = statement.usage.selects_all and name.lower() not in statement.usage.mentioned
-            if is_unasked and all(row[name] is None for row in rows):
+            if is_unasked and not keeps_empty and all(row[name] is None for row in rows):
                 for row in rows:
                     del row[name]
             elif name in table.columns and (shown := table.columns[name].shown_for):

@@ -15,7 +15,7 @@ from tools.errors import Refused
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 5_000_000
 UNCALCULATED = "(not calculated)"  # a formula whose result the file does not hold
-_GUARDED_DIGITS = re.compile(r"""'(\+?[0-9][-0-9., ]*)|="([^"]*)\"""")
+_GUARDED_DIGITS = re.compile(r"""'(\+?[0-9][-0-9., ]*|(?=\D*\d)[A-Z0-9][-A-Z0-9_./]{3,})|="([^"]*)\"""")
 
 Cell = str | int | float  # a number only where the file itself says that it is one; empty is ""
 
@@ -70,6 +70,7 @@ class Grid(ABC):
     content: bytes
     rows: list[Row]  # without the empty ones
     merges: Mapping[int, list[Merge]] = {}  # by the number of their first row
+    levels: Mapping[int, int] = {}  # of the rows that are grouped in an outline, by their numbers
     fixed_width = False  # a row that is wider than the header has had its cells shifted
     usual_mark = "."
 

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from tools.kinds.table.columns import names_an_amount
 from tools.kinds.table.grid import Grid, Row, Unreadable
-from tools.kinds.table.spellings import is_blank, is_number, is_unit
+from tools.kinds.table.spellings import is_blank, is_number, is_remark, is_unit
 from tools.values import as_text
 
 _WITHIN = 30  # rows
 _MOST_TIERS = 4
 _SAMPLE = 20  # rows that show what a column holds
+_WORD = re.compile(r"[^\W_]{3,}")
+_YEAR = re.compile(r"20\d\d")
+_RULE = re.compile(r"[-=:+]{3,}")  # a line under the header of a padded file
 _NOTE = re.compile(r"[:：]|\d{4}|.{41}")  # a line of a letterhead, which names no group
 
 
@@ -28,7 +32,7 @@ def find_header(grid: Grid, stated: int | None) -> Header:
         return finder.header(finder.first_row())
     for index, row in enumerate(grid.rows):
         if row.number == stated:
-            return finder.header(index)
+            return finder.header(index, is_stated=True)
     raise Unreadable(f"header_row is {stated}, but that row is empty.")
 
 
@@ -60,8 +64,8 @@ class _Finder:
                 break
         return chosen
 
-    def header(self, start: int) -> Header:
-        end = self._end(start)
+    def header(self, start: int, *, is_stated: bool = False) -> Header:
+        own, end = self._rows[start], self._end(start)
         while start and end - start < _MOST_TIERS and self._names_groups(start - 1):
             start -= 1
         tiers = self._rows[start:end]
@@ -78,6 +82,8 @@ class _Finder:
             for position, path in paths.items()
             if path
         }
+        if is_stated and own is tiers[-1] and len({*own.filled}) == len(names):  # that row's names are enough
+            names = {position: [paths[position][-1], *others] for position, others in names.items()}
         if self._repeats_names(end):
             for position, label in enumerate(self._rows[end].cells):
                 names.get(position, []).append(as_text(label))
@@ -107,6 +113,8 @@ class _Finder:
             return False
         grouped = [position for group in self._groups(upper, row) for position in group]
         has_numbers = any(map(is_number, row.filled))
+        if grouped and all(_YEAR.fullmatch(as_text(cell)) for cell in row.filled) and upper.cell(grouped[-1]) == "":
+            has_numbers = False  # years, as names
         if not grouped:
             return not has_numbers and self._adds_to_names(index)
         alone = [position for position, cell in enumerate(upper.cells) if cell != "" and position not in grouped]
@@ -170,7 +178,8 @@ class _Finder:
             cells = [one.cell(position) for one in below if not is_blank(one.cell(position))]
             return bool(cells) and all(map(is_number, cells))
 
-        return [at for at in positions if not (is_blank(row.cell(at)) or is_number(row.cell(at))) and holds_numbers(at)]
+        words = (at for at in positions if not any(test(row.cell(at)) for test in (is_blank, is_number, is_remark)))
+        return [at for at in words if holds_numbers(at)]
 
     def _repeats_names(self, index: int) -> bool:
         """Whether the row names the columns again, in other words, as marketplaces' files do."""
@@ -179,12 +188,22 @@ class _Finder:
         row, above = self._rows[index], self._rows[index - 1]
         if any(map(is_number, row.filled)) or len({*row.filled}) < len(above.filled) * 0.9:
             return False
-        return len(self._over_numbers(index, range(len(row.cells)))) > 2
+        pairs = [
+            (as_text(above.cell(at)).lower(), as_text(row.cell(at)).lower())
+            for at in self._over_numbers(index, range(len(row.cells)))
+        ]
+        # A product may have words in place of its numbers too, but those are no names for them.
+        return len(pairs) > 2 and any(
+            names_an_amount(word) or name.isascii() != word.isascii() or {*_WORD.findall(name)} & {*_WORD.findall(word)}
+            for name, word in pairs
+        )
 
     def _is_units(self, index: int) -> bool:
         if index + 1 >= len(self._rows):
             return False
         row, below = self._rows[index : index + 2]
+        if all(_RULE.fullmatch(as_text(cell)) for cell in row.filled):
+            return True
         return all(is_unit(as_text(cell)) for cell in row.filled) and any(map(is_number, below.filled))
 
     def _is_numbering(self, index: int) -> bool:

@@ -37,6 +37,7 @@ class _Finder(ABC):
     columns: list[str] | None
     where: Where
     most: int
+    keeps_empty: bool  # a watch needs its field while the cell is still empty
 
     @abstractmethod
     def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found: ...
@@ -49,14 +50,23 @@ class _Finder(ABC):
 class _ByWords(_Finder):
     suggests: bool
     selected: frozenset[str] | None  # the columns that `select` keeps
+    named: frozenset[str]  # the fields that `select` and the rules read
 
     def find(self, sheet: Sheet, stop: threading.Event, values: Mapping[str, Any]) -> Found:
         shown = sheet.named(self.columns)
         rows, query = self.where.rows(sheet, values), values.get("query") or ""
         if found := _index(sheet, shown.values()).search(rows, query, self.most):
-            return [sheet.record(row, self.columns) for row in found], []
+            records = (sheet.record(row, shown if self.keeps_empty else self.columns) for row in found)
+            names = {name: self._name_for(name, column) for name, column in shown.items()}
+            return [{names[name]: cell for name, cell in record.items()} for record in records], []
         told = [column for name, column in shown.items() if self.selected is None or name in self.selected]
         return [], [_index(sheet, told).miss(rows, query)] if rows and told and self.suggests else []
+
+    def _name_for(self, name: str, column: Column) -> str:
+        """Settings may call `Price Trade` just `Trade`."""
+        if self.columns or name in self.named:
+            return name
+        return next((other for other in column.other_names if other in self.named), name)
 
     def check(self, sheet: Sheet, stop: threading.Event) -> None:
         # A cell that could be read in two ways is no fault here: a search gives it as written.
@@ -77,7 +87,7 @@ class _BySql(_Finder):
         # The database holds only the caller's rows, so no statement can reach another's.
         databases = sheet.derived(self.tool, lambda: Databases(sheet.named(self.columns)))
         database = databases.holding(self.where.wanted(values), lambda: self.where.rows(sheet, values))
-        rows, used = database.run(self.statement, values, self.most, stop)
+        rows, used = database.run(self.statement, values, self.most, stop, keeps_empty=self.keeps_empty)
         for column in used:
             sheet.require_clear(column)
         return rows, [column.caveat.strip() for column in used if column.caveat]
@@ -112,7 +122,10 @@ class Search(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
         where = Where(settings)
         selected = settings.select.fields_of_each if settings.select else None
-        finder = _ByWords(settings.columns, where, settings.max_rows + 1, may_suggest(settings, ["query"]), selected)
+        suggests = may_suggest(settings, ["query"])
+        expressions = [settings.select, *(rule.that for rule in settings.require)]
+        named = frozenset(name for one in expressions if one for name in one.fields)
+        finder = _ByWords(settings.columns, where, settings.max_rows + 1, settings.watchable, suggests, selected, named)
         super().__init__(settings, source, finder)
         if not settings.address:  # a published sheet's URL is a secret, and says nothing of what it holds
             self.description = f'Search the rows of the spreadsheet "{Path(settings.file or "").stem}".'
@@ -128,5 +141,6 @@ class Query(_Lookup):
     def __init__(self, settings: Settings, source: TableSource) -> None:
         statement = Statement(settings.sql or "")
         where = Where(settings, statement.names)
-        super().__init__(settings, source, _BySql(settings.columns, where, settings.max_rows + 1, statement, uuid4()))
+        finder = _BySql(settings.columns, where, settings.max_rows + 1, settings.watchable, statement, uuid4())
+        super().__init__(settings, source, finder)
         self.reads = statement.names | where.names

@@ -1,4 +1,4 @@
-"""Values that a file states once for several cells: merged cells, a section's heading, and a product's variants."""
+"""Values that a file states once for several cells: merged cells, headings, and what variants or order lines share."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,6 +23,12 @@ _DESCRIBES_PRODUCT = re.compile(
     r"|body \(html\)|collection|published( on online store)?|status|gift card|option ?\d name"
     r"|option name \d|option ?groups|facets"
     r"|описание|категория|бренд|производитель"
+)
+# Never an amount, which a sum would count once for each line.
+_DESCRIBES_ORDER = re.compile(
+    r"id|email|phone|currency|(financial|fulfillment) status|(paid|fulfilled|created|cancelled) at|source|tags|location"
+    r"|(payment|shipping) method|discount code"
+    r"|(billing|shipping) (name|street|address\d|company|city|zip|province( name)?|country|phone)"
 )
 
 
@@ -95,6 +101,22 @@ def describe_variants(columns: list[Column], row_numbers: Sequence[int]) -> None
         for index, product in products.items():
             cells[index] = cells[product] if len(str(cells[product])) <= _LONGEST_COPY else ""
             column.fixed[index] = f"belongs to the whole product, and can be changed in row {row_numbers[product]}"
+        column.cells = tuple(cells)
+
+
+def describe_orders(columns: list[Column], row_numbers: Sequence[int]) -> None:
+    """Shopify describes an order in its first line only. Its other lines repeat just its name."""
+    by_name = {column.name.lower(): column for column in columns}
+    if not {"name", "lineitem name"} <= by_name.keys():
+        return
+    firsts: dict[Cell, int] = {}
+    orders = [firsts.setdefault(name, at) if name != "" else at for at, name in enumerate(by_name["name"].cells)]
+    for column in _named(columns, _DESCRIBES_ORDER):
+        cells = list(column.cells)
+        for index, first in enumerate(orders):
+            if index != first and cells[index] == "":
+                cells[index] = cells[first]
+                column.fixed[index] = f"belongs to the whole order, and can be changed in row {row_numbers[first]}"
         column.cells = tuple(cells)
 
 

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 from tools.kinds.table.columns import Column, Value, read_columns
 from tools.kinds.table.csv_file import CsvFile
 from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Grid, Row, Unreadable
+from tools.kinds.table.groups import without_groups, without_subtotals
 from tools.kinds.table.header import Header, find_header
 from tools.kinds.table.settings import Layout
-from tools.kinds.table.shared_cells import describe_variants, spread_merged, without_headings
+from tools.kinds.table.shared_cells import describe_orders, describe_variants, spread_merged, without_headings
 from tools.kinds.table.spellings import is_number
 from tools.mistakes import suggestion
 from tools.values import as_text
@@ -41,19 +42,22 @@ class Sheet:
             names = {row.cells for row in rows[: header.end] if row.number == header.number}
             first_cells = {cells[0] for cells in names}
             body = [row for row in body if row.cells[0] not in first_cells or row.cells not in names]
-        totals = _totals_index(body)
-        self.has_totals = totals is not None
-        body = body[:totals]
+        totals, last_number = _totals_index(body), body[-1].number if body else 0
+        body = without_subtotals(body[:totals])
+        self.has_totals = totals is not None or (bool(body) and body[-1].number < last_number)
         self.width = max([header.width, *(() if self.grid.fixed_width else (len(row.cells) for row in body))])
         if self.width * len(body) > MAX_CELLS:
             raise Unreadable(f"it has more than {MAX_CELLS:,} cells.")
         expect_work(self.width * (len(body) + 100))  # short rows are filled up, and each column has its own cost
         span = max(header.names) + 1 - min(header.names)
         body, headings = without_headings(body, self.grid.merges, span)
+        if not headings:
+            body, headings = without_groups(body, self.grid.levels)
         self.row_numbers = [row.number for row in body]
         self.columns = _columns(header, body, self.width)
         spread_merged(self.columns, body, self.grid.merges)
         describe_variants(self.columns, self.row_numbers)
+        describe_orders(self.columns, self.row_numbers)
         if headings:
             fixed = dict.fromkeys(range(len(body) + 1), "is a heading above the row, and cannot be changed from here")
             self.columns.append(Column("Section", self.width, tuple(headings), fixed=fixed))

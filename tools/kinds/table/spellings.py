@@ -20,6 +20,12 @@ _UNITS = (
 )
 _SAME_UNITS = {"руб": "₽", "р": "₽", "rub": "₽", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "元": "¥", "грн": "₴"}
 _NO_VALUE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "null", "none", "tbd", UNCALCULATED}
+_REMARK = re.compile(
+    r".{0,12}\b(?:request|ask|call|contact|enquire|inquire|quote|p\.?o\.?[ar]|tb[ac]|sold out|out of stock|none left"
+    r"|discontinued|запросу?|договорная|уточн\w+|звоните|под заказ|нет|anfrage|demande|consultar|richiesta)\b.{0,16}"
+    r"|面议|询价|电议|缺货",
+    re.IGNORECASE,
+)
 _ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/A|#+")  # #DIV/0! and its like
 _NUMBER = re.compile(
     rf"(?P<bracket>\()?(?P<sign>[-+])?(?P<before>(?:{_CURRENCY}) ?)?(?P<late_sign>-)?"
@@ -78,6 +84,11 @@ def is_number(cell: Cell) -> bool:
 
 def is_blank(cell: Cell) -> bool:
     return isinstance(cell, str) and (cell.lower() in _NO_VALUE or bool(_ERROR.fullmatch(cell)))
+
+
+def is_remark(cell: Cell) -> bool:
+    """Whether it is what price lists write in place of a number."""
+    return isinstance(cell, str) and bool(_REMARK.fullmatch(cell))
 
 
 def is_unit(text: str) -> bool:

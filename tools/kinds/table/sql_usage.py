@@ -13,15 +13,16 @@ _CLAUSES = {"select", "from", "where", "group", "having", "order", "limit"}
 
 class Usage(NamedTuple):
     mentioned: frozenset[str]  # in lower case
-    as_numbers: frozenset[str]  # all but those that are only shown, or matched with a text
-    ascending: dict[int, str]  # the columns that it sorts by, each by where its term of ORDER BY ends
+    as_numbers: frozenset[str]  # all but those that are only shown, sorted by, or matched with a text
+    sorting: list[tuple[int, str, str]]  # a place in ORDER BY, its column, and what puts rows without a number last
     selects_all: bool
 
 
 def usage_in(sql: str) -> Usage:
     found = [token for token in _TOKEN.finditer(sql) if token["token"]]
     tokens = ["", "", *(token[0].lower() for token in found), "", ""]
-    mentioned, as_numbers, ascending = set(), set(), {}
+    mentioned, as_numbers, sorting = set(), set(), []
+    is_compound = not {"union", "intersect", "except"}.isdisjoint(tokens)  # which cannot sort by an expression
     clauses = [""]  # one for each open bracket
     for index in range(len(found)):
         earlier, before, token, after, later = tokens[index : index + 5]
@@ -34,9 +35,12 @@ def usage_in(sql: str) -> Usage:
         name = token[1:-1].replace('""', '"') if token[0] in '"`[' else token
         mentioned.add(name)
         is_listed = before in ("select", "distinct", "by", ",") and after in (",", "", ")", "asc", "desc", *_CLAUSES)
-        if is_listed and clauses[-1] == "order" and after != "desc" and later != "nulls":
-            ascending[found[index + (after == "asc")].end()] = name
-        is_shown = is_listed and clauses in (["select"], ["group"])
+        is_sorted = is_listed and clauses == ["order"] and not is_compound
+        if is_sorted and after == "desc":
+            sorting.append((found[index].start(), name, f" typeof({found[index][0]}) = 'text', "))
+        elif is_listed and clauses[-1] == "order" and after != "desc" and later != "nulls":
+            sorting.append((found[index + (after == "asc")].end(), name, " NULLS LAST"))
+        is_shown = is_sorted or (is_listed and clauses in (["select"], ["group"]))
         is_matched = (
             after in ("=", "==", "in", "like", "glob", "collate")
             or before in ("=", "==")
@@ -49,4 +53,4 @@ def usage_in(sql: str) -> Usage:
     if re.search(r" order by (.* , )?\d", code):  # by a column's number
         as_numbers = mentioned
     selects_all = bool(re.search(r"(select|distinct|[,.]) \* ", code))
-    return Usage(frozenset(mentioned), frozenset(as_numbers), ascending, selects_all)
+    return Usage(frozenset(mentioned), frozenset(as_numbers), sorting, selects_all)

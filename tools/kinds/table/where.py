@@ -15,6 +15,8 @@ from tools.values import as_text
 
 Spell = Callable[[str], str]
 
+_TWO_PLACES = re.compile(r"-?[0-9]+\.[0-9]{1,2}")  # 12.50 finds 12.5; with three places, the dot may be for thousands
+
 
 def _phone(text: str) -> str:
     return re.sub(r"[\s().+-]", "", text).removeprefix("00")
@@ -79,4 +81,7 @@ def rows_with(sheet: Sheet, column: Column, wanted: str, spell: Spell) -> Sequen
                 rows[as_text(meaning)].append(row)  # a date or a number, as a search shows it
         return rows
 
-    return sheet.derived((column, spell), index).get(wanted, ()) if wanted else ()
+    rows: Mapping[str, list[int]] = sheet.derived((column, spell), index) if wanted else {}
+    if wanted not in rows and spell is str.casefold and column.is_numeric and _TWO_PLACES.fullmatch(wanted):
+        wanted = wanted.rstrip("0").rstrip(".")
+    return rows.get(wanted, ())

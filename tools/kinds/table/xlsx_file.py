@@ -19,7 +19,7 @@ from tools.errors import Refused
 from tools.kinds.table.grid import MAX_CELLS, UNCALCULATED, Cell, Grid, Merge, NewCell, Row, Unreadable, tidy, unguarded
 from tools.kinds.table.xlsx_edit import SheetEdit
 from tools.kinds.table.xlsx_formats import PLAIN, Scale, formats_by_style, scale_of, shown_moment, shown_number
-from tools.kinds.table.xlsx_xml import Package, merged_areas, uncalculated_cells
+from tools.kinds.table.xlsx_xml import Package, merged_areas, outline_levels, uncalculated_cells
 from tools.mistakes import suggestion
 from tools.worker import expect_work
 
@@ -58,7 +58,7 @@ class XlsxFile(Grid):
         merges = defaultdict(list)
         for area in merged_areas(xml):
             merges[area.top].append(Merge(range(area.left - 1, area.right), area.bottom))
-        self.merges = dict(merges)
+        self.merges, self.levels = dict(merges), outline_levels(xml)
 
     def _mark_uncalculated(self, package: Package) -> None:
         for reference in uncalculated_cells(package.read(package.sheets[self._sheet]), package.read(package.workbook)):

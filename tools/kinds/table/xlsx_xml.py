@@ -107,3 +107,8 @@ def uncalculated_cells(xml: str, workbook: str) -> Iterator[str]:
 
 def merged_areas(xml: str) -> list[Area]:
     return [Area.parse(reference) for reference in re.findall(r'<mergeCell ref="([^"]+)"', xml)]
+
+
+def outline_levels(xml: str) -> dict[int, int]:
+    rows = re.findall(r'<row\b([^>]*\soutlineLevel="[1-7]"[^>]*)>', xml) if 'outlineLevel="1"' in xml else []
+    return {int(attribute(row, "r") or 0): int(attribute(row, "outlineLevel")) for row in rows}
