@@ -10,12 +10,12 @@ from storage.database import Queries
 from storage.migrate import open_database
 from tools.mistakes import ConfigError, mistake
 
-_ABOUT_TOOLS = ("tools", "mcp_servers", "openapi", "connections", "identity", "schedules")
+_ABOUT_TOOLS = ("tools", "mcp_servers", "openapi", "connections", "identity", "schedules", "events", "notices")
 
 
 def config_for_records(path: Path) -> Config:
     """A broken tool must not stand in the way of a backup, or of reading what went wrong."""
-    return config_without_key(path, dict.fromkeys(_ABOUT_TOOLS))
+    return config_without_key(path, {**dict.fromkeys(_ABOUT_TOOLS), "bot": {"context": [], "starters": []}})
 
 
 def config_without_key(path: Path, overrides: Overrides | None = None, environment: Mapping[str, str] = {}) -> Config:
