@@ -12,6 +12,7 @@ class Flag(StrEnum):
     NOT_RECEIVING = "not receiving"  # its note is the leader's reason why no messages come in
     BACKUP = "backup"  # this database is a backup, and its restore has not been announced
     RESTORED = "restored"
+    QUIET_HOURS = "quiet hours"  # its note is the setting that the waiting messages were timed by
     REPORTED = "reported"  # its time is where the next weekly report begins
     OLD_LINK_SECRET = "old link secret"  # a digest of the one that was in use at the restore
 

@@ -14,7 +14,8 @@ _MOST_JOINED = 50
 
 async def join_waiting(db: Queries, chat_id: int, first: OutboxRow) -> tuple[OutboxRow, list[int]]:
     """The row to send, and the ids of the later ones that it now includes."""
-    if not (first.round and _is_plain_text(first)):
+    is_from_business = first.customer_id == chat_id  # each of its messages is counted when it is delivered
+    if is_from_business or not (first.round and _is_plain_text(first)):
         return first, []
     whole, joined = _part(first), []
     for row in await outbox.following(db, chat_id, first, _MOST_JOINED):
