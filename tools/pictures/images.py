@@ -32,10 +32,14 @@ def as_photo(content: bytes) -> bytes:
 
 def _shrunk(image: Image.Image) -> bytes:
     """On white, with a margin if it is too narrow."""
-    image = ImageOps.exif_transpose(image).convert("RGBA")
+    ImageOps.exif_transpose(image, in_place=True)
+    if has_alpha := image.mode != "RGB" or image.has_transparency_data:  # shrinking with alpha takes twice as long
+        image = image.convert("RGBA")
     image.thumbnail((_SHRUNK_SIDE, _SHRUNK_SIDE))
     least = max(image.size) // _MOST_RATIO + 1
     sheet = Image.new("RGB", (max(image.width, least), max(image.height, least)), "white")
-    sheet.paste(image, ((sheet.width - image.width) // 2, (sheet.height - image.height) // 2), image)
+    sheet.paste(
+        image, ((sheet.width - image.width) // 2, (sheet.height - image.height) // 2), image if has_alpha else None
+    )
     sheet.save(saved := BytesIO(), "JPEG", quality=87)
     return saved.getvalue()
