@@ -54,26 +54,30 @@ def without_groups(body: list[Row], levels: Mapping[int, int]) -> tuple[list[Row
     rows: list[Row] = []
     names: list[Cell] = []
     members: dict[int, list[Row]] = {}  # by the index of the group's row
+    labels: dict[int, str] = {}
     path: list[int] = []
     for index, (row, depth, below) in enumerate(zip(body, depths, [*depths[1:], 0], strict=True)):
         path = [group for group in path if depths[group] < depth]
         if below > depth and len(_words(row)) == 1:
             path.append(index)
-            members[index] = []
+            members[index], labels[index] = [], _words(row)[0]
             continue
         rows.append(row)
-        names.append(" / ".join(_words(body[group])[0] for group in path))
+        names.append(" / ".join(labels[group] for group in path))
         for group in path:
             members[group].append(row)
-    sums = {group: _adds_up(body[group], its) for group, its in members.items() if len(body[group].filled) > 1}
-    # Rows are also folded away under an item whose numbers are its own. With one member, equal numbers prove little.
-    is_proved = any(adds_up and len(members[group]) > 1 for group, adds_up in sums.items())
-    if levels:
-        lack_cells = all(_shape(body[group]) < _shape(row) for group in sums for row in members[group][:1])
-        are_groups = lack_cells or (is_proved and sum(sums.values()) * 2 >= len(sums))
-    else:
-        are_groups = is_proved and len(sums) > 1 and all(sums.values())
-    return (rows, names) if members and are_groups else (body, [])
+    groups = [(body[group], its) for group, its in members.items() if len(body[group].filled) > 1]
+    return (rows, names) if members and _are_groups(groups, is_outline=bool(levels)) else (body, [])
+
+
+def _are_groups(groups: list[tuple[Row, list[Row]]], *, is_outline: bool) -> bool:
+    """Rows may also stand under an item whose numbers are its own. With one member, equal numbers prove little."""
+    if is_outline and all(_shape(row) < _shape(first) for row, members in groups for first in members[:1]):
+        return True
+    if not is_outline and (len(groups) < 2 or not all(_adds_up(*group) for group in groups)):
+        return False
+    sizes = [len(members) for row, members in groups if _adds_up(row, members)]
+    return len(sizes) * 2 >= len(groups) and max(sizes) > 1
 
 
 def _depths_by_shape(body: list[Row]) -> list[int]:
