@@ -45,6 +45,7 @@ from tools.assembly.previews import lets_strangers_reach_anything
 from tools.contract import Invocation, Partial, Tool, WithFiles
 from tools.errors import Broke, NotFound, Refused, ToolError
 from tools.kinds.steps import Steps
+from tools.quantities import with_quantities
 from tools.settings import IDENTITIES, Effect
 from tools.values import as_text, to_json
 from tools.wording import Wording
@@ -334,7 +335,8 @@ class Gate:
             self._audiences[write.name].add(audience if reader.name in self.tools else access.under(write, audience))
         if result.is_partial:
             raise Refused("The record is too large to show on a card.", f"narrow the {purpose} with select")
-        return parse_arguments(self.config.secrets.hide(to_json({"record": result.value})))["record"]
+        stored = parse_arguments(self.config.secrets.hide(to_json({"record": result.value})))["record"]
+        return with_quantities(write, stored, result.value)
 
 
 async def check_account(snapshot: ConversationSnapshot) -> Gate:

@@ -12,6 +12,7 @@ from bot.gate.sums import approver_of_sum
 from tools.contract import Action, Invocation, Tool
 from tools.errors import Refused
 from tools.kinds.steps import Call, Place, Steps, with_settings
+from tools.quantities import as_in_file
 from tools.validation import validator_for
 from tools.values import from_json, to_json
 
@@ -93,7 +94,7 @@ async def read(gate: "Gate", action: Tool, call: Call) -> Result:
 def kept(config: Config, value: Any) -> Any:
     """A result as it is stored."""
     try:
-        return from_json(config.secrets.hide(to_json(value)))
+        return from_json(config.secrets.hide(to_json(as_in_file(value))))
     except ValueError:  # a secret was a number
         return None
 
