@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -71,10 +72,18 @@ async def test_too_much_output_stops_a_read_but_not_a_write(tmp_path):
     assert (tmp_path / "finished").exists()
 
 
-async def test_the_time_limit_stops_the_programs_children_too(tmp_path):
-    call = asyncio.create_task(run(command(tmp_path, ["sh", "-c", "sleep 600 & echo $! > new; mv new pid; wait"]), "t"))
+def runs_in(folder):
+    return any(one.info["cwd"] == str(folder) for one in psutil.process_iter(["cwd"]))
+
+
+@pytest.mark.parametrize("while_starting", [False, True])
+async def test_the_time_limit_stops_the_programs_children_too(tmp_path, while_starting):
+    call = asyncio.create_task(run(command(tmp_path, ["sh", "-c", "sleep 200 & echo $! > new; mv new pid; wait"]), "t"))
     while not (tmp_path / "pid").exists():
-        await asyncio.sleep(0.02)
+        if while_starting and runs_in(tmp_path):
+            time.sleep(0.01)  # holds the loop, as a busy machine would
+        else:
+            await asyncio.sleep(0 if while_starting else 0.02)
     child = psutil.Process(int((tmp_path / "pid").read_text()))
     call.cancel()
     await asyncio.wait([call])

@@ -58,7 +58,14 @@ class Command(Action):
 
     async def run(self, invocation: Invocation) -> Any:
         settings, given = self._settings, self._input(invocation.values)
-        process = await self._start(list(self._arguments(invocation.values)))
+        starting = asyncio.create_task(self._start(list(self._arguments(invocation.values))))
+        try:
+            # Cancelled half way, asyncio would kill only the program, and then wait for its children.
+            process = await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            with suppress(Refused):
+                await _stop(await starting)
+            raise
         assert process.stdout and process.stderr
         # A write that prints too much is left to finish.
         stops_at_cap = settings.effect is Effect.READ
@@ -70,10 +77,7 @@ class Command(Action):
             )
             code = await process.wait()
         except asyncio.CancelledError:
-            kill_group(process)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(1):
-                    await process.communicate()
+            await _stop(process)
             raise
         if code not in settings.exit_codes and not (cut and stops_at_cap):
             raise Broke(f"The command failed with exit code {code}.", masked(errors, settings.env.values()))
@@ -127,6 +131,13 @@ class Command(Action):
 
 def _read(judge: Judge, output: str, note: str, values: Mapping[str, Any]) -> Any:
     return judge.checked(Partial(output, note) if note else json_or_text(output), values)
+
+
+async def _stop(process: Process) -> None:
+    kill_group(process)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            await process.communicate()
 
 
 async def _collect(stream: asyncio.StreamReader, cap: int, kill_at_cap: Process | None = None) -> tuple[str, bool]:
