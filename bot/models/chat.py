@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader
-from bot.models.encoding import to_json
+from bot.models.encoding import as_fragment, to_json
 from bot.models.errors import error_event
 from bot.models.history import CallIds, alternating, or_nothing, valid_arguments, valid_name
 from bot.models.messages import AssistantMessage, ToolResult, UserMessage
@@ -52,7 +52,7 @@ class ChatAdapter(Adapter):
                 }
                 for tool in request.tools
             ]
-        body["messages"] = self._messages(request, quirks)
+        body["messages"] = as_fragment(self._messages(request, quirks))
         if request.tools and not request.allow_calls:
             body["tool_choice"] = "none"
         return body, _ChatReader()

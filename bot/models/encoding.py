@@ -16,6 +16,11 @@ def to_json(value: Any) -> bytes:
         return orjson.dumps(encodable(value), option=orjson.OPT_NON_STR_KEYS)
 
 
+def as_fragment(value: Any) -> orjson.Fragment:
+    """Encoded now. As dicts, a long history would hold three times the memory for as long as the model takes."""
+    return orjson.Fragment(to_json(value))
+
+
 def from_json(data: bytes) -> Any:
     try:
         return values.from_json(data.decode())  # exact, since some servers send arguments as an object

@@ -1,6 +1,7 @@
 """OpenAI's Responses, with nothing stored there: reasoning comes back encrypted and is replayed from history."""
 
 from bot.models.adapter import Adapter, CallDraft, Ending, Json, Quirk, Reader
+from bot.models.encoding import as_fragment
 from bot.models.errors import error_event
 from bot.models.history import CallIds, or_nothing, valid_arguments, valid_name
 from bot.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
@@ -37,7 +38,7 @@ class ResponsesAdapter(Adapter):
                 }
                 for tool in request.tools
             ]
-        body["input"] = self._items(request)
+        body["input"] = as_fragment(self._items(request))
         if request.tools and not request.allow_calls:
             body["tool_choice"] = "none"
         return body, _ResponsesReader()
