@@ -1,5 +1,5 @@
 -- Times are the salon's own, as 2027-01-31T14:00. Every service takes one slot of an hour.
-CREATE TABLE clients (id INTEGER PRIMARY KEY, name TEXT NOT NULL, phone TEXT NOT NULL UNIQUE);
+CREATE TABLE clients (id INTEGER PRIMARY KEY, name TEXT NOT NULL, phone TEXT NOT NULL UNIQUE, notes TEXT);
 CREATE TABLE services (name TEXT PRIMARY KEY, price NUMERIC NOT NULL);
 CREATE TABLE hours (stylist TEXT NOT NULL, weekday INTEGER NOT NULL, time TEXT NOT NULL); -- Sunday is 0
 CREATE TABLE bookings (

@@ -1,5 +1,6 @@
 """examples/salon, as a client meets it, with its calendar on a real Radicale."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import aiohttp
 import pytest
+import stripe
 
 from tests.support.model_server import Say
 from tests.support.needs import need
@@ -20,6 +22,7 @@ FRIDAY = date.today() + timedelta(days=(4 - date.today().weekday()) % 7 + 7)
 AT_TEN, AT_TWO = f"{FRIDAY}T10:00", f"{FRIDAY}T14:00"
 NAME = "Zoë; O'Neil, <Ltd> & \\n Co"
 PASSWORD = "password-of-the-calendar"
+SIGNING_SECRET, DEPOSIT_URL = "whsec_of_the_salons_webhook", "https://pay.example/deposit"
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +53,10 @@ async def salon(sqlite_world, radicale, tmp_path):
     world = sqlite_world
     world.calendar = f"{radicale}/salon/{tmp_path.name}/"
     world.environment |= {"CALENDAR_URL": world.calendar, "CALENDAR_USER": "salon", "CALENDAR_PASSWORD": PASSWORD}
-    world.sql = install(world, "salon", "salon.db")
+    world.environment |= {"STRIPE_WEBHOOK_SECRET": SIGNING_SECRET, "DEPOSIT_URL": DEPOSIT_URL}
+    world.event_port, hour = free_port(), datetime.now(ZoneInfo("Europe/Berlin")).hour
+    not_now = {"quiet_hours": f"{(hour + 3) % 24}:00-{(hour + 4) % 24}:00"}
+    world.sql = install(world, "salon", "salon.db", event_server={"port": world.event_port}, bot=not_now)
     await world.start()
     await world.decide(world.admin, await call(world, world.admin, "make_calendar"))
     return world
@@ -149,3 +155,69 @@ async def test_what_the_calendar_refuses_is_undone_in_the_salons_tables(salon):
         await salon.decide(client, card, button)
         assert "undone" in card.text
         assert salon.sql("SELECT starts, stylist FROM bookings WHERE status = 'CONFIRMED'") == [(AT_TEN, "Mia")]
+
+
+async def tap(salon, person, message, label):
+    """Taps the first button whose label has these words. Gives the bot's last message."""
+    await salon.decide(person, message, next(one["text"] for one in message.buttons if label in one["text"]))
+    return person.messages[-1]
+
+
+async def stripe_says_paid(salon, client_id):
+    checkout = {"id": "cs_1", "payment_status": "paid", "client_reference_id": client_id, "amount_total": 2000}
+    body = json.dumps({"id": "evt_1", "type": "checkout.session.completed", "data": {"object": checkout}})
+    signature = stripe.WebhookSignature.generate_signature_header(body, SIGNING_SECRET, int(time.time()))
+    url = f"http://127.0.0.1:{salon.event_port}/events/paid"
+    async with aiohttp.request("POST", url, data=body, headers={"Stripe-Signature": signature}) as answer:
+        return (await answer.json())["status"]
+
+
+async def test_a_client_books_by_taps_pays_the_deposit_and_undoes_it_with_two_model_requests(salon):
+    client = await regular(salon, salon.customer)
+    greeting = await salon.ask(client, "/start")
+    assert greeting.text.startswith("Welcome to Salon Linde!")
+    assert "Colour" in (await tap(salon, client, greeting, "Prices")).text
+
+    slots = await call(salon, client, "free_slots", day=str(FRIDAY), service="Colour")
+    card = await tap(salon, client, slots, "AM Mia")
+    assert await tap(salon, client, card, "Book") is card
+    assert await events(salon) == [(AT_TEN, "CONFIRMED", "Mia: Colour for Client")]
+    assert card.links == {"Pay the deposit": f"{DEPOSIT_URL}?client_reference_id=1"}
+    assert [await stripe_says_paid(salon, "1") for _ in range(2)] == ["accepted", "duplicate"]
+    await salon.told(client, "Your deposit of €20.00 has arrived.")
+    assert "not free" in (await tap(salon, client, slots, "AM Mia")).text
+    assert "Mia" in (await tap(salon, client, greeting, "My bookings")).text
+
+    await tap(salon, client, await tap(salon, client, card, "Undo"), "Cancel the booking")
+    assert ((await events(salon))[0][1], len(salon.model.requests)) == ("CANCELLED", 2 + 2)  # with make_calendar's
+
+
+async def test_tomorrows_clients_are_reminded_and_hear_that_their_stylist_is_ill(salon):
+    mias, jonass = await regular(salon, salon.customer), await regular(salon, salon.other_customer)
+    tomorrow = date.today() + timedelta(days=1)
+    for client, stylist, at, status in [
+        (1, "Mia", "10:00", "CONFIRMED"),
+        (1, "Mia", "14:00", "CANCELLED"),
+        (2, "Jonas", "11:00", "CONFIRMED"),
+    ]:
+        salon.sql(f"INSERT INTO bookings VALUES (NULL, {client}, 'Cut', '{stylist}', '{tomorrow}T{at}', '{status}')")
+    salon.admin.send("/notices tomorrow send")
+    reminder = await salon.told(jonass, "Cut with Jonas")
+    await salon.told(mias, "Cut with Mia")
+    await tap(salon, jonass, await tap(salon, jonass, reminder, "I cannot come"), "Cancel the booking")
+    assert await events(salon) == [(f"{tomorrow}T11:00", "CANCELLED", "Jonas: Cut for Client")]
+
+    card = await call(salon, salon.admin, "tell_clients", stylist="Mia", day=str(tomorrow), text="Mia is ill.")
+    await salon.decide(salon.admin, card)
+    news = await salon.told(mias, "Mia is ill.")
+    assert "Cut with Mia" in (await tap(salon, mias, news, "Cancel my booking")).text
+    assert sum("See you on" in one.text for one in mias.messages) == 1
+    assert not any("is ill" in one.text for one in jonass.messages)
+
+
+async def test_an_allergy_outlives_new(salon):
+    client = await regular(salon, salon.customer)
+    await salon.decide(client, await call(salon, client, "save_notes", notes="Allergic to henna"))
+    await salon.ask(client, "/new")
+    await salon.ask(client, "Which colours suit me?")
+    assert '[{"notes":"Allergic to henna"}]' in salon.last_results

@@ -2,18 +2,22 @@
 
 import asyncio
 import hashlib
+import json
 import os
 import re
 import secrets
 import shutil
 import subprocess
+import tomllib
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import aiohttp
+import tomlkit
 
 from tests.support.cache import made_once
 from tests.support.needs import need
+from tests.support.ports import free_port
 
 SOURCE = Path(__file__).with_name("vendure")
 RECIPE = Path(__file__).parents[2] / "examples" / "vendure" / "nodbot.toml"
@@ -41,6 +45,8 @@ def installed_vendure():
 async def serving_vendure(packages, folder):
     password, pipe = secrets.token_hex(), asyncio.subprocess.PIPE
     variables = {"NODE_PATH": str(packages), "OWNER_PASSWORD": password, "VENDURE_DISABLE_TELEMETRY": "true"}
+    event_port, hook_secret = free_port(), secrets.token_hex()
+    variables |= {"NODBOT_URL": f"http://127.0.0.1:{event_port}", "HOOK_SECRET": hook_secret}
     process = await asyncio.create_subprocess_exec(
         "node", SOURCE / "server.js", cwd=folder, env=os.environ | variables, stdin=pipe, stdout=pipe
     )
@@ -48,7 +54,7 @@ async def serving_vendure(packages, folder):
         url = (await process.stdout.readline()).decode().strip()
         assert url.startswith("http://127.0.0.1:"), f"Vendure did not start: {url}"
         async with aiohttp.ClientSession() as session:
-            shop = Vendure(url, session)
+            shop = Vendure(url, session, event_port, hook_secret)
             await shop.ask(f'mutation {{ login(username: "owner", password: "{password}") {{ __typename }} }}')
             yield shop
     finally:
@@ -58,8 +64,15 @@ async def serving_vendure(packages, folder):
 class Vendure:
     """Money is in cents."""
 
-    def __init__(self, url, session):
-        self.url, self._session = url, session
+    def __init__(self, url, session, event_port, hook_secret):
+        self.url, self._session, self._event_port, self._hook_secret = url, session, event_port, hook_secret
+
+    async def install_recipe(self, world, **tables):
+        """`tables` replace the recipe's own."""
+        key = await self.api_key(PERMISSIONS)
+        world.environment |= {"VENDURE_URL": self.url, "VENDURE_KEY": key, "HOOK_SECRET": self._hook_secret}
+        tables["event_server"] = {"port": self._event_port}
+        world.config.write_text(tomlkit.dumps(tomllib.loads(RECIPE.read_text()) | tables))
 
     async def ask(self, query, **variables):
         """Returns the value of the query's last field."""
@@ -104,9 +117,18 @@ class Vendure:
             "stockOnHand"
         ]
 
-    async def add_product(self, name, price):
+    async def add_picture(self, png):
+        query = "mutation($file: Upload!) { createAssets(input: [{file: $file}]) { ... on Asset { id } } }"
+        form = aiohttp.FormData({"operations": json.dumps({"query": query, "variables": {"file": None}})})
+        form.add_field("map", '{"0": ["variables.file"]}')
+        form.add_field("0", png, filename="picture.png", content_type="image/png")
+        async with self._session.post(f"{self.url}/admin-api", data=form) as reply:
+            return (await reply.json())["data"]["createAssets"][0]["id"]
+
+    async def add_product(self, name, price, picture=None):
         named = {"languageCode": "en", "name": name}
-        product = await self._create("Product", translations=[named | {"slug": name, "description": ""}])
+        described = named | {"slug": name, "description": ""}
+        product = await self._create("Product", translations=[described], featuredAssetId=picture)
         variant = {"productId": product["id"], "sku": name, "price": price, "stockOnHand": 10, "translations": [named]}
         query = "mutation($input: CreateProductVariantInput!) { createProductVariants(input: [$input]) { id } }"
         return (await self.ask(query, input=variant))[0]["id"]
@@ -126,9 +148,25 @@ class Vendure:
 
     async def order(self, code):
         query = """query($code: String!) {
-            orders(options: {filter: {code: {eq: $code}}}) { items { state payments { id refunds { total } } } }
+            orders(options: {filter: {code: {eq: $code}}}) {
+                items { id state lines { id } payments { id refunds { total } } }
+            }
         }"""
         return (await self.ask(query, code=code))["items"][0]
+
+    async def ship(self, code):
+        fulfil = """mutation($line: ID!) { addFulfillmentToOrder(input: {
+            lines: [{orderLineId: $line, quantity: 1}], handler: {code: "manual-fulfillment", arguments: [
+                {name: "method", value: "Post"}, {name: "trackingCode", value: "940011"}
+            ]}
+        }) { ... on Fulfillment { id } } }"""
+        parcel = await self.ask(fulfil, line=(await self.order(code))["lines"][0]["id"])
+        send = 'mutation($id: ID!) { transitionFulfillmentToState(id: $id, state: "Shipped") { __typename } }'
+        await self.ask(send, id=parcel["id"])
+
+    async def cancel(self, code):
+        query = "mutation($id: ID!) { cancelOrder(input: {orderId: $id, cancelShipping: true}) { __typename } }"
+        await self.ask(query, id=(await self.order(code))["id"])
 
     async def refunds(self, code):
         return [refund["total"] for refund in (await self.order(code))["payments"][0]["refunds"]]

@@ -4,9 +4,8 @@ import asyncio
 import tomllib
 
 import pytest
-import tomlkit
 
-from tests.integration.shop import PERMISSIONS, RECIPE, installed_vendure, serving_vendure
+from tests.integration.shop import RECIPE, installed_vendure, serving_vendure
 from tests.support.real_model import GRANITE, real_model
 
 pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
@@ -31,8 +30,7 @@ async def shop(sqlite_world, tmp_path):
     """Also starts the bot. Only the recipe's model is replaced."""
     model = real_model(GRANITE)
     async with serving_vendure(installed_vendure(), tmp_path) as vendure:
-        sqlite_world.environment |= {"VENDURE_URL": vendure.url, "VENDURE_KEY": await vendure.api_key(PERMISSIONS)}
-        sqlite_world.config.write_text(tomlkit.dumps(tomllib.loads(RECIPE.read_text()) | {"model": model.settings}))
+        await vendure.install_recipe(sqlite_world, model=model.settings)
         sqlite_world.until = patient(sqlite_world.until)
         await sqlite_world.launch()
         yield vendure

@@ -1,12 +1,13 @@
 """Every tool of the recipe in examples/vendure, against a real Vendure. The model is scripted."""
 
 import tomllib
+from io import BytesIO
 
 import pytest
-import tomlkit
+from PIL import Image
 
 from storage.json_text import load
-from tests.integration.shop import PERMISSIONS, RECIPE, installed_vendure, serving_vendure
+from tests.integration.shop import installed_vendure, serving_vendure
 
 pytestmark = [pytest.mark.integration(downloads=True), pytest.mark.timeout(900)]
 
@@ -17,13 +18,11 @@ TWO_ITEMS = [{"sku": "Teapot", "quantity": 2}, {"sku": "Samovar", "quantity": 1}
 @pytest.fixture
 async def shop(sqlite_world, tmp_path):
     async with serving_vendure(installed_vendure(), tmp_path) as vendure:
-        sqlite_world.environment |= {"VENDURE_URL": vendure.url, "VENDURE_KEY": await vendure.api_key(PERMISSIONS)}
         usual = tomllib.loads(sqlite_world.config.read_text())
-        recipe = tomllib.loads(RECIPE.read_text()) | {name: usual[name] for name in ("model", "limits", "checks")}
-        sqlite_world.config.write_text(tomlkit.dumps(recipe))
-        await sqlite_world.start()
+        await vendure.install_recipe(sqlite_world, **{name: usual[name] for name in ("model", "limits", "checks")})
+        await sqlite_world.launch()
         yield vendure
-        print(sqlite_world.telegram.transcript())  # shown when a test fails
+        print(sqlite_world.telegram.transcript(), sqlite_world.log, sep="\n")  # shown when a test fails
 
 
 async def refusal(world, person, tool, /, **arguments):
@@ -38,7 +37,8 @@ async def test_a_customer_browses_orders_two_products_with_one_tap_and_cancels(s
     await shop.add_product("Samovar", 137_680)
 
     await world.lookup(customer, "find_products", word="tea")
-    assert load(world.last_results[-1]) == [{"sku": "Teapot", "name": "Teapot", "price": 4550, "in_stock": True}]
+    found = {"sku": "Teapot", "name": "Teapot", "price": 4550, "in_stock": True, "picture": None}
+    assert load(world.last_results[-1].partition("\n")[0]) == [found]
 
     await world.lookup(customer, "place_order", items=TWO_ITEMS)
     customer.share_contact(PHONE)
@@ -94,3 +94,46 @@ async def test_staff_add_to_the_stock_and_refund_no_more_than_was_paid(sqlite_wo
     assert await shop.refunds(code) == []
     await world.decide(world.manager, world.manager.messages[-1], "Approve")
     assert await shop.refunds(code) == [156_380]
+
+
+async def tap(world, person, message, label):
+    await world.decide(person, message, label)
+    return person.messages[-1]
+
+
+async def test_a_day_of_taps_photos_and_the_shops_own_events(sqlite_world, shop):
+    world, customer, manager = sqlite_world, sqlite_world.customer, sqlite_world.manager
+    account = await shop.add_customer(PHONE)
+    await shop.add_address(account)
+    Image.new("RGB", (1200, 900), "red").save(png := BytesIO(), "PNG")
+    picture = await shop.add_picture(png.getvalue())
+    teapot, _ = [await shop.add_product(name, 4550, picture) for name in ("Teapot", "Samovar")]
+
+    greeting = await world.ask(customer, "/start")
+    products = await tap(world, customer, greeting, "Browse")
+    assert sorted(one.text for one in customer.photos) == ["Samovar, $45.50", "Teapot, $45.50"]
+    assert Image.open(BytesIO(customer.photos[0].file.content)).size == (500, 375)  # as the asset server scales it
+    await tap(world, customer, products, "Order Teapot")
+    customer.share_contact(PHONE)
+    await world.quiet()
+    receipt = await tap(world, customer, customer.messages[-1], "Order")
+    assert f"Your order number is {(await shop.orders())[0]['code']}" in receipt.text
+
+    code = await shop.add_paid_order(account, teapot)
+    await shop.ship(code)
+    shipped = await world.told(customer, f"Your order {code} has shipped.")
+    await tap(world, customer, greeting, "Where is my order?")
+    assert len(world.model.requests) == 1
+    assert any(f'"code":"{code}","state":"Shipped"' in one for one in world.last_results)
+    assert "Teapot" in (await tap(world, customer, shipped, "What is in it?")).text
+
+    code = await shop.add_paid_order(account, teapot)
+    await shop.cancel(code)
+    asked = [await world.told(one, f"Order {code} was cancelled") for one in (manager, world.other_manager)]
+    await tap(world, manager, await tap(world, manager, asked[0], "Refund it"), "Confirm")
+    assert "already decided" in await world.decide(world.other_manager, asked[1], "Refund it")
+    assert await shop.refunds(code) == [4550]
+
+    await world.lookup(manager, "stock_levels", word="a")
+    await world.quiet()
+    assert [one.text for one in manager.photos] == ["Stock levels"]

@@ -1,6 +1,8 @@
 // An empty Vendure shop on a free loopback port, with its database in memory.
 // It prints its address, and ends when its input closes.
 const vendure = require("@vendure/core");
+const { AssetServerPlugin } = require("@vendure/asset-server-plugin");
+const { NodbotPlugin } = require("../../../examples/vendure/nodbot-plugin.js");
 
 let lastOrder = 1000;
 
@@ -14,6 +16,7 @@ const config = {
   // Vendure's own codes are random, and the model must read the same words in every run.
   orderOptions: { orderCodeStrategy: { generate: () => `T${++lastOrder}` } },
   paymentOptions: { paymentMethodHandlers: [vendure.dummyPaymentHandler] },
+  plugins: [AssetServerPlugin.init({ route: "assets", assetUploadDir: "assets" }), NodbotPlugin],
   logger: new vendure.NoopLogger(),
 };
 
