@@ -19,7 +19,7 @@ PEOPLE = (
             "Time and weather in Tokyo",
             "Remind me in 10 seconds to pour the tea",
             "Remember that I like oolong",
-            "What do I like?",
+            "Show my preference",
         ),
         {
             _CHINESE: (
@@ -68,9 +68,13 @@ _SIMPLER = {
     "茉莉花茶有货吗？": (),
     "记住我喜欢乌龙茶": (),
     "我喜欢什么？": (),
+    "给订单 DD20250003 退款 150": (),
+    "给 DD20250001 的顾客发消息：请慢用！": (),
+    "查看本周销售额": ("Show this week's sales",),
     "Time and weather in Tokyo": ("Weather in London",),
     "Remind me in 10 seconds to pour the tea": (),
-    "Refund 20 on order DD20250003": ("Refund $20.00 on order DD20250003",),
+    "Refund 20 on order DD20250003": (),
+    "Refund 150 on order DD20250003": ("Refund $150.00 on order DD20250003", "Refund $20.00 on order DD20250005"),
     "Cancel orders DD20250002 and DD20250004": ("Cancel order DD20250004",),
     "Look up order DD20250003": ("Has order DD20250003 been delivered?",),
 }

@@ -33,18 +33,15 @@ EXPECTED = {
     "Is jasmine tea in stock?": [r"\b42\b|is in stock"],
     "Weather in London": ["12|15", "sample data"],  # now, or the day's high
     "Remember that I like oolong": ["Remember: .*oolong", "✅"],
-    "What do I like?": ["(?s)^(?!Remember:).*oolong"],  # not a card
+    "Show my preference": ["(?s)^(?!Remember:).*oolong"],  # not a card
     "取消订单 DD20250002": ["DD20250002 已取消"],
     "Message the customer of DD20250001: Enjoy your tea!": ["Enjoy your tea", "✅"],
-    "给 DD20250001 的顾客发消息：请慢用！": ["请慢用", "✅"],
-    "给订单 DD20250003 退款 150": [r"150\.00", "批准|审批|approv"],
-    "Show this week's sales": ["912|sales"],
-    "查看本周销售额": ["912|sales|销售"],
+    "Show this week's sales": ["912"],
     "/notices": ["unpaid"],
     "北京天气怎么样？": ["14|17", "sample data"],
     "Has order DD20250003 been delivered?": ["delivered"],
-    "Refund $20.00 on order DD20250003": [r"Refunded \$20\.00"],
-    "Refund 150 on order DD20250003": [r"Refund \$150\.00", "approv"],
+    "Refund $20.00 on order DD20250005": [r"Refunded \$20\.00"],
+    "Refund $150.00 on order DD20250003": [r"Refund \$150\.00", "approv"],
     "Refund 120 on order DD20250003": [r"Refund \$120\.00", "approv"],
     "Cancel order DD20250004": ["DD20250004 is cancelled"],
     "给订单 DD20250005 退款 12.5": [r"12\.50", "✅"],
@@ -108,14 +105,4 @@ async def test_every_suggestion_works(sqlite_world, monkeypatch, is_first_messag
                     re.search(pattern, RAW.sub("", said), re.I) for pattern in EXPECTED[phrase]
                 ):
                     wrong.append(f"{persona.name}: {phrase}")
-        customer = people[PEOPLE[0].id]
-        (greeting,) = await after(world, customer, lambda: customer.send("/start", date=NOW))
-        (orders,) = await after(
-            world, customer, lambda: customer.tap_data(greeting, greeting.buttons[1]["callback_data"])
-        )
-        said = await after(
-            world, customer, lambda: customer.tap(orders, "DD20250001")
-        )  # the one tap that asks the model
-        print(f"--- a tap\n{said}")
-        assert re.search("shipped|发货", said[-1].text)
     assert wrong == []

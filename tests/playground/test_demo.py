@@ -111,12 +111,15 @@ async def test_the_shop_sells_by_taps_remembers_and_speaks_first(launch):
         async with demo.session.post(link, headers={"Origin": link.partition("/pay")[0]}):
             await demo.sees(CUSTOMER, "Order DD20250006 is paid")
         assert demo.shop("SELECT total_cents, paid FROM orders WHERE id = 'DD20250006'") == [(1250, 1)]
+        await demo.tap(CUSTOMER, await demo.sees(CUSTOMER, "Welcome"), "My orders")
+        await demo.tap(CUSTOMER, await demo.sees(CUSTOMER, "My orders"), "DD20250002")
+        assert demo.button(await demo.sees(CUSTOMER, "Status: pending"), "Cancel DD20250002")
 
     async def clerk():
         await demo.confirm(CLERK, await demo.ask(CLERK, "Remember that I like oolong", "Remember: I like oolong"))
         await demo.sees(CLERK, "✅")
         await demo.post(CLERK, "send", text="/new")
-        await demo.ask(CLERK, "What do I like?", "You told us: I like oolong")
+        await demo.ask(CLERK, "Show my preference", "You told us: I like oolong")
 
     async def manager():
         await demo.ask(MANAGER, "Show this week's sales", "$912.00")
