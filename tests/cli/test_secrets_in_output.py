@@ -14,6 +14,7 @@ from tests.cli.test_records import store
 CASES = Path(bot.__file__).parent / "demo/cases.toml"
 SECRET = 'Zq9x"in-a\\tool-table-only'
 NEEDED = {"call": ["refund"], "link": ["42"], "backup": ["copy.db"], "move-database": ["x"], "eval": [str(CASES)]}
+NEEDED |= {"notice": ["x"], "send": ["x"], "add": [str(CASES.parent), "--yes"]}
 IN_A_TOOL = f"tools.get_order.headers.X-Api-Key = {json.dumps(SECRET)}\n"
 
 
