@@ -71,5 +71,9 @@ async def resume(tx: Transaction, name: str) -> None:
     await tx.run("UPDATE notices SET resume_at = 0 WHERE name = :name", name=name)
 
 
+async def resume_waiting(tx: Transaction) -> None:
+    await tx.run("UPDATE notices SET resume_at = 0 WHERE resume_at IS NOT NULL")
+
+
 async def remove(tx: Transaction, name: str) -> None:
     await tx.run("DELETE FROM notices WHERE name = :name", name=name)

@@ -64,6 +64,16 @@ async def settle(tx: Transaction, log_id: str, outcome: Outcome) -> None:
     await tx.run("UPDATE outreach_log SET outcome = :outcome WHERE id = :id", id=log_id, outcome=outcome.value)
 
 
+async def record(tx: Transaction, log_id: str, outcome: Outcome, expires_at: float) -> None:
+    await tx.run(
+        "INSERT INTO outreach_log (id, outcome, expires_at) VALUES (:id, :outcome, :expires_at)"
+        " ON CONFLICT (id) DO UPDATE SET outcome = :outcome, expires_at = :expires_at",
+        id=log_id,
+        outcome=outcome.value,
+        expires_at=expires_at,
+    )
+
+
 async def forget(tx: Transaction, log_id: str) -> None:
     await tx.run("DELETE FROM outreach_log WHERE id = :id", id=log_id)
 
@@ -98,6 +108,10 @@ async def hurry(tx: Transaction, recipient: str) -> bool:
     """Makes this recipient's waiting events due, in their order. Returns whether there are any."""
     hurried = "UPDATE outreach_queue SET due_at = at WHERE recipient = :recipient AND is_bulk = 0"
     return bool(await tx.run(hurried, recipient=recipient))
+
+
+async def hurry_all(tx: Transaction) -> None:
+    await tx.run("UPDATE outreach_queue SET due_at = at WHERE due_at > :now", now=tx.now())
 
 
 async def _queued(db: Queries, where: str, **parameters: Any) -> list[Queued]:
@@ -146,6 +160,11 @@ async def unsent_keys(db: Queries, kind_prefix: str) -> Sequence[Any]:
     """The chat and the key of each."""
     like = f"{KEY_PREFIX}{kind_prefix}%"
     return await db.all("SELECT DISTINCT chat_id, card FROM outbox WHERE card LIKE :like", like=like)
+
+
+async def parts_in_outbox(db: Queries, chat_id: int, key: str) -> int:
+    rows = await db.all("SELECT COUNT(*) FROM outbox WHERE chat_id = :id AND card = :key", id=chat_id, key=key)
+    return int(rows[0][0])
 
 
 async def erase_unsent(tx: Transaction, chat_id: int) -> None:

@@ -7,7 +7,9 @@ from typing import Literal
 from storage.database import Queries, Row, Transaction, listed
 from storage.json_text import dump, load
 
-_COLUMNS = "id, name, language, roles, blocked, phone, email, account, timezone, account_found_at, phone_moved"
+_COLUMNS = (
+    "id, name, language, roles, blocked, phone, email, account, timezone, account_found_at, phone_moved, has_refused"
+)
 Detail = Literal["phone", "email", "account", "timezone"]
 
 
@@ -25,6 +27,9 @@ class User:
     # When a lookup last found the account; None for one that came by a signed link.
     account_found_at: float | None = field(default=None, compare=False)
     phone_moved: bool = field(default=False, compare=False)  # another Telegram account has proved the number since
+    has_refused: bool = field(
+        default=False, compare=False
+    )  # Telegram refused a notice, and they have not written since
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +42,8 @@ class Lookup:
 
 
 def _user(row: Row) -> User:
-    return User(
-        row[0], row[1], row[2], tuple(load(row[3])), bool(row[4]), row[5], row[6], row[7], row[8], row[9], bool(row[10])
-    )
+    roles, moved, refused = tuple(load(row[3])), bool(row[10]), bool(row[11])
+    return User(row[0], row[1], row[2], roles, bool(row[4]), row[5], row[6], row[7], row[8], row[9], moved, refused)
 
 
 async def get(db: Queries, user_id: int) -> User:
@@ -50,7 +54,8 @@ async def get(db: Queries, user_id: int) -> User:
 async def seen(tx: Transaction, user_id: int, name: str, language: str) -> User:
     row = await tx.one(
         "INSERT INTO users (id, name, language) VALUES (:id, :name, :language) ON CONFLICT (id) DO UPDATE"
-        f" SET name = :name, language = COALESCE(NULLIF(:language, ''), users.language) RETURNING {_COLUMNS}",
+        " SET name = :name, language = COALESCE(NULLIF(:language, ''), users.language), has_refused = 0"
+        f" RETURNING {_COLUMNS}",
         id=user_id,
         name=name,
         language=language,
@@ -154,6 +159,10 @@ async def set_roles(tx: Transaction, user_id: int, roles: set[str]) -> None:
 
 async def set_blocked(tx: Transaction, user_id: int, blocked: bool) -> None:
     await _set(tx, user_id, "blocked", int(blocked))
+
+
+async def note_refusal(tx: Transaction, user_id: int) -> None:
+    await _set(tx, user_id, "has_refused", 1)
 
 
 async def erase_identity(tx: Transaction, user_id: int) -> None:

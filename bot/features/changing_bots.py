@@ -7,7 +7,7 @@ from datetime import UTC, tzinfo
 from bot.chat.outgoing import Address
 from bot.confirmations import copies
 from bot.features.handoff.starting import announce_all_again
-from bot.features.outreach.telling import take_back_notices
+from bot.features.outreach.deliveries import take_back_notices
 from bot.locales.words import words_for
 from bot.telegram.outbox import EDIT_CARD, SEND_AGAIN, Hide, send_again
 from storage import bots, confirmations, outbox

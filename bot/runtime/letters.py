@@ -23,6 +23,7 @@ from tools.wording import in_language
 
 LONGEST_VALUE = 3500  # characters; without a limit, one field of an event could fill a chat
 _DAY_SECONDS = 86_400
+LONGEST_MEMORY_SECONDS = 400 * _DAY_SECONDS  # for which the log keeps a `once_per` key
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +33,12 @@ class Letter:
     settings: MessageSettings
     facts: dict[str, Any]
     to: Recipient | None  # None if the facts name nobody
-    lacks: str = ""  # the value for want of which it cannot be sent
+    lacks: str = ""  # the name of a missing value; with one, it is not sent
     only: tuple[int, ...] | None = None  # the chats that a card counted
 
     @property
     def remembered_seconds(self) -> float:
-        return (400 if self.settings.once_per else 30) * _DAY_SECONDS
+        return LONGEST_MEMORY_SECONDS if self.settings.once_per else 30 * _DAY_SECONDS
 
     @property
     def body(self) -> Body:

@@ -73,12 +73,15 @@ async def _people(
         people += [(Recipient("telegram_id", str(one)), config.person(known.get(one) or User(one))) for one in ids]
     for by in _DETAILS:
         for user in await users.having(db, by, wanted[by]) if wanted[by] else ():
-            if _is_still_theirs(config, person := config.person(user), by):
+            if is_still_theirs(config, person := config.person(user), by):
                 people.append((Recipient(by, getattr(user, by)), person))
     return people
 
 
-def _is_still_theirs(config: ActiveConfig, person: Person, by: str) -> bool:
+def is_still_theirs(config: ActiveConfig, person: Person, by: str) -> bool:
+    """Not a number that someone else has proved since, nor an account that was looked up for such a number."""
+    if by not in _DETAILS:
+        return True
     if by == "account" and access.is_account_looked_up(config, person) and config.settings.identity.account:
         by = config.settings.identity.account.by
     return person.identity[by] is not None and not (by == "phone" and person.user.phone_moved)

@@ -21,6 +21,7 @@ class People:
         self.asked = []  # tickets
         self.confirmed = {}  # by ticket: (time, the card's text, its button's data)
         self.approved = {}  # by ticket: time
+        self.found_undone = {}  # by key: the ticket of a write that the admin did not find in the shop
         self.tapped = set()  # messages
         self.totals = Counter()
         self._world, self._outside, self._chance = world, outside, chance
@@ -110,7 +111,9 @@ class People:
 
     async def admin(self, person):
         """Settles half of the unknown writes, by looking in the shop."""
-        async for card, _ in self._each_card(person, "It was done"):
+        async for card, ticket in self._each_card(person, "It was done"):
             if self._chance.random() < 0.5:
                 key = re.findall(r"Reference: (\S+)", card.params["text"])[-1]  # of the write, or of its step in doubt
-                self.tap(person, card, "It was done" if self._outside.took_effect(key) else "It was not done")
+                if not (was_done := self._outside.took_effect(key)):
+                    self.found_undone[key] = ticket
+                self.tap(person, card, "It was done" if was_done else "It was not done")

@@ -8,6 +8,7 @@ from tests.chaos.outreach import PARCEL
 from tests.chaos.people import first_buttons
 
 _DONE, _NOT_DONE, _PARTLY, _UNKNOWN = "✅ Done.", "Nothing was changed.", "nly partly done", "Outcome unknown"
+_CONTRADICTED = "A late result contradicts"
 _UNRECORDED_SECONDS = 5  # how long before a blow a send may have gone out, and its commit not yet have been made
 
 
@@ -36,6 +37,10 @@ def judge(world, outside, people, blows):
     repeats = list(_repeated_sends(outside.sends))
     effects = steps.standing(outside.writes)
     unknown = _tickets(message for message in messages[world.admin.id] if "It was done" in first_buttons(message))
+    # A thawed replica may send its write after the admin has looked. The admin's word stays, and they must be told.
+    overtaken = {ticket for key, ticket in people.found_undone.items() if outside.took_effect(key)}
+    overtaken &= _tickets(message for message in messages[world.admin.id] if _CONTRADICTED in message.text)
+    chats = ([one for one in chat if overtaken.isdisjoint(_tickets([one]))] for chat in messages.values())
     breaches = {
         "unanswered messages": [ticket for ticket in people.asked if not answers[ticket]],
         "messages answered twice": [ticket for ticket, texts in answers.items() if len(texts) > 1],
@@ -44,7 +49,7 @@ def judge(world, outside, people, blows):
         "steps out of turn": list(steps.out_of_turn(outside.writes)),
         "invalid model requests": [refused.reason for refused in world.model.refused],
         "cards showing a false state": [
-            card for chat in messages.values() for card in _false_cards(chat, effects, unknown, people.tapped)
+            card for chat in chats for card in _false_cards(chat, effects, unknown, people.tapped)
         ],
         "repeated sends whose outcome was known": [pair for pair in repeats if not _was_in_doubt(*pair, blows)],
     }
@@ -52,6 +57,7 @@ def judge(world, outside, people, blows):
     totals |= {"write requests": len(outside.writes), "writes that took effect": len(effects)}
     totals |= steps.totals(outside.writes, effects)
     totals |= {"writes reported as unknown": len(unknown), "sends and edits": len(outside.sends)}
+    totals["writes that came after an admin had looked"] = len(overtaken)
     totals |= {"repeated sends": len(repeats), **outside.totals}
     totals |= {f"faults from the {service}".replace("the T", "T"): n for service, n in outside.faults.items()}
     totals |= Counter(blow.name for blow in blows)

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 import pytest
 from aiohttp import web
 
+from bot.cli.loading import config_for_records
 from bot.config.load import load_config
+from bot.features.events import intake
 from bot.features.outreach import notices, queue
 from bot.gate import rows
 from bot.playground.loopback import serve
@@ -120,6 +122,73 @@ async def test_what_a_stop_left_in_the_outbox_is_read_again_first(world, monkeyp
     await hours_later(world, 0.1)
 
     assert len(ann.messages) == 3 and bookings_told(bob) == [2]
+
+
+async def test_someone_who_had_blocked_the_bot_is_told_once_they_are_back_and_left_alone_until_then(world):
+    Salon(world).book(17)
+    await world.start(NOTICE)
+    ann, bob = await prove(world, 11, "account", "17"), await prove(world, 12, "account", "17")
+    ann.block()
+    for _ in range(2):
+        await fire(world)
+    assert await counted(world) == {"sent": 1, "refused": 1}
+    shown = (await world.ask(world.admin, "/notices tomorrow")).text
+    assert shown.startswith("Messages that would be sent now: 0\nBlocked the bot, or never started it: 1")
+
+    ann.unblock()
+    await world.ask(ann, "/start")
+    for _ in range(2):
+        await fire(world)
+
+    assert texts(ann)[1:] == texts(bob) == ["See you at 3:00 PM, booking 1."]
+
+
+async def test_the_next_firing_does_not_cut_a_long_one_short(sqlite_world, monkeypatch):
+    world = sqlite_world
+    Salon(world).book(17, 17, 17)
+    world.clock_ahead = EVENING + 3590 - world.now()
+    await world.start(NOTICE.replace('once_per = "item.id"', ""))
+    ann = await prove(world, 11, "account", "17")
+    await let_it_run(world)
+    monkeypatch.setattr(notices, "FRESH_SECONDS", 0)
+    looks = []
+
+    async def room_for_one_until_the_rows_are_stale(*_):
+        looks.append(1)
+        if len(looks) == 2:
+            monkeypatch.setattr(type(world.app.services), "now", lambda _: world.now() + 20)
+        return 1
+
+    monkeypatch.setattr(queue, "room", room_for_one_until_the_rows_are_stale)
+    await fire(world)
+
+    assert bookings_told(ann)[:3] == [1, 2, 3]
+
+
+async def test_what_waits_is_sent_when_the_quiet_hours_are_lifted(sqlite_world):
+    world = sqlite_world
+    world.clock_ahead = EVENING - world.now()
+    Salon(world).book(17)
+    config = NOTICE + '[events.shipped]\nto.account = 17\ntext = "Shipped."'
+    await world.start('bot.quiet_hours = "17:00-08:00"' + config)
+    ann = await prove(world, 11, "account", "17")
+    await intake.accept(world.app.services, "shipped", {})
+    await fire(world)
+    assert not ann.messages
+
+    await world.restart(config)
+    await queue.send_due(world.app.services)
+    await let_it_run(world)
+
+    assert sorted(texts(ann)) == ["See you at 3:00 PM, booking 1.", "Shipped."]
+
+
+async def test_a_config_with_notices_can_be_backed_up_and_audited(sqlite_world):
+    offer = '{ label = "Track", tool = "get_order", with.order_id = "\'A1\'" }'
+    event = f'[events.shipped]\nto.account = 17\ntext = "Shipped."\noffers = [{offer}]'
+    sqlite_world.configure(f'bot.context = ["bookings"]\nbot.starters = [{offer}]\n{NOTICE}{event}')
+
+    assert config_for_records(sqlite_world.config).database == sqlite_world.database
 
 
 async def test_a_failing_read_is_told_to_the_admins_and_tried_again(sqlite_world):

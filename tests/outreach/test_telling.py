@@ -9,10 +9,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.chat.outgoing import Address, Notice, Share, Span
 from bot.config.messages import MessageSettings, QuietHours
 from bot.features.outreach import queue
 from bot.gate import reach
 from tests.support.outreach import LOOKUP, NOTICE, Salon, counted, prove, texts
+from tests.support.world import CLERK, GROUP
 
 SHIPPED = 'once_per = "event.order"\nto.account = "event.customer"\ntext = "Order {event.order} has shipped."\n'
 
@@ -226,6 +228,43 @@ def test_quiet_hours_end_by_the_readers_clock(hours, now, end):
     zone = ZoneInfo("Europe/Berlin")
     found = QuietHours(hours).end_after(datetime.fromisoformat(now).replace(tzinfo=zone).timestamp(), zone)
     assert found == (end and datetime.fromisoformat(end).timestamp())
+
+
+async def test_a_message_in_several_parts_counts_once(sqlite_world):
+    world = sqlite_world
+    await world.start()
+
+    await fire(world, 'to.role = "manager"\ntext = "{event.x} {event.x}"', x="word " * 600)
+
+    assert await counted(world) == {"sent": 2} and len(world.manager.messages) == 2
+
+
+async def test_a_flood_of_events_takes_turns_with_a_hand_off_in_the_staff_group(sqlite_world):
+    world = sqlite_world
+    await world.start()
+    services, group = world.app.services, world.telegram.person(CLERK, chat=GROUP)
+    settings = MessageSettings.model_validate({"to": {"group": GROUP}, "text": "Order {event.order}"})
+
+    async with world.app.database.transaction() as tx:
+        for order in range(5):
+            await queue.add(services, tx, "events.ordered", settings, {"event": {"order": order}}, str(order))
+        await services.outbox.send(tx, Address(GROUP), Notice([Span("Help")], share=Share(11)))
+
+    assert await counted(world) == {"sent": 5}
+    assert texts(group) == ["Order 0", "Order 1", "Help", "Order 2", "Order 3", "Order 4"]
+
+
+async def test_the_former_owner_of_a_number_cannot_export_what_waits_for_its_account(sqlite_world):
+    world = sqlite_world
+    Salon(world).run("INSERT INTO clients VALUES (17, '+111111111')")
+    world.clock_ahead = datetime(2030, 1, 1, 22, tzinfo=UTC).timestamp() - world.now()
+    await world.start('bot.quiet_hours = "21:00-08:00"' + LOOKUP)
+    former = await prove(world, 11, "phone", "+111111111")
+    await fire(world, order="A1", customer=17)
+    await drain(world)
+    await prove(world, 12, "phone", "+111111111")
+
+    assert "A1" not in (await world.ask(former, "/export")).file.content.decode()
 
 
 async def test_export_has_these_messages_and_forget_erases_them(world):

@@ -1,7 +1,7 @@
 """Muting, notices, and the sending of whatever the business begins, as one feature."""
 
 from bot.chat.buttons import MuteButton
-from bot.features.outreach import admin, kinds, muting, notices, personal, queue, telling
+from bot.features.outreach import admin, deliveries, kinds, muting, notices, personal, queue
 from bot.locales.words import phrase
 from bot.runtime.config import ActiveConfig
 from bot.runtime.events import Delivered, NotDelivered
@@ -21,8 +21,8 @@ FEATURE = Feature(
     ],
     handlers=[
         OnTap(MuteButton, muting.on_tap),
-        OnEvent(Delivered, telling.on_delivered),
-        OnEvent(NotDelivered, telling.on_not_delivered),
+        OnEvent(Delivered, deliveries.on_delivered),
+        OnEvent(NotDelivered, deliveries.on_not_delivered),
     ],
     tasks=[admin.TRY],
     jobs=[Job(1, queue.send_due), Job(1, notices.fire_due), Job(3600, queue.purge)],

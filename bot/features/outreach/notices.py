@@ -8,7 +8,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,7 @@ from bot.gate.rows import every_row
 from bot.locales.words import phrase
 from bot.runtime import letters
 from bot.runtime.alerts import alert_admins
+from bot.runtime.config import ActiveConfig
 from bot.runtime.letters import Letter
 from bot.runtime.services import Services
 from storage import audit, notices, outreach
@@ -59,12 +60,12 @@ async def fire_due(services: Services) -> None:
                     await notices.plan(tx, name, timing, following)
                 plan = (await notices.plans(tx))[name]
         if plan.resume_at is not None and plan.resume_at <= now and services.config.settings is settings:
-            services.spawn(_Run(services, plan).run()).set_name(f"notices.{name}")
+            services.spawn(_send_firing(services, services.config, plan)).set_name(f"notices.{name}")
 
 
 @asynccontextmanager
 async def letters_of(gate: Gate, database: Database, name: str, key: str) -> AsyncIterator[Iterator[list[Letter]]]:
-    """Those of the notice's rows as they are now, in batches. Raises a ToolError."""
+    """The letters for the notice's rows as they are now, in batches. Raises a ToolError."""
     notice = gate.config.settings.notices[name]
 
     def written(rows: list[Any]) -> list[Letter]:
@@ -88,7 +89,7 @@ async def _record(gate: Gate, database: Database) -> None:
 
 
 async def untold(database: Database, batch: Sequence[Letter]) -> list[Letter]:
-    """Also those whose key would soon be forgotten, although the shop still lists it."""
+    """Includes told ones whose key is half way to expiry. `tell` renews that key, and does not send them again."""
     known, now = await outreach.outcomes(database, [letter.id for letter in batch]), database.now()
 
     def is_told(letter: Letter) -> bool:
@@ -98,41 +99,57 @@ async def untold(database: Database, batch: Sequence[Letter]) -> list[Letter]:
     return [letter for letter in batch if not is_told(letter)]
 
 
-class _ReadAgain(Exception):
-    """The firing stays open, so the next look at the plans goes on with it."""
+async def _send_firing(services: Services, config: ActiveConfig, plan: Plan) -> None:
+    """To its last row. If the next firing could cut a long one short, its last rows would never be reached."""
+    try:
+        while True:
+            with suppress(_Stale):
+                return await _Run(services, config, plan).run()
+    except _Interrupted:
+        pass
+    except StorageError as error:
+        log.warning("the notice %s waits for the database: %s", plan.name, error)
+
+
+class _Stale(Exception):
+    """The rows are too old to send."""
+
+
+class _Interrupted(Exception):
+    """By a reload or a new leader. The firing stays open, so `fire_due` goes on with it."""
 
 
 class _Run:
     """One reading of a notice's rows."""
 
-    def __init__(self, services: Services, plan: Plan) -> None:
-        self._services, self._config, self._database = services, services.config, services.database
+    def __init__(self, services: Services, config: ActiveConfig, plan: Plan) -> None:
+        self._services, self._config, self._database = services, config, services.database
         self._plan, self._kind = plan, f"notices.{plan.name}"
         self._gate = queue.own_gate(self._config)
         self._search = Search(self._gate, self._database)
         self._began, self._stale_at = services.now(), float("inf")
         self._quiet_until: float | None = None
-        self._in_doubt = 0
+        self._in_doubt, self._term = 0, services.lease.term
 
     async def run(self) -> None:
         try:
-            try:
-                await self._send_all()
-            except ToolError as error:
-                await self._fail(f"{error.message} {error.detail}".strip())
-            except (_ReadAgain, StorageError):
-                raise
-            except Exception as error:
-                log.exception("the notice %s failed", self._plan.name)
-                await self._fail(type(error).__name__)
-            else:
-                await self._finish()
-        except _ReadAgain:
-            pass
-        except StorageError as error:
-            log.warning("the notice %s waits for the database: %s", self._plan.name, error)
+            await self._send_all()
+        except ToolError as error:
+            await self._fail(f"{error.message} {error.detail}".strip())
+        except (_Stale, _Interrupted, StorageError):
+            raise
+        except Exception as error:
+            log.exception("the notice %s failed", self._plan.name)
+            await self._fail(type(error).__name__)
+        else:
+            await self._finish()
+
+    def _stop_if_interrupted(self) -> None:
+        if self._services.config is not self._config or not self._services.lease.has_led_since(self._term):
+            raise _Interrupted
 
     async def _send_all(self) -> None:
+        self._stop_if_interrupted()
         async with letters_of(self._gate, self._database, self._plan.name, str(self._plan.fired_at)) as batches:
             for batch in batches:
                 left = await untold(self._database, batch)
@@ -146,15 +163,16 @@ class _Run:
         services = self._services
         while True:
             room = await queue.room(services, f"{self._kind}:")
-            if services.now() > self._stale_at or services.config is not self._config or not services.lease.leads:
-                raise _ReadAgain
+            self._stop_if_interrupted()
+            if services.now() > self._stale_at:
+                raise _Stale
             if room:
                 return room
             self._start_ageing()
             await asyncio.sleep(queue.PAUSE_SECONDS)
 
     def _start_ageing(self) -> None:
-        """However long it takes to come back to this row, most of the time goes into sending."""
+        """A slow read is repeated less often, so that at least four fifths of the time goes into sending."""
         now = self._services.now()
         self._stale_at = min(self._stale_at, now + max(FRESH_SECONDS, 4 * (now - self._began)))
 
@@ -177,6 +195,7 @@ class _Run:
     async def _finish(self) -> None:
         plan = self._plan
         async with self._database.transaction() as tx:
+            self._stop_if_interrupted()
             await queue.alert_if_failed(self._services, tx, self._search)
             if (self._search.problem or self._in_doubt) and plan.failures < _TRIES_OF_LOOKUPS:
                 await notices.rest(tx, plan, self._next_try, plan.failures + 1)

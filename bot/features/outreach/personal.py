@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.runtime import access, letters
+from bot.runtime import access, letters, recipients
 from bot.runtime.access import Viewer
 from bot.runtime.letters import Letter
 from bot.runtime.queued import News
@@ -28,7 +28,8 @@ async def export(db: Queries, viewer: Viewer) -> dict[str, Any]:
     """What the model has taken up is in their conversations already."""
     user, reader = viewer.person.user, letters.reader_for(viewer.config, viewer.person)
     news = [load_record(News, body) for _, body in await outreach.news_of(db, user.id)]
-    waiting = map(Letter.of, await outreach.queued_for(db, [*map(letters.stored_name, _own_names(user))]))
+    names = [one for one in _own_names(user) if recipients.is_still_theirs(viewer.config, viewer.person, one.by)]
+    waiting = map(Letter.of, await outreach.queued_for(db, [*map(letters.stored_name, names)]))
     found = {
         "messages_received": [load(one.text) for one in news if viewer.may_see(access.decode(one.audiences))],
         "messages_waiting": [

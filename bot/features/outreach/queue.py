@@ -19,8 +19,9 @@ from bot.runtime.alerts import alert_admins
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.letters import Letter
 from bot.runtime.services import Services
-from storage import outreach, users
+from storage import flags, notices, outreach, users
 from storage.database import Transaction
+from storage.flags import Flag
 from storage.outreach import Outcome, Queued
 from storage.users import User
 
@@ -62,7 +63,7 @@ async def add(
 
 
 async def _must_queue(services: Services, tx: Transaction, letter: Letter, name: str) -> bool:
-    """Behind the recipient's earlier events, or until someone who may share the account has been looked up."""
+    """True if earlier events wait for this recipient, or if someone who was never looked up may share the account."""
     if await outreach.hurry(tx, name):
         return True
     lookup = services.config.settings.identity.account
@@ -83,13 +84,29 @@ async def room(services: Services, *kind_prefixes: str) -> int:
 
 
 async def send_due(services: Services) -> None:
-    database = services.database
-    while services.lease.leads:
+    database, config = services.database, services.config
+    await _follow_quiet_hours(services)
+    while services.lease.leads and services.config is config:
         if not (batch := await outreach.due(database, BATCH, is_bulk=False)):
             if not await outreach.due(database, 1, is_bulk=True) or await is_paused(database):
                 return
             batch = await outreach.due(database, await room(services, "tools."), is_bulk=True)
-        await _send(services, batch) if batch else await asyncio.sleep(PAUSE_SECONDS)
+        if batch:
+            await _send(services, batch)
+        else:
+            await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def _follow_quiet_hours(services: Services) -> None:
+    """When the operator changes them, whatever waits is timed anew."""
+    bot = services.config.settings.bot
+    setting = f"{bot.quiet_hours.source} {bot.timezone}" if bot.quiet_hours else ""
+    timed_by = await flags.get(services.database, Flag.QUIET_HOURS)
+    if setting != (timed_by.note if timed_by else ""):
+        async with services.database.transaction() as tx:
+            await flags.put(tx, Flag.QUIET_HOURS, setting)
+            await outreach.hurry_all(tx)
+            await notices.resume_waiting(tx)
 
 
 async def _send(services: Services, batch: Sequence[Queued]) -> None:

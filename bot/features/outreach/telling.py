@@ -5,21 +5,21 @@ Its row in the log commits with its rows in the outbox. A letter that reached no
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.chat.outgoing import Notice
+from bot.chat.outgoing import Notice, Share
 from bot.features.outreach import muting
+from bot.features.outreach.deliveries import Delivery
 from bot.locales.words import phrase
 from bot.runtime import access, letters, offers, recipients
 from bot.runtime.alerts import alert_admins
-from bot.runtime.events import Delivered, NotDelivered
 from bot.runtime.letters import Letter
 from bot.runtime.queued import News
 from bot.runtime.recipients import Chat, Reach
 from bot.runtime.services import Services
-from storage import inbox, notices, outbox, outreach
-from storage.database import Transaction
-from storage.outreach import KEY_PREFIX, Outcome
+from storage import outreach
+from storage.database import Queries, Transaction
+from storage.outreach import Outcome
 from tools.values import to_json
 
 MOST_NEWS = 10  # that wait for one person's next turn
@@ -52,23 +52,38 @@ async def tell(services: Services, tx: Transaction, batch: Sequence[Letter], *, 
         if before == Outcome.SENT:
             told.append(Told(Outcome.SENT, is_new=False))
             continue
-        attempt = _Attempt(services, tx, letter, was_waiting=before == Outcome.WAITING)
+        attempt = _Attempt(services, tx, letter, is_first=not before)
         outcome = await attempt.run(reach[letter.id], has_searched=has_searched)
-        if outcome is Outcome.WAITING and before and not attempt.has_sent:
-            pass  # what it was counted as stands, so that it is not counted again
-        elif outcome != before:
+        # If a repeat only has to wait, its earlier outcome stays in the log, so that it is not counted again.
+        only_waits = outcome is Outcome.WAITING and before and not attempt.has_sent
+        if outcome != before and not only_waits:
             await outreach.settle(tx, letter.id, outcome)
-            counts.update((letter.kind, obstacle) for obstacle in attempt.obstacles)
+            if before != Outcome.REFUSED:  # its other chats were counted when it was first sent
+                counts.update((letter.kind, one) for one in attempt.obstacles if one is not Outcome.REFUSED)
             await _alert(services, tx, letter, outcome)
         told.append(Told(outcome, not before, attempt.quiet_until))
     await outreach.count(tx, services.config.today(), counts)
     return told
 
 
+async def still_owed(db: Queries, letter: Letter, chats: Sequence[Chat]) -> list[Chat]:
+    """The chats that an earlier attempt did not reach. One that refused it is left alone until its person writes."""
+    by_id = {Delivery(letter.kind, letter.id, chat.id).log_id: chat for chat in chats}
+    earlier, owed = await outreach.outcomes(db, by_id) if chats else {}, []
+    for log_id, chat in by_id.items():
+        if log_id not in earlier:
+            owed.append(chat)
+        elif earlier[log_id][0] == Outcome.REFUSED:
+            owed.append(
+                replace(chat, obstacle=Outcome.REFUSED) if chat.person and chat.person.user.has_refused else chat
+            )
+    return owed
+
+
 class _Attempt:
-    def __init__(self, services: Services, tx: Transaction, letter: Letter, *, was_waiting: bool) -> None:
+    def __init__(self, services: Services, tx: Transaction, letter: Letter, *, is_first: bool) -> None:
         self._services, self._config, self._tx, self._letter = services, services.config, tx, letter
-        self._was_waiting = was_waiting
+        self._is_first = is_first
         self.obstacles: list[Outcome] = []  # one for each chat that will not get it
         self.quiet_until: float | None = None
         self.has_sent = False
@@ -81,39 +96,34 @@ class _Attempt:
         chats = [chat for chat in reach.chats if letter.only is None or chat.id in letter.only]
         may_be_found = letter.to.by == "account" and self._config.settings.identity.account and not has_searched
         needs_lookup = bool(reach.in_doubt or (may_be_found and not chats))
-        ready, had_it = await self._ready([chat for chat in chats if not chat.obstacle])
+        owed = chats if self._is_first else await still_owed(self._tx, letter, chats)
+        ready = self._outside_quiet_hours([chat for chat in owed if not chat.obstacle])
         is_waiting = needs_lookup or self.quiet_until is not None
         for chat in ready:
-            await self._send(chat)
-            if is_waiting or had_it or len(ready) > 1:  # the letter may come round again for the others
-                await outreach.lock(self._tx, self._id_for(chat), self._tx.now() + letter.remembered_seconds)
+            delivery = Delivery(letter.kind, letter.id, chat.id)
+            await self._send(chat, delivery.key)
+            if is_waiting or not self._is_first or len(ready) > 1:  # it may be tried again for the other chats
+                expires_at = self._tx.now() + letter.remembered_seconds
+                await outreach.record(self._tx, delivery.log_id, Outcome.SENT, expires_at)
         if needs_lookup:
             self.quiet_until = None
         if is_waiting:
             return Outcome.WAITING
-        self.obstacles = [chat.obstacle for chat in chats if chat.obstacle] if chats else [Outcome.UNKNOWN]
-        return Outcome.SENT if ready or had_it else self.obstacles[0]
+        self.obstacles = [chat.obstacle for chat in owed if chat.obstacle] if chats else [Outcome.UNKNOWN]
+        if Outcome.REFUSED in self.obstacles:
+            return Outcome.REFUSED
+        return Outcome.SENT if ready or len(owed) < len(chats) else self.obstacles[0]
 
-    def _id_for(self, chat: Chat) -> str:
-        return letters.digest(self._letter.id, chat.id)
+    def _outside_quiet_hours(self, chats: list[Chat]) -> list[Chat]:
+        """Also notes when the quiet hours of the others first end."""
+        ends = [letters.quiet_until(self._config, self._letter.settings, chat.person) for chat in chats]
+        self.quiet_until = min(filter(None, ends), default=None)
+        return [chat for chat, end in zip(chats, ends, strict=True) if not end]
 
-    async def _ready(self, chats: list[Chat]) -> tuple[list[Chat], bool]:
-        """Those to send it to now, and whether any got it earlier."""
-        earlier = await outreach.outcomes(self._tx, [*map(self._id_for, chats)]) if self._was_waiting else {}
-        ready = []
-        for chat in chats:
-            if earlier and self._id_for(chat) in earlier:
-                continue
-            if end := letters.quiet_until(self._config, self._letter.settings, chat.person):
-                self.quiet_until = min(end, self.quiet_until or end)
-            else:
-                ready.append(chat)
-        return ready, bool(earlier)
-
-    async def _send(self, chat: Chat) -> None:
+    async def _send(self, chat: Chat, key: str) -> None:
         config, tx, letter, settings = self._config, self._tx, self._letter, self._letter.settings
         assert letter.to
-        spans, key = letter.spans(letters.reader_for(config, chat.person)), f"{KEY_PREFIX}{letter.kind}:{letter.id}"
+        spans = letter.spans(letters.reader_for(config, chat.person))
         question = letter.id if letter.to.by in ("role", "group") else ""
         audiences = frozenset({access.audience_of_message(letter.to)})
         buttons = await offers.keyboard_for(
@@ -122,7 +132,10 @@ class _Attempt:
         if chat.person and letters.can_mute(config, settings):
             buttons = [*buttons, [muting.button(letter.kind, settings, chat.person.words)]]
         is_awaited = settings.urgent or letters.asks_for_a_decision(config, settings)
-        await self._services.outbox.send(tx, chat.address, Notice(spans, buttons, key=key, is_bulk=not is_awaited))
+        # A group takes 20 messages a minute, so the business takes turns there with the customers of hand-offs.
+        share = None if chat.person or is_awaited else Share(chat.id)
+        notice = Notice(spans, buttons, key=key, share=share, is_bulk=not is_awaited)
+        await self._services.outbox.send(tx, chat.address, notice)
         self.has_sent = True
         if chat.person:
             text = config.secrets.hide("".join(span.text for span in spans))[:_LONGEST_NEWS]
@@ -139,35 +152,3 @@ async def _alert(services: Services, tx: Transaction, letter: Letter, outcome: O
     else:
         return
     await alert_admins(services, tx, f"{letter.kind} {outcome}", _DAY_SECONDS, text, kind=letter.kind, name=name)
-
-
-def _kind_in(key: str) -> str | None:
-    return key.split(":")[1] if key.startswith(KEY_PREFIX) else None
-
-
-async def on_delivered(services: Services, tx: Transaction, delivered: Delivered) -> None:
-    if kind := _kind_in(delivered.key):
-        await outbox.forget_messages(tx, delivered.key)  # it is never edited
-        await outreach.count(tx, services.config.today(), Counter([(kind, Outcome.SENT)]))
-
-
-async def on_not_delivered(services: Services, tx: Transaction, refused: NotDelivered) -> None:
-    if kind := _kind_in(refused.key):
-        await _remove_news(tx, refused.chat_id, refused.key)
-        await outreach.count(tx, services.config.today(), Counter([(kind, Outcome.REFUSED)]))
-
-
-async def _remove_news(tx: Transaction, chat_id: int, key: str) -> None:
-    for item_id, _ in await outreach.news_of(tx, chat_id, key):
-        await inbox.remove(tx, item_id)
-
-
-async def take_back_notices(tx: Transaction) -> None:
-    """For a new leader, before it sends. What the last one left in the outbox may be hours old, so it is read again."""
-    for chat_id, key in await outreach.unsent_keys(tx, "notices."):
-        _, kind, letter_id = key.split(":")
-        await outbox.remove_card(tx, chat_id, key)
-        await _remove_news(tx, chat_id, key)
-        await outreach.settle(tx, letter_id, Outcome.WAITING)
-        await outreach.forget(tx, letters.digest(letter_id, chat_id))
-        await notices.resume(tx, kind.removeprefix("notices."))

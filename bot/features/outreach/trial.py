@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from bot.chat.outgoing import Span, sentence
-from bot.features.outreach import notices, queue
+from bot.features.outreach import notices, queue, telling
 from bot.gate.reach import Search
 from bot.locales.words import Words, phrase
 from bot.runtime import letters, recipients
@@ -47,9 +47,10 @@ async def try_out(config: ActiveConfig, database: Database, name: str) -> Trial:
             found = await recipients.find(config, database, wanted, mutable)
             for letter in left:
                 chats = found[letter.to].chats if letter.to and not letter.lacks else []
-                trial.counts.update(chat.obstacle for chat in chats if chat.obstacle)
+                owed = await telling.still_owed(database, letter, chats) if letter.id in known else chats
+                trial.counts.update(chat.obstacle for chat in owed if chat.obstacle)
                 trial.counts[Outcome.INCOMPLETE if letter.lacks else Outcome.UNKNOWN] += not chats
-                trial.new += sum(not chat.obstacle for chat in chats)
+                trial.new += sum(not chat.obstacle for chat in owed)
                 if len(trial.samples) < _SAMPLES and not letter.lacks:
                     trial.samples.append(letter.text(letters.reader_for(config, None)))
     trial.problem = search.problem
