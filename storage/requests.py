@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import takewhile
 
 from storage.database import Queries, Row, Transaction
+
+STOPPED = "stopped"  # its step was interrupted. Tokens that the provider had not yet reported are estimates
 
 
 @dataclass(slots=True)
@@ -11,7 +14,7 @@ class ModelRequest:
     turn_id: int
     user_id: int
     model: str
-    purpose: str  # reply or summary
+    purpose: str  # reply, summary or STOPPED
     milliseconds: int
     input_tokens: int = 0
     cached_tokens: int = 0
@@ -31,6 +34,12 @@ async def record(tx: Transaction, request: ModelRequest) -> None:
 async def of_turn(db: Queries, turn_id: int) -> list[ModelRequest]:
     rows = await db.all(f"SELECT {', '.join(_NAMES)} FROM requests WHERE turn_id = :id ORDER BY id", id=turn_id)
     return [ModelRequest(*row) for row in rows]
+
+
+async def latest_errors(db: Queries, most: int) -> list[str]:
+    """Of the requests since the last that was answered, newest first."""
+    latest = "SELECT error FROM requests WHERE purpose <> :stopped ORDER BY id DESC LIMIT :most"
+    return list(takewhile(bool, (row[0] for row in await db.all(latest, stopped=STOPPED, most=most))))
 
 
 async def totals(db: Queries, since: float, until: float) -> Sequence[Row]:

@@ -21,11 +21,16 @@ class Key(NamedTuple):
     label: str = ""
 
 
-# A write that was unknown gets a second ending, which must not count as a second run.
+_OF_SAME_WRITE = (
+    "SELECT 1 FROM audit other WHERE other.turn_id = audit.turn_id AND other.confirmation_id = audit.confirmation_id"
+)
+# A write that was unknown gets a second ending, which must not count as a second run. One that failed with no time
+# taken, by itself or by any of its steps, was stopped before it ran.
 _OUTCOME = (
     "CASE WHEN outcome NOT IN ('done', 'failed', 'partly done') THEN outcome"
-    " WHEN (SELECT COUNT(*) FROM audit earlier WHERE earlier.turn_id = audit.turn_id AND earlier.tool = audit.tool"
-    " AND earlier.confirmation_id = audit.confirmation_id AND earlier.outcome = 'unknown') > 0 THEN 'settled'"
+    f" WHEN EXISTS ({_OF_SAME_WRITE} AND other.tool = audit.tool AND other.outcome = 'unknown') THEN 'settled'"
+    " WHEN outcome = 'failed' AND milliseconds IS NULL"
+    f" AND NOT EXISTS ({_OF_SAME_WRITE} AND other.milliseconds IS NOT NULL) THEN 'not run'"
     " ELSE outcome END"
 )
 _COLUMNS = {

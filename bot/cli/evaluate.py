@@ -17,6 +17,8 @@ from bot.evaluation.cases import Case, read_cases
 from bot.evaluation.running import Outcome, play
 from bot.models.protocol import ModelError
 from bot.runtime.config import ActiveConfig, Person
+from storage.database import Queries
+from storage.users import User
 from tools.mistakes import ConfigError, Mistake
 
 _LINE = "{:4}  {:>7}  {:>9}  {:>10}  {:>7}  {}"
@@ -80,7 +82,7 @@ async def _demo_config(arguments: Namespace, stack: AsyncExitStack) -> Config:
 async def _with_people(config: ActiveConfig, cases: dict[int, Case]) -> list[tuple[Case, Person]]:
     """Pairs each case with its user, and checks them all before the first token is spent."""
     async with database_if_any(config) as database:
-        people = {index: (case, await person_for(config, database, case.user)) for index, case in cases.items()}
+        people = {index: (case, await _person(config, database, case)) for index, case in cases.items()}
     found: list[Mistake] = []
     for index, (case, person) in people.items():
         offered = config.tools_for(person.roles, private=True).tools
@@ -88,6 +90,12 @@ async def _with_people(config: ActiveConfig, cases: dict[int, Case]) -> list[tup
     if found:
         raise ConfigError(*found)
     return list(people.values())
+
+
+async def _person(config: ActiveConfig, database: Queries | None, case: Case) -> Person:
+    if case.roles is None:
+        return await person_for(config, database, case.user)
+    return Person(User(case.user or 1), frozenset(case.roles))
 
 
 async def _run(config: ActiveConfig, case: Case, person: Person, repeat: int) -> list[Outcome]:

@@ -10,9 +10,9 @@ from bot.models import billing
 from bot.models.protocol import ModelError, Reply
 from bot.runtime.alerts import alert_admins
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
-from storage import counters
+from storage import counters, requests
 from storage.database import Queries, StorageError
-from storage.requests import ModelRequest
+from storage.requests import STOPPED, ModelRequest
 
 _STAFF, _PUBLIC = "tokens:staff", "tokens:public"
 _DAY_SECONDS = 86_400
@@ -51,16 +51,18 @@ class Meter:
 
     def __init__(self, snapshot: ConversationSnapshot, reserved: int = 0) -> None:
         self.bill: list[int] = []
+        self._attempts: billing.Attempts = []
         self._snapshot, self._reserved, self._day = snapshot, reserved, snapshot.config.today()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """A step that fails to commit is charged in a transaction of its own, or /stop would make it free."""
+        turn, started = self._snapshot.turn, time.monotonic()
         try:
-            with billing.collecting(self.bill):
+            with billing.collecting(self.bill, self._attempts):
                 yield
         except BaseException:
-            self._snapshot.services.spawn(self._settle_apart())
+            self._snapshot.services.spawn(self._settle_apart(turn.id if turn else 0, started))
             raise
 
     async def settle(self, chat: LockedConversation) -> None:
@@ -70,11 +72,15 @@ class Meter:
         if tokens:
             await counters.add(chat.tx, self._day, f"tokens:{chat.person.id}", tokens)
 
-    async def _settle_apart(self) -> None:
-        services = self._snapshot.services
+    async def _settle_apart(self, turn_id: int, started: float) -> None:
+        services, milliseconds = self._snapshot.services, int((time.monotonic() - started) * 1000)
         with suppress(StorageError):
             async with services.database.transaction() as tx:
                 await self.settle(await LockedConversation.lock(services, tx, self._snapshot.conversation.id))
+                for model, used in self._attempts:
+                    tokens = (used.input, used.cached, used.output)
+                    row = ModelRequest(turn_id, self._snapshot.person.id, model, STOPPED, milliseconds, *tokens)
+                    await requests.record(tx, replace(row, at=tx.now()))
 
 
 def request_row(

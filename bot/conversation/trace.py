@@ -8,11 +8,12 @@ from bot.gate.gate import ACCOUNT_LOOKUP, LOOKUP, PREVIEW
 from bot.grounding.ledger import ANSWER_CHECK
 from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
-from storage import audit, history, requests
+from storage import audit, findings, history, requests
 from storage.database import Queries, Row
+from storage.findings import Kind
 from storage.outcomes import shown_outcome
 
-StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer"]
+StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer", "note"]
 _NOT_CALLED = {"news": "News", "attached_files": "Attached files", ANSWER_CHECK: "The answer was sent back"}
 _GOOD_STATES = ("pending", "awaiting approval", "done")
 
@@ -57,12 +58,15 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
         elif not isinstance(message, AssistantMessage) and message.name in _NOT_CALLED:
             timed.append((at, TraceStep("result", _NOT_CALLED[message.name], message.content)))
     for number, request in enumerate(await requests.of_turn(db, turn["id"]), 1):
-        title = f"Request {number}" + (" (summary)" if request.purpose == "summary" else "")
+        title = f"Request {number}" + ("" if request.purpose == "reply" else f" ({request.purpose})")
         usage = Usage(request.input_tokens, request.cached_tokens, request.output_tokens)
         step = TraceStep(
             "request", title, request.error or request.model, not request.error, request.milliseconds, usage
         )
         timed.append((request.at, step))
+    for found in await findings.of_turn(db, turn["user_id"], turn["id"]):
+        title = "Thumbs-down" if found.kind is Kind.THUMBS_DOWN else found.reason.rstrip(".")
+        timed.append((found.at, TraceStep("note", title, found.text, ok=found.kind is Kind.HANDOFF)))
     tapped = set()
     for entry in await audit.find(db, audit.Filter(turn_id=turn["id"])):
         for column, act in (("confirmed_by", "Confirmed"), ("approved_by", "Approved")):

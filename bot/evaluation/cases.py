@@ -59,11 +59,22 @@ class Exchange(Strict):
         return self.steps or [self.calls or []]
 
 
+class RecordedRead(Strict):
+    """What the model was given for a call with these arguments, after `require` and `select`."""
+
+    tool: str
+    arguments: dict[str, Any] = {}
+    result: str = ""
+    error: str | None = None
+
+
 class Case(Exchange):
     name: str | None = None
     user: PositiveInt | None = Field(default=None, alias="as")
+    roles: list[str] | None = None  # with these, the user is made up, and is not read from the database
     identity: dict[Literal["phone", "email", "account", "timezone"], str] = {}
     results: dict[str, Any] = {}  # by tool: what its source returns, in place of running it
+    recorded: list[RecordedRead] = []
     then: list[Exchange] = []
 
     @property
@@ -76,7 +87,8 @@ class Case(Exchange):
 
     def mistakes(self, key: str, offered: Mapping[str, Tool], known: Mapping[str, Tool]) -> Iterator[Mistake]:
         """Expectations that no model could meet, such as a tool that the user is not offered."""
-        for name in (*self.results, *(name for exchange in self.exchanges for name in exchange.allow)):
+        allowed = (name for exchange in self.exchanges for name in exchange.allow)
+        for name in (*self.results, *(read.tool for read in self.recorded), *allowed):
             if name not in known and name not in offered:
                 yield Mistake(key, f'names "{name}", which is not a tool; {suggestion(name, known)}')
         for call in (call for exchange in self.exchanges for step in exchange.chain for call in step):

@@ -53,10 +53,10 @@ def _can_pair(
 
 
 def _is(expected: ExpectedCall, call: MadeCall) -> bool:
-    return call.tool == expected.tool and _holds(expected.arguments, call.arguments)
+    return call.tool == expected.tool and holds(expected.arguments, call.arguments)
 
 
-def _holds(expected: dict[str, Any], given: Any) -> bool:
+def holds(expected: dict[str, Any], given: Any) -> bool:
     return isinstance(given, dict) and all(_fits(value, given.get(name)) for name, value in expected.items())
 
 
@@ -64,7 +64,7 @@ def _fits(expected: Any, given: Any) -> bool:
     if isinstance(expected, dict) and expected.keys() == {"matches"}:
         return bool(re.search(expected["matches"], "" if given is None else as_text(given), re.IGNORECASE))
     if isinstance(expected, dict):
-        return _holds(expected, given)
+        return holds(expected, given)
     if isinstance(expected, list):
         return isinstance(given, list) and len(given) == len(expected) and all(map(_fits, expected, given))
     return given is not None and as_text(expected).casefold() == as_text(given).casefold()

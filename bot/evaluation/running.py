@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -12,13 +12,13 @@ from bot.conversation import advice, review
 from bot.conversation.checks import Checker
 from bot.conversation.review import Review
 from bot.conversation.tool_step import MAX_CALLS_PER_REPLY
-from bot.evaluation.cases import Case
-from bot.evaluation.judging import MadeCall, fault
+from bot.evaluation.cases import Case, RecordedRead
+from bot.evaluation.judging import MadeCall, fault, holds
 from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
 from bot.gate.results import Result, failure
-from bot.grounding.ledger import ANSWER_CHECK
+from bot.grounding.ledger import ANSWER_CHECK, parsed
 from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from bot.models.protocol import Failure, ModelError, Request
 from bot.runtime import briefing
@@ -48,9 +48,17 @@ class _Supplied(Action):
 @dataclass
 class _CaseGate(Gate):
     results: Mapping[str, Any] = field(default_factory=dict)
+    recorded: Sequence[RecordedRead] = ()
 
     async def read(self, tool: Tool, given: dict[str, Any], purpose: str = "") -> Result:
         """Previews come through here too."""
+        asked = {name: value for name, value in checked_arguments(tool, given).items() if value is not None}
+        for read in self.recorded:
+            if read.tool == tool.name and holds(asked, read.arguments):
+                if read.error is not None:
+                    raise Refused(read.error)
+                value = parsed(read.result)
+                return Result(read.result, value=read.result if value is None else value)
         supplied = replace(tool, action=_Supplied(self.results[tool.name])) if tool.name in self.results else tool
         return await super().read(supplied, given, purpose)
 
@@ -59,7 +67,7 @@ async def play(config: ActiveConfig, case: Case, person: Person) -> Outcome:
     """Raises ModelError only for a rejected key, which would fail every other case too."""
     details: dict[str, Any] = {str(name): value for name, value in case.identity.items()}
     person = replace(person, user=replace(person.user, **details))
-    conversation = _Conversation(_CaseGate(config, person, private=True, results=case.results))
+    conversation = _Conversation(_CaseGate(config, person, private=True, results=case.results, recorded=case.recorded))
     outcome, started = conversation.outcome, time.monotonic()
     try:
         for number, exchange in enumerate(case.exchanges, 1):

@@ -14,6 +14,7 @@ from storage.database import Queries, Transaction
 
 LINK_SECONDS = 300
 SESSION_SECONDS = 12 * 3600
+_REPEAT_SECONDS = 30
 
 
 def _hashed(kind: str, token: str) -> str:
@@ -49,10 +50,17 @@ async def owner_of_link(services: Services, token: str) -> Person | None:
     return await _admin(services, services.database, user_id)
 
 
-async def log_in(services: Services, token: str) -> str | None:
-    """Uses the link up, and returns a new session."""
+async def log_in(services: Services, token: str, browser: str = "") -> str | None:
+    """Uses the link up, and returns a new session.
+
+    At a double click a browser drops the first answer, so for a moment the one that holds `browser` may ask again.
+    """
+    repeat = _hashed("repeat", f"{token}:{browser}")
     async with services.database.transaction() as tx:
-        if not (admin := await _admin(services, tx, await console_tokens.take(tx, _hashed("link", token)))):
+        owner = await console_tokens.take(tx, _hashed("link", token))
+        if owner and browser:
+            await console_tokens.add(tx, repeat, owner, _REPEAT_SECONDS)
+        if not (admin := await _admin(services, tx, owner or await console_tokens.owner(tx, repeat))):
             return None
         session = secrets.token_hex(32)
         await console_tokens.add(tx, _hashed("session", session), admin.id, SESSION_SECONDS)

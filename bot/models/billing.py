@@ -12,13 +12,15 @@ from bot.models.tokens import estimate_tokens, tokens_of
 
 _CACHED_WEIGHT = 0.1  # what OpenAI, Anthropic and DeepSeek charge for cached input
 
-_bill: ContextVar[list[int] | None] = ContextVar("bill", default=None)
+Attempts = list[tuple[str, Usage]]  # each one's model and tokens
+
+_bill: ContextVar[tuple[list[int], Attempts] | None] = ContextVar("bill", default=None)
 
 
 @contextmanager
-def collecting(bill: list[int]) -> Iterator[None]:
+def collecting(bill: list[int], attempts: Attempts | None = None) -> Iterator[None]:
     """Appends the tokens of every attempt that is made inside, however it ends."""
-    token = _bill.set(bill)
+    token = _bill.set((bill, [] if attempts is None else attempts))
     try:
         yield
     finally:
@@ -26,8 +28,15 @@ def collecting(bill: list[int]) -> Iterator[None]:
 
 
 def add(tokens: int) -> None:
-    if (bill := _bill.get()) is not None:
-        bill.append(max(tokens, 0))
+    if collected := _bill.get():
+        collected[0].append(max(tokens, 0))
+
+
+def add_attempt(request: Request, reader: Reader, settings: ModelSettings) -> None:
+    usage = _usage(request, reader)
+    add(_weighted_input(usage, settings) + usage.output)
+    if collected := _bill.get():
+        collected[1].append((settings.name, usage))
 
 
 def estimate_input(request: Request) -> int:
@@ -36,13 +45,13 @@ def estimate_input(request: Request) -> int:
     return fixed + (request.history_tokens or sum(map(tokens_of, request.history)))
 
 
-def tokens_billed(request: Request, reader: Reader, settings: ModelSettings) -> int:
+def _usage(request: Request, reader: Reader) -> Usage:
     """The provider's counts, with estimates for those that it did not report."""
     usage, output = reader.usage, reader.usage.output
     if not output or reader.ending is None:
         written = [*reader.text, *(piece for call in reader.calls for piece in (call.name, *call.arguments))]
         output = max(output, estimate_tokens("".join(written)))
-    return (_weighted_input(usage, settings) if usage.input else estimate_input(request)) + output
+    return Usage(usage.input, usage.cached, output) if usage.input else Usage(estimate_input(request), 0, output)
 
 
 def _weighted_input(usage: Usage, settings: ModelSettings) -> int:

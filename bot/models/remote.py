@@ -118,7 +118,7 @@ class RemoteModel:
             raise
         finally:
             if is_billed:
-                billing.add(billing.tokens_billed(request, reader, self._settings))
+                billing.add_attempt(request, reader, self._settings)
         return attempt
 
     async def _check_count(self, gauge: ContextGauge, forecast: Forecast, count: int, quirks: frozenset[Quirk]) -> None:

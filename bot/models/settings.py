@@ -20,11 +20,12 @@ _SET_BY_THE_BOT = frozenset({"model", "messages", "input", "instructions", "syst
 
 
 class Prices(Strict):
-    """Per million tokens, in any one currency."""
+    """Per million tokens."""
 
     input: float = Field(ge=0)
     cached: float | None = Field(default=None, ge=0)  # default: the price of input
     output: float = Field(ge=0)
+    currency: str = Field(default="USD", pattern="^[A-Z]{3}$")  # providers quote in dollars, whatever the shop sells in
 
     def cost(self, usage: Usage) -> float:
         cached = self.input if self.cached is None else self.cached

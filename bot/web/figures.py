@@ -20,7 +20,7 @@ class Measure(StrEnum):
     """What is counted. Each comment gives the tally's subject, then its labels."""
 
     TURNS = "turns"
-    CALLS = "calls"  # tool; an outcome in the audit, or "settled" when an unknown write is settled
+    CALLS = "calls"  # tool; an outcome in the audit, "settled", or "not run" for a write stopped at its tap
     TOOL_TIME = "tool time"  # tool; one of BOUNDS, or "sum"
     REQUESTS = "requests"  # model; ok or error
     MODEL_TIME = "model time"  # model; one of BOUNDS, or "sum"
@@ -72,12 +72,24 @@ class ToolFigures:
         return self._sum("ok", "error", "refused", "pending")
 
     @property
+    def refused(self) -> int:
+        return self._sum("refused", "not run")
+
+    @property
     def errors(self) -> int:
         return self._sum("error", "failed", "partly done", "unknown")
 
     @property
     def runs(self) -> int:
         return self.errors + self._sum("ok", "done")
+
+    @property
+    def error_rate(self) -> str:
+        return f"{self.errors / self.runs:.1%}" if self.runs else "–"
+
+    @property
+    def fails_often(self) -> bool:
+        return self.errors * 20 > self.runs
 
 
 def tool_figures(totals: Totals) -> list[ToolFigures]:
@@ -97,6 +109,13 @@ def prices_of(settings: ModelSettings | None, model: str) -> Prices | None:
     while settings and settings.name != model:
         settings = settings.fallback
     return settings.prices if settings else None
+
+
+def currency_of(settings: ModelSettings | None) -> str:
+    """That of the first model that has prices."""
+    while settings and not settings.prices:
+        settings = settings.fallback
+    return settings.prices.currency if settings and settings.prices else ""
 
 
 def spend(totals: Totals, settings: ModelSettings) -> float:

@@ -5,13 +5,14 @@ import asyncio
 from bot.config.secrets import hide
 from bot.runtime.services import Services
 from bot.telegram.receiver import Receiver
-from storage import browsing, flags
+from storage import browsing, flags, requests
 from storage.database import StorageError
 from storage.flags import Flag
 
 SHARE_SECONDS = 1
 _PROBLEM_LASTS_SECONDS = 4
 _DATABASE_SECONDS = 2
+_REQUESTS_LOOKED_AT = 100
 
 
 class Health:
@@ -22,6 +23,12 @@ class Health:
     async def problem(self) -> str | None:
         problem = await self._find()
         return problem and hide(problem)
+
+    async def model_problem(self) -> str | None:
+        """Apart from `problem`, on which a supervisor restarts the bot: that would not mend the model."""
+        errors = await requests.latest_errors(self._services.database, _REQUESTS_LOOKED_AT)
+        which = f"last {len(errors)} requests" if len(errors) > 1 else "last request"
+        return f"the model failed its {which}: {errors[0]}" if errors else None
 
     async def _find(self) -> str | None:
         database, lease = self._services.database, self._services.lease

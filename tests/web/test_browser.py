@@ -3,7 +3,7 @@
 from aiohttp import web
 from playwright.async_api import expect
 
-from storage import browsing
+from storage import audit_search
 from tests.support.ports import login_token
 
 MARKUP = '"><marquee>' + "W" * 50
@@ -37,8 +37,8 @@ async def test_an_admin_logs_in_looks_around_and_settles_a_write(sqlite_world, p
     await page.get_by_role("button", name="Yes, record it as done").click()
     await expect(page.get_by_role("status")).to_contain_text("refund is recorded as done")
 
-    monkeypatch.setattr(browsing, "_FIRST_STRIDE", 2)
-    monkeypatch.setattr(browsing, "_SEARCH_SECONDS", 0)
+    monkeypatch.setattr(audit_search, "_FIRST_STRIDE", 2)
+    monkeypatch.setattr(audit_search, "_SEARCH_SECONDS", 0)
     await page.goto(f"{ports.console.url}/audit?text=first-call", wait_until="commit")
     await expect(page.get_by_role("article")).to_contain_text("first-call")
     assert "before=" in page.url

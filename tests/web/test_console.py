@@ -6,11 +6,23 @@ from datetime import UTC, datetime
 from aiohttp import web
 
 from bot.features import console_login
-from storage import audit, browsing
+from storage import audit, audit_search, browsing
+from storage.audit_search import Search, Term
 from tests.support.ports import Ports, login_token, replica
 from tests.support.world import ADMIN, CLERK, GROUP
 
-PAGES = ("/", "/conversations", "/conversations/1", "/turns/1", "/writes", "/audit", "/tools", "/messages")
+PAGES = (
+    "/",
+    "/conversations/1/case",
+    "/conversations",
+    "/conversations/1",
+    "/turns/1",
+    "/writes",
+    "/audit",
+    "/tools",
+    "/messages",
+    "/improve",
+)
 ACTS = ("/pause", "/resume", "/writes/abc/done", "/logout")
 
 
@@ -37,7 +49,7 @@ async def test_a_link_survives_a_scanner_works_once_and_expires(sqlite_world, po
     assert "HttpOnly" in cookie
     assert "SameSite=Strict" in cookie
     assert (await console.get("/")).status == 200
-    assert (await console.post("/login", data={"token": token})).status == 403
+    assert (await console.post("/login", data={"token": token}, cookies={"nodbot_session": ""})).status == 403
     stored = repr(await world.rows("SELECT * FROM console_tokens") + await world.rows("SELECT * FROM audit"))
     assert token not in stored
     assert cookie.partition(";")[0].partition("=")[2] not in stored
@@ -132,8 +144,8 @@ async def test_conversations_show_their_turns_and_forget_removes_them(world, por
 
 
 async def test_a_search_in_stretches_finds_every_row_once(world, monkeypatch):
-    monkeypatch.setattr(browsing, "_FIRST_STRIDE", 6)
-    monkeypatch.setattr(browsing, "_SEARCH_SECONDS", 0)
+    monkeypatch.setattr(audit_search, "_FIRST_STRIDE", 6)
+    monkeypatch.setattr(audit_search, "_SEARCH_SECONDS", 0)
     await world.start()
     start, words = datetime(2026, 1, 1, tzinfo=UTC).timestamp(), ("Иван", "100%", "a_b", "axb", "wow!")
     entries = [
@@ -144,16 +156,16 @@ async def test_a_search_in_stretches_finds_every_row_once(world, monkeypatch):
         for entry in entries:
             await audit.record(tx, entry)
     for search, wanted in [
-        (browsing.Search(), lambda _: True),
-        (browsing.Search("иван"), lambda one: one.arguments == "Иван"),
-        (browsing.Search("%"), lambda one: one.arguments == "100%"),
-        (browsing.Search("A_B", user_id=1), lambda one: one.arguments == "a_b" and one.user_id == 1),
-        (browsing.Search("!", tool="tool0"), lambda one: one.arguments == "wow!" and one.tool == "tool0"),
-        (browsing.Search(outcome="error", until=start + 86_400), lambda e: e.outcome != "ok" and e.at < start + 86_400),
-        (browsing.Search(until=time.time()), lambda _: True),
+        (Search(), lambda _: True),
+        (Search([Term(["иван"])]), lambda one: one.arguments == "Иван"),
+        (Search([Term(["%"])]), lambda one: one.arguments == "100%"),
+        (Search([Term(["A_B"])], user_id=1), lambda one: one.arguments == "a_b" and one.user_id == 1),
+        (Search([Term(["!"])], tool="tool0"), lambda one: one.arguments == "wow!" and one.tool == "tool0"),
+        (Search(outcome="error", until=start + 86_400), lambda e: e.outcome != "ok" and e.at < start + 86_400),
+        (Search(until=time.time()), lambda _: True),
     ]:
         times, before = [], browsing.NEWEST
         while before:
-            found = await browsing.search_audit(world.app.database, search, before, 4)
+            found = await audit_search.search(world.app.database, search, before, 4)
             times, before = times + [row["at"] for row in found.rows], found.resume_before
         assert times == [entry.at for entry in reversed(entries) if wanted(entry)] != []

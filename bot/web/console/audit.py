@@ -1,35 +1,59 @@
 """The searchable audit."""
 
+import re
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from aiohttp import web
 
 from bot.web.console.page import console_of, field, number, render, same_page
-from storage import browsing
+from bot.web.console.terms import audit_terms
+from storage import audit_search, browsing
 from storage.confirmation_records import UNDER_WAY, State
+from storage.database import Row
 from storage.outcomes import stored_outcome
 
 _ROWS_A_PAGE = 50
 _OUTCOMES = ("ok", "error", "refused", *(state.value for state in State if state not in UNDER_WAY))
+_DECISION = re.compile(r"(settled|rejected) by ([0-9]{1,18})")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A write's rows are stored under its requester, also when somebody else settled or rejected it."""
+
+    row: Row
+    actor: int
+    act: str = ""
+
+    @classmethod
+    def of(cls, row: Row) -> "Entry":
+        decision = row["confirmation_id"] and _DECISION.fullmatch(row["detail"])
+        return cls(row, int(decision[2]), decision[1]) if decision else cls(row, row["user_id"])
 
 
 async def search(request: web.Request) -> web.Response:
     services = console_of(request).services
-    text, tool, outcome = (field(request, name) for name in ("text", "tool", "outcome"))
-    wanted = browsing.Search(text, tool, stored_outcome(outcome), number(request, "user"), _end_of_day(request))
-    before = number(request, "before") or browsing.NEWEST
-    found = await browsing.search_audit(services.database, wanted, before, _ROWS_A_PAGE)
-    people = {row[column] for row in found.rows for column in ("user_id", "approved_by") if row[column]}
+    database, before = services.database, number(request, "before") or browsing.NEWEST
+    text, tool, outcome, write = (field(request, name) for name in ("text", "tool", "outcome", "write"))
+    terms = await audit_terms(services.config, database, write or text)
+    wanted = audit_search.Search(terms, tool, stored_outcome(outcome), number(request, "user"), _end_of_day(request))
+    steps = await audit_search.steps_of_write(database, write) if write else []
+    found = audit_search.Found(steps) if steps else await audit_search.search(database, wanted, before, _ROWS_A_PAGE)
+    entries = [Entry.of(row) for row in found.rows]
+    people = {one for entry in entries for one in (entry.actor, entry.row["user_id"], entry.row["approved_by"]) if one}
     response = render(
         request,
         "audit",
+        text=write or text,
         wanted=wanted,
         until=field(request, "until"),
         tools=sorted(services.config.toolbox.tools),
         outcomes=_OUTCOMES,
         found=found,
+        entries=entries,
         is_newest=before == browsing.NEWEST,
-        names=await browsing.names(services.database, people),
+        names=await browsing.names(database, people),
     )
     if found.resume_before and not found.rows:  # no match yet, so the browser asks for the next part by itself
         response.headers["Refresh"] = f"0; url={same_page(request, before=found.resume_before)}"

@@ -3,9 +3,12 @@
 from aiohttp import web
 
 from bot.conversation.trace import recent_turns
+from bot.features.insights.cases import case_file
 from bot.web.console.page import console_of, field, number, render
+from bot.web.console.terms import people_named
 from bot.web.trace_view import render_turns
 from storage import browsing, users
+from storage.database import Row
 
 _CONVERSATIONS_A_PAGE = 50
 _TURNS_A_PAGE = 5
@@ -15,7 +18,8 @@ async def index(request: web.Request) -> web.Response:
     console, who = console_of(request), field(request, "who")
     database, before = console.services.database, number(request, "before") or browsing.NEWEST
     is_behind = await console.tallier.top_up()
-    found = await browsing.recent_conversations(database, who, before, _CONVERSATIONS_A_PAGE + 1)
+    people = await people_named(database, who) if who else None
+    found = await browsing.recent_conversations(database, people, before, _CONVERSATIONS_A_PAGE + 1)
     shown = found[:_CONVERSATIONS_A_PAGE]
     return render(
         request,
@@ -31,8 +35,7 @@ async def index(request: web.Request) -> web.Response:
 async def show(request: web.Request) -> web.Response:
     services = console_of(request).services
     database, before = services.database, number(request, "before") or browsing.NEWEST
-    if not (conversation := await browsing.conversation(database, int(request.match_info["id"]))):
-        raise web.HTTPNotFound(text="There is no such conversation.")
+    conversation = await _conversation(request)
     found = await browsing.turn_ids(database, conversation["id"], before, _TURNS_A_PAGE + 1)
     shown = found[:_TURNS_A_PAGE]
     turns = [turn for turn_id in shown for turn in await recent_turns(database, turn_id=turn_id)]
@@ -42,9 +45,29 @@ async def show(request: web.Request) -> web.Response:
         conversation=conversation,
         person=services.config.person(await users.get(database, conversation["user_id"])),
         turns=[(turn, render_turns([turn])) for turn in turns],
+        case_before=shown[0] + 1 if shown else None,
         is_newest=before == browsing.NEWEST,
         older=shown[-1] if len(found) > len(shown) else None,
     )
+
+
+async def as_case(request: web.Request) -> web.Response:
+    """The turns of the same page, as a file for `nodbot eval`."""
+    services, conversation = console_of(request).services, await _conversation(request)
+    database, before = services.database, number(request, "before") or browsing.NEWEST
+    turn_ids = await browsing.turn_ids(database, conversation["id"], before, _TURNS_A_PAGE)
+    person = services.config.person(await users.get(database, conversation["user_id"]))
+    if not (text := await case_file(services.config, database, person, conversation, turn_ids[::-1])):
+        raise web.HTTPNotFound(text="These turns hold no message from the person, so there is nothing to ask.")
+    attachment = {"Content-Disposition": f'attachment; filename="case-{turn_ids[0]}.toml"'}
+    return web.Response(text=text, content_type="application/toml", headers=attachment)
+
+
+async def _conversation(request: web.Request) -> Row:
+    database = console_of(request).services.database
+    if not (conversation := await browsing.conversation(database, int(request.match_info["id"]))):
+        raise web.HTTPNotFound(text="There is no such conversation.")
+    return conversation
 
 
 async def find_turn(request: web.Request) -> web.Response:

@@ -1,13 +1,13 @@
 """The pages of figures: the overview with its charts, the tools, and the messages that the business began."""
 
-from datetime import date, timedelta
+from functools import partial
 
 from aiohttp import web
 
 from bot.confirmations.recheck import is_paused
 from bot.web import figures
 from bot.web.console.charts import chart
-from bot.web.console.page import console_of, money, number, render
+from bot.web.console.page import console_of, days_of, money, render
 from bot.web.figures import Measure
 from storage import browsing, notices, outreach, tallies
 
@@ -16,15 +16,8 @@ _TOOL_PERIODS = {1: "Today"} | _CHART_PERIODS
 _whole = "{:,.0f}".format
 
 
-def _days(request: web.Request, periods: dict[int, str]) -> list[date]:
-    if (count := number(request, "days") or 30) not in periods:
-        raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, periods))}.')
-    today = date.fromisoformat(console_of(request).services.config.today())
-    return [today - timedelta(days=back) for back in reversed(range(count))]
-
-
 async def overview(request: web.Request) -> web.Response:
-    console, days = console_of(request), _days(request, _CHART_PERIODS)
+    console, days = console_of(request), days_of(request, _CHART_PERIODS)
     database, model = console.services.database, console.services.config.settings.model
     is_behind = await console.tallier.top_up()
     turns = await tallies.by_day(database, Measure.TURNS, str(days[0]), str(days[-1]))
@@ -37,7 +30,8 @@ async def overview(request: web.Request) -> web.Response:
     used = {name for models in usages.values() for name in models} or {model.name}
     unpriced = sorted(name for name in used if not figures.prices_of(model, name))
     if len(unpriced) < len(used):
-        charts.insert(1, chart("Spend", {day: figures.spend(tokens.get(str(day), {}), model) for day in days}, money))
+        spent = {day: figures.spend(tokens.get(str(day), {}), model) for day in days}
+        charts.insert(1, chart("Spend", spent, partial(money, currency=figures.currency_of(model))))
     return render(
         request,
         "overview",
@@ -46,14 +40,15 @@ async def overview(request: web.Request) -> web.Response:
         is_behind=is_behind,
         charts=charts,
         unpriced=unpriced,
-        problem=await console.health.problem(),
+        problem=await console.health.problem() or await console.health.model_problem(),
+        edit_mistakes=console.services.edit_mistakes,
         backlog=await browsing.backlog(database),
         paused=await is_paused(database),
     )
 
 
 async def tools(request: web.Request) -> web.Response:
-    console, days = console_of(request), _days(request, _TOOL_PERIODS)
+    console, days = console_of(request), days_of(request, _TOOL_PERIODS)
     is_behind = await console.tallier.top_up()
     used = figures.tool_figures(await tallies.totals(console.services.database, str(days[0]), str(days[-1])))
     configured = console.services.config.toolbox.tools
@@ -70,7 +65,7 @@ async def tools(request: web.Request) -> web.Response:
 
 
 async def messages(request: web.Request) -> web.Response:
-    database, days = console_of(request).services.database, _days(request, _TOOL_PERIODS)
+    database, days = console_of(request).services.database, days_of(request, _TOOL_PERIODS)
     return render(
         request,
         "messages",

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlencode
@@ -11,18 +11,23 @@ from urllib.parse import parse_qs, urlencode
 from aiohttp import web
 
 from bot.chat.text import visible
+from bot.config.secrets import hide
 from bot.runtime.config import Person
 from bot.runtime.services import Services
 from bot.web.figures import BOUNDS
 from bot.web.health import Health
 from bot.web.tallying import Tallier
 from bot.web.templating import load_templates
+from storage.findings import Finding
 from storage.outcomes import shown_outcome
 
 if TYPE_CHECKING:
     import jinja2
 
-_LONGEST_FIELD = 200
+_LONGEST_FIELD, _GLIMPSE = 200, 160
+_PAGES = {"Overview": "/", "To improve": "/improve"} | {
+    name: f"/{name.lower()}" for name in ("Conversations", "Writes", "Audit", "Tools", "Messages")
+}
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,9 @@ def console_of(request: web.Request) -> Console:
 def _templates() -> "jinja2.Environment":
     """Loaded for the first page, since they would cost every start 3 MB and a tenth of a second."""
     made = load_templates("bot.web", "templates/console")
-    made.filters |= {"visible": visible, "outcome": shown_outcome, "money": money, "took": _took, "within": _within}
+    made.filters |= {"visible": visible, "outcome": shown_outcome, "took": _took, "within": _within}
+    made.filters |= {"glimpse": _glimpse, "link": _link}
+    made.globals["pages"] = _PAGES
     return made
 
 
@@ -70,6 +77,13 @@ def same_page(request: web.Request, **changes: object) -> str:
     return f"{request.path}?{urlencode({name: value for name, value in {**request.query, **changes}.items() if value})}"
 
 
+def days_of(request: web.Request, periods: dict[int, str], usual: int = 30) -> list[date]:
+    if (count := number(request, "days") or usual) not in periods:
+        raise web.HTTPBadRequest(text=f'"days" must be one of {", ".join(map(str, periods))}.')
+    today = date.fromisoformat(console_of(request).services.config.today())
+    return [today - timedelta(days=back) for back in reversed(range(count))]
+
+
 def field(request: web.Request, name: str) -> str:
     value = request.query.get(name, "").strip()
     if len(value) > _LONGEST_FIELD or re.search("[\0\ud800-\udfff]", value):
@@ -88,8 +102,17 @@ async def posted(request: web.Request, name: str) -> str:
     return parse_qs((await request.read()).decode(errors="replace")).get(name, [""])[0]
 
 
-def money(amount: float) -> str:
-    return f"{amount:.2g}" if 0.0001 <= amount < 0.1 else f"{amount:,.2f}"
+def money(amount: float, currency: str) -> str:
+    return f"{amount:.2g} {currency}" if 0.0001 <= amount < 0.1 else f"{amount:,.2f} {currency}"
+
+
+def _glimpse(text: str) -> str:
+    text = hide(text)
+    return visible(" ".join(text[:_GLIMPSE].splitlines())) + "…" * (len(text) > _GLIMPSE)
+
+
+def _link(finding: Finding) -> str:
+    return f"/turns/{finding.turn_id}" if finding.turn_id else f"/conversations?who={finding.user_id}"
 
 
 def _took(milliseconds: float) -> str:

@@ -1,5 +1,6 @@
 """The console's routes, and the login in front of all of them."""
 
+import secrets
 from pathlib import Path
 
 from aiohttp import web
@@ -8,14 +9,15 @@ from aiohttp.typedefs import Handler
 from bot.config.web import ConsoleSettings
 from bot.features import console_login
 from bot.runtime.services import Services
-from bot.web.console import audit, conversations, overview, writes
+from bot.web.console import audit, conversations, improve, overview, writes
 from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render
 from bot.web.guards import guard
 from bot.web.health import Health
 from bot.web.tallying import Tallier
 from storage.database import StorageError
+from storage.findings import Kind
 
-_COOKIE = "nodbot_session"
+_COOKIE, _BROWSER_COOKIE = "nodbot_session", "nodbot_login"
 _MAX_BODY_BYTES = 4096
 _WRITE = "/writes/{id:[A-Za-z0-9_-]+}"
 _VERDICT = _WRITE + "/{verdict:done|not-done}"
@@ -32,10 +34,13 @@ def application(services: Services, settings: ConsoleSettings, health: Health, t
             web.post("/login", _log_in),
             web.post("/logout", _log_out),
             web.get("/", overview.overview),
+            web.get("/improve", improve.index),
+            web.get(f"/improve/{{kind:{'|'.join(Kind)}}}", improve.index),
             web.get("/tools", overview.tools),
             web.get("/messages", overview.messages),
             web.get("/conversations", conversations.index),
             web.get("/conversations/{id:[0-9]{1,18}}", conversations.show),
+            web.get("/conversations/{id:[0-9]{1,18}}/case", conversations.as_case),
             web.get("/turns/{id:[0-9]{1,18}}", conversations.find_turn),
             web.get("/writes", writes.index),
             web.get(_WRITE, writes.show),
@@ -75,27 +80,35 @@ def _logged_out(why: str = "") -> web.HTTPForbidden:
     return web.HTTPForbidden(reason="Log in from Telegram", text=text.strip())
 
 
-def _spent_link() -> web.HTTPForbidden:
-    return _logged_out("This link has been used or has expired.")
+async def _without_a_link(request: web.Request, token: str) -> web.HTTPException:
+    """Whoever is logged in needs none."""
+    if await console_login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, "")):
+        return web.HTTPSeeOther("/")
+    return _logged_out("This link has been used or has expired." if token else "")
 
 
 async def _offer_login(request: web.Request) -> web.Response:
     """Only shows a button, so that a link scanner, which sends a GET, does not use the link up."""
     token = request.query.get("token", "")
     if not (owner := await console_login.owner_of_link(console_of(request).services, token)):
-        raise _spent_link() if token else _logged_out()
-    return render(request, "login", owner=owner.user, token=token)
+        raise await _without_a_link(request, token)
+    response = render(request, "login", owner=owner.user, token=token)
+    browser = request.cookies.get(_BROWSER_COOKIE) or secrets.token_hex(16)
+    response.set_cookie(_BROWSER_COOKIE, browser, max_age=console_login.LINK_SECONDS, httponly=True, samesite="Strict")
+    return response
 
 
 async def _log_in(request: web.Request) -> web.Response:
-    console = console_of(request)
-    if not (session := await console_login.log_in(console.services, await posted(request, "token"))):
-        raise _spent_link()
+    token, browser = await posted(request, "token"), request.cookies.get(_BROWSER_COOKIE, "")
+    if not (session := await console_login.log_in(console_of(request).services, token, browser)):
+        raise await _without_a_link(request, token)
     response = web.Response(status=303, headers={"Location": "/"})
     over_tls = request.headers["Origin"].startswith("https:")
     response.set_cookie(
         _COOKIE, session, max_age=console_login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
     )
+    if browser:
+        response.del_cookie(_BROWSER_COOKIE)
     return response
 
 

@@ -18,6 +18,7 @@ from bot.locales.words import words_for
 from bot.web.console.page import ADMIN, console_of, render
 from storage import browsing, confirmations, conversations
 from storage.confirmation_records import UNDER_WAY, Confirmation, State
+from storage.outcomes import shown_outcome
 
 _MOST_SHOWN = 50  # of each section
 _SECTIONS = {
@@ -52,26 +53,37 @@ def _describe(request: web.Request, confirmation: Confirmation) -> list[Span]:
 
 
 async def show(request: web.Request) -> web.Response:
-    """One write. With a verdict in the path, it asks whether to settle it so."""
+    """One write. With a verdict in the path, it asks whether to settle it so, or says that it is too late."""
     database, verdict = console_of(request).services.database, request.match_info.get("verdict")
     if not (write := await confirmations.get(database, request.match_info["id"])):
         raise web.HTTPNotFound(text="There is no such write.")
     asks = bool(verdict) and write.state is State.UNKNOWN
     names = await browsing.names(database, [write.user_id])
     return render(
-        request, "write", write=write, verdict=verdict, asks=asks, describe=partial(_describe, request), names=names
+        request,
+        "write",
+        write=write,
+        verdict="done" if verdict == "done" else "not done",
+        state="not done" if write.state is State.FAILED else shown_outcome(write.state),
+        asks=asks,
+        is_late=bool(verdict) and not asks,
+        describe=partial(_describe, request),
+        names=names,
     )
 
 
 async def settle(request: web.Request) -> web.Response:
-    confirmation_id = request.match_info["id"]
-    decision = Decision.WAS_DONE if request.match_info["verdict"] == "done" else Decision.WAS_NOT_DONE
-    services = console_of(request).services
+    confirmation_id, admin = request.match_info["id"], request[ADMIN]
+    is_done = request.match_info["verdict"] == "done"
+    services, stands = console_of(request).services, False
     async with services.database.transaction() as tx:
         if found := await transitions.lock(services, tx, confirmation_id):
-            await service.decide(*found, request[ADMIN], decision)
+            chat, write = found
+            is_repeat = write.outcome.detail == f"settled by {admin.id}" and is_done == (write.state is State.DONE)
+            decided = await service.decide(chat, write, admin, Decision.WAS_DONE if is_done else Decision.WAS_NOT_DONE)
+            stands = is_repeat or decided is not None
     # Not to the list, where a second click would land on another write.
-    raise web.HTTPSeeOther(f"/writes/{confirmation_id}")
+    raise web.HTTPSeeOther(f"/writes/{confirmation_id}" if stands else request.path)
 
 
 async def switch(request: web.Request) -> web.Response:
