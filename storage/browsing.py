@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from storage.confirmation_records import MOVES
-from storage.database import Queries, Row
+from storage.database import Database, Queries, Row
 
 NEWEST = 2**62
 
@@ -25,8 +25,12 @@ async def names(db: Queries, user_ids: Collection[int]) -> dict[int, str]:
     return {row[0]: row[1] for row in await db.all(f"SELECT id, name FROM users WHERE id IN ({_listed(user_ids)})")}
 
 
-async def all_names(db: Queries) -> Sequence[Row]:
-    return await db.all("SELECT id, name FROM users")
+async def possible_names(db: Database, words: Sequence[str]) -> Sequence[Row]:
+    """Those with one of these lower-case words or ids, and all that are not ASCII, which SQL cannot compare."""
+    is_not_ascii = "name ~ '[^ -~]'" if db.is_shared else "LENGTH(name) < LENGTH(CAST(name AS BLOB))"
+    wanted = {f"word{index}": word for index, word in enumerate(words)}
+    fits = (f"LOWER(name) LIKE '%' || :{one} || '%' OR CAST(id AS TEXT) = :{one}" for one in wanted)
+    return await db.all(f"SELECT id, name FROM users WHERE {' OR '.join([is_not_ascii, *fits])}", **wanted)
 
 
 async def recent_conversations(

@@ -1,8 +1,11 @@
 """Jinja as every page uses it: whatever a template prints is escaped, and has its secrets hidden."""
 
+import re
 from typing import TYPE_CHECKING
 
 from bot.config.secrets import hide
+
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
 if TYPE_CHECKING:
     import jinja2
@@ -21,8 +24,16 @@ def load_templates(package: str, folder: str = "templates") -> "jinja2.Environme
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters |= {"hide": hide, "grouped": "{:,}".format}
+    made.filters |= {"hide": hide, "grouped": "{:,}".format, "isolated": _isolated}
     return made
+
+
+def _isolated(text: str) -> str:
+    """Keeps each quoted value in its place: two right-to-left ones in a row would be shown swapped."""
+    from markupsafe import Markup
+
+    pieces = enumerate([hide(text)] if text.isascii() else _QUOTED.split(hide(text)))
+    return Markup().join(Markup('"<bdi>{}</bdi>"').format(one) if place % 2 else one for place, one in pieces)
 
 
 def _hidden(value: object) -> object:

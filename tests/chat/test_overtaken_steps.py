@@ -53,5 +53,6 @@ async def test_a_request_whose_conversation_was_taken_over_is_still_charged(sqli
     await world.ask(world.customer, "Hi")
     await world.quiet()
     totals = dict(await world.rows("SELECT name, total FROM counters WHERE name LIKE 'tokens%'"))
-    ((recorded,),) = await world.rows("SELECT input_tokens + output_tokens FROM requests")
+    (recorded,), (overtaken,) = await world.rows("SELECT input_tokens + output_tokens FROM requests")
+    assert overtaken == recorded
     assert totals == {"tokens:public": 2 * recorded, "tokens:1": 2 * recorded}

@@ -75,6 +75,14 @@ async def test_the_figures_tell_of_a_paused_write_a_stopped_answer_and_a_failing
     assert "Health Failing" in page and "the model failed its last request" in page
 
 
+async def test_right_to_left_values_keep_their_places(sqlite_world, ports):
+    await sqlite_world.start(ports.tables("console"))
+    await sqlite_world.lookup(sqlite_world.clerk, "get_order", order_id="<i>سبز")
+    await ports.log_in(sqlite_world)
+    for path in ("/audit", "/turns/1"):
+        assert "<bdi>&lt;i&gt;سبز</bdi>" in (await ports.console.get(path)).text
+
+
 async def test_a_link_can_be_repeated_only_by_the_browser_that_used_it(sqlite_world, ports):
     await sqlite_world.start(ports.tables("console"))
     token = await login_token(sqlite_world)

@@ -13,11 +13,11 @@ from storage.findings import Kind
 
 _PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
 # These bound a page's time, however much went wrong.
-_MOST_COUNTED, _MOST_GROUPED = 20_000, 1000
+_MOST_COUNTED, _MOST_GROUPED = 10_000, 1000
 _GROUPS_IN_SUMMARY, _GROUPS_A_PAGE, _EXAMPLES = 5, 50, 10
 _HINTS = {
     Kind.NOT_FOUND: "Add what people look for to your data, in their words.",
-    Kind.THUMBS_DOWN: "People give one with a 👎 or /unhelpful.",
+    Kind.THUMBS_DOWN: "People give one with a reaction, the emoji alone, or /unhelpful.",
     Kind.MADE_UP: "The model may lack a tool that gives it this value.",
     Kind.REFUSED: "A rule may be too strict, or a tool's description unclear.",
     Kind.DECLINED: "The model may have proposed the wrong thing, or the card is unclear.",

@@ -8,7 +8,7 @@ from bot.grounding.mentions import values_of
 from bot.runtime.config import ActiveConfig
 from storage import browsing
 from storage.audit_search import Term
-from storage.database import Queries
+from storage.database import Database
 from storage.outcomes import stored_outcome
 from tools.contract import Tool
 from tools.folding import fold
@@ -23,18 +23,18 @@ _WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "�
 Names = list[tuple[int, str]]
 
 
-async def people_named(db: Queries, text: str) -> list[int]:
+async def people_named(db: Database, text: str) -> list[int]:
     """Those with this id, or whose name has every word, in any order and with or without accents."""
-    names, words = await _folded_names(db), [_plain(word) for word in _words(text)]
-    for word in words:
+    names = await _folded_names(db, words := _words(text))
+    for word in map(_plain, words):
         names = [(user_id, name) for user_id, name in names if word in name or word == str(user_id)]
     return [user_id for user_id, _ in names]
 
 
-async def audit_terms(config: ActiveConfig, db: Queries, text: str) -> list[Term]:
+async def audit_terms(config: ActiveConfig, db: Database, text: str) -> list[Term]:
     if not (words := _words(text)):
         return []
-    names = await _folded_names(db)
+    names = await _folded_names(db, words)
     tools = {name: _words_of(tool) for name, tool in {**config.builtin_tools, **config.toolbox.tools}.items()}
     return [
         Term(
@@ -55,9 +55,9 @@ def _plain(text: str) -> str:
     return text.lower() if text.isascii() else fold(text).translate(_WITHOUT_STROKES)
 
 
-async def _folded_names(db: Queries) -> Names:
+async def _folded_names(db: Database, words: Sequence[str]) -> Names:
     """In Python, since neither database can ignore accents without an extension."""
-    return await asyncio.to_thread(_folded, await browsing.all_names(db))
+    return await asyncio.to_thread(_folded, await browsing.possible_names(db, [_plain(word) for word in words]))
 
 
 def _folded(names: Sequence[tuple[int, str]]) -> Names:
