@@ -21,6 +21,7 @@ from tools.kinds.message import Message
 from tools.template import Sentences
 
 _CHANGED = phrase("The people who would get this message have changed, so it was sent to nobody.")
+_CHANGED_MIDWAY = phrase("The people who would get this message changed while it was being queued.")
 _QUEUED = phrase("Queued for sending. People who get it: {recipients}.")
 _QUEUED_WITH_QUIET_HOURS = phrase("Queued for sending, outside quiet hours. People who get it: {recipients}.")
 _REMEMBERED_SECONDS = 30 * 86_400
@@ -42,6 +43,7 @@ class _Queuing(Action):
 
     def __init__(self, snapshot: ConversationSnapshot, write: Write) -> None:
         self._snapshot, self._write, self._database = snapshot, write, snapshot.services.database
+        self._has_begun = write.may_have_run  # then some may have it already
 
     async def run(self, invocation: Invocation) -> Any:
         gate, write = Gate.of(self._snapshot), self._write
@@ -56,7 +58,8 @@ class _Queuing(Action):
             except StorageError as error:
                 raise Refused("The records cannot be checked just now.", str(error)) from None
             if mailing.digest != write.proposal.computed[DIGEST]:
-                raise Refused(_CHANGED)
+                raise Refused(_CHANGED_MIDWAY if self._has_begun else _CHANGED)
+            self._has_begun = True
             file.seek(0)
             await self._enqueue(mailing, file)
         async with self._database.transaction() as tx:
