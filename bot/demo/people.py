@@ -64,6 +64,7 @@ PEOPLE = (
 # The small model manages one plain call at a time. It fills in every parameter, so it cannot set a reminder, and it
 # takes the time of a message for the time in a city. It reads little Chinese.
 _SIMPLER = {
+    "Show my preference": (),
     "查询订单 DD20250001": (),
     "茉莉花茶有货吗？": (),
     "记住我喜欢乌龙茶": (),

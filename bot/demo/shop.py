@@ -31,6 +31,8 @@ def with_sample_weather(path: Path, environment: dict[str, str], model: dict[str
         "time": tools["time"] | {"url": url},
     }
     overrides = {"model": model, "tools": sampled, "console": own_console()}
+    if model["api"] == "local":  # after a read of the context, the small model calls a request for approval done
+        overrides["bot"] = {"context": []}
     config = load_config(path, environment=environment, overrides=overrides)
     config.toolbox.tools["weather"].action.credit = None  # Open-Meteo had no part in the sample weather
     return config

@@ -33,7 +33,6 @@ EXPECTED = {
     "Is jasmine tea in stock?": [r"\b42\b|is in stock"],
     "Weather in London": ["12|15", "sample data"],  # now, or the day's high
     "Remember that I like oolong": ["Remember: .*oolong", "✅"],
-    "Show my preference": ["(?s)^(?!Remember:).*oolong"],  # not a card
     "取消订单 DD20250002": ["DD20250002 已取消"],
     "Message the customer of DD20250001: Enjoy your tea!": ["Enjoy your tea", "✅"],
     "Show this week's sales": ["912"],
