@@ -1,5 +1,6 @@
 """The console's search of the audit. There is no search index, since one would keep text that /forget has erased."""
 
+import re
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,12 @@ class Found:
     rows: list[Row]  # newest first
     resume_before: int | None = None  # None once the oldest row has been looked at
     reached: float | None = None  # the time of that row
+
+
+def decision_in(row: Row) -> tuple[str, int] | None:
+    """What was done, and by whom. Such a row is stored under the write's requester."""
+    found = row["confirmation_id"] and re.fullmatch("(settled|rejected) by ([0-9]{1,18})", row["detail"])
+    return (found[1], int(found[2])) if found else None
 
 
 async def search(db: Queries, wanted: Search, before: int, limit: int) -> Found:
@@ -117,7 +124,7 @@ async def _first_id_at(db: Queries, at: float) -> int:
 
 
 async def steps_of_write(db: Queries, confirmation_id: str) -> list[Row]:
-    """With those of the cards that it replaced or that replaced it. None if it has no turn or is no longer stored."""
+    """With those of the cards that it replaced or that replaced it. Empty if it has no turn or is no longer stored."""
     own = await db.all("SELECT turn_id, call_key FROM confirmations WHERE id = :id AND turn_id > 0", id=confirmation_id)
     if not own:
         return []

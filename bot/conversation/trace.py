@@ -8,7 +8,8 @@ from bot.gate.gate import ACCOUNT_LOOKUP, LOOKUP, PREVIEW
 from bot.grounding.ledger import ANSWER_CHECK
 from bot.models.messages import AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
-from storage import audit, findings, history, requests
+from storage import audit, findings, history, requests, users
+from storage.audit_search import decision_in
 from storage.database import Queries, Row
 from storage.findings import Kind
 from storage.outcomes import shown_outcome
@@ -72,14 +73,21 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
         for column, act in (("confirmed_by", "Confirmed"), ("approved_by", "Approved")):
             if entry[column] and (tap := (entry["confirmation_id"], column)) not in tapped:
                 tapped.add(tap)
-                timed.append((entry["at"], TraceStep("card", f"{act} by user {entry[column]}")))
+                timed.append((entry["at"], await _decided(db, act, entry[column])))
+        if decision := decision_in(entry):
+            timed.append((entry["at"], await _decided(db, *decision)))
         timed += ((entry["at"], step) for step in _audited(entry))
     return [step for _, step in sorted(timed, key=lambda pair: pair[0])]
 
 
+async def _decided(db: Queries, act: str, user_id: int) -> TraceStep:
+    return TraceStep("card", f"{act.capitalize()} by user {user_id}", (await users.get(db, user_id)).name)
+
+
 def _audited(entry: Row) -> Iterator[TraceStep]:
     tool, outcome, milliseconds = entry["tool"], entry["outcome"], entry["milliseconds"]
-    told = " ".join(filter(None, (entry["result"], entry["detail"] and f"({entry['detail']})")))
+    detail = "" if decision_in(entry) else entry["detail"]
+    told = " ".join(filter(None, (entry["result"], detail and f"({detail})")))
     if entry["confirmation_id"] and outcome != "pending":
         title = "Tap refused" if outcome == "refused" else shown_outcome(outcome).capitalize()
         yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)

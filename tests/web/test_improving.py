@@ -50,6 +50,7 @@ async def test_each_kind_of_shortfall_is_counted_and_leads_to_its_conversation(w
     assert re.search("How much is it.*Thumbs-down too dear", await ports.console.text_of(link))
 
 
+@pytest.mark.integration
 async def test_a_conversation_becomes_a_case_that_runs_and_holds_nothing_personal(sqlite_world, ports):
     world, personal = sqlite_world, ("José", "Müller", "jose@web.de", "2345678", "Lindenstr", "Berlin", "DD20250003")
     (world.folder / "orders.csv").write_text(
@@ -91,6 +92,7 @@ async def test_a_conversation_becomes_a_case_that_runs_and_holds_nothing_persona
         ("IBAN DE89 3704 0044 0532 0130 00, card 4111-1111-1111-1111", ["3704", "0532", "4111"]),
         ("我是张伟，电话13812345678，订单AB-77120", ["张伟", "13812345678", "77120"]),
         ("Меня зовут Иван Петров, ул. Ленина, д. 5, +7 (912) 345-67-89", ["Иван", "Петров", "Ленина", "345-67-89"]),
+        ("[a shared location: 52.5200, 13.4050]", ["52.52", "13.40"]),
         ("account acme-west, zhangw, Wei.Zhang+tea@mail.example.cn", ["acme-west", "zhangw", "Zhang"]),
     ],
 )

@@ -31,6 +31,7 @@ async def test_the_audit_and_conversations_are_found_as_people_type(world, ports
         page = await ports.console.text_of(f"/audit?text={text.replace('#', '%23')}")
         assert "refund rejected Alice" in page and "get_order ok" not in page, text
     assert "rejected the request of José Müller" in await ports.console.text_of(f"/audit?user={MANAGER}")
+    assert f"Rejected by user {MANAGER} Alice" in await ports.console.text_of("/turns/2")
     assert "No entry matches" in await ports.console.text_of("/audit?text=refund+25.00")
     for who in ("jose", "Müller José", "MUELLER"):
         page = await ports.console.text_of(f"/conversations?who={who}")

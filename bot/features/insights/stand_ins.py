@@ -35,7 +35,8 @@ _STREET = re.compile(
 )
 _EMAIL = r"(?P<email>[A-Za-z0-9._%+-]{1,64}@[\w-]+(?:\.[A-Za-z0-9-]+)+)"
 _SHAPES = (
-    r"(?P<kept>(?<![\w-])(?:\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?[./-]\d\d?[./-]\d{4}|\d+[.,]\d\d?)(?!\d|[.-]\d))"
+    r"(?P<place>-?\d{1,3}\.\d{4,}, ?-?\d{1,3}\.\d{4,})"
+    r"|(?P<kept>(?<![\w-])(?:\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?[./-]\d\d?[./-]\d{4}|\d+[.,]\d\d?)(?!\d|[.-]\d))"
     r"|(?P<digits>(?<![A-Za-z0-9])(?:\+?\(?\d(?:[ ().-]{0,2}\d){6,}(?![\d:A-Za-z])|\d{6,}"
     r"|(?=[A-Za-z0-9-]{0,40}[A-Za-z])(?=(?:[A-Za-z-]{0,40}\d){4})[A-Za-z0-9-]+))"
 )
@@ -133,6 +134,8 @@ class StandIns:
             return [self.replace(inner, key) for inner in value]
         if isinstance(value, str):
             return self._in_text(value)
+        if key.lower() in ("lat", "lon", "lng", "latitude", "longitude"):
+            return 0.0
         if type(value) is int and not _NOT_PERSONAL.search(_snake_case(key)):
             return int(changed) if (changed := self._in_text(str(value))).isdecimal() else value
         return value
@@ -150,6 +153,8 @@ class StandIns:
                 return self._stand_in(text, lambda: f"person{next(self._numbers)}@example.com")
             case "known":
                 return self._known.get(text) or self._given.get(fold(text), text)
+            case "place":
+                return "0.0000, 0.0000"
             case "digits":
                 return self._scrambled(text)
         return text

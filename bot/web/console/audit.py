@@ -1,6 +1,5 @@
 """The searchable audit."""
 
-import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
@@ -15,7 +14,6 @@ from storage.outcomes import stored_outcome
 
 _ROWS_A_PAGE = 50
 _OUTCOMES = ("ok", "error", "refused", *(state.value for state in State if state not in UNDER_WAY))
-_DECISION = re.compile(r"(settled|rejected) by ([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,8 @@ class Entry:
 
     @classmethod
     def of(cls, row: Row) -> "Entry":
-        decision = row["confirmation_id"] and _DECISION.fullmatch(row["detail"])
-        return cls(row, int(decision[2]), decision[1]) if decision else cls(row, row["user_id"])
+        act, actor = audit_search.decision_in(row) or ("", row["user_id"])
+        return cls(row, actor, act)
 
 
 async def search(request: web.Request) -> web.Response:
