@@ -53,8 +53,10 @@ def filling(rows):
     yield (
         "INSERT INTO audit (at, turn_id, user_id, tool, effect, outcome, arguments, result, detail, milliseconds)"
         f" {series(rows)} SELECT {at(rows)}, {turn}, {user(turn)}, 'tool_' || i % {TOOLS}, 'read',"
-        " CASE WHEN i % 37 = 0 THEN 'error' ELSE 'ok' END, '{\"order_id\":\"DD' || i || '\"}',"
-        " CASE WHEN i % 101 = 0 THEN :long ELSE :short END, '', 2000000 / (100 + i * 7919 % 99991) FROM n"
+        " CASE WHEN i % 37 = 0 THEN 'error' WHEN i % 19 = 0 THEN 'refused' WHEN i % 23 = 0 THEN 'cancelled'"
+        " ELSE 'ok' END, '{\"order_id\":\"DD' || i || '\"}',"
+        " CASE WHEN i % 101 = 0 THEN :long ELSE :short END, CASE WHEN i % 17 = 0 THEN 'nothing found' ELSE '' END,"
+        " 2000000 / (100 + i * 7919 % 99991) FROM n"
     )
     yield (
         "INSERT INTO requests (at, turn_id, user_id, model, purpose, input_tokens, cached_tokens, output_tokens,"
@@ -81,10 +83,16 @@ async def fill(location, rows):
 
 def pages(rows):
     yield from ("/", "/?days=90", "/tools", "/tools?days=90", "/writes")
-    yield from ("/conversations", "/conversations?who=nobody", "/conversations?who=customer")
+    yield from ("/improve", "/improve?days=90", "/improve/refused?days=90", "/conversations/1/case")
+    yield from (
+        "/audit?text=customer+25.50",
+        "/conversations",
+        "/conversations?who=nobody",
+        "/conversations?who=customer",
+    )
     yield from ("/conversations/2", "/conversations/1", "/audit", f"/audit?before={rows // 2}")
-    yield from ("/audit?text=nothing", "/audit?text=ничего+нет", "/audit?text=DD12345", "/audit?tool=none")
-    yield from ("/audit?outcome=error&tool=tool_3", "/audit?user=1", "/audit?user=1&text=nothing", "/audit?user=77")
+    yield from ("/audit?text=nowhere", "/audit?text=ничего+нет", "/audit?text=DD12345", "/audit?tool=none")
+    yield from ("/audit?outcome=error&tool=tool_3", "/audit?user=1", "/audit?user=1&text=nowhere", "/audit?user=77")
     yield from ("/audit?user=99999999", f"/audit?until={date.today() - timedelta(days=DAYS - 10)}")
 
 
@@ -100,7 +108,7 @@ async def timed(visitor, path):
 
 
 async def whole_search(console):
-    started, path, count = time.perf_counter(), "/audit?text=nothing", 0
+    started, path, count = time.perf_counter(), "/audit?text=nowhere", 0
     while path:
         path, count = (await console.get(path)).headers.get("Refresh", "").partition("url=")[2], count + 1
     print(f"Searching all of the audit in vain: {count} pages, {time.perf_counter() - started:.1f} s")
