@@ -47,11 +47,11 @@ _CHANGES = (
     _Change(
         "book|reserv|schedul|add|order|place|creat|remov|delet|send|refund|agend|añad|pedi|pide|elimin|reembols|devuel"
         "|запис|запиш|брон|добав|заказ|оформ|удал|возвра|верн|预约|预订|订|加|删|退",
-        "booked|scheduled|reserved|confirmed|added|created|placed|submitted|removed|deleted|processed|issued",
-        "reserv|agend|program|confirm|agreg|cre|registr|elimin|proces|realiz|tramit",
+        "booked|scheduled|reserved|confirmed|added|created|placed|submitted|removed|deleted|processed|issued|approved",
+        "reserv|agend|program|confirm|agreg|cre|registr|elimin|proces|realiz|tramit|aprob",
         "записал|забронировал|зарезервировал|добавил|создал|оформил|удалил",
-        "записан|забронирован|зарезервирован|добавлен|создан|оформлен|удал[её]н|обработан",
-        "预约|预订|预留|添加|创建|下单|提交|删除|处理",
+        "записан|забронирован|зарезервирован|добавлен|создан|оформлен|удал[её]н|обработан|одобрен",
+        "预约|预订|预留|添加|创建|下单|提交|删除|处理|批准",
         needs_a_status=False,
     ),
 )

@@ -165,6 +165,7 @@ def test_any_text_is_read_without_an_error(sources):
 
 
 DONE = {"card": "done"}
+AWAITING = ("refund_order", {"id": "A101"}, {"status": "awaiting approval"}, {"card": "awaiting approval"})
 REFUNDED = ("refund_order", {"id": "A102", "amount": 2}, {"done": True}, DONE)
 CANCELLED = ("cancel_order", {"id": "A101"}, {"shown": "Done. The order is cancelled"}, DONE)
 LIST = (
@@ -185,13 +186,8 @@ LIST = (
         (["Cancel A101", CANCELLED, "And A102"], "Order A102 has also been cancelled."),
         (["Cancel A101 and A102", CANCELLED], "A101 and A102 have been cancelled."),
         (["Cancel A101 and change my address", CANCELLED], "I have updated your address."),
-        (
-            [
-                "Refund A101",
-                ("refund_order", {"id": "A101"}, {"status": "awaiting approval"}, {"card": "awaiting approval"}),
-            ],
-            "The refund has been processed.",
-        ),
+        (["Refund A101", AWAITING], "The refund has been processed."),
+        (["Refund A101", LIST, AWAITING], "Your refund request has been approved."),
         (["Cancel A101", CANCELLED, "And A102 too"], "The order is cancelled."),
         (["Send it to my office instead"], "The address has been updated."),
         (["Book me in"], "Your appointment has been booked!"),
