@@ -4,7 +4,6 @@ CPU includes the bot's child processes. The longest step is that of its event lo
 does not stretch it. The exit code is 1 if an input has no effect, or a step takes over 100 ms.
 """
 
-import argparse
 import asyncio
 import statistics
 import sys
@@ -16,6 +15,7 @@ import uvloop
 
 from benchmarks.input_cases import CASES, USER
 from benchmarks.notices import COMMAND
+from benchmarks.options import parser_for
 from benchmarks.rig import CONFIG, rigged
 from benchmarks.stall_rig import NoEffect
 from bot.app import raise_open_file_limit
@@ -85,13 +85,5 @@ async def main(names):
 
 
 if __name__ == "__main__":
-    listing = "\n".join(f"  {name:8} {case.__doc__}" for name, case in CASES.items())
-    parser = argparse.ArgumentParser(
-        description=__doc__, epilog=f"cases:\n{listing}", formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", nargs="*", metavar="case", help="by default, all")
-    chosen = parser.parse_args().cases or list(CASES)
-    if unknown := [name for name in chosen if name not in CASES]:
-        parser.error(f"there is no case {unknown[0]}; choose from {', '.join(CASES)}")
     raise_open_file_limit()
-    sys.exit(uvloop.run(main(chosen)))
+    sys.exit(uvloop.run(main(parser_for(__doc__, CASES).parse_args().cases)))

@@ -3,7 +3,6 @@
 Each case runs at its usual size and at ten times that, on a new bot. The exit code is 1 if any of them fails.
 """
 
-import argparse
 import asyncio
 import statistics
 import sys
@@ -13,6 +12,7 @@ from contextlib import suppress
 import psutil
 import uvloop
 
+from benchmarks.options import parser_for
 from benchmarks.rig import NODBOT, rigged
 from benchmarks.stall_cases import ADMIN, CASES, GROUP, STAFF
 from benchmarks.stall_rig import NoEffect, StallRig, require
@@ -115,7 +115,7 @@ async def main(arguments):
     print("| Case | Size | Idle, ms | Worst, ms | Ratio | Peak RSS, MB | The rig's own pause, ms | Outcome |")
     print("|---|---|---|---|---|---|---|---|")
     failures = 0
-    for name in arguments.cases or CASES:
+    for name in arguments.cases:
         for times in [arguments.times] if arguments.times else [1, 10]:
             run = Run(CASES[name](StallRig(), times), arguments.cap * 1e6)
             passed, outcome = await run.outcome(arguments.seconds)
@@ -125,15 +125,8 @@ async def main(arguments):
 
 
 if __name__ == "__main__":
-    listing = "\n".join(f"  {name:10} {case.__doc__}" for name, case in CASES.items())
-    parser = argparse.ArgumentParser(
-        description=__doc__, epilog=f"cases:\n{listing}", formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", nargs="*", metavar="case", help="by default, all")
+    parser = parser_for(__doc__, CASES)
     parser.add_argument("--times", type=int, help="only this multiple of the usual size")
     parser.add_argument("--cap", type=int, default=1500, help="MB of RSS for the bot and its children (1500)")
     parser.add_argument("--seconds", type=float, default=90, help="for one case (90)")
-    parsed = parser.parse_args()
-    if unknown := [name for name in parsed.cases if name not in CASES]:
-        parser.error(f"there is no case {unknown[0]}; choose from {', '.join(CASES)}")
-    sys.exit(uvloop.run(main(parsed)))
+    sys.exit(uvloop.run(main(parser.parse_args())))
