@@ -94,9 +94,10 @@ async def to_look_up(
     before: float,
     limit: int,
 ) -> list[User]:
-    """Those never looked up, or those last found without or with an account before this time. The oldest first.
+    """People to ask the shop about, the oldest lookup first.
 
-    "answered" is "without", but for those whose last lookup failed.
+    "new" were never looked up. "with" and "without" an account were last looked up before `before`. "answered" is
+    "without", leaving out those whose last lookup failed.
     """
     without = "account IS NULL AND COALESCE(phone, email) IS NOT NULL"
     chosen = {

@@ -64,7 +64,7 @@ class Mailing:
             for batch in await self._scopes(stack):
                 written = [letters.write(self.kind, self.message, facts, "", is_row=True) for facts in batch]
                 wanted = {one.to for one in written if one and one.to and not one.lacks}
-                await search.thoroughly(wanted)
+                await search.until_done(wanted)
                 mutable = self.kind if letters.can_mute(config, self.message) else None
                 found = await recipients.find(config, self.database, wanted, mutable)
                 self.problem = search.problem
@@ -83,7 +83,7 @@ class Mailing:
         return ([self._facts | {"item": item} for item in items] for items in found)
 
     def _pinned(self, letter: Letter, chats: list[Chat]) -> Letter:
-        """For the chats that can be reached, and that do not get the same from another row."""
+        """Limits the letter to the chats that can be reached, and that do not get the same text from another row."""
         self.unreached.update(chat.obstacle for chat in chats if chat.obstacle)
         if not chats:
             self.unreached[Outcome.INCOMPLETE if letter.lacks else Outcome.UNKNOWN] += 1

@@ -23,16 +23,16 @@ from tools.recipients import Recipient
 if TYPE_CHECKING:
     from bot.gate.gate import Gate
 
-SWEEP_SECONDS = 60
-_SWEPT = 50
-_WITHOUT_SECONDS = 3600
-_AT_ONCE = 200
-_SIDE_BY_SIDE = 8
+SWEEP_SECONDS = 60  # between sweeps, which ask again about the people whose lookups are oldest
+_SWEPT = 50  # people in one sweep
+_WITHOUT_SECONDS = 3600  # how long the answer "no account" is trusted
+_AT_ONCE = 200  # people in one round
+_SIDE_BY_SIDE = 8  # requests to the shop at one time
 
 
 @dataclass(slots=True)
 class Search:
-    """`gate` is anyone's. Each lookup passes a copy of it, as the person whom it is about."""
+    """Each lookup runs through a copy of `gate`, as the person who is being looked up."""
 
     gate: "Gate"
     database: Database
@@ -40,6 +40,7 @@ class Search:
     has_more: bool = False  # some people are still to be looked up
 
     async def for_recipients(self, wanted: Collection[Recipient]) -> None:
+        """One round of a few hundred lookups at most. `has_more` then says whether another is needed."""
         config, accounts = self.gate.config, [one for one in wanted if one.by == "account"]
         if not (accounts and (lookup := config.settings.identity.account)):
             return
@@ -53,6 +54,7 @@ class Search:
             found = (await recipients.find(config, self.database, accounts)).values()
         if self.has_more or all(reach.chats or reach.in_doubt for reach in found):
             return
+        # Some account has no known owner. Anyone may have opened it, or taken it over, since their last lookup.
         old = await users.to_look_up(self.database, lookup.by, "answered", began - _WITHOUT_SECONDS, _AT_ONCE)
         await self._look_up(old)
         self.has_more = len(old) == _AT_ONCE and not self.problem
@@ -61,7 +63,7 @@ class Search:
             swept += await users.to_look_up(self.database, lookup.by, "with", began - ACCOUNT_SECONDS, _SWEPT)
             await self._look_up(swept[:_SWEPT])
 
-    async def thoroughly(self, wanted: Collection[Recipient]) -> None:
+    async def until_done(self, wanted: Collection[Recipient]) -> None:
         await self.for_recipients(wanted)
         while self.has_more:
             await self.for_recipients(wanted)

@@ -117,7 +117,7 @@ async def _read(gate: "Gate", tool: Tool, given: dict[str, Any], path: Path, pre
     update = {"require": before, "timeout_seconds": tool.settings.timeout_seconds + _START_SECONDS}
     settings = tool.settings.model_copy(update=update | dict.fromkeys(("select", "error", "success")))
     work = partial(_Work, definition, _picklable(toolbox.context), gate.person.facts, path, previous)
-    return _Page(**(await gate.read(replace(tool, settings=settings, action=_Apart(work)), given, ROWS)).value)
+    return _Page(**(await gate.read(replace(tool, settings=settings, action=_InOwnProcess(work)), given, ROWS)).value)
 
 
 def _picklable(context: ToolContext) -> "partial[ToolContext]":
@@ -154,7 +154,7 @@ class _Work:
         return _append(self.path, result, self.previous)
 
 
-class _Apart(Action):
+class _InOwnProcess(Action):
     def __init__(self, work: "partial[_Work]") -> None:
         self._work = work
 

@@ -3,7 +3,9 @@
 import pytest
 
 from bot.config.load import load_config
+from bot.confirmations.messages import _Queuing
 from bot.features.outreach import queue
+from storage.database import StorageError
 from storage.moving import back_up
 from tests.support.outreach import SALON, Salon, counted, prove, texts
 from tools.mistakes import ConfigError
@@ -69,6 +71,24 @@ async def test_other_recipients_at_the_tap_need_a_new_card_even_if_they_are_as_m
 
     await sent(world)
     assert texts(cay) == [ILL] and not bob.messages
+
+
+async def test_a_message_that_was_partly_queued_never_claims_that_nobody_got_it(sqlite_world, monkeypatch):
+    world, enqueue = sqlite_world, _Queuing._enqueue
+    salon, ann, _ = await opened(world)
+
+    async def then_lose_the_database(*arguments):
+        await enqueue(*arguments)
+        salon.run("DELETE FROM bookings WHERE client = 18")
+        raise StorageError("the connection was lost")
+
+    monkeypatch.setattr(_Queuing, "_enqueue", then_lose_the_database)
+    card = await world.card(world.clerk, "tell_clients", stylist="Ana", text=ILL)
+    await world.decide(world.clerk, card)
+
+    await sent(world)
+    assert texts(ann) == [ILL]
+    assert "Outcome unknown" in card.text and "changed while it was being queued" in card.text
 
 
 async def test_one_customer_gets_it_in_their_language_and_a_stranger_gets_no_card(sqlite_world):

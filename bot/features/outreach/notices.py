@@ -153,7 +153,7 @@ class _Run:
         async with letters_of(self._gate, self._database, self._plan.name, str(self._plan.fired_at)) as batches:
             for batch in batches:
                 left = await untold(self._database, batch)
-                await self._search.thoroughly({letter.to for letter in left if letter.to and not letter.lacks})
+                await self._search.until_done({letter.to for letter in left if letter.to and not letter.lacks})
                 while left:
                     room = await self._room()
                     await self._tell(left[:room])

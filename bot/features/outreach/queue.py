@@ -71,12 +71,12 @@ async def _must_queue(services: Services, tx: Transaction, letter: Letter, name:
 
 
 def own_gate(config: ActiveConfig) -> Gate:
-    """For the reads that the program makes for nobody. They hold every role, as the operator does."""
+    """For reads that the program makes on its own. They run with every role, as the operator's do."""
     return Gate(config, Person(User(0), config.role_names), private=True)
 
 
 async def room(services: Services, *kind_prefixes: str) -> int:
-    """How many more the outbox may hold. It is about two seconds' worth, so that what is sent is never old."""
+    """How many more of these kinds may go into the outbox, which holds two seconds' worth so that none grows old."""
     rate = services.config.limits.sends_per_second
     most = min(max(int(rate * _UNSENT_SECONDS), 2), _MOST_UNSENT) if rate else _MOST_UNSENT
     free = most - sum([await outreach.unsent(services.database, prefix) for prefix in kind_prefixes])

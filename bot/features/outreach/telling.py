@@ -34,7 +34,7 @@ _NO_HOLDER = phrase("⚠️ A message of {kind} reached nobody who holds the rol
 class Told:
     outcome: Outcome
     is_new: bool
-    quiet_until: float | None = None  # without it, a letter that is waiting waits for the shop to name an account
+    quiet_until: float | None = None  # None for a letter that waits for an account lookup instead
 
 
 async def tell(services: Services, tx: Transaction, batch: Sequence[Letter], *, has_searched: bool) -> list[Told]:
@@ -144,7 +144,7 @@ class _Attempt:
 
 
 async def _alert(services: Services, tx: Transaction, letter: Letter, outcome: Outcome) -> None:
-    """For what only the operator can mend."""
+    """Tells the admins of a missing value, a role that nobody holds, or a group that is not served."""
     if outcome is Outcome.INCOMPLETE:
         text, name = _LACKS, letter.lacks
     elif letter.to and letter.to.by in ("role", "group") and outcome in (Outcome.UNKNOWN, Outcome.NOT_ADMITTED):

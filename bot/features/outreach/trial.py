@@ -43,7 +43,7 @@ async def try_out(config: ActiveConfig, database: Database, name: str) -> Trial:
             left = {one.id: one for one in batch if known.get(one.id, ("",))[0] != Outcome.SENT}.values()
             trial.counts[Outcome.SENT] += sum(outcome == Outcome.SENT for outcome, _ in known.values())
             wanted = {letter.to for letter in left if letter.to and not letter.lacks}
-            await search.thoroughly(wanted)
+            await search.until_done(wanted)
             found = await recipients.find(config, database, wanted, mutable)
             for letter in left:
                 chats = found[letter.to].chats if letter.to and not letter.lacks else []
