@@ -73,6 +73,7 @@ STARTS = {
         r"The file (could not be|cannot be) (saved|read)\b",
         r"The file is (read-only|too large to send)",
         r"The table cannot be used: ",
+        r"A proxy did not accept ",
         r"The workbook is (digitally signed|stored in a form)",
         r"The sheet is protected",
         r"The table ends in a row of totals",

@@ -5,7 +5,7 @@ They join the history like any other results, so each request still starts with 
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,6 +15,7 @@ from bot.gate.errors import IdentityNeeded
 from bot.gate.gate import Gate
 from bot.gate.results import Result, failure, found_nothing
 from bot.runtime.access import ANYONE
+from bot.runtime.config import ActiveConfig
 from bot.runtime.transactions import ConversationSnapshot, LockedConversation
 from bot.runtime.turn import Source
 from storage import expiring_keys
@@ -37,9 +38,12 @@ class Context:
     inherited: list[Source]  # from a turn that the person's message has ended
 
 
+def _among(usable: Mapping[str, Tool], config: ActiveConfig) -> list[Tool]:
+    return [tool for tool in map(usable.get, config.settings.bot.context) if tool and tool.effect is Effect.READ]
+
+
 def _tools(snapshot: ConversationSnapshot) -> list[Tool]:
-    named = (snapshot.usable_tools.get(name) for name in snapshot.config.settings.bot.context)
-    return [tool for tool in named if tool and tool.effect is Effect.READ]
+    return _among(snapshot.usable_tools, snapshot.config) if snapshot.config.settings.bot.context else []
 
 
 def _subject(snapshot: ConversationSnapshot) -> str:
@@ -65,8 +69,13 @@ async def is_due(chat: LockedConversation, *, has_news: bool) -> bool:
 
 
 async def read(snapshot: ConversationSnapshot, inherited: list[Source]) -> Context:
+    gate = Gate.of(snapshot)
+    return Context(gate, await results_of(gate), inherited)
+
+
+async def results_of(gate: Gate) -> dict[str, Result]:
     """A read that would have to ask the person something is left out. The model can still call it."""
-    gate, tools = Gate.of(snapshot), _tools(snapshot)
+    tools = _among(gate.tools, gate.config)
     results = dict.fromkeys((tool.name for tool in tools), _UNREAD)
 
     async def read_one(tool: Tool) -> None:
@@ -87,7 +96,7 @@ async def read(snapshot: ConversationSnapshot, inherited: list[Source]) -> Conte
             for tool in tools:
                 if tool is not first:
                     group.create_task(read_one(tool))
-    return Context(gate, results, inherited)
+    return results
 
 
 async def append(chat: LockedConversation, context: Context) -> None:

@@ -16,6 +16,7 @@ from storage.database import Row
 
 _CACHE_BYTES, _CACHE_SECONDS = 64_000_000, 600  # so the cache holds only those who are chatting now
 _BYTES_PER_MESSAGE = 300
+GOING_ON = UserMessage("(The conversation goes on.)")  # a request must start with a user message
 _WITHDRAWN = "[Removed: the user no longer has access to what this held.]"
 _OLD_PICTURE = "[This picture is not shown to you, to save room. If you need it, ask the user to send it again.]"
 
@@ -58,7 +59,7 @@ class Window:
         """The summary, and a user message wherever the history would not start with one."""
         summary = told_by_program(SUMMARY, "summary", self.summary) if self.summary else ()
         if summary or not self.lines or not isinstance(self.lines[0].message, UserMessage):
-            return [UserMessage("(The conversation goes on.)"), *summary]
+            return [GOING_ON, *summary]
         return []
 
 

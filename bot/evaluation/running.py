@@ -8,10 +8,11 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from bot.conversation import advice, review
+from bot.conversation import advice, context, review
 from bot.conversation.checks import Checker
 from bot.conversation.review import Review
 from bot.conversation.tool_step import MAX_CALLS_PER_REPLY
+from bot.conversation.window import GOING_ON, told_by_program
 from bot.evaluation.cases import Case, RecordedRead
 from bot.evaluation.judging import MadeCall, fault, holds
 from bot.gate.arguments import checked_arguments, parse_arguments
@@ -93,6 +94,8 @@ class _Conversation:
         gate, made, sent_back = self._gate, list[MadeCall](), list[str]()
         config, now, language = gate.config, gate.config.local_now(), gate.person.words.wanted
         stamp = briefing.stamp(text, now, language, with_days=self._tool_set.takes_dates)
+        if not self._history:
+            await self._read_context()
         self._history.append(UserMessage(text, stamp, speaker=briefing.speaker(gate.person.user)))
         for number in count():
             message = await self._ask(allow_calls=number < config.limits.tool_rounds)
@@ -112,6 +115,11 @@ class _Conversation:
                 self._history.append(AssistantMessage("", found.look_ups))
                 self._history += [await self._run(call) for call in found.look_ups]
         return made, message.text
+
+    async def _read_context(self) -> None:
+        for index, (name, result) in enumerate((await context.results_of(self._gate)).items()):
+            call, message = told_by_program(name, f"context{index}", result.content)
+            self._history += [*([] if index else [GOING_ON]), call, replace(message, is_error=not result.ok)]
 
     async def _ask(self, *, allow_calls: bool) -> AssistantMessage:
         request = Request(self._tool_set.instructions, self._tool_set.definitions, self._history, allow_calls)

@@ -120,6 +120,12 @@ async def test_reads_run_as_the_user_and_writes_never_do(evaluate, sqlite_world)
     assert [seen.path for seen in world.shop.requests] == ["/orders/B2"] and not world.database.exists()
 
 
+async def test_a_case_has_the_context_that_a_chat_would(evaluate, sqlite_world):
+    sqlite_world.configure('bot.context = ["get_order"]\ntools.get_order.parameters.order_id.default = "A1"')
+    assert (await evaluate("as = 1\ncalls = []")).code == 0
+    assert "pending" in sqlite_world.last_results[0]
+
+
 async def test_the_threshold_applies_to_all_repeats(evaluate, sqlite_world):
     for threshold, code in (("50%", 0), ("0.6", 1)):
         sqlite_world.model.will(Say("No"), Call([A1]))
