@@ -59,6 +59,8 @@ def _introduced(name: str, schema: Any) -> Any:
 
 def with_real_names(arguments: dict[str, Any], schema: JsonSchema, renamed: dict[str, str]) -> dict[str, Any]:
     """Real names pass unchanged, and so do the keys of an object that lists none. `renamed` is from `stand_ins`."""
+    if not renamed:  # early, since `restored` refers to itself, and only the collector frees that
+        return arguments
     real = {stand_in: name for name, stand_in in renamed.items()}
 
     def restored(value: Any, schemas: list[Any]) -> Any:
@@ -77,7 +79,7 @@ def with_real_names(arguments: dict[str, Any], schema: JsonSchema, renamed: dict
             result[name] = restored(item, inner)
         return result
 
-    return dict(restored(arguments, [schema])) if real else arguments
+    return dict(restored(arguments, [schema]))
 
 
 def _forms(schema: Any, root: JsonSchema, seen: set[int]) -> Iterator[JsonSchema]:
