@@ -34,6 +34,7 @@ MOVES = {
     State.RUNNING: {State.DONE, State.FAILED, State.PARTIAL, State.UNKNOWN},
     State.UNKNOWN: {State.DONE, State.FAILED, State.PARTIAL},
 }
+OPPOSITES = {State.DONE, State.FAILED}  # a late result can turn one into the other, where an admin had guessed wrong
 UNSTARTED = (State.PENDING, State.CONFIRMED, State.AWAITING_APPROVAL, State.APPROVED)
 UNDER_WAY = (State.CONFIRMED, State.APPROVED, State.RUNNING)
 NOTHING_CHANGED = (State.FAILED, State.DECLINED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)

@@ -6,6 +6,7 @@ from storage import expiring_keys, offers
 from storage.confirmation_records import (
     MOVES,
     NOTHING_CHANGED,
+    OPPOSITES,
     UNSTARTED,
     Audience,
     CardCopy,
@@ -59,7 +60,8 @@ async def add(tx: Transaction, confirmation: Confirmation) -> None:
 
 async def save(tx: Transaction, changed: Confirmation, *, if_state: State) -> bool:
     """False when the stored row is no longer in the state that the caller saw."""
-    assert changed.state is if_state or changed.state in MOVES[if_state], f"{if_state} cannot become {changed.state}"
+    is_known = changed.state is if_state or {changed.state, if_state} == OPPOSITES
+    assert is_known or changed.state in MOVES[if_state], f"{if_state} cannot become {changed.state}"
     assignments = ", ".join(f"{name} = :{name}" for name in _CHANGEABLE)
     update = f"UPDATE confirmations SET {assignments} WHERE id = :id AND state = :seen"
     is_saved = bool(await tx.run(update, id=changed.id, seen=if_state.value, **_stored(changed, _CHANGEABLE)))

@@ -89,3 +89,9 @@ async def reserve(chat: LockedConversation, tool: Tool, proposal: Proposal) -> l
 async def give_back(tx: Transaction, shares: list[CapShare]) -> None:
     for day, counter, amount in shares:
         await counters.add(tx, day, counter, -amount)
+
+
+async def take_again(tx: Transaction, shares: list[CapShare]) -> None:
+    """For a write that did happen after all. It may pass the cap."""
+    for share in shares:
+        await counters.add(tx, *share)

@@ -32,6 +32,7 @@ from bot.runtime.transactions import LockedConversation
 from storage import audit, backups, confirmations
 from storage.confirmation_records import (
     MOVES,
+    OPPOSITES,
     UNDER_WAY,
     Audience,
     Call,
@@ -312,7 +313,7 @@ async def _record_ending(chat: LockedConversation, stored: Confirmation, ending:
         await move(chat, stored, ending.state, outcome)
         for file in ending.files:
             await chat.send(file)
-    elif {ending.state, stored.state} == {State.DONE, State.FAILED}:
+    elif {ending.state, stored.state} == OPPOSITES:
         await transitions.contradict(chat, stored, ending.state, ending.outcome)
 
 

@@ -215,9 +215,14 @@ async def ask_to_read_again(tx: Transaction, unknown: Confirmation) -> None:
 
 
 async def contradict(chat: LockedConversation, settled: Confirmation, state: State, outcome: Outcome) -> None:
-    """A write's real result has come after an admin settled it the other way. Only they can put that right."""
-    real = replace(settled, state=state, outcome=replace(outcome, detail=f"contradicts the state {settled.state}"))
-    await record(chat.tx, real, settled.state)
+    """A write's real result has come after an admin settled it the other way. The result wins, and all are told."""
+    unsettled = replace(settled, outcome=replace(settled.outcome, by=""))
+    if not (
+        real := await move(chat, unsettled, state, replace(outcome, detail=f"contradicts the state {settled.state}"))
+    ):
+        return
+    if state is State.DONE:
+        await caps.take_again(chat.tx, real.reserved)
     for admin in await chat.config.holders(chat.tx, ADMIN):
         await chat.send(cards.contradiction(real, admin.words), to=Address(admin.id))
 

@@ -37,7 +37,7 @@ def judge(world, outside, people, blows):
     repeats = list(_repeated_sends(outside.sends))
     effects = steps.standing(outside.writes)
     unknown = _tickets(message for message in messages[world.admin.id] if "It was done" in first_buttons(message))
-    # A thawed replica may send its write after the admin has looked. The admin's word stays, and they must be told.
+    # A thawed replica may send its write after the admin has looked. Its card is false until then, and they are told.
     overtaken = {ticket for key, ticket in people.found_undone.items() if outside.took_effect(key)}
     overtaken &= _tickets(message for message in messages[world.admin.id] if _CONTRADICTED in message.text)
     chats = ([one for one in chat if overtaken.isdisjoint(_tickets([one]))] for chat in messages.values())

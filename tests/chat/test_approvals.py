@@ -290,14 +290,19 @@ async def test_a_late_result_that_contradicts_an_admin_is_not_lost(sqlite_world,
     async def outlasts_its_limit(self, invocation):
         await release.wait()
 
-    await world.start("tools.refund.timeout_seconds = 0.01")
+    await world.start("tools.refund = { timeout_seconds = 0.01, daily_caps = [{ max = 1 }] }")
     monkeypatch.setattr("bot.confirmations.execute._GRACE_SECONDS", 0)
     monkeypatch.setattr(type(world.app.services.config.toolbox.tools["refund"].action), "run", outlasts_its_limit)
-    await world.decide(world.clerk, await refund(world, 10))
+    await world.decide(world.clerk, card := await refund(world, 10))
     await world.decide(world.admin, world.admin.messages[-1], "not done")
+    assert "Nothing was changed" in card.text
     release.set()
     assert "Done" in (await world.told(world.admin, "contradicts")).text
     assert await world.rows("SELECT outcome FROM audit WHERE detail LIKE 'contradicts%'") == [("done",)]
+    await world.quiet()
+    assert ("✅ Done" in card.text, "✅ Done" in world.clerk.messages[-1].text) == (True, True)
+    assert "daily limit" in (await world.lookup(world.clerk, "refund", order_id="A1", amount=1)).text
+    assert '"status":"done"' in world.last_results[-2]
 
 
 async def test_a_pause_stops_every_write_and_no_lookup(world):
