@@ -10,8 +10,8 @@ from urllib.parse import urljoin, urlsplit
 from bot.adding import meanings
 from bot.adding.draft import Draft, free, slug
 from bot.adding.questions import CannotAdd
-from bot.adding.services import STAFF_ONLY, address, card, source_name
-from bot.adding.tables import Table, WithVariables
+from bot.adding.services import STAFF_ONLY, address, card, own_name, source_name
+from bot.adding.tables import Table, WithVariables, plain
 from bot.config.variables import expanded
 from tools.contract import Tool
 from tools.kinds.openapi import Api, Settings
@@ -100,7 +100,7 @@ class _Api:
         self._operations = {one.id: one for one in sorted(spec.operations(), key=_rank)}
         sources = draft.existing("openapi")
         self._known = {
-            tool.key.split(".tools.", 1)[1]: tool
+            own_name(tool): tool
             for name, source in sources.items()
             if draft.is_at(source["spec"], draft.context.path(place))
             for tool in draft.config.toolbox.sources[f"openapi.{name}"].tools.values()
@@ -136,6 +136,8 @@ class _Api:
                 reader = self._known.get(previews[one]) or self._tool(previews[one])[0] if one in previews else None
                 own = own | writers | {"preview": reader and reader.name, "card": card(tool, reader)}
             operation = self._operations[one]
+            if "__" in one or one.endswith(f"_{operation.method.lower()}"):  # FastAPI's ids repeat the path
+                own = {"title": plain(str(operation.fields.get("summary", "")))[:60].capitalize() or None} | own
             comment = f"{operation.method} {operation.path}{'' if self._is_read(one) else ', after a tap on a card'}"
             draft.tables.append(Table(("openapi", self._name, "tools", one), own, comment, {"fields": _FIELDS}))
         if draft.wishes.customers:
@@ -267,7 +269,10 @@ class _Api:
         url = urljoin(self._origin, url).rstrip("/")
         usual = url if urlsplit(url).scheme in ("http", "https") and "{" not in url else ""
         if chosen := draft.wishes.url or draft.questions.text("What is the API's address?", usual):
-            return {"url": address(draft, self._name, chosen)}
+            where = address(draft, self._name, chosen)
+            if not draft.wishes.url:
+                draft.notes.append(f"Its tools call {where}. For another address, change url in the config.")
+            return {"url": where}
         return {"url": draft.needed(f"{self._name}_url", "", "the API's address")}
 
     @property

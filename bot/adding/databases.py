@@ -101,9 +101,10 @@ class _Catalogue:
 def _field(name: str, kind: Any) -> Field:
     if isinstance(kind, types.Integer):
         return Field(name, "integer", largest=999_999)
-    if isinstance(kind, types.Numeric | types.Float):
+    is_untyped = isinstance(kind, types.NullType)  # as SQLite allows
+    if isinstance(kind, types.Numeric | types.Float) or (is_untyped and name.lower() in ("price", "stock", "quantity")):
         return Field(name, "number", largest=999_999)
-    is_text = isinstance(kind, types.String | types.Uuid | types.NullType)
+    is_text = is_untyped or isinstance(kind, types.String | types.Uuid | types.Date)
     return Field(name, "string" if is_text else "", choices=getattr(kind, "enums", ()))
 
 
@@ -291,9 +292,22 @@ class _Tools:
             settings |= {"roles": [EVERYONE], "bind": {"customer": owner.identity}}
             self._draft.add_tool(f"my_{self._name}", "Each customer sees only their own rows.", settings)
         else:
-            settings = self._search(f"Browse what customers may know of {self._title}.", columns)
+            settings = self._search(f"Browse what customers may know of {self._title}.", columns, self._published())
             settings |= {"roles": [EVERYONE], "unscoped": True}
-            self._draft.add_tool(f"browse_{self._name}", "Anyone may see these columns of every row.", settings)
+            self._draft.add_tool(f"browse_{self._name}", "Anyone may see these columns.", settings)
+
+    def _published(self) -> str:
+        """The condition that keeps drafts and deleted rows out of a catalogue."""
+        tests = []
+        for name in self._records.names:
+            text = f"LOWER(COALESCE({self._as_text(name)}, ''))"
+            if name in meanings.WITHDRAWN:
+                tests.append(f"{text} IN {('', *meanings.NO)}")
+            elif name in meanings.PUBLISHED:
+                tests.append(f"{text} NOT IN {('', *meanings.NO)}")
+            elif name in meanings.STATUS:
+                tests.append(f"{text} NOT IN {meanings.UNPUBLISHED}")
+        return "\n  AND ".join(tests)
 
     def _scope(self, table: _Found, depth: int) -> tuple[Owner | None, str]:
         """The condition for a customer's own rows. An order may name its owner only through its customer."""

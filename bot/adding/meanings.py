@@ -18,6 +18,13 @@ class Words:
         return bool(self._pattern.search(" ".join(words_of(name))))
 
 
+class Flag(Words):
+    """Matches is_active and deleted_at, but not active_ingredient."""
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.fullmatch(" ".join(one for one in words_of(name) if one not in ("is", "at", "on"))))
+
+
 def _folded(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
     return "".join(one for one in letters if not unicodedata.combining(one))
@@ -29,11 +36,15 @@ def words_of(name: str) -> list[str]:
 
 SECRET = Words(
     "*password* *passwd* pass pwd pw *hash* salt *token* *secret* api_key apikey private_key access_key"
+    " license_key licence_key access_code reset_code verification_code login_code"
     " activation_key credential otp totp pin cvv cvc ssn iban card_number credit_card session cookie passwort"
     " kennwort mot_de_passe contraseña senha şifre парол* токен* 密码 密钥 パスワード"
 )
 INTERNAL = Words(
-    "factory coupon voucher gift_card einstand* bezugs* grosshandel* nakup* inköp* price_paid "
+    "discount_code promo_code promocode promotion_code referral_code redemption gutschein* rabattcode cupón промокод*"
+    " 优惠券 reseller distributor b_b floor_price min_price minimum_price lowest_price stock_value inventory_value"
+    " total_value sold revenue turnover payroll expense"
+    " factory coupon voucher gift_card einstand* bezugs* grosshandel* nakup* inköp* price_paid "
     "*cost cost* cogs margin* markup profit* wholesale* trade dealer purchas* buy* supplier* vendor* internal*"
     " private note comment remark memo salary salaries wage commission staff employee admin risk fraud reorder landed"
     " einkauf* ek *kosten marge gewinn* lieferant* händler* intern* notiz* bemerkung* gehalt achat coût revient"
@@ -47,6 +58,7 @@ PHONE = Words("*phone* tel mobile cell whatsapp telefon* handy celular теле�
 EMAIL = Words("*email* mail courriel correo e_posta почта пошта 邮箱 邮件 メール")
 PERSON = Words(
     "customer* client* user* member* guest* patient* buyer owner contact* people person subscriber student account"
+    " debtor recipient tenant donor attendee passenger waitlist"
     " first_name last_name surname firstname lastname address* billing birth* kunde* vorname nachname adresse*"
     " müşteri* dirección endereço клиент* клієнт* покупател* фио фамилия адрес* 客户 顾客 用户 会员 姓名 买家 收货"
     " 地址 顧客 العميل مشتری"
@@ -78,6 +90,12 @@ STOCK = Words(
     " 数量 在庫 الكمية موجودی"
 )
 STATUS = Words("status state statut estado stato durum* статус 状态 الحالة وضعیت")
+PUBLISHED = Flag("published active visible enabled aktiv veröffentlicht activo actif ativo активен опубликован*")
+WITHDRAWN = Flag("deleted archived hidden draft disabled")
+# What such a column, or a status, says of a row.
+YES = ("1", "true", "yes", "y", "active", "published", "publish", "visible", "enabled")
+NO = ("0", "-1", "false", "no", "n")
+UNPUBLISHED = ("draft", "archived", "inactive", "hidden", "private", "disabled", "deleted", "trash", "unpublished")
 DETAIL = Words(
     "description category categories brand type size colour color weight unit currency option* duration minute"
     " author total date time created placed start delivery tracking beschreibung kategorie marke größe farbe einheit"

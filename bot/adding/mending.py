@@ -8,12 +8,14 @@ from typing import Any
 from bot.adding import meanings
 from bot.adding.draft import Draft
 from bot.adding.records import LIMITS
-from bot.adding.tables import Table, plain
+from bot.adding.services import own_name
+from bot.adding.tables import Table, plain, without_tags
 from bot.config.schema import ADMIN
 from tools.contract import Tool
 
 _AMOUNT = meanings.Words("amount total cent fee discount value sum credit balance")
 _MOST_TRIES = 2
+_SHORT_DESCRIPTION = 400
 _MOST_AMOUNT = 10_000
 _MOST_NUMBER = 10**10  # of another kind, such as a Unix time
 _LIMITED = f"Amounts in writes are limited to {_MOST_AMOUNT:,}, which may be cents. You can change that in the config."
@@ -49,20 +51,39 @@ def _mended(table: Table, tool: Tool, problem: str) -> bool:
         if found[1] in table.settings.get("fields", [found[1]]) or found[1] in tool.schema["required"]:
             _parameter(table, found[1])["description"] = f"The {' '.join(meanings.words_of(found[1])) or found[1]}"
     elif problem.startswith(".description is vague"):
-        table.settings["description"] = f"{plain(tool.description).rstrip('.')}. Offered by {table.path[1]}."
+        table.settings["description"] = f"{_bare(tool).rstrip('.')}. Offered by {table.path[1]}."
     elif found := re.match(r" is a near-twin of ([\w-]+)", problem):
-        table.settings["description"] = _unlike(tool, found[1], is_rewritten="description" in table.settings)
+        if table.path[0] == "tools":
+            table.settings["description"] = _with_origin(table, found[1])
+        else:
+            table.settings["description"] = _unlike(tool, found[1], is_rewritten="description" in table.settings)
+    elif problem.startswith(" costs about") and len(tool.description) > _SHORT_DESCRIPTION:
+        table.settings["description"] = _bare(tool)[:_SHORT_DESCRIPTION].rpartition(" ")[0] or tool.title
     else:
         return False
     return True
 
 
+def _bare(tool: Tool) -> str:
+    return plain(without_tags(tool.description))
+
+
+def _with_origin(table: Table, other: str) -> str:
+    """Two sheets or tables with the same columns differ only in where they are."""
+    settings, name = table.settings, table.path[1].replace("_", " ")
+    place = settings.get("file") or settings.get("folder") or settings.get("connection") or name
+    origin = "/".join(place.split("/")[-2:])
+    if "Unlike" in settings["description"]:
+        return f"{name.capitalize()}, in {origin}."
+    return f"{settings['description']} Unlike {other}, it is for {origin}."
+
+
 def _unlike(tool: Tool, other: str, *, is_rewritten: bool) -> str:
     """Long descriptions often differ only in their first sentence. Failing that, the names or the arguments do."""
-    first = "" if is_rewritten else re.split(r"(?<=[.。])\s|\n", re.sub(r"</?\w+>", "", tool.description))[0]
+    first = "" if is_rewritten else re.split(r"(?<=[.。])\s|\n", without_tags(tool.description))[0]
     own, others = ({word.removesuffix("s") for word in meanings.words_of(one)} for one in (tool.name, other))
     if own != others:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", tool.key.rpartition("tools.")[2])
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", own_name(tool))
         return f"{first} {words.capitalize()}.".strip()
     needs = " and ".join(tool.schema["required"])
     return f"{first} Unlike {other}, this is {f'for one given {needs}' if needs else 'for many'}.".strip()
@@ -93,6 +114,9 @@ def _limit(table: Table, tool: Tool, path: str) -> None:
         table.remarks["approval"] = f"{path} has no limit, so anyone but an admin needs an admin's approval."
     elif not steps[1:] and "string" not in json.dumps([schemas[-1].get(key) for key in ("type", "anyOf")]):
         _parameter(table, name)["maximum"] = most
+        if is_amount and "inimum" not in json.dumps(schemas[-1]):
+            # A quantity may be a change of stock, but a refund below zero would be a charge.
+            _parameter(table, name)["minimum"] = -most if name in meanings.STOCK else 0
         table.remarks["parameters"] = LIMITS
     else:
         paths = [".".join(["args", *map(json.dumps, steps[: end + 1])]) for end in range(len(steps))]

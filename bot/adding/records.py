@@ -24,6 +24,7 @@ class Field:
     choices: Sequence[str] = ()
     is_personal: bool = False  # by its values
     is_empty: bool = False
+    published: str = ""  # in a sheet's column that tells drafts from the rest, the value of the rest
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Records:
             (meanings.EMAIL, "email"),
         ):
             if found := [name for name in names if name in words]:
-                return Owner(found[0], f"user.{identity}")
+                best = min(found, key=lambda name: (name not in meanings.PERSON, len(meanings.words_of(name))))
+                return Owner(best, f"user.{identity}")
         return None
 
     @property
@@ -98,7 +100,10 @@ class _Deals:
 
 
 DEALS = _Deals()
-_NOT_AN_OWNER = meanings.Words("name username verified confirmed sent opt accept* manager agent driver courier seller")
+_NOT_AN_OWNER = meanings.Words(
+    "name username verified confirmed sent opt accept* manager agent driver courier seller referr* emergency"
+)
+_CODES = meanings.Words("discount promo promotion code licence license invite")  # whoever knows one can use it
 _OPINIONS = meanings.Words("review rating manual guide")  # a product has these
 _SECONDARY = meanings.Words("low min minimum max maximum compare tax")
 _RESERVED = {*FACTS, "item", "query", "result", "preview"}
@@ -159,13 +164,13 @@ def for_customers(draft: Draft, records: Records, owner: Owner | None) -> list[s
         reason = "its rows belong to email addresses, and proving one needs smtp under [identity] (docs/people.md)"
     elif not owner and records.is_personal:
         reason = "it is about people or their orders, and no column holds each one's Telegram id, phone or email"
-    elif title in meanings.INTERNAL:
+    elif title in meanings.INTERNAL or (not owner and title in _CODES):
         reason = "it seems to be internal"
     if reason:
         if draft.wishes.customers:
             draft.notes.append(f"{title} stays closed to customers: {reason}.")
         return []
-    whose = f"their own rows of {title}, found by {owner.column}" if owner else f"every row of {title}"
+    whose = f"their own rows of {title}, found by {owner.column}" if owner else f"the rows of {title}"
     if not draft.opens(f"May customers, which means anyone on Telegram, see {whose}?"):
         return []
     possible = [name for name in records.names if name not in meanings.INTERNAL]

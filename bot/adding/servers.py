@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 from bot.adding import meanings
 from bot.adding.draft import Draft, slug
 from bot.adding.questions import CannotAdd, named
-from bot.adding.services import STAFF_ONLY, address, card, source_name
+from bot.adding.services import STAFF_ONLY, address, card, own_name, source_name
 from bot.adding.tables import Table, WithVariables, plain
 from bot.config.variables import expanded
 from tools.contract import Tool
@@ -23,7 +24,9 @@ _MOST_READS, _MOST_TOOLS = 8, 12
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _RUNNERS = re.compile(r"python[\d.]*|node|npx|uvx?|pipx|bunx?|deno|docker|run|exec|tool")
 _HOLDS_A_KEY = re.compile(
-    r"://[^/\s]*@|://.*\?|(authorization|key|token|secret|password)\s*[:=]|^bearer ", re.IGNORECASE
+    r"://[^/\s]*@|://.*\?|(authorization|key|token|secret|password)\s*[:=]|^bearer "
+    r"|^(?=[^-])(?=.*\d)(?=.*[a-z0-9]{16})[\w-]+$",  # a key that stands by itself
+    re.IGNORECASE,
 )
 _MAKING = meanings.Words("create add new insert register write")
 
@@ -40,20 +43,24 @@ async def add_url(draft: Draft, url: str) -> None:
 
 
 async def add_command(draft: Draft, words: list[str]) -> None:
+    if draft.wishes.key:
+        raise CannotAdd('A command gets its key from a variable. Write that before it, as in "API_KEY=… command".')
     given = {}
     while words[1:] and (assignment := _ASSIGNMENT.fullmatch(words[0])):
         given[assignment[1]], words = assignment[2], words[1:]
     # The server is started in the config's folder, which need not be this one.
     command, *arguments = [_from_config(draft, word, is_program=not index) for index, word in enumerate(words)]
-    stems = (Path(re.sub(r"(?<=.)@[^/]*$", "", word)).stem for word in words if not word.startswith("-"))
+    # The name goes into the config, so it is never taken from a key or a variable.
+    stems = (
+        Path(re.sub(r"(?<=.)@[^/]*$", "", word)).stem
+        for before, word in pairwise(["", *words])
+        if not (word.startswith("-") or "=" in word or word.isupper() or _is_a_key(before, word))
+    )
     title = next((stem for stem in stems if not _RUNNERS.fullmatch(stem)), "")
     name = draft.free_name("mcp_servers", source_name(draft, title))
     settings = {
         "command": command,
-        "args": [
-            _without_key(draft, name, before, word) for before, word in zip(["", *arguments], arguments, strict=False)
-        ]
-        or None,
+        "args": [_without_key(draft, name, before, word) for before, word in pairwise(["", *arguments])] or None,
         "env": {key: draft.secret(f"{name}_{key}", value) if value else "" for key, value in given.items()},
     }
     await _add(draft, name, settings, lambda one: [one.get("command"), *one.get("args", ())] == [command, *arguments])
@@ -74,8 +81,12 @@ def _without_key(draft: Draft, name: str, before: str, word: str) -> str:
     option, _, value = word.partition("=")
     if word.startswith("-") and value and _names_a_key(option):
         return WithVariables(f"{option}={draft.secret(f'{name}_{slug(option)}', value)}")
+    return draft.secret(f"{name}_secret", word) if _is_a_key(before, word) else word
+
+
+def _is_a_key(before: str, word: str) -> bool:
     follows = before.startswith("-") and "=" not in before and _names_a_key(before) and not word.startswith("--")
-    return draft.secret(f"{name}_secret", word) if follows or _HOLDS_A_KEY.search(word) else word
+    return follows or bool(_HOLDS_A_KEY.search(word))
 
 
 def _names_a_key(option: str) -> bool:
@@ -99,7 +110,7 @@ async def _listed(draft: Draft, name: str, settings: dict[str, Any]) -> dict[str
         await draft.context.cleanup.aclose()
     if not server.tools:
         raise CannotAdd("The server offers no tools.")
-    return {tool.key.split(".tools.", 1)[1]: tool for tool in server.tools.values()}
+    return {own_name(tool): tool for tool in server.tools.values()}
 
 
 async def _add(draft: Draft, name: str, settings: dict[str, Any], is_same: Callable[[dict[str, Any]], bool]) -> None:
@@ -144,7 +155,7 @@ def _reads(draft: Draft, tools: dict[str, Tool]) -> set[str]:
         reads |= {*draft.questions.pick(question, likely, [])}
         if not draft.questions.ask:
             draft.notes.append(
-                f"The server does not say that {', '.join(likely[:5])} only read, so they wait for a tap. "
+                f"These wait for a tap, since the server does not say that they only read: {', '.join(likely[:5])}. "
                 "If they change nothing, list them in `read` in the config, and remove their `card`."
             )
     return reads

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from bot.adding.draft import Draft, slug
 from bot.adding.meanings import words_of
 from bot.adding.questions import CannotAdd
-from bot.adding.tables import literal, plain
+from bot.adding.tables import literal, plain, without_tags
 from bot.checking.review import is_vague
 from tools.contract import Tool
 
@@ -48,11 +48,16 @@ def address(draft: Draft, name: str, url: str) -> str:
     return draft.secret(f"{name}_url", url) if is_secret else url
 
 
+def own_name(tool: Tool) -> str:
+    """What its spec or server calls it."""
+    return tool.key.split(".tools.", 1)[1]
+
+
 def card(tool: Tool, preview: Tool | None) -> str:
     """The arguments that it does not name are printed below it."""
     required = preview.schema["required"] if preview else []
     keys = [f"{{{name}}}" for name in required if name in tool.schema["required"] and name.isidentifier()]
-    title = tool.settings.title or " ".join(words_of(tool.key.split(".tools.", 1)[1])).capitalize() or tool.title
-    if not tool.settings.title and len(summary := plain(re.sub(r"</?\w+>", "", tool.description))) <= _LONGEST_TITLE:
+    title = tool.settings.title or " ".join(words_of(own_name(tool))).capitalize() or tool.title
+    if not tool.settings.title and len(summary := plain(without_tags(tool.description))) <= _LONGEST_TITLE:
         title = summary.rstrip(".")
     return ": ".join(filter(None, [literal(title), ", ".join(keys)]))

@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -103,7 +105,8 @@ def _records(content: bytes, layout: Layout, title: str) -> Records:
         keys = [one for one in keys if one.name in DEALS or one.position == 0 or one.name.lower() == "id"]
     else:
         keys.sort(key=lambda one: ("sku" not in one.name.lower(), one.name not in meanings.KEY))
-    records = Records(plain(title), [_field(one) for one in columns], [Field(one.name, "string") for one in keys[:1]])
+    fields = [replace(_field(one), published=_published(one)) for one in columns]
+    records = Records(plain(title), fields, [Field(one.name, "string") for one in keys[:1]])
     records.is_whole = len(columns) == len(sheet.columns)
     return records
 
@@ -117,12 +120,22 @@ def _tells_rows_apart(column: Column) -> bool:
     return bool(filled) and not column.is_numeric and (column.position == 0 or column.name in meanings.NAME)
 
 
+def _published(column: Column) -> str:
+    if column.name not in meanings.PUBLISHED and column.name.casefold() != "status":
+        return ""
+    values = Counter(text.casefold() for text in column.texts)
+    hidden = values.keys() & {*meanings.NO, *meanings.UNPUBLISHED}
+    shown = values.keys() - hidden - {""}
+    # Shopify leaves it blank for a product's variants, which are worth losing only to hide a draft.
+    if not shown <= {*meanings.YES} or ("" in values and not hidden):
+        return ""
+    return max(sorted(shown), key=values.__getitem__, default="yes" if hidden else "")
+
+
 def _field(column: Column) -> Field:
     if not column.is_numeric:
-        filled = [text for text in column.texts[:200] if text]
-        return Field(
-            column.name, "string", is_personal=looks_personal(filled), is_empty=bool(column.cells) and column.is_empty
-        )
+        is_personal = looks_personal([text for text in column.texts[:200] if text])
+        return Field(column.name, "string", is_personal=is_personal, is_empty=bool(column.cells) and column.is_empty)
     numbers = [abs(number) for one in column.meanings.values() if (number := as_number(one)) is not None]
     return Field(column.name, "" if column.unclear else "number", float(max(numbers, default=0)))
 
@@ -146,8 +159,10 @@ def _add_sheet(draft: Draft, records: Records, source: dict[str, Any], known: li
         settings |= {"where": {owner.column: "{customer}"}, "bind": {"customer": owner.identity}}
         description, comment = f"List this person's own rows of {title}.", "Each customer sees only their own rows."
     else:
-        settings |= {"unscoped": True}
-        description, comment = f"Browse what customers may know of {title}.", "Anyone may see every row."
+        published = {one.name: one.published for one in records.fields if one.published}
+        settings |= {"where": published, "unscoped": True}
+        description = f"Browse what customers may know of {title}."
+        comment = f"Anyone may see every row{' that is published' if published else ''}."
     draft.add_tool(
         f"{'my' if owner else 'browse'}_{name}",
         comment,

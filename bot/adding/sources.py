@@ -6,7 +6,7 @@ import shlex
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 import aiohttp
 
@@ -24,6 +24,8 @@ _DOCUMENTS = (".md", ".txt", ".pdf", ".docx", ".html")
 _RUNNERS = {".py": "python", ".js": "node", ".mjs": "node"}
 _SPEC = re.compile(rb"""(^|[{,])\s*["']?(openapi|swagger)["']?\s*:\s*["']?\d""", re.MULTILINE)
 _GOOGLE_SHEET = re.compile(r"(https://docs\.google\.com/spreadsheets)(?:/u/\d+)?(/d/(e/)?[\w-]+)")
+_SPEC_LINK = re.compile(rb"""url["']?\s*[:=]\s*["']((?!//)[\w./-]+\.(?:json|ya?ml))["']""")  # on the same server
+_LOCKED = (401, 403)
 _SECONDS = 25
 
 
@@ -33,9 +35,9 @@ def _kind(name: str) -> Any:
 
 
 async def draft_tools(draft: Draft, words: list[str]) -> None:
-    source = words[0].strip()
-    path = Path(source).expanduser()
-    if words[1:]:
+    source = " ".join(words).strip()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
+    if words[1:] and not os.path.exists(path):  # noqa: PTH110 - Path's raises for a long command
         await _from_command(draft, words)
     elif re.match(r"https?://", source, re.IGNORECASE):
         await _from_url(draft, source)
@@ -43,7 +45,7 @@ async def draft_tools(draft: Draft, words: list[str]) -> None:
         _kind("databases").add(draft, source)
     elif source in recipes.names() and not _is_their_own(draft, source):
         recipes.add(draft, source)
-    elif source and os.path.isdir(path):  # noqa: PTH112 - Path's raises for a long command
+    elif source and os.path.isdir(path):  # noqa: PTH112
         folders.add(draft, path)
     elif os.path.isfile(path):  # noqa: PTH113
         await _from_file(draft, path)
@@ -60,10 +62,18 @@ def _is_their_own(draft: Draft, name: str) -> bool:
 
 
 async def _from_command(draft: Draft, words: list[str]) -> None:
-    program = next((word for word in words if not re.match(r"\w+=", word)), "")
-    if not (program and (find_program(program, draft.context) or ("/" in program and os.access(program, os.X_OK)))):
+    start = next((index for index, word in enumerate(words) if not re.match(r"\w+=", word)), None)
+    if start is None or re.search(r":.*@", program := words[start]):  # it may hold a password, so it is not repeated
+        raise CannotAdd("That is no command or address. A database's is written postgresql://user:password@host/name.")
+    is_found = find_program(program, draft.context) or ("/" in program and os.access(program, os.X_OK))
+    if not is_found and Path(program).suffix in _RUNNERS and os.access(program, os.R_OK):
+        await _from_command(draft, [*words[:start], _RUNNERS[Path(program).suffix], *words[start:]])
+        return
+    # "sort order.csv" is a file that is not there, and must not run sort.
+    is_a_sheet = len(words) < 4 and words[-1].lower().endswith(_SHEETS) and not os.access(words[-1], os.F_OK)
+    if is_a_sheet or not is_found:
         raise CannotAdd(
-            f'There is no file, folder, program or recipe "{program}". Put quotes around a name with spaces. '
+            f'There is no file, folder, program or recipe "{" ".join(words[start:]) if is_a_sheet else program}". '
             f"The recipes are {', '.join(recipes.names())}."
         )
     await _kind("servers").add_command(draft, words)
@@ -75,7 +85,7 @@ async def _from_file(draft: Draft, path: Path) -> None:
     suffix = path.suffix.lower()
     if start.startswith(b"SQLite format 3\0"):
         _kind("databases").add(draft, str(path))
-    elif suffix in _SPECS or _SPEC.search(start):
+    elif _SPEC.search(path.read_bytes() if suffix in _SPECS else start):
         _kind("apis").add_file(draft, path)
     elif suffix in _SHEETS or (suffix in ("", ".txt") and _is_delimited(start)):
         if path.stat().st_size > MAX_BYTES:
@@ -111,6 +121,11 @@ def as_download(url: str) -> str:
 async def _from_url(draft: Draft, url: str) -> None:
     url = as_download(url)
     status, media, name, content = await _download(draft, url)
+    if status in _LOCKED and draft.wishes.key and not name.lower().endswith(_SHEETS):
+        status, media, name, content = await _download(draft, url, {"Authorization": f"Bearer {draft.wishes.key}"})
+    if media == "text/html" and (link := _SPEC_LINK.search(content)):  # a page that shows a spec, such as /docs
+        url = urljoin(url, link[1].decode())
+        status, media, name, content = await _download(draft, url)
     is_named_sheet = name.lower().endswith(_SHEETS)
     is_sheet = "csv" in media or content.startswith(b"PK\x03\x04") or is_named_sheet or _is_delimited(content[:4096])
     if _SPEC.search(content):
@@ -122,17 +137,18 @@ async def _from_url(draft: Draft, url: str) -> None:
             "The sheet is not published. In Google Sheets, choose File, Share, Publish to web, and add that link."
         )
     elif name.lower().endswith((*_SHEETS, *_SPECS)):
-        raise CannotAdd(f"Its server answered {status}, and not with a spreadsheet or an OpenAPI spec.")
+        advice = " If the spec needs a token, give it with --key." if status in _LOCKED else ""
+        raise CannotAdd(f"Its server answered {status}, and not with a spreadsheet or an OpenAPI spec.{advice}")
     else:
         await _kind("servers").add_url(draft, url)
 
 
-async def _download(draft: Draft, url: str) -> tuple[int, str, str, bytes]:
+async def _download(draft: Draft, url: str, headers: dict[str, str] | None = None) -> tuple[int, str, str, bytes]:
     """Its status, media type, file name and content."""
     network, timeout = Network.of(draft.config.environment), aiohttp.ClientTimeout(total=_SECONDS)
     content = bytearray()
     try:
-        async with http_session(network, timeout=timeout) as session, session.get(url) as response:
+        async with http_session(network, timeout=timeout) as session, session.get(url, headers=headers) as response:
             if response.status == 200 and response.content_type != "text/event-stream":
                 async for chunk in response.content.iter_any():
                     content += chunk

@@ -49,6 +49,10 @@ def plain(text: str) -> str:
     return " ".join("".join(one if one.isprintable() else " " for one in text).split())
 
 
+def without_tags(text: str) -> str:
+    return re.sub(r"</?\w+>", "", text)
+
+
 def literal(text: str) -> str:
     """For a setting that has placeholders."""
     return plain(text).replace("{", "{{").replace("}", "}}")

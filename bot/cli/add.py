@@ -1,26 +1,23 @@
 """`nodbot add`. It only ever appends to the config, and changes nothing unless all is well."""
 
 import logging
-import re
 import shlex
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from dotenv import dotenv_values
-
 from bot.adding.draft import Draft
 from bot.adding.questions import CannotAdd, Questions, Wishes
 from bot.adding.saving import Changes
 from bot.adding.sources import draft_tools
-from bot.adding.tables import plain
+from bot.adding.tables import plain, without_tags
 from bot.adding.trial import load_text, settle
 from bot.cli import terminal
-from bot.cli.init import config_option, first_answers, steps_to_start
+from bot.cli.init import config_option, first_answers, save_variables, steps_to_start
 from bot.cli.loading import config_without_key
 from bot.cli.operator import config_without_model
-from bot.cli.starter import DOTENV_HEADING, Answers
+from bot.cli.starter import Answers
 from bot.cli.terminal import CommandError, shortened, show
 from bot.config.load import read_sources, read_variables
 from bot.config.secrets import remember_secrets
@@ -62,9 +59,8 @@ def _text_of(path: Path) -> str | None:
 
 async def _add(arguments: Namespace, changes: Changes) -> None:
     path: Path = arguments.config
-    start = None if path.exists() else await first_answers(path, asking=not arguments.yes)
-    if not start:
-        read_sources(path, {}, {})  # says what is wrong with a file that cannot be read
+    has_settings = path.exists() and read_sources(path, {}, {})[0]  # which says why a file cannot be read
+    start = None if has_settings else await first_answers(path, asking=not arguments.yes)
     old_text = _text_of(path)
     text = start.config if start else old_text or ""
     changes.make_folder(path.parent)
@@ -87,19 +83,10 @@ async def _add(arguments: Namespace, changes: Changes) -> None:
     if start and any(map(_is_open, tools)):
         text, is_public = text.replace("public = false", "public = true ", 1), True
     # First, so that a running bot never sees tools without their variables.
-    _save_variables(changes, path, (start.variables if start else {}) | draft.variables)
+    save_variables(changes, path, (start.variables if start else {}) | draft.variables)
     changes.append(path, f"{text if start else ''}\n{draft.text}")
     changes.keep()
     _report(path, draft, tools, start, is_public=is_public)
-
-
-def _save_variables(changes: Changes, path: Path, variables: dict[str, str]) -> None:
-    dotenv = path.with_name(".env")
-    if dotenv.exists():
-        saved = dotenv_values(dotenv, interpolate=False, encoding="utf-8-sig")
-        variables = {name: value for name, value in variables.items() if value and saved.get(name) != value}
-    if text := Answers({}, variables).dotenv:
-        changes.append(dotenv, text if dotenv.exists() else DOTENV_HEADING + text, private=True)
 
 
 def _is_open(tool: Tool) -> bool:
@@ -113,7 +100,7 @@ def _report(path: Path, draft: Draft, tools: list[Tool], start: Answers | None, 
             f"  {one.name}",
             "reads" if one.effect is Effect.READ else "changes, after a tap",
             "for " + ", ".join(one.settings.roles or ["staff"]),
-            shortened(re.sub(r"</?\w+>", "", plain(one.description)), 70),
+            shortened(without_tags(plain(one.description)), 70),
         ]
         for one in offered
     ]

@@ -1,11 +1,14 @@
 """`nodbot init`. It never replaces a file."""
 
-import os
+import io
 import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from dotenv import dotenv_values
+
+from bot.adding.saving import Changes
 from bot.cli import terminal
 from bot.cli.starter import ANTHROPIC, DOTENV_HEADING, OPENAI, Answers
 from bot.cli.terminal import CommandError, show
@@ -21,13 +24,16 @@ async def init(arguments: Namespace) -> int:
         answers = await first_answers(path, asking=terminal.is_interactive())
     except EOFError:
         raise CommandError("\nStopped. Nothing was written.") from None
+    dotenv = path.with_name(".env")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _write_dotenv(path.with_name(".env"), answers)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(answers.config)
+        with Changes() as changes:
+            verb = "Added to" if dotenv.exists() else "Wrote"
+            is_changed = save_variables(changes, path, answers.variables)
+            changes.create(path, answers.config.encode())
+            changes.keep()
     except OSError as error:
         raise CommandError(f"{error.filename or path} cannot be written: {error.strerror}.") from None
+    show(f"{verb} {dotenv}, which only you can read." if is_changed else f"Kept {dotenv} as it is.")
     show(f"Wrote {path}.\n\nNext:")
     sources = "a spreadsheet, a folder of documents, a database, an API or an MCP server"
     adding = f"Give it {sources}, as in `nodbot add stock.csv{config_option(path)}`."
@@ -55,17 +61,15 @@ def _defaults(known: Mapping[str, str]) -> Answers:
     return Answers(provider.model, dict.fromkeys(filter(None, ("TELEGRAM_BOT_TOKEN", provider.key_variable)), ""))
 
 
-def _write_dotenv(path: Path, answers: Answers) -> None:
-    """An existing .env is kept, and gains only what was just typed."""
-    existed = path.exists()
-    typed = Answers({}, {name: value for name, value in answers.variables.items() if value})
-    if existed and not typed.variables:
-        show(f"Kept {path} as it is.")
-        return
-    with open(path, "a", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        path.chmod(0o600)
-        file.write(f"\n{typed.dotenv}" if existed else DOTENV_HEADING + answers.dotenv)
-    show(f"{'Added to' if existed else 'Wrote'} {path}, which only you can read.")
+def save_variables(changes: Changes, path: Path, variables: dict[str, str]) -> bool:
+    """Whether .env has changed. One that exists gains only the values that it lacks."""
+    dotenv = path.with_name(".env")
+    if dotenv.exists():
+        saved = dotenv_values(stream=io.StringIO(dotenv.read_text("utf-8-sig", "replace")), interpolate=False)
+        variables = {name: value for name, value in variables.items() if value and saved.get(name) != value}
+    if text := Answers({}, variables).dotenv:
+        changes.append(dotenv, text if dotenv.exists() else DOTENV_HEADING + text, private=True)
+    return bool(text)
 
 
 def steps_to_start(path: Path, answers: Answers, known: Mapping[str, str]) -> Iterator[str]:

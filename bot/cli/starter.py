@@ -10,7 +10,7 @@ _CONFIG = """\
 
 [bot]
 instructions = "You are the assistant of my business. Answer briefly."
-public = false   # true lets anyone chat; false, only the people under [roles]
+public = false   # true lets anyone chat; false, only people with a role
 timezone = "UTC" # such as "Europe/Berlin"
 
 [model]

@@ -26,6 +26,14 @@ CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER, status VARCHAR
 CREATE TABLE "Товары 100%" ("Артикул" VARCHAR(9) PRIMARY KEY, "Название" TEXT, "Цена" DECIMAL(8, 2), "Остаток" INTEGER,
     "Цена закупки" INTEGER);
 CREATE TABLE visits ("select" TEXT);
+CREATE TABLE goods (id INTEGER PRIMARY KEY, price INTEGER, is_active BOOLEAN, status TEXT, deleted_at DATE,
+    active_ingredient TEXT);
+CREATE TABLE promo_codes (code VARCHAR(9) PRIMARY KEY, quantity INTEGER);
+CREATE TABLE days (day DATE PRIMARY KEY, price INTEGER);
+INSERT INTO goods (id, price, is_active, status, deleted_at)
+    VALUES (1, 4, TRUE, NULL, NULL), (2, 4, FALSE, NULL, NULL), (3, 4, TRUE, 'Draft', NULL),
+    (4, 4, TRUE, NULL, '2027-01-01');
+INSERT INTO days VALUES ('2027-03-01', 4);
 INSERT INTO customers VALUES (1, 'Ann', 7, 'hunter2'), (2, 'Bo', 8, 'hunter3');
 INSERT INTO orders VALUES (10, 1, 'new', 1.11), (20, 2, 'sent', 2.22);
 INSERT INTO "Товары 100%" VALUES ('T1', 'Чай', 4.5, 3, 777)
@@ -224,7 +232,8 @@ def database(request, shop):
 
 
 async def test_a_database_gives_searches_writes_and_each_customers_own_rows(shop, database):
-    assert "visits can only be read" in await shop.add(database, "--customers")
+    tables = "customers,orders,Товары 100%,visits"
+    assert "visits can only be read" in await shop.add(database, "--only", tables, "--customers")
     assert "://" not in shop.config.read_text()
     assert await shop.call("find_customers", query="ann") == [{"id": 1, "name": "Ann", "telegram_id": 7}]
     assert await shop.call("my_orders", 7) == [{"id": 10, "status": "new"}]
@@ -235,7 +244,7 @@ async def test_a_database_gives_searches_writes_and_each_customers_own_rows(shop
     assert await shop.call("browse_tovary_100", 7, query=query) == [
         {"Артикул": "T1", "Название": "Чай", "Цена": 4.5, "Остаток": 8}
     ]
-    assert "nothing new" in await shop.add(database, "--customers")
+    assert "nothing new" in await shop.add(database, "--only", tables, "--customers")
 
 
 async def test_of_many_tables_it_takes_a_few_and_more_on_request(shop):
@@ -364,12 +373,15 @@ async def test_without_a_terminal_it_asks_for_yes(shop):
         ("old.json", "Swagger 2"),
         ("bare", "There are no documents"),
         ("postgresql://me:hunter2@127.0.0.1:1/shop", "cannot be read"),
+        ("postgres:/me:hunter2@127.0.0.1:1/shop", "postgresql://user"),
+        ("rows.json", "is no CSV or xlsx file"),
         ("wholesaler", "do not fit into this config"),
     ],
 )
 async def test_a_failure_says_why_and_changes_nothing(shop, monkeypatch, source, cause):
     monkeypatch.chdir(shop.path)
     shop.file("empty.csv", "")
+    shop.file("rows.json", "[]")
     shop.file("old.json", '{"swagger": "2.0"}')
     (shop.path / "bare").mkdir()
     if source == "wholesaler":
@@ -385,3 +397,73 @@ async def test_an_edit_made_during_the_questions_is_not_built_upon(shop, types):
     ran = await shop.run("add", shop.file("stock.csv", STOCK))
     assert "edited meanwhile" in ran.err
     assert shop.config.read_text() == CONFIG + "\n# More."
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff# Mine.\r\n# All mine."])
+async def test_a_config_with_no_settings_is_started_below_what_it_has(shop, text):
+    shop.config.write_bytes(text.encode())
+    assert (await shop.run("add", shop.file("stock.csv", STOCK), "--yes")).code == 0
+    assert shop.config.read_bytes().startswith(text.encode())
+    assert "Mate" in (await shop.run("call", "find_stock", '{"query": "002"}')).out
+
+
+async def test_sheets_with_one_name_and_the_same_columns_keep_their_tools_and_say_which_they_are(shop):
+    for town in ("york", "bath", "hull"):
+        await shop.add(shop.file(f"{town}/stock.csv", STOCK))
+    tools = shop.tables["tools"]
+    assert len(tools) == 9
+    assert "bath/stock.csv" in tools["find_stock_2"]["description"]
+    assert "hull/stock.csv" in tools["update_stock_3"]["description"]
+
+
+@pytest.mark.parametrize(
+    ("column", "yes", "no"), [("Published", "TRUE", "FALSE"), ("Active", "1", "0"), ("Status", "Active", "draft")]
+)
+async def test_customers_see_no_drafts_codes_or_trade_prices_in_a_sheet(shop, column, yes, no):
+    text = f"Name,Price,Reseller price,Discount code,{column}\nTea,4,2,VIP,{yes}\nSurprise,4,2,VIP,{no}\n"
+    await shop.add(shop.file("goods.csv", text), "--customers")
+    (row,) = await shop.call("browse_goods", 7, query="")
+    assert (row["Name"], row.keys() - {"Status"}) == ("Tea", {"Name", "Price"})
+
+
+async def test_customers_see_no_withdrawn_rows_or_codes_in_a_database(shop, database):
+    await shop.add(database, "--only", "goods,promo_codes", "--customers")
+    assert [row["id"] for row in await shop.call("browse_goods", 7)] == [1]
+    assert "browse_promo_codes" not in shop.tables["tools"]
+
+
+async def test_a_row_whose_key_is_a_date_can_be_changed(shop, database):
+    await shop.add(database, "--only", "days")
+    assert await shop.call("update_days", day="2027-03-01", new_price=5)
+    assert await shop.call("find_days", query="03-01") == [{"day": "2027-03-01", "price": 5}]
+
+
+async def test_a_spec_is_found_behind_its_page_or_its_token_and_no_refund_is_negative(shop):
+    def answer(seen):
+        if seen.path == "/docs":
+            return web.Response(text="<script>ui({url: '/openapi.json'})</script>", content_type="text/html")
+        is_allowed = seen.path != "/locked.json" or seen.headers.get("Authorization") == "Bearer sk-1234567"
+        return a_spec() if is_allowed else web.Response(status=401)
+
+    async with serving(answer) as server:
+        await shop.add(f"{server.url}/locked.json", "--key", "sk-1234567", "--only", "refund")
+        assert await shop.call("tea_refund", id="A1", amount=-5) is None
+        assert "minimum" in shop.said
+        assert "nothing new" in await shop.add(f"{server.url}/docs")
+
+
+async def test_no_key_in_a_command_reaches_the_config_even_as_a_name(shop):
+    server = Path(__file__).parents[1] / "support" / "mcp_server.py"
+    shop.file("docker", f'#!/bin/sh\nexec "{sys.executable}" "{server}"').chmod(0o755)
+    command = f"{shop.path / 'docker'} run -e TOKEN=huntertwo crm sk_live_a1b2c3d4e5f6g7h8"
+    assert (await shop.run("add", command, "--only", "echo", "--yes")).code == 0
+    assert list(shop.tables["mcp_servers"]) == ["crm"]
+    assert "hunter" not in shop.config.read_text() and "sk_live" not in shop.config.read_text()
+
+
+async def test_a_file_name_with_spaces_is_never_run_as_a_command(shop, monkeypatch):
+    monkeypatch.chdir(shop.path)
+    assert "There is no file" in (await shop.run("add", "touch ups.csv", "--yes")).err
+    assert not Path("ups.csv").exists()
+    shop.file("touch ups.csv", STOCK)
+    assert "find_touch_ups" in await shop.add("touch", "ups.csv")
