@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -171,15 +172,13 @@ class _Api:
 
     def _reader_of(self, name: str) -> str | None:
         """The GET of the record that a write is about: its own path, or the nearest above it."""
-        path = self._operations[name].path
-        readers = [
-            one
-            for one in self._operations.values()
-            if _reads(one)
-            and re.search(r"\}(\.json|/)?$", one.path)
-            and f"{path}/".startswith(f"{one.path.rstrip('/')}/")
-        ]
+        path = f"{self._operations[name].path}/"
+        readers = [one for one in self._record_readers if path.startswith(f"{one.path.rstrip('/')}/")]
         return max(readers, key=lambda one: len(one.path)).id if readers else None
+
+    @cached_property
+    def _record_readers(self) -> list[Operation]:
+        return [one for one in self._operations.values() if re.search(r"\}(\.json|/)?$", one.path) and _reads(one)]
 
     def _preview(self, name: str) -> str | None:
         if (

@@ -45,7 +45,7 @@ def add(draft: Draft, name: str) -> None:
     if draft.wishes.read_only or draft.wishes.only:
         raise CannotAdd('A recipe comes whole. To turn every write off, say writes = "off" under [bot].')
     recipe: Any = tomlkit.parse(text[text.index("\n[bot]") :])
-    _rename(draft, recipe)
+    _rename(draft, recipe, name)
     bot = recipe["bot"].unwrap()
     for table in ("bot", "model", "roles", *{"event_server"}.intersection(draft.written)):
         recipe.pop(table, None)
@@ -105,13 +105,15 @@ def _tables(value: Any) -> Iterator[MutableMapping[str, Any]]:
             yield from _tables(one)
 
 
-def _rename(draft: Draft, recipe: Any) -> None:
+def _rename(draft: Draft, recipe: Any, title: str) -> None:
     for group in ("tools", "connections", "mcp_servers", "events", "notices"):
         for name in [name for name in recipe.get(group, ()) if name in draft.existing(group)]:
             table = recipe[group].pop(name)
             if group == "tools" and table.unwrap() == {"kind": draft.existing(group)[name].get("kind")}:
                 continue
             new = draft.free_name(group, name)
+            if group == "tools" and "description" in table:
+                table["description"] = f"{table['description']} Unlike {name}, it is from the recipe {title}."
             recipe[group][new] = table
             table.invalidate_display_name()
             if group == "tools" and name in (context := recipe["bot"].get("context", ())):

@@ -467,3 +467,9 @@ async def test_a_file_name_with_spaces_is_never_run_as_a_command(shop, monkeypat
     assert not Path("ups.csv").exists()
     shop.file("touch ups.csv", STOCK)
     assert "find_touch_ups" in await shop.add("touch", "ups.csv")
+
+
+async def test_two_recipes_with_the_same_tool_are_told_apart(shop):
+    await shop.add("wholesaler")
+    await shop.add("exchange")
+    assert "exchange" in shop.tables["tools"]["my_orders_2"]["description"]
