@@ -1,6 +1,7 @@
 """Sentences which say that something was changed, when no write and no record says so.
 
-It knows English, Spanish, Russian and Chinese. In every language, the line under the answer says what was changed.
+It knows English, Spanish, Russian and Chinese, and "I have cancelled, refunded or booked" in the other languages that
+have a catalogue. In every language, the line under the answer says what was changed.
 """
 
 import re
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 
 from bot.grounding.ledger import Entry, Origin, leaves, parsed
 from bot.grounding.mentions import Kind, Mention
+from bot.grounding.own_acts import BOOKED, CANCELLED, REFUNDED, OwnAct
 from bot.grounding.patterns import lazily
 from bot.grounding.sources import Sources
 from bot.models.messages import ToolResult
@@ -24,10 +26,13 @@ class _Change:
     russian_passive: str
     chinese: str
     needs_a_status: bool = True  # False if a record shows it just by existing, as a booking does
+    own_act: OwnAct | None = None
 
 
 _CHANGES = (
-    _Change("cancel|void|anul|отмен|取消", "cancell?ed", "cancel|anul", "отменил", "отмен[её]н", "取消"),
+    _Change(
+        "cancel|void|anul|отмен|取消", "cancell?ed", "cancel|anul", "отменил", "отмен[её]н", "取消", own_act=CANCELLED
+    ),
     _Change(
         "refund|reembols|devol|devuel|возвра|верн|退",
         "refunded|reimbursed|credited",
@@ -35,6 +40,7 @@ _CHANGES = (
         "вернул",
         "возвращ[её]н",
         "退款|退还|退回",
+        own_act=REFUNDED,
     ),
     _Change(
         "chang|updat|move|resched|modif|cambi|actualiz|mueve|mover|измен|обнов|перен|помен|改|更新",
@@ -53,6 +59,7 @@ _CHANGES = (
         "записан|забронирован|зарезервирован|добавлен|создан|оформлен|удал[её]н|обработан|одобрен",
         "预约|预订|预留|添加|创建|下单|提交|删除|处理|批准",
         needs_a_status=False,
+        own_act=BOOKED,
     ),
 )
 _REFUND = _CHANGES[1]
@@ -80,11 +87,13 @@ _PATTERNS = [
 ]
 _ANY_VERB = lazily(
     "|".join(
-        f"{c.english}|(?:{c.spanish})(?:ad|é)|{c.russian_active}|{c.russian_passive}|{c.chinese}" for c in _CHANGES
+        f"{c.english}|(?:{c.spanish})(?:ad|é)|{c.russian_active}|{c.russian_passive}|{c.chinese}"
+        + (f"|{c.own_act.verbs}" if c.own_act else "")
+        for c in _CHANGES
     )
 )
 _PAST = {c: f"{c.english}|(?:{c.spanish})ad|{c.russian_passive}|已(?:{c.chinese})" for c in _CHANGES}
-_SENTENCE = lazily(r"(?:[^.!?。！？\n]|[.](?=\S))+[.!?。！？]?")
+_SENTENCE = lazily(r"(?:[^.!?。！？؟\n]|[.](?=\S))+[.!?。！？؟]?")
 # Before the verb, in its clause: it did not happen, or has yet to.
 _NOT_A_FACT = lazily(
     r"\b(?:not?|never|nothing|none|if|once|when|after|until|unless|whether|will|would|may|might|can|cannot|could|puede\w*|можно|нельзя|si|cuando"
@@ -107,8 +116,8 @@ def unsupported(answer: str, sources: Sources) -> list[str]:
 def _unsupported(answer: str, sources: Sources) -> Iterator[str]:
     for sentence in (match[0].strip() for match in _SENTENCE.finditer(answer)):
         plain = sentence.lower().replace("*", "")
-        for change, active, passive in () if sentence.endswith(("?", "？")) else _PATTERNS:
-            match = active.search(plain) or passive.search(plain)
+        for change, active, passive in () if sentence.endswith(("?", "？", "؟")) else _PATTERNS:
+            match = active.search(plain) or passive.search(plain) or (change.own_act and change.own_act.search(plain))
             if not match or _NOT_A_FACT.search(re.split("[;，；]|, but ", plain[: match.end()])[-1]):
                 continue
             values = [one for one in sources.ledger.read(sentence) if one.kind in _VALUES]
