@@ -13,8 +13,10 @@ _YES = (
     "|si|vale|claro|dale|de acuerdo|correcto|confirmo|confirmar|adelante|hazlo|esta bien|por supuesto"
     "|да|ага|угу|ок|окей|хорошо|ладно|конечно|верно|давай|давайте|подтверждаю|подтвердить|согласен|согласна"
     "|是|是的|对|對|对的|好|好的|好啊|好吧|行|可以|嗯|确认|確認|确定|確定|同意|没问题|沒問題"
-    "|ja|genau|stimmt|richtig|einverstanden|in ordnung|passt|oui|d accord|je confirme|bien sur|sim|certo|pode ser"
-    "|так|добре|гаразд|підтверджую|evet|tamam|olur|onaylıyorum|نعم|أجل|موافق|حسنا|تمام|بله|آره|باشه"
+    "|ja|jawohl|genau|stimmt|richtig|einverstanden|in ordnung|passt|bestätigen|ich bestätige"
+    "|oui|d accord|je confirme|confirmer|bien sur|allez-y|vas-y|sim|certo|pode|pode ser|isso"
+    "|так|добре|гаразд|згоден|згодна|підтверджую|підтвердити|evet|tamam|olur|peki|onayla|onaylıyorum"
+    "|نعم|أجل|أيوه|موافق|أوافق|حسنا|تمام|تأكيد|بله|بلی|آره|باشه|تأیید"
     "|👍|👌|✅|✔|☑|🆗"
 )
 _POLITE = (
@@ -48,7 +50,8 @@ _CLOCK = re.compile(
 _MORNING = ("a", "上午", "早上", "утра", "ранку", "de la manana", "da manha", "du matin", "ص")
 _NIGHT = ("晚上", "de la noche", "da noite", "du soir", "شب")
 _O_CLOCK = ("h", "uhr")  # also the start of heures and horas
-_ARABIC_SIGNS = str.maketrans("٬،", ",,", "\u200e\u200f\u061c")
+# Turkish capitals lose the difference between ı and i, and Persian is often typed with the Arabic ي and ك.
+_ALIKE = str.maketrans("٬،ıيك", ",,iیک", "\u200e\u200f\u061c")
 
 
 class Amount(NamedTuple):
@@ -58,7 +61,7 @@ class Amount(NamedTuple):
 
 def _folded(text: str) -> str:
     """Without case, accents or full-width forms."""
-    letters = unicodedata.normalize("NFKD", text.casefold().translate(_ARABIC_SIGNS))
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_ALIKE))
     return " ".join("".join(one for one in letters if unicodedata.category(one) not in ("Mn", "Sk")).split())
 
 
@@ -67,7 +70,7 @@ def _either(choices: Iterable[str]) -> str:
 
 
 _AGREEING, _COURTEOUS, _REFUSING = (_either(words.split("|")) for words in (_YES, _POLITE, _NO))
-_ENDS = r"(?![a-zıа-яіє\u0621-\u06d3])"
+_ENDS = r"(?![a-zа-яіє\u0621-\u06d3])"
 _AGREEMENT = re.compile(rf"(?:(?:{_COURTEOUS}){_ENDS} ?)*+(?:(?:{_AGREEING}|{_COURTEOUS}){_ENDS} ?)++")
 
 

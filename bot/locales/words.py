@@ -1,10 +1,11 @@
 """The bot's own words, in gettext catalogues. The English in the source is each entry's key.
 
-`make words` collects every literal given to `words(…)`, `say(…)` or `phrase(…)` into the catalogues.
+`make words` collects every literal given to `words(…)`, `say(…)`, `sentence(…)` or `phrase(…)` into the catalogues.
 """
 
 from functools import cache, lru_cache
 from importlib.resources import files
+from sys import intern
 
 from tools.wording import in_language
 
@@ -52,4 +53,5 @@ def _catalogue(language: str) -> dict[str, str]:
     from babel.messages.pofile import read_po
 
     with (files("bot.locales") / f"{language}.po").open("rb") as file:
-        return {str(one.id): str(one.string) for one in read_po(file) if one.id and one.string and not one.fuzzy}
+        entries = [one for one in read_po(file) if one.id and one.string and not one.fuzzy]
+    return {intern(str(one.id)): str(one.string) for one in entries}  # all catalogues share one copy of the English

@@ -23,7 +23,7 @@ async def publish_menus(services: Services, client: Client) -> None:
         if command.open_to != "admins" and command.is_on(services.config)
     ]
     try:
-        for language in sorted(languages()):
+        for language in ["en", *sorted(languages() - {"en"})]:  # English is the default, so it goes first
             words = words_for(language)
             menu = [{"command": command.name, "description": words(command.description)} for command in commands]
             await client.call(

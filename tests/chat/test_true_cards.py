@@ -1,6 +1,7 @@
 """What a card says is true whenever it is read."""
 
 import asyncio
+import re
 
 import pytest
 from aiohttp import web
@@ -13,7 +14,14 @@ from storage.confirmation_records import Outcome, State
 
 PREVIEW = 'tools.cancel_order.preview = "get_order"\n'
 APPROVAL = 'tools.refund.approval.role = "manager"\n'
-CANCEL = {"en": "cancel", "es": "cancel", "ru": "отмен", "zh": "取消"}
+CANCEL = {"en": "cancel", "es": "cancel", "ru": "отмен", "zh": "取消", "de": "storn|abbr|abgebr|absag", "fr": "annul"}
+CANCEL |= {
+    "pt": "cancel|anul",
+    "uk": "скасу|скасо|відмін",
+    "tr": "ptal|vazge",
+    "ar": "لغ[ايى]",
+    "fa": "لغو|انصراف|کنسل",
+}
 
 
 @pytest.mark.parametrize("language", sorted(languages()))
@@ -25,7 +33,7 @@ async def test_declining_a_cancellation_never_reads_as_cancelling(sqlite_world, 
     labels = [button["text"] for button in card.buttons]
     toast = await world.decide(world.clerk, card, words_for(language)("Decline"))
     said = " ".join([*labels, toast, *(message.text for message in world.clerk.messages), *world.last_results]).lower()
-    assert CANCEL[language] not in said and "cancel" not in said and "declined" in said
+    assert not re.search(CANCEL[language], said) and "cancel" not in said and "declined" in said
 
 
 async def unknown_cancellation(world):

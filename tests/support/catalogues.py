@@ -1,17 +1,27 @@
 """Collects the bot's own words from its source. Run as a module, it brings the catalogues up to date."""
 
+import ast
 from pathlib import Path
 
 from babel.messages import Catalog
-from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 BOT = Path(__file__).parents[2] / "bot"
+TEXT_ARGUMENT = {"words": 0, "say": 0, "phrase": 0, "sentence": 1}
 
 
 def phrases():
-    found = extract_from_dir(BOT, keywords=dict.fromkeys(("words", "say", "phrase")))
-    return list(dict.fromkeys(text for _file, _line, text, *_ in found))
+    """Read with `ast`, since Babel's own reader loses its place after a nested f-string, and then takes docstrings."""
+    sources = (path.read_text(encoding="utf-8") for path in sorted(BOT.rglob("*.py")))
+    trees = (ast.parse(source) for source in sources if any(f"{name}(" in source for name in TEXT_ARGUMENT))
+    return list(dict.fromkeys(text for tree in trees for _line, text in sorted(_literals(tree))))
+
+
+def _literals(tree):
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        place = TEXT_ARGUMENT.get(getattr(call.func, "id", None) or getattr(call.func, "attr", None))
+        if place is not None and place < len(call.args) and isinstance(text := call.args[place], ast.Constant):
+            yield text.lineno, text.value
 
 
 def catalogue(language):
