@@ -12,6 +12,7 @@ services:
     ports: # on this machine only; a proxy makes the webhook public
       - 127.0.0.1:8080:8080 # [webhook]
       - 127.0.0.1:8090:8090 # [console]
+      - 127.0.0.1:8092:8091 # [event_server]; the second replica's console has 8091
       - 127.0.0.1:9464:9464 # [monitoring]
     healthcheck: # needs [monitoring]
       test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 9464); c.request('GET', '/healthz'); r = c.getresponse(); print(r.read().decode()); exit(r.status != 200)"]
