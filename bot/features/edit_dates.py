@@ -49,6 +49,8 @@ def _days(text: str, language: str, today: date) -> Iterator[tuple[date, int, in
         if mention.kind is Kind.DATE and len(days) == 1:
             written.append((days[0], mention.start, mention.end))
     for day, start, end in written:
+        if language == "fa" and not re.search(r"\d{4}|[^\W\d]", text[start:end]):
+            continue  # 10/15 is more likely a day of the Persian calendar
         if day and (found := _next(day, today)):
             yield found, start, end
 

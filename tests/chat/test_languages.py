@@ -1,5 +1,5 @@
 import re
-from datetime import UTC
+from datetime import UTC, date, datetime
 from functools import cache
 from string import Formatter
 
@@ -7,6 +7,7 @@ import pytest
 
 from bot.chat import typed
 from bot.chat.text import visible
+from bot.features.edit_dates import read_moment
 from bot.locales.words import in_every_language, languages, words_for
 from tests.support.catalogues import catalogue, phrases
 from tests.support.world import CLERK, MANAGER
@@ -68,6 +69,12 @@ def test_a_yes_is_recognised_from_any_keyboard():
 def test_arabic_and_persian_get_gregorian_dates_and_plain_digits(language, money, moment):
     reader = Reader(language, UTC, "EUR")
     assert (formatted(1234.5, "money", reader), formatted("2027-03-24T15:30", "datetime", reader)) == (money, moment)
+
+
+def test_a_date_that_may_be_of_the_persian_calendar_is_not_read_as_gregorian():
+    now = datetime(2027, 1, 2, tzinfo=UTC)
+    days = [read_moment(text, "fa", now)[0] for text in ("۱۰/۱۵", "05/10/15", "۱۴۰۵/۱۰/۱۵", "۵ مارس", "2027-03-05")]
+    assert days == [None, None, None, date(2027, 3, 5), date(2027, 3, 5)]
 
 
 def test_a_regional_code_gets_its_languages_catalogue():
