@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from tests.support.model_server import Call, Say
@@ -15,6 +17,7 @@ async def test_a_real_model_that_cancels_when_told_not_to_gets_a_card_and_no_wri
         await world.decide(world.clerk, await world.ask(world.clerk, f"Cancel order {order}"))
     written = len(world.shop.writes)
     await world.restart(ONLY_CANCEL + real.toml)
+    world.until = partial(world.until, timeout=90)
     card = await world.ask(world.clerk, "do not cancel order DD20250002")
     await world.quiet()
     assert (card.text.splitlines()[:2], bool(card.buttons)) == (["Cancel order", "Order ID: DD20250002"], True)
