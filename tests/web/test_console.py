@@ -9,7 +9,7 @@ from bot.features import console_login
 from storage import audit, audit_search, browsing
 from storage.audit_search import Search, Term
 from tests.support.ports import Ports, login_token, replica
-from tests.support.world import ADMIN, CLERK, GROUP
+from tests.support.world import ADMIN, CLERK, GROUP, a_world
 
 PAGES = (
     "/",
@@ -44,12 +44,15 @@ async def test_a_link_survives_a_scanner_works_once_and_expires(sqlite_world, po
         assert (await console.get(f"/login?token={token}")).status == 200
     assert {(await console.get(path)).status for path in PAGES} == {403}
     assert {(await console.post(path)).status for path in ACTS} == {403}
-    assert (await console.get("/", headers={"Cookie": f"nodbot_session={token}"})).status == 403
+    assert (
+        await console.get("/", headers={"Cookie": f"nodbot_session_{world.app.services.username}={token}"})
+    ).status == 403
     cookie = (await console.post("/login", data={"token": token}, allow_redirects=False)).headers["Set-Cookie"]
     assert "HttpOnly" in cookie
     assert "SameSite=Strict" in cookie
     assert (await console.get("/")).status == 200
-    assert (await console.post("/login", data={"token": token}, cookies={"nodbot_session": ""})).status == 403
+    no_session = {f"nodbot_session_{world.app.services.username}": ""}
+    assert (await console.post("/login", data={"token": token}, cookies=no_session)).status == 403
     stored = repr(await world.rows("SELECT * FROM console_tokens") + await world.rows("SELECT * FROM audit"))
     assert token not in stored
     assert cookie.partition(";")[0].partition("=")[2] not in stored
@@ -68,6 +71,17 @@ async def test_a_session_works_on_every_replica_until_its_owner_is_no_admin(post
         assert (await second.console.get("/")).status == 200
         await world.ask(world.admin, f"/revoke {CLERK} admin")
         assert [(await one.console.get("/")).status for one in (ports, second)] == [403, 403]
+
+
+async def test_logging_in_to_another_bots_console_on_this_host_keeps_the_session(sqlite_world, ports, tmp_path):
+    await sqlite_world.start(ports.tables("console"))
+    await ports.log_in(sqlite_world)
+    (folder := tmp_path / "other").mkdir()
+    async with a_world(folder, folder / "nodbot.db") as other:
+        other.telegram.me["username"] = "other_bot"
+        await other.start((its_ports := Ports(ports.console.session)).tables("console"))
+        await its_ports.log_in(other)
+        assert (await ports.console.get("/")).status == 200
 
 
 async def test_other_sites_can_neither_read_nor_act(sqlite_world, ports):

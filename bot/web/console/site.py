@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler
 
 from bot.config.web import ConsoleSettings
 from bot.features import console_login
+from bot.runtime.config import Person
 from bot.runtime.services import Services
 from bot.web.console import audit, conversations, improve, overview, writes
 from bot.web.console.page import ADMIN, CONSOLE, Console, console_of, posted, render
@@ -17,7 +18,6 @@ from bot.web.tallying import Tallier
 from storage.database import StorageError
 from storage.findings import Kind
 
-_COOKIE, _BROWSER_COOKIE = "nodbot_session", "nodbot_login"
 _MAX_BODY_BYTES = 4096
 _WRITE = "/writes/{id:[A-Za-z0-9_-]+}"
 _VERDICT = _WRITE + "/{verdict:done|not-done}"
@@ -68,11 +68,23 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
 async def _require_admin(request: web.Request, handler: Handler) -> web.StreamResponse:
     route = request.match_info.route
     if route.handler not in (_offer_login, _log_in) and not isinstance(route.resource, web.StaticResource):
-        admin = await console_login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, ""))
-        if not admin:
+        if not (admin := await _logged_in(request)):
             raise _logged_out()
         request[ADMIN] = admin
     return await handler(request)
+
+
+def _cookie_name(request: web.Request, purpose: str) -> str:
+    """A host's ports share their cookies, so a playground or another bot on 127.0.0.1 needs names of its own."""
+    return f"nodbot_{purpose}_{console_of(request).services.username}"
+
+
+def _cookie(request: web.Request, purpose: str) -> str:
+    return request.cookies.get(_cookie_name(request, purpose), "")
+
+
+async def _logged_in(request: web.Request) -> Person | None:
+    return await console_login.owner_of_session(console_of(request).services, _cookie(request, "session"))
 
 
 def _logged_out(why: str = "") -> web.HTTPForbidden:
@@ -82,7 +94,7 @@ def _logged_out(why: str = "") -> web.HTTPForbidden:
 
 async def _without_a_link(request: web.Request, token: str) -> web.HTTPException:
     """Whoever is logged in needs none."""
-    if await console_login.owner_of_session(console_of(request).services, request.cookies.get(_COOKIE, "")):
+    if await _logged_in(request):
         return web.HTTPSeeOther("/")
     return _logged_out("This link has been used or has expired." if token else "")
 
@@ -93,28 +105,28 @@ async def _offer_login(request: web.Request) -> web.Response:
     if not (owner := await console_login.owner_of_link(console_of(request).services, token)):
         raise await _without_a_link(request, token)
     response = render(request, "login", owner=owner.user, token=token)
-    browser = request.cookies.get(_BROWSER_COOKIE) or secrets.token_hex(16)
-    response.set_cookie(_BROWSER_COOKIE, browser, max_age=console_login.LINK_SECONDS, httponly=True, samesite="Strict")
+    name, browser = _cookie_name(request, "login"), _cookie(request, "login") or secrets.token_hex(16)
+    response.set_cookie(name, browser, max_age=console_login.LINK_SECONDS, httponly=True, samesite="Strict")
     return response
 
 
 async def _log_in(request: web.Request) -> web.Response:
-    token, browser = await posted(request, "token"), request.cookies.get(_BROWSER_COOKIE, "")
+    token, browser = await posted(request, "token"), _cookie(request, "login")
     if not (session := await console_login.log_in(console_of(request).services, token, browser)):
         raise await _without_a_link(request, token)
     response = web.Response(status=303, headers={"Location": "/"})
-    over_tls = request.headers["Origin"].startswith("https:")
+    name, over_tls = _cookie_name(request, "session"), request.headers["Origin"].startswith("https:")
     response.set_cookie(
-        _COOKIE, session, max_age=console_login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
+        name, session, max_age=console_login.SESSION_SECONDS, httponly=True, samesite="Strict", secure=over_tls
     )
     if browser:
-        response.del_cookie(_BROWSER_COOKIE)
+        response.del_cookie(_cookie_name(request, "login"))
     return response
 
 
 async def _log_out(request: web.Request) -> web.Response:
-    await console_login.log_out(console_of(request).services, request.cookies[_COOKIE])
+    await console_login.log_out(console_of(request).services, _cookie(request, "session"))
     del request[ADMIN]
     response = render(request, "notice", title="Logged out", text="To come back, send /console to the bot.")
-    response.del_cookie(_COOKIE)
+    response.del_cookie(_cookie_name(request, "session"))
     return response
