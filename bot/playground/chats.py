@@ -46,6 +46,7 @@ class Message:
     file: File | None = None
     update: Json | None = None  # the update that carried a person's message
     edits: list[str] = field(default_factory=list)  # the text after each edit
+    reaction: str | None = None
     deleted: bool = False
     at: float = field(default_factory=time.monotonic)
 

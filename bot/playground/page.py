@@ -13,12 +13,13 @@ from aiohttp import web
 
 import bot.web
 from bot.locales.words import languages
+from bot.playground.chats import Message
 from bot.playground.controls import Controls
 from bot.playground.limits import TEXT_CHARACTERS
 from bot.playground.person import Person
 from bot.playground.server import BotApiServer
 from bot.playground.view import Loading, Notice, Persona, Sample, chat_view
-from bot.web.guards import guard
+from bot.web.guards import guard, is_from_own_page
 from bot.web.templating import load_templates
 from bot.web.trace_view import render_turns
 
@@ -60,6 +61,7 @@ class Page:
                 web.get("/people/{id}/events", self._events),
                 web.post("/people/{id}/send", self._send),
                 web.post("/people/{id}/tap", self._tap),
+                web.post("/people/{id}/thumbs-down", self._toggle_thumbs_down),
                 web.post("/people/{id}/contact", self._share_contact),
                 web.post("/people/{id}/stop", self._stop),
                 web.post("/fire", self._fire),
@@ -80,7 +82,7 @@ class Page:
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """A WebSocket, since a browser gives all tabs together only six plain connections to a host."""
-        if request.headers.get("Origin") not in (f"http://{request.host}", f"https://{request.host}"):
+        if not is_from_own_page(request):
             raise web.HTTPForbidden(text="Only this page itself may follow a chat.")  # any site can open a WebSocket
         socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
@@ -133,15 +135,18 @@ class Page:
         return web.json_response({})
 
     async def _tap(self, request: web.Request) -> web.Response:
-        person, wanted = self._person(request), await _field(request, "message")
-        message = next((message for message in person.messages if str(message.id) == wanted), None)
-        if message is None:
-            raise web.HTTPNotFound(text="That message is gone.")
-        tap = person.tap_data(message, await _field(request, "data"))
+        person = self._person(request)
+        tap = person.tap_data(await _message(request, person), await _field(request, "data"))
         try:
             return web.json_response({"toast": await tap.answered(_TAP_SECONDS)})
         except TimeoutError:
             raise web.HTTPGatewayTimeout(text="The bot did not answer the tap.") from None
+
+    async def _toggle_thumbs_down(self, request: web.Request) -> web.Response:
+        person = self._person(request)
+        message = await _message(request, person)
+        person.react(message, None if message.reaction else "👎", was=message.reaction)
+        return web.json_response({})
 
     async def _share_contact(self, request: web.Request) -> web.Response:
         self._person(request).share_contact(await _field(request, "phone"))
@@ -187,6 +192,13 @@ class Page:
         if person := self._people.get(request.match_info["id"]):
             return person
         raise web.HTTPNotFound(text="There is no such person.")
+
+
+async def _message(request: web.Request, person: Person) -> Message:
+    wanted = await _field(request, "message")
+    if message := next((one for one in person.messages if str(one.id) == wanted), None):
+        return message
+    raise web.HTTPNotFound(text="That message is gone.")
 
 
 async def _field(request: web.Request, name: str) -> str:

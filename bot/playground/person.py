@@ -105,6 +105,7 @@ class Person:
 
     def react(self, message: Message, emoji: str | None, *, was: str | None = None) -> Json:
         """None takes the reaction `was` back."""
+        message.reaction = emoji
         old, new = ([{"type": "emoji", "emoji": one}] if one else [] for one in (was, emoji))
         change = {"chat": self.chat.payload, "message_id": message.id, "user": self.user, "date": int(system_clock())}
         return self._updates.push({"message_reaction": change | {"old_reaction": old, "new_reaction": new}})

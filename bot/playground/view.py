@@ -73,6 +73,7 @@ def _message_view(message: Message) -> Json:
         "text": message.text,
         "entities": message.entities,
         "rows": message.rows,
+        "reaction": message.reaction,
         "album": message.album,
         "quoted": payload.get("reply_to_message", {}).get("text"),
         "phone": payload.get("contact", {}).get("phone_number"),

@@ -27,7 +27,7 @@ def guard(application: web.Application, hosts: Collection[str] = LOOPBACK_HOSTS)
     async def refuse_other_sites(request: web.Request, handler: Handler) -> web.StreamResponse:
         if _host_name(request) not in hosts:
             raise web.HTTPForbidden(text="This page is not served under that host name.")
-        if request.method not in ("GET", "HEAD") and not _is_from_own_page(request):
+        if request.method not in ("GET", "HEAD") and not is_from_own_page(request):
             raise web.HTTPForbidden(text="Only this page itself may send that request.")
         return await handler(request)
 
@@ -42,7 +42,7 @@ def _host_name(request: web.Request) -> str | None:
         return None
 
 
-def _is_from_own_page(request: web.Request) -> bool:
+def is_from_own_page(request: web.Request) -> bool:
     """Browsers put Origin on every such request, and no page can forge it. Another port is another site."""
     return request.headers.get("Origin") in (f"http://{request.host}", f"https://{request.host}")
 

@@ -84,7 +84,7 @@ async def test_a_phone_shows_the_whole_menu_and_a_keyboard_keeps_its_place(launc
     await expect(field).to_be_focused()
     confirm = chat.get_by_role("button", name="Confirm")
     await expect(confirm).to_be_visible()
-    for _ in range(await chat.get_by_role("button").count()):
+    for _ in range(await chat.locator(".buttons > *").count()):
         await page.keyboard.press("Shift+Tab")
     await expect(confirm).to_be_focused()
     await page.keyboard.press("Enter")
@@ -102,6 +102,21 @@ async def test_a_phone_shows_the_whole_menu_and_a_keyboard_keeps_its_place(launc
     await page.get_by_role("button", name="Steps").press("Enter")
     await expect(page.get_by_role("button", name="Chat", exact=True)).to_be_focused()
     await open_console(page)
+
+
+async def test_a_thumbs_down_on_the_page_reaches_the_console_and_can_be_taken_back(launch, browser_page):
+    demo, page = await launch("demo", "--scripted"), browser_page
+    await page.goto(demo.url)
+    await write(page, "Where is my order DD20250001?")
+    thumb = page.get_by_role("button", name="Thumbs-down")
+    await thumb.click()
+    await expect(thumb).to_have_attribute("aria-pressed", "true")
+    await expect(page.locator("#steps")).to_contain_text("Thumbs-down")
+    console = await open_console(page)
+    await console.get_by_role("link", name="To improve").click()
+    await expect(console.get_by_role("link", name="Thumbs-down")).to_contain_text("1")
+    await thumb.click()
+    await expect(page.locator("#steps")).not_to_contain_text("Thumbs-down")
 
 
 async def test_try_follows_edits_shows_mistakes_and_has_a_console_of_its_own(launch, tmp_path, browser_page):

@@ -4,11 +4,11 @@ import { element, formatted, link } from "./text.js";
 
 const drawnFrom = new WeakMap();
 
-export function drawMessages(list, messages, onTap) {
+export function drawMessages(list, messages, act) {
   const old = new Map([...list.children].map((node) => [drawnFrom.get(node), node]));
   const fresh = withAlbums(messages).map((message) => {
     const source = JSON.stringify(message);
-    const node = old.get(source) ?? messageNode(message, onTap);
+    const node = old.get(source) ?? messageNode(message, act);
     old.delete(source);
     drawnFrom.set(node, source);
     return node;
@@ -34,7 +34,7 @@ export function draftNode(draft) {
   return element("div", { className: "message in" }, element("div", { className: "bubble" }, ...content));
 }
 
-function messageNode(message, onTap) {
+function messageNode(message, act) {
   const clock = new Date(message.date * 1000).toLocaleTimeString([], { timeStyle: "short" });
   const bubble = element(
     "div",
@@ -47,18 +47,27 @@ function messageNode(message, onTap) {
     element("time", { dir: "ltr" }, message.edited ? `edited ${clock}` : clock),
   );
   const rows = message.rows.map((row) =>
-    element("div", { className: "buttons" }, ...row.map((button) => buttonNode(message, button, onTap))),
+    element("div", { className: "buttons" }, ...row.map((button) => buttonNode(message, button, act))),
   );
-  return element("div", { className: `message ${message.from_bot ? "in" : "out"}` }, bubble, ...rows);
+  const className = `message ${message.from_bot ? "in" : "out"}`;
+  return element("div", { className }, bubble, ...rows, message.from_bot && thumbNode(message, act));
 }
 
-function buttonNode(message, button, onTap) {
+// Tab skips it, so that a card's buttons stay near the text field. A keyboard has /unhelpful.
+function thumbNode({ id, reaction }, act) {
+  return element("button", {
+    className: "thumb", title: "Thumbs-down", ariaLabel: "Thumbs-down", ariaPressed: String(Boolean(reaction)), tabIndex: -1,
+    onclick: () => act("thumbs-down", { message: id }),
+  });
+}
+
+function buttonNode(message, button, act) {
   if (button.url) return link(button.url, `${button.text} ↗`);
   const node = element("button", { className: button.style ?? "", dir: "auto" }, button.text);
   // It stays enabled, as on Telegram: a double tap is for the bot to handle.
   node.onclick = async () => {
     node.ariaBusy = "true";
-    await onTap(message.id, button.callback_data);
+    await act("tap", { message: message.id, data: button.callback_data });
     node.ariaBusy = "false";
   };
   return node;

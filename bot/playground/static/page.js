@@ -110,7 +110,7 @@ function drawSamples(samples) {
 function drawChat(chat) {
   const busy = chat.typing || chat.draft;
   setStatus(busy ? "typing…" : "bot", busy ? "typing" : "");
-  drawMessages($("messages"), chat.messages, (message, data) => act("tap", { message, data }));
+  drawMessages($("messages"), chat.messages, act);
   $("draft").replaceChildren(...(chat.draft ? [draftNode(chat.draft)] : []));
   $("empty").hidden = chat.messages.length > 0;
   $("stop").hidden = !chat.draft?.can_stop;
