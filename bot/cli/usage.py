@@ -10,12 +10,10 @@ from bot.cli.periods import period
 from bot.cli.terminal import counted, show, show_json, table
 from bot.models.protocol import Usage
 from bot.models.settings import Prices
-from bot.web.figures import prices_of
+from bot.web.figures import currency_of, prices_of
 from storage import requests, users
 from storage.clock import system_clock
 from storage.database import Row
-
-_HEADINGS = ("Requests", "Input", "Cached", "Output", "Cost")
 
 
 @dataclass
@@ -57,14 +55,17 @@ async def usage(arguments: Namespace) -> int:
         ranked = sorted(by_user, key=lambda user: -by_user[user].input_tokens - by_user[user].output_tokens)
         listed = [await users.get(database, user) for user in ranked[: arguments.top]]
     start, end = (datetime.fromtimestamp(at, config.zone).isoformat(" ", "minutes") for at in (since, until))
+    currency = currency_of(model)
     if arguments.json:
         models = [{"model": name, **asdict(one)} for name, one in by_model.items()]
         people = [{"user_id": user, **asdict(by_user[user])} for user in ranked]
-        show_json({"since": start, "until": end, "total": asdict(total), "models": models, "users": people})
+        scope = {"since": start, "until": end, "currency": currency or None}
+        show_json(scope | {"total": asdict(total), "models": models, "users": people})
         return 0
-    rows = [[*_HEADINGS, "Model"], *([*one.cells(), name] for name, one in by_model.items()), [*total.cells(), "Total"]]
-    rows += [[""] * 6, [*_HEADINGS, "User"], *([*by_user[one.id].cells(), f"{one.id} {one.name}"] for one in listed)]
-    lines = [f"From {start} to {end}. Input tokens include the cached ones.", "", table(rows, numbers=len(_HEADINGS))]
+    headings = ("Requests", "Input", "Cached", "Output", f"Cost ({currency})" if currency else "Cost")
+    rows = [[*headings, "Model"], *([*one.cells(), name] for name, one in by_model.items()), [*total.cells(), "Total"]]
+    rows += [[""] * 6, [*headings, "User"], *([*by_user[one.id].cells(), f"{one.id} {one.name}"] for one in listed)]
+    lines = [f"From {start} to {end}. Input tokens include the cached ones.", "", table(rows, numbers=len(headings))]
     if len(ranked) > len(listed):
         lines.append(f"… and {counted(len(ranked) - len(listed), 'more user')}; --top lists more.")
     if unpriced := [name for name in by_model if not prices_of(model, name)]:

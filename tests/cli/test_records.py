@@ -86,6 +86,7 @@ async def test_usage_prices_each_model_and_names_those_it_cannot(nodbot, world):
     assert (report["total"]["requests"], report["total"]["cached_tokens"]) == (4, 1_600_000)
     text = (await nodbot(world, "usage", *period)).out
     assert "6.3000+  Total" in text and "no prices for retired" in text
+    assert report["currency"] == "USD" and "Cost (USD)" in text
 
 
 async def test_a_link_ties_a_chat_to_its_account(nodbot, sqlite_world):
