@@ -77,6 +77,18 @@ async def test_the_weekly_report_comes_once_names_nobody_and_is_silent_after_a_g
     assert not await world.rows("SELECT * FROM findings")
 
 
+async def test_the_weekly_report_quotes_no_search_of_a_tool_for_staff(sqlite_world):
+    world = sqlite_world
+    await start_with_a_search(world, 'tools.clients = { kind = "table", file = "teas.csv", description = "Find one." }')
+    await weekly.send_if_due(world.app.services)
+    for person in (world.clerk, world.manager):
+        await world.lookup(person, "clients", query="Maria Lopez")
+    world.clock_ahead += WEEK
+    await weekly.send_if_due(world.app.services)
+    await world.quiet()
+    assert world.admin.messages[-1].text.splitlines()[1] == "Searches that found nothing: 2 · clients"
+
+
 async def test_the_weekly_report_can_be_turned_off(sqlite_world):
     world = sqlite_world
     await world.start("bot.weekly_report = false")

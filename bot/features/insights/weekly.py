@@ -57,9 +57,10 @@ async def _lines(services: Services, since: float) -> list[Line]:
 
 
 async def _most_frequent(services: Services, kind: Kind, since: float) -> list[str]:
-    """The words that several people sought, or else the tools."""
+    """The words that several people sought, or else the tools. Staff seek customers: only public tools count."""
     found = await findings.newest(services.database, kind, since, _MOST_READ)
-    sought = grouped(found) if kind is Kind.NOT_FOUND else []
+    public = services.config.tools_for(frozenset(), private=True).tools
+    sought = grouped(one for one in found if kind is Kind.NOT_FOUND and one.tool in public)
     shared = [group.label for group in sought if group.people > 1 and _PLAIN_WORDS.fullmatch(group.label)]
     tools = Counter(one.tool for one in found if services.config.tool(one.tool))
     return list(dict.fromkeys(shared or (tool for tool, _ in tools.most_common())))[:_MOST_NAMED]
