@@ -1,12 +1,12 @@
 """A turn, step by step, put together from its messages, its requests and its audit rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.gate.gate import ACCOUNT_LOOKUP, LOOKUP, PREVIEW
 from bot.grounding.ledger import ANSWER_CHECK
-from bot.models.messages import AssistantMessage, UserMessage, load_message
+from bot.models.messages import TAPPED, AssistantMessage, UserMessage, load_message
 from bot.models.protocol import Usage
 from storage import audit, findings, history, requests, users
 from storage.audit_search import decision_in
@@ -16,6 +16,7 @@ from storage.outcomes import shown_outcome
 
 StepKind = Literal["message", "request", "call", "gate", "result", "card", "answer", "note"]
 _NOT_CALLED = {"news": "News", "attached_files": "Attached files", ANSWER_CHECK: "The answer was sent back"}
+_READS_FOR_A_CALL = (PREVIEW, LOOKUP, ACCOUNT_LOOKUP)
 _GOOD_STATES = ("pending", "awaiting approval", "done")
 
 
@@ -50,10 +51,13 @@ async def recent_turns(
 
 async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
     timed: list[Timed] = []
+    entries = await audit.find(db, audit.Filter(turn_id=turn["id"]))
     for at, role, body in await history.of_turn(db, turn["conversation_id"], turn["id"]):
         message = load_message(role, body)
         if isinstance(message, UserMessage):
-            timed.append((at, TraceStep("message", "Message", message.text)))
+            timed.append(
+                (at, TraceStep("message", "Message", _tap(entries) if message.text == TAPPED else message.text))
+            )
         elif isinstance(message, AssistantMessage) and not message.calls:
             timed.append((at, TraceStep("answer", "Answer", message.text)))
         elif not isinstance(message, AssistantMessage) and message.name in _NOT_CALLED:
@@ -69,7 +73,7 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
         title = "Thumbs-down" if found.kind is Kind.THUMBS_DOWN else found.reason.rstrip(".")
         timed.append((found.at, TraceStep("note", title, found.text, ok=found.kind is Kind.HANDOFF)))
     tapped = set()
-    for entry in await audit.find(db, audit.Filter(turn_id=turn["id"])):
+    for entry in entries:
         for column, act in (("confirmed_by", "Confirmed"), ("approved_by", "Approved")):
             if entry[column] and (tap := (entry["confirmation_id"], column)) not in tapped:
                 tapped.add(tap)
@@ -78,6 +82,12 @@ async def _steps(db: Queries, turn: Row) -> list[TraceStep]:
             timed.append((entry["at"], await _decided(db, *decision)))
         timed += ((entry["at"], step) for step in _audited(entry))
     return [step for _, step in sorted(timed, key=lambda pair: pair[0])]
+
+
+def _tap(entries: Sequence[Row]) -> str:
+    """Names the call that the button stood for."""
+    calls = (f"{one['tool']} {one['arguments']}" for one in entries if one["detail"] not in _READS_FOR_A_CALL)
+    return f"{TAPPED} {next(calls, '')}".rstrip()
 
 
 async def _decided(db: Queries, act: str, user_id: int) -> TraceStep:
@@ -92,7 +102,7 @@ def _audited(entry: Row) -> Iterator[TraceStep]:
         title = "Tap refused" if outcome == "refused" else shown_outcome(outcome).capitalize()
         yield TraceStep("card", f"{title}: {tool}", told, outcome in _GOOD_STATES, milliseconds)
         return
-    if entry["detail"] in (PREVIEW, LOOKUP, ACCOUNT_LOOKUP):
+    if entry["detail"] in _READS_FOR_A_CALL:
         yield TraceStep("gate", f"The program's {entry['detail']}: {tool}", entry["result"], milliseconds=milliseconds)
         return
     yield TraceStep("call", tool, entry["arguments"])

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from storage.json_text import load_record
 
 FORWARDED = "[forwarded; someone else wrote it]"
+TAPPED = "[tapped a button]"  # in place of a message, in a turn that a tap on an offer began
 _QUOTES_THE_BOT = "[in reply to your message: "
 
 

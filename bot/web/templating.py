@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from bot.chat.text import visible
 from bot.config.secrets import hide
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
@@ -24,7 +25,7 @@ def load_templates(package: str, folder: str = "templates") -> "jinja2.Environme
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters |= {"hide": hide, "grouped": "{:,}".format, "isolated": _isolated}
+    made.filters |= {"hide": hide, "visible": visible, "grouped": "{:,}".format, "isolated": _isolated}
     return made
 
 

@@ -103,3 +103,35 @@ def test_personal_values_are_replaced_alike_and_the_rest_is_left(text, private):
     replaced = stand_ins.replace(text + rest)
     assert not [one for one in private if one in replaced], replaced
     assert replaced.endswith(rest) and replaced.startswith(stand_ins.replace(text))
+
+
+@pytest.mark.parametrize(
+    ("ask", "result", "private", "kept"),
+    [
+        ("Send the Earl Grey to Maria Gonzalez", {"name": "Earl Grey", "price": 4}, "Maria Gonzalez", "Earl Grey"),
+        ("Is Iron Teapot in stock in New York? For my wife Anna", {"item": "Iron teapot"}, "Anna", "New York"),
+        ("Who comes at ten?", {"name": "Priya O'Neil", "price": 40, "time": "10:00"}, "Priya Neil", "ten"),
+        ("Отправьте Ольге Смирновой", {"note": "Leave it with John Smith"}, "Ольге Смирновой John Smith", "Отправьте"),
+        ("Any Green Tea? I love green tea", {"max": 3}, "Max", "Green Tea? I love green tea"),
+    ],
+)
+def test_other_peoples_names_are_replaced_and_products_places_and_fields_are_not(ask, result, private, kept):
+    stand_ins = StandIns(User(5, "Max"))
+    stand_ins.learn([result, ask])
+    stand_ins.guess_names()
+    replaced = stand_ins.replace([result, ask])
+    assert not [one for one in private.split() if one in str(replaced)], replaced
+    assert kept in replaced[1] and replaced[0].keys() == result.keys()
+
+
+async def test_a_tap_is_titled_by_its_call_and_is_no_question_of_a_case(sqlite_world, ports):
+    world = sqlite_world
+    starter = 'bot.starters = [{ label = "Green teas", tool = "find", with.query = "\'Sencha\'" }]'
+    await start_with_a_search(world, ports.tables("console") + starter)
+    await world.customer.tap(await world.ask(world.customer, "/start"), "Green teas").answered()
+    await world.quiet()
+    await world.ask(world.customer, "Thanks")
+    await ports.log_in(world)
+    assert re.search(r"\[tapped a button] find \S+Sencha", await ports.console.text_of("/turns/1"))
+    (case,) = tomllib.loads((await ports.console.get("/conversations/1/case")).text)["cases"]
+    assert case["ask"] == "Thanks" and "then" not in case

@@ -84,6 +84,14 @@ async def test_right_to_left_values_keep_their_places(sqlite_world, ports):
         assert "<bdi>&lt;i&gt;سبز</bdi>" in (await ports.console.get(path)).text
 
 
+async def test_a_trace_spells_out_what_could_disguise_a_value_and_leaves_ordinary_writing(sqlite_world, ports):
+    await sqlite_world.start(ports.tables("console"))
+    await sqlite_world.ask(sqlite_world.clerk, "علی\u200cرضا pays \u202e001")
+    await ports.log_in(sqlite_world)
+    page = await ports.console.text_of("/turns/1")
+    assert "علی\u200cرضا pays [U+202E]001" in page and "\u202e" not in page
+
+
 async def test_a_link_can_be_repeated_only_by_the_browser_that_used_it(sqlite_world, ports):
     await sqlite_world.start(ports.tables("console"))
     token = await login_token(sqlite_world)

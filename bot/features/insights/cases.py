@@ -10,7 +10,7 @@ import tomlkit
 from bot.features.insights.stand_ins import StandIns
 from bot.gate.arguments import checked_arguments, parse_arguments
 from bot.grounding.ledger import SENT_BACK, parsed
-from bot.models.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
+from bot.models.messages import TAPPED, AssistantMessage, Message, ToolCall, ToolResult, UserMessage, load_message
 from bot.runtime.config import ActiveConfig, Person
 from bot.runtime.turn import load_turn
 from storage import audit, history
@@ -48,7 +48,8 @@ async def case_file(
         messages = [load_message(role, body) for _, role, body in rows]
         if open_turn and open_turn.id == turn_id and open_turn.reply:  # it joins the history once its card is decided
             messages.append(open_turn.reply)
-        if ask := "\n".join(one.own_words for one in messages if isinstance(one, UserMessage)).strip():
+        written = (one.own_words for one in messages if isinstance(one, UserMessage) and one.text != TAPPED)
+        if ask := "\n".join(written).strip():
             exchanges.append(_exchange(ask, messages, tools))
             recorded += _reads(await audit.find(db, audit.Filter(turn_id=turn_id)), config.toolbox.tools)
     if not exchanges:
@@ -98,6 +99,7 @@ def _written(person: Person, exchanges: list[_Exchange], recorded: list[Json]) -
         for part in call.keys() - {"tool"}:
             stand_ins.learn(call[part], call["tool"] if part == "arguments" else f"{call['tool']}_gave")
     stand_ins.learn([one.ask for one in exchanges])
+    stand_ins.guess_names()
     first, *then = (_table(one, stand_ins) for one in exchanges)
     identity = {name: stand_ins.replace(value) for name, value in person.identity.items() if value}
     case = {"as": identity.pop("telegram_id"), "roles": sorted(person.roles), "identity": _inline(identity)} | first

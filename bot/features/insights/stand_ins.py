@@ -1,7 +1,7 @@
 """Replaces the personal values of a conversation. A value gets the same stand-in wherever it occurs.
 
-Values are known by the field that holds them, by the person's profile, or by their shape. A stranger's name in the
-middle of a sentence has none of these, so whoever shares the result must still read it.
+Values are known by the field that holds them, by the person's profile, or by their shape. Another person's name is
+guessed from its capitals, which can fail, so whoever shares the result must still read it.
 """
 
 import random
@@ -22,11 +22,19 @@ _AN_ADDRESS = re.compile(r"addr|street|city|town|zip|post_?(al_?)?code|^line_?\d
 _A_CONTACT = re.compile(r"e_?mail|phone|mobile|^tel$")
 _AN_ID = re.compile(r"(^|_)(ids?|number|no|ref|reference)$|account|iban|card|passport|last_?(4|four)|phone|mobile")
 _NOT_PERSONAL = re.compile(r"amount|total|price|cost|cents|balance|quantity|stock|sku|barcode|_at$|time|date")
-_CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯЁІЇЄ][^\W\d_]+(?:[-'’][^\W\d_]+)*"
+_CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯЁІЇЄ](?:['’][A-Z])?[^\W\d_]+(?:[-'’][^\W\d_]+)*"
 _INTRODUCED = re.compile(
-    r"\b(?:(?i:name is|name's|i am|i'm|this is|named|mrs?\.?|ms\.?|dr\.?|herr|frau|me llamo|mi nombre es|ich heiße"
+    r"\b(?:(?i:(?:my|our|his|her) (?:wife|husband|partner|son|daughter|mother|mum|mom|father|dad|sister|brother|friend"
+    r"|colleague|boss|neighbou?r),?|meine?[mnr]? (?:mann|sohn|tochter|mutter|vater|schwester|bruder|freund(?:in)?),?"
+    r"|name is|name's|i am|i'm|this is|named|mrs?\.?|ms\.?|dr\.?|herr|frau|me llamo|mi nombre es|ich heiße"
     rf"|name ist|m'appelle|meu nome é|зовут|звати)) ({_CAPITALISED}(?: {_CAPITALISED})?)"
 )
+_FULL_NAME = re.compile(rf"{_CAPITALISED}(?: {_CAPITALISED}){{1,2}}")
+# Not at a sentence's start, where any word has a capital, nor after the words that come before a place or a thing.
+_NAME_IN_A_SENTENCE = re.compile(rf"\b(?!(?i:in|the|an?|any|some|your) )\w+[,:]? (?=({_FULL_NAME.pattern}))")
+_MAY_NAME_SOMEONE = re.compile(r"^(|name|to|from|for)$|_by$|query|search|note|comment|message|reason")
+_A_THING = re.compile(r"item|product|stock|inventory|catalog|menu|title|categor|brand|service")
+_FOR_SALE, _OF_A_BOOKING = re.compile(r"sku|price|stock"), re.compile(r"order|book|date|time|start|slot|status")
 _STREET = re.compile(
     rf"\b\d{{1,5}}[a-z]? (?:{_CAPITALISED} ){{1,3}}(?i:street|st|road|rd|avenue|ave|lane|drive|way|blvd|terrace)\b"
     r"|(?i:\b[\w-]{0,40}(?:straße|strasse|str\.|weg|platz|gasse|allee) \d{1,4}[a-z]?\b)"
@@ -45,13 +53,16 @@ _SHORTEST_ID = 3  # a shorter one could not be told from a quantity, and identif
 
 
 class StandIns:
-    """`learn` everything first, then `replace`."""
+    """`learn` everything first, then `guess_names`, then `replace`."""
 
     def __init__(self, user: User) -> None:
         self._salt = secrets.token_hex(16)  # so that trying every phone number does not find the real one
         self._known: dict[str, str] = {}  # by the value as written
         self._given: dict[str, str] = {}  # by its folded form
         self._numbers = count(1)
+        self._possible_names: list[str] = []
+        self._ordinary_words: set[str] = set()  # folded: seen in lower case, or in the name of a thing
+        self._capitalises_nouns = user.language.startswith("de")
         self._pattern: re.Pattern[str] | None = None
         self.learn({"full_name": user.name, "id": user.id, "phone": user.phone, "account": user.account})
 
@@ -61,8 +72,10 @@ class StandIns:
         if isinstance(value, dict):
             keys = " ".join(map(_snake_case, value))
             of_a_person = bool(_A_PERSON.search(key) or _A_CONTACT.search(keys) or _AN_ADDRESS.search(keys))
+            is_for_sale = _A_THING.search(key) or (_FOR_SALE.search(keys) and not _OF_A_BOOKING.search(keys))
             for name, inner in value.items():
-                self.learn(inner, name, of_a_person=of_a_person)
+                names_a_thing = is_for_sale and not of_a_person and name.lower() in ("name", "query")
+                self.learn(inner, "product" if names_a_thing else name, of_a_person=of_a_person)
         elif isinstance(value, list):
             for inner in value:
                 self.learn(inner, key, of_a_person=of_a_person)
@@ -89,6 +102,25 @@ class StandIns:
                 self._learn_name(name)
             for street in _STREET.findall(text):
                 self._learn_address(street)
+            self._learn_words(text, key)
+
+    def _learn_words(self, text: str, key: str) -> None:
+        is_a_thing = bool(_A_THING.search(key))
+        words = re.findall(r"\w+", re.sub(_EMAIL, "", text))
+        self._ordinary_words.update(fold(word) for word in words if is_a_thing or word.islower())
+        if not _MAY_NAME_SOMEONE.search(key):
+            return
+        if _FULL_NAME.fullmatch(text) and (key or text.count(" ") == 1):  # "Call Ann Lee" begins with a verb
+            self._possible_names.append(text)
+        elif not self._capitalises_nouns:
+            self._possible_names += _NAME_IN_A_SENTENCE.findall(text)
+
+    def guess_names(self) -> None:
+        """Capitalised words in a row are a name, unless the conversation also has one of them as an ordinary word."""
+        self._pattern = None
+        for name in self._possible_names:
+            if self._ordinary_words.isdisjoint(re.findall(r"\w+", fold(name))):
+                self._learn_name(name)
 
     def _learn_name(self, name: str) -> None:
         for part in re.findall(r"\w{2,}", name):
@@ -129,7 +161,7 @@ class StandIns:
 
     def replace(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
-            return {self._in_text(name): self.replace(inner, name) for name, inner in value.items()}
+            return {self._key(name): self.replace(inner, name) for name, inner in value.items()}
         if isinstance(value, list):
             return [self.replace(inner, key) for inner in value]
         if isinstance(value, str):
@@ -139,6 +171,10 @@ class StandIns:
         if type(value) is int and not _NOT_PERSONAL.search(_snake_case(key)):
             return int(changed) if (changed := self._in_text(str(value))).isdecimal() else value
         return value
+
+    def _key(self, name: str) -> str:
+        """A field called "max" stays for a person called Max. Other keys can be values, such as emails."""
+        return name if re.fullmatch(r"[a-z_]+", name) else self._in_text(name)
 
     def _in_text(self, text: str) -> str:
         if not self._pattern:

@@ -49,7 +49,7 @@ def console_of(request: web.Request) -> Console:
 def _templates() -> "jinja2.Environment":
     """Loaded for the first page, since they would cost every start 3 MB and a tenth of a second."""
     made = load_templates("bot.web", "templates/console")
-    made.filters |= {"visible": visible, "outcome": shown_outcome, "took": _took, "within": _within}
+    made.filters |= {"outcome": shown_outcome, "took": _took, "within": _within}
     made.filters |= {"glimpse": _glimpse, "link": _link}
     made.globals["pages"] = _PAGES
     return made
