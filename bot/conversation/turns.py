@@ -9,7 +9,7 @@ from bot.conversation.backfill import guess_result
 from bot.conversation.context import Context
 from bot.conversation.pictures import drop_old_pictures
 from bot.conversation.window import told_by_program
-from bot.models.messages import AssistantMessage, ToolCall, UserMessage
+from bot.models.messages import TAPPED, AssistantMessage, ToolCall, UserMessage
 from bot.runtime import access, briefing
 from bot.runtime.access import ANYONE, Audiences
 from bot.runtime.queued import News, QueuedMessage, Tapped
@@ -77,7 +77,7 @@ async def start_tap(chat: LockedConversation, batch: Batch, untold: list[Confirm
     if batch.news:
         await context.expire(chat)
     await _append_news(chat, chat.turn, batch.news, untold)
-    await _append_messages(chat, chat.turn, [QueuedMessage("[tapped a button]", chat.now())])
+    await _append_messages(chat, chat.turn, [QueuedMessage(TAPPED, chat.now())])
 
 
 async def finish_task(chat: LockedConversation, item_id: int | None, message: QueuedMessage | None) -> None:

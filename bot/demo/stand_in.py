@@ -12,6 +12,7 @@ from aiohttp import web
 
 from bot.demo.answers import answer
 from bot.demo.script import Call, Outcome, next_calls
+from bot.models.messages import TAPPED
 
 Json = dict[str, Any]
 
@@ -19,7 +20,6 @@ NAME = "scripted-stand-in"
 _SECONDS_A_WORD = 0.05  # slow enough to be seen arriving, and to be stopped
 _BYTES_A_TOKEN = 4
 _CONTEXT = "my_preference"  # the read that the program makes before a turn
-_TAP = "[tapped a button]"
 
 
 def application() -> web.Application:
@@ -85,7 +85,7 @@ def _this_turn(messages: list[Json]) -> tuple[str, list[Outcome], Outcome | None
                 calls[made["id"]] = Call(made["function"]["name"], _parsed(made["function"]["arguments"]))
         else:
             outcomes = []
-            if message["role"] == "user" and not str(content).startswith(_TAP):  # a tap keeps the language
+            if message["role"] == "user" and not str(content).startswith(TAPPED):  # a tap keeps the language
                 question = str(content).rsplit("\n\n[sent ", 1)[0]
     return question, outcomes, context
 
