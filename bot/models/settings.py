@@ -60,6 +60,14 @@ class ModelSettings(Strict):
             raise ValueError(f'is {"not" if local else "only"} used with api = "local"; remove it.')
         return value
 
+    @field_validator("fallback")
+    @classmethod
+    def _has_the_same_currency(cls, fallback: "ModelSettings | None", info: ValidationInfo) -> "ModelSettings | None":
+        own, other = info.data.get("prices"), fallback and fallback.prices
+        if own and other and own.currency != other.currency:
+            raise ValueError(f"has its prices in {other.currency}; give them in {own.currency}, since spend adds both.")
+        return fallback
+
     @field_validator("base_url")
     @classmethod
     def _is_an_address(cls, url: str | None) -> str | None:

@@ -8,6 +8,8 @@ from bot.models.settings import Prices
 from tests.support.model_talk import ask
 from tools.mistakes import ConfigError
 
+PRICES = {"input": 1, "output": 2}
+
 
 @pytest.mark.parametrize(
     ("table", "environment", "words"),
@@ -21,6 +23,7 @@ from tools.mistakes import ConfigError
         ({}, {"OPENAI_API_KEY": "“SECRET”"}, "OPENAI_API_KEY holds a character"),
         ({"fallback": {"name": "b"}}, {"OPENAI_API_KEY": "SECRET"}, "model.fallback.api_key is not set"),
         ({"fallback": {"name": "b", "retrys": 1}}, {}, 'did you mean "retries"'),
+        ({"prices": PRICES, "fallback": {"name": "b", "prices": PRICES | {"currency": "EUR"}}}, {}, "give them in USD"),
         ({"extra_body": {"stream": False}}, {}, 'extra_body sets "stream"'),
         ({"chat_template": "x.jinja"}, {}, 'only used with api = "local"'),
     ],

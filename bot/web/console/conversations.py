@@ -3,7 +3,6 @@
 from aiohttp import web
 
 from bot.conversation.trace import recent_turns
-from bot.features.insights.cases import case_file
 from bot.web.console.page import console_of, field, number, render
 from bot.web.console.terms import people_named
 from bot.web.trace_view import render_turns
@@ -53,6 +52,8 @@ async def show(request: web.Request) -> web.Response:
 
 async def as_case(request: web.Request) -> web.Response:
     """The turns of the same page, as a file for `nodbot eval`."""
+    from bot.features.insights.cases import case_file  # late, since it loads a TOML writer
+
     services, conversation = console_of(request).services, await _conversation(request)
     database, before = services.database, number(request, "before") or browsing.NEWEST
     turn_ids = await browsing.turn_ids(database, conversation["id"], before, _TURNS_A_PAGE)
