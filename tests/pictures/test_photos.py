@@ -52,7 +52,7 @@ async def test_photos_come_as_one_album_with_plain_captions(world, site):
     assert (await world.rows("SELECT 1 FROM outbox_chunks"), world.telegram.refusals) == ([], [])
 
 
-async def test_only_named_hosts_are_reached_and_only_the_connections_gets_its_key(sqlite_world, site, other, caplog):
+async def test_only_named_hosts_are_reached_and_a_records_own_address_gets_no_key(sqlite_world, site, other, caplog):
     world, elsewhere = sqlite_world, f"{other.url}/b.png"
     other.pages = {"/b.png": site.picture()}
     with_login = site.url.replace("//", "//user:password@") + "/a.png"
@@ -67,7 +67,18 @@ async def test_only_named_hosts_are_reached_and_only_the_connections_gets_its_ke
     await world.restart(site.tool(PHOTOS.replace(" }", f', hosts = ["{other.url[7:]}"] }}')))
     assert [one.text for one in await shown(world)] == ["n0", "n1", "n2", "n3"]
     assert {one.headers.get("Authorization") for one in other.requests} == {None}
-    assert {one.headers.get("Authorization") for one in site.requests} == {"Bearer token-of-the-shop"}
+    assert {one.path for one in site.requests if "Authorization" in one.headers} == {"/rows"}
+
+
+async def test_a_folder_that_the_config_names_is_read_with_the_connections_key(sqlite_world, site, other):
+    other.pages = {"/b.png": site.picture()}
+    site.pages = {"/files/a": site.picture(), "/files/b": site.redirect(f"{other.url}/b.png")}
+    site.pages["/rows"] = rows("a", "b", "../private")
+    in_folder = PHOTOS.replace('"{item.picture}"', f'"/files/{{item.picture}}", hosts = ["{other.url[7:]}"]')
+    await sqlite_world.start(site.tool(in_folder))
+    assert [one.text for one in await shown(sqlite_world)] == ["n0", "n1"]
+    assert {one.path for one in site.requests if "Authorization" in one.headers} == {"/rows", "/files/a", "/files/b"}
+    assert [one.headers.get("Authorization") for one in other.requests] == [None]
 
 
 async def test_a_bad_picture_costs_neither_the_others_nor_the_answer(sqlite_world, site, monkeypatch):

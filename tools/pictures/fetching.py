@@ -1,6 +1,7 @@
 """Downloads a tool's photos. Every address, and every redirect, must be on a host that the config names."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -19,6 +20,7 @@ from tools.pictures.hosts import Hosts, literal_origin
 MOST_BYTES = 10 * 2**20
 _LARGE_BYTES, _LARGE_AT_ONCE = 2**20, 4
 _REDIRECTS, _MOST_REDIRECTS = (301, 302, 303, 307, 308), 5
+_FOLDER = re.compile(r"(https?://[^/]+)?/[^/]", re.IGNORECASE)
 _HEADERS = {"user-agent": "nodbot", "accept": "image/jpeg,image/png,image/*;q=0.8,*/*;q=0.5"}
 
 
@@ -44,11 +46,18 @@ def hosts_for(tool: Tool, tools: Iterable[Tool], context: ToolContext) -> Hosts:
     return Hosts(addresses, photos.hosts)
 
 
+def _names_a_folder(tool: Tool) -> bool:
+    """Otherwise an address that a customer typed into a record could fetch any private picture with the shop's key."""
+    first = next(iter(tool.settings.photos.url.pieces), None) if tool.settings.photos else None
+    return isinstance(first, str) and bool(_FOLDER.match(first))
+
+
 class PhotoSource:
     def __init__(self, tool: Tool, tools: Iterable[Tool], context: ToolContext) -> None:
         self._hosts = hosts_for(tool, tools, context)
         self._connection = own_connection(tool)
         self._base = self._connection.url or literal_origin(getattr(tool.settings, "url", None))
+        self._may_sign = _names_a_folder(tool)
         self._downloads = context.shared(Downloads, lambda: Downloads(context))
 
     @asynccontextmanager
@@ -91,7 +100,7 @@ class PhotoSource:
 
     async def _with_credentials(self, url: URL) -> tuple[URL, dict[str, str]]:
         connection = self._connection
-        if not (self._base and is_same_origin(self._base, url)):
+        if not (self._may_sign and self._base and is_same_origin(self._base, url)):
             return url, _HEADERS
         headers = connection.headers | _HEADERS
         if connection.oauth:
