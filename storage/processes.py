@@ -33,12 +33,18 @@ async def give_up_duties(tx: Transaction, process: str) -> None:
 
 async def take_duty(tx: Transaction, name: str, process: str) -> bool:
     """Whether this process holds the duty now."""
-    return bool(
+    # The row is locked first. A statement that waits for that lock goes on with its old view of the other tables, and
+    # would take the duty from an owner who has just renewed.
+    ((owner,),) = await tx.all(
+        "INSERT INTO duties (name, owner) VALUES (:name, :process)"
+        " ON CONFLICT (name) DO UPDATE SET owner = duties.owner RETURNING owner",
+        name=name,
+        process=process,
+    )
+    return owner == process or bool(
         await tx.run(
-            "INSERT INTO duties (name, owner) VALUES (:name, :process)"
-            " ON CONFLICT (name) DO UPDATE SET owner = :process"
-            " WHERE duties.owner = :process"
-            " OR NOT EXISTS (SELECT 1 FROM processes WHERE id = duties.owner AND alive_until > :now)",
+            "UPDATE duties SET owner = :process WHERE name = :name"
+            " AND NOT EXISTS (SELECT 1 FROM processes WHERE id = duties.owner AND alive_until > :now)",
             name=name,
             process=process,
             now=tx.now(),

@@ -7,8 +7,11 @@ from contextlib import suppress
 import pytest
 from aiohttp import web
 
+from storage import processes
 from storage.migrate import open_database
 from tests.support.world import a_world
+
+WAITS_FOR_A_LOCK = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
 
 
 @pytest.mark.integration
@@ -121,3 +124,27 @@ async def test_a_process_frozen_in_the_middle_of_a_statement_loses_its_locks_and
         await asyncio.gather(*holders, return_exceptions=True)
         await frozen.close()
         await other.close()
+
+
+async def test_replicas_that_come_back_together_do_not_both_lead(migrated_postgres_url):
+    database = await open_database(migrated_postgres_url)
+
+    async def renew(tx, process, seconds):
+        await processes.renew(tx, process, tx.now() + seconds)
+        return await processes.take_duty(tx, "leader", process)
+
+    async def other():
+        async with database.transaction() as tx:
+            return await renew(tx, "other", 60)
+
+    try:
+        async with database.transaction() as tx:
+            assert await renew(tx, "old", -1)
+        async with database.transaction() as tx:
+            assert await renew(tx, "old", 60)
+            racing = asyncio.create_task(other())
+            while not await database.all(WAITS_FOR_A_LOCK):
+                await asyncio.sleep(0.01)
+        assert not await racing
+    finally:
+        await database.close()
