@@ -18,8 +18,9 @@ BULK_CHATS = 48  # the most chats whose bulk rows are being sent at one time
 _IS_AWAITED, _IS_BULK = "priority < 3", "priority = 3"
 _COLUMNS = (
     "id, method, card, body, customer_id, round,"
-    f" COALESCE((SELECT MIN(priority) FROM outbox WHERE chat_id = :chat_id AND {_IS_AWAITED}), 3)"
+    f" COALESCE((SELECT MIN(priority) FROM outbox WHERE chat_id = :chat_id AND {_IS_AWAITED}), 3), priority"
 )
+_MOST_BULK_AHEAD = 2  # with the message behind them, they are one burst
 _BUSY_CHATS = [f"busy{number}" for number in range(BULK_CHATS)]
 _NOTE_MESSAGE = (
     "INSERT INTO card_messages (chat_id, message_id, card) VALUES (:chat_id, :message_id, :card)"
@@ -29,7 +30,7 @@ _CHUNK_BYTES = 3 * 2**17
 
 
 class Priority(IntEnum):
-    """The lowest goes first. A chat stays in order, so all its rows go at the priority of its most urgent one."""
+    """The lowest goes first. All of a chat's rows go at the priority of its most urgent one."""
 
     RECEIPT = 0
     ANSWER = 1
@@ -137,10 +138,17 @@ async def remove_unused_chunks(tx: Transaction) -> None:
 
 
 async def next_for(db: Queries, chat_id: int) -> OutboxRow | None:
-    rows = await db.all(
-        f"{BRIEF} SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id ORDER BY round, id LIMIT 1", chat_id=chat_id
-    )
-    return _outbox_row(rows[0]) if rows else None
+    """In order, except that in a private chat nobody waits for a backlog of bulk."""
+    select = f"{BRIEF} SELECT {_COLUMNS} FROM outbox WHERE chat_id = :chat_id"
+    if not (rows := await db.all(f"{select} ORDER BY round, id LIMIT 1", chat_id=chat_id)):
+        return None
+    first = _outbox_row(rows[0])
+    if chat_id > 0 and first.chat_priority < rows[0]["priority"] == Priority.BULK:
+        ahead = await db.all(f"{select} ORDER BY round, id LIMIT {_MOST_BULK_AHEAD + 1}", chat_id=chat_id)
+        if all(row["priority"] == Priority.BULK for row in ahead):
+            awaited = await db.all(f"{select} AND {_IS_AWAITED} ORDER BY round, id LIMIT 1", chat_id=chat_id)
+            return _outbox_row(awaited[0]) if awaited else first
+    return first
 
 
 async def following(db: Queries, chat_id: int, row: OutboxRow, limit: int) -> list[OutboxRow]:

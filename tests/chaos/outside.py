@@ -126,7 +126,8 @@ class Outside:
         if method in _SENDS:
             sent = (int(params["chat_id"]), result["message_id"], result["text"], method != "sendMessage")
             self.sends.append(Send(time.monotonic(), replica, self.lives[replica], *sent, was_acknowledged=not fault))
-            if "Outcome unknown" in result["text"]:  # after an approved write, this is all that follows a takeover
+            # After an approved or a tapped write, only this follows a takeover. A quick admin may have settled it.
+            if "Outcome unknown" in result["text"] or "have checked this" in result["text"]:
                 self.last_begun[sent[0]] = (time.monotonic(), replica)
             self._moment("notice" if outreach.PARCEL.search(result["text"]) else "send", replica)
         elif method == "getUpdates" and result:  # a moment later, the bot is committing these

@@ -82,6 +82,25 @@ async def test_an_answer_passes_other_chats_bulk_and_follows_its_own(world, plac
     assert sorted(held) == crowd
 
 
+async def test_an_answer_passes_a_backlog_of_bulk_in_its_own_chat(world):
+    has_answer = asyncio.Event()
+
+    async def hold(method, _params, proceed):
+        if method == "sendMessage":
+            await has_answer.wait()
+        return await proceed()
+
+    await world.start()
+    world.telegram.intercept = hold
+    await send_bulk(world, [world.clerk.id] * 10)
+    world.clerk.send("Hello")
+    await world.until(lambda: world.rows("SELECT 1 FROM outbox WHERE body LIKE '%Heard%'"))
+    has_answer.set()
+    await world.quiet()
+    said = [one.text[:4] for one in world.clerk.messages]
+    assert (said.index("Hear") <= 1, said.count("Sale")) == (True, 10)
+
+
 async def test_bulk_is_still_bulk_after_a_restart_and_nobody_is_told_twice(sqlite_world):
     world, crowd = sqlite_world, list(range(CROWD, CROWD + 60))
     await world.start("limits.sends_per_second = 2")
