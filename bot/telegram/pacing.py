@@ -93,7 +93,7 @@ class SendQueue:
 
     def promote(self, chat_id: int) -> None:
         """Someone now waits for a message behind the one that this chat is about to send."""
-        if self._is_bulk(chat_id):
+        if self._priority(chat_id) > Priority.ANSWER:
             self._priorities[chat_id] = Priority.ANSWER
             self._serve()
 

@@ -37,7 +37,7 @@ def hold_the_crowds_messages(world):
     return held, is_open
 
 
-async def order_of_turns(priorities):
+async def order_of_turns(priorities, promoted=None):
     """Chat 0 uses up the burst, so that all the others have to queue."""
     queue, order = SendQueue(), []
 
@@ -48,6 +48,7 @@ async def order_of_turns(priorities):
 
     for chat_id, priority in enumerate(priorities, 1):
         queue.set_priority(chat_id, priority)
+    queue.promote(promoted)
     queue._bucket.count(8)
     await asyncio.gather(*(send(chat_id) for chat_id in range(1, len(priorities) + 1)))
     return order
@@ -56,6 +57,12 @@ async def order_of_turns(priorities):
 async def test_receipts_go_before_answers_and_answers_before_bulk():
     arrivals = [Priority.BULK, Priority.ANSWER, Priority.RECEIPT] * 3
     assert await order_of_turns(arrivals) == sorted(arrivals)
+
+
+@pytest.mark.parametrize("before", [Priority.PROGRESS, Priority.BULK])
+async def test_a_chat_that_now_has_an_answer_waiting_goes_with_the_answers(before):
+    arrivals = [before, Priority.ANSWER, Priority.ANSWER]
+    assert await order_of_turns(arrivals, promoted=1) == arrivals
 
 
 async def test_steady_chat_leaves_bulk_a_tenth_of_the_sends():
