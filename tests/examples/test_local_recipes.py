@@ -1,5 +1,3 @@
-import os
-import sys
 from pathlib import Path
 
 import psycopg
@@ -28,8 +26,7 @@ async def test_the_postgres_shop_keeps_customers_to_their_own_orders(postgres_ur
         assert (oolong["price"], oolong["stock"]) == (12.5, 9)
 
 
-async def test_the_mcp_server_keeps_guests_to_their_own_bookings(monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+async def test_the_mcp_server_keeps_guests_to_their_own_bookings():
     folder = EXAMPLES / "mcp-server"
     async with opened((folder / "nodbot.toml").read_text(), folder) as house:
         await house.sources["mcp_servers.tables"].probe()
