@@ -138,6 +138,7 @@ async def test_only_a_certain_failure_gives_its_cap_back(nodbot, types, sqlite_w
     assert (await nodbot(sqlite_world, *REFUND)).code == next_code
 
 
+@pytest.mark.integration
 async def test_a_crash_during_the_write_leaves_it_for_an_admin_to_settle(sqlite_world):
     world, released = sqlite_world, asyncio.Event()
 

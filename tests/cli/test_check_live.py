@@ -219,6 +219,7 @@ async def test_a_working_fallback_does_not_cover_for_the_model(nodbot, sqlite_wo
     assert not_ok(ran)["model"] == "failed" and words in ran.out and outcomes(ran.out)["model.fallback"] == "ok"
 
 
+@pytest.mark.integration
 async def test_ctrl_c_ends_the_installed_command_with_a_report_and_closes_the_card(sqlite_world):
     world = sqlite_world
     world.customer.send("Waiting")

@@ -47,6 +47,7 @@ async def polls_again(world):
     await world.until(lambda: any(call.method == "getUpdates" for call in world.telegram.calls[before:]))
 
 
+@pytest.mark.integration
 async def test_a_full_disk_acknowledges_nothing_and_loses_nothing(small_disk, sqlite_world, gate):
     (folder, full), world, write = small_disk, sqlite_world, gate()
     world.database, world.shop.on_write = folder / "nodbot.db", write.hold

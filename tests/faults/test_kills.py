@@ -3,6 +3,8 @@
 import asyncio
 import signal
 
+import pytest
+
 from bot.playground.server import CutConnection
 from tests.support.model_server import Say
 from tests.support.world import echo
@@ -84,6 +86,7 @@ async def test_a_kill_loses_no_card_and_repeats_only_an_idempotent_write(sqlite_
     assert "A1" in question.text
 
 
+@pytest.mark.integration
 async def test_sigterm_lets_a_running_write_finish_and_a_second_process_never_starts(sqlite_world, gate):
     world, write, model_call = sqlite_world, gate(), gate()
     world.shop.on_write = write.hold

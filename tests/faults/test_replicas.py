@@ -72,6 +72,7 @@ async def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_thaws(
         assert sorted(world.shop.written) == ["/orders/A1", "/orders/B2", "/orders/B2/refund", "/orders/B2/refund"]
 
 
+@pytest.mark.integration
 async def test_a_leader_that_is_stopping_hands_the_lead_over_while_its_write_finishes(
     tmp_path, postgres_url, gate, idempotent_refund
 ):

@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from bot.config.schema import Limits
 from bot.playground.server import ApiError
 from tests.support.model_server import Say
@@ -72,6 +74,7 @@ async def test_a_long_answer_arrives_whole_and_in_order_though_each_part_fails_o
     ] == words
 
 
+@pytest.mark.integration
 async def test_the_default_pace_never_meets_flood_control_even_after_a_pause(sqlite_world):
     world, limits = sqlite_world, Limits()
     world.telegram.rates.enforced = True

@@ -217,3 +217,11 @@ def migrated_postgres_url(pytestconfig, _postgres_template):
 @pytest.fixture
 def mariadb_url(pytestconfig):
     return f"mysql://root@{_fresh_database(MariaDB(), pytestconfig)}"
+
+
+def pytest_itemcollected(item):
+    """To keep `make test` short, most of the chat's tests run on PostgreSQL only in `make integration`."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    is_repeat = parameters.get("database_location") == "postgres" and item.path.parent.name == "chat"
+    if is_repeat and item.path.name != "test_cards.py":
+        item.add_marker(pytest.mark.integration)

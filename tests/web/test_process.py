@@ -8,6 +8,7 @@ import resource
 import signal
 
 import psutil
+import pytest
 
 from bot import app, logs
 from tests.support.ports import login_token
@@ -15,6 +16,7 @@ from tests.support.ports import login_token
 PRIVATE = "my-private-words"
 
 
+@pytest.mark.integration
 async def test_debug_logs_hold_no_secret_or_text_and_carry_the_turn(sqlite_world, ports):
     world = sqlite_world
     (world.folder / "broken.py").write_text('def broken(text: str):\n    """Fails."""\n    raise ValueError(text)\n')
