@@ -55,11 +55,11 @@ def number_for_people(number: Decimal, least_places: int, language: str) -> str:
 
     pattern = "#,##0." + "0" * least_places if least_places else "#,##0.#"
     with localcontext(prec=_DIGITS):
-        return format_decimal(number + 0, pattern, _locale(language), decimal_quantization=False).translate(_PLAIN)
+        return format_decimal(number + 0, pattern, locale_of(language), decimal_quantization=False).translate(_PLAIN)
 
 
 @lru_cache(maxsize=256)
-def _locale(language: str) -> str:
+def locale_of(language: str) -> str:
     from babel.localedata import exists
 
     return language if language.isalpha() and exists(language) else "en"
@@ -70,7 +70,7 @@ def _money(value: Any, form: str, reader: Reader) -> str:
 
     if (amount := as_number(value)) is None:
         raise ValueError("an amount")
-    locale = _locale(reader.language)
+    locale = locale_of(reader.language)
     with localcontext(prec=_DIGITS):
         amount = (amount.scaleb(-decimal_places("money", reader.currency)) if form == "cents" else amount) + 0
         if reader.currency:
@@ -81,7 +81,7 @@ def _money(value: Any, form: str, reader: Reader) -> str:
 def _moment(value: Any, form: str, reader: Reader) -> str:
     from babel.dates import format_date, format_time
 
-    moment, locale = _parsed(value), _locale(reader.language)
+    moment, locale = _parsed(value), locale_of(reader.language)
     # Without an offset it is the business's own wall clock, and stays as it is.
     if isinstance(moment, datetime) and moment.tzinfo:
         try:

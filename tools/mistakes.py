@@ -51,6 +51,11 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
+def as_list(written: object) -> object:
+    """For a list of names, where one name may stand without brackets."""
+    return [written] if isinstance(written, str) else written
+
+
 class ParsedText:
     """A setting that is written as text and parsed once. A subclass raises ValueError for text that is wrong."""
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from tools.calls import ToolCall as ToolCall
-from tools.mistakes import Strict
+from tools.mistakes import Strict, as_list
 from tools.offers import Offer
 from tools.pictures.settings import Chart, Photos
 from tools.rules import Expression
@@ -63,16 +63,12 @@ class Lookup(ToolCall):
     """A read that is made before the card, and again at the tap."""
 
 
-def _listed(names: object) -> object:
-    return [names] if isinstance(names, str) else names
-
-
 class ShowLine(Strict):
     label: Wording = Wording("")
     text: Sentences
     for_each: Expression | None = None
     when: Expression | None = None
-    covers: Annotated[list[str], BeforeValidator(_listed)] = []  # arguments that the line stands for
+    covers: Annotated[list[str], BeforeValidator(as_list)] = []  # arguments that the line stands for
 
 
 class Buttons(Strict):

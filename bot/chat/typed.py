@@ -7,6 +7,8 @@ from datetime import time
 from decimal import Decimal
 from typing import NamedTuple
 
+from tools.formats import locale_of
+
 _YES = (
     "yes|y|yeah|yea|yep|yup|ya|ok|okay|k|sure|alright|all right|right|correct|fine|confirm|confirmed|i confirm|agreed"
     "|i agree|approve|go|go ahead|do it|proceed|sounds good|looks good|of course|that s right"
@@ -110,12 +112,6 @@ def read_amount(text: str, language: str, currency: str | None) -> Amount | None
 def with_plain_digits(text: str) -> str:
     """Such as 30 for ٣٠."""
     return re.sub(r"\d", lambda digit: str(int(digit[0])), text)
-
-
-def locale_of(language: str) -> str:
-    from babel.localedata import exists
-
-    return language if language.isalpha() and exists(language) else "en"
 
 
 def _is_currency(unit: str, currency: str | None, language: str) -> bool:

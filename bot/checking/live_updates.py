@@ -15,10 +15,10 @@ from bot.bootstrap import database_of, sole_runner
 from bot.chat.incoming import Incoming
 from bot.config.load import Config
 from bot.telegram.diagnosis import NoAnswer, StepError, StrictClient, UnknownMethod
+from bot.telegram.intake import note_seen
 from bot.telegram.updates import ALLOWED_UPDATES, Json, Me, read_update
-from storage import expiring_keys, processes
+from storage import processes
 from storage.database import Database
-from storage.expiring_keys import Key
 from storage.migrate import migrations
 from storage.moving import format_of
 from tools.mistakes import ConfigError
@@ -28,7 +28,6 @@ T = TypeVar("T")
 _POLL_SECONDS, _REST_SECONDS = 10, 0.5
 _RIVAL_SECONDS = 3  # a bot on another machine polls again within this time, which ends our poll
 _BATCH = 100  # all that Telegram shows of its queue
-_SEEN_SECONDS = 2 * 86_400  # Telegram keeps an update for one day
 _RUNNING = (
     "The bot is running, or its database is locked, so its messages were left alone. To test what comes in, stop"
     " `nodbot run`, check again, and then start it. Telegram keeps messages for a day meanwhile."
@@ -90,7 +89,7 @@ class AdminUpdates:
             return "Nothing else was taken from Telegram. The bot will also get the admin's replies to this check."
         async with database_of(self._config) as database, database.transaction() as tx:
             for update_id in left:
-                await expiring_keys.add(tx, Key.UPDATE, f"{self._me.id}:{update_id}", _SEEN_SECONDS)
+                await note_seen(tx, self._me, update_id)
         return "Other updates still wait for the bot. It will skip the admin's replies to this check."
 
     def _leading_replies(self) -> list[int]:

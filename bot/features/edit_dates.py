@@ -9,6 +9,7 @@ from bot.chat import typed
 from bot.grounding.mentions import Day, Kind, mentions_in
 from bot.grounding.vocabulary import languages_of, vocabulary
 from tools.folding import fold
+from tools.formats import locale_of
 
 _LONGEST = 60
 _FIRST_YEAR = 1900  # a smaller one is of another calendar, such as the Persian
@@ -60,9 +61,9 @@ def _in_digits(digits: re.Match[str], language: str) -> Day | None:
     from babel.dates import get_date_format
 
     first, second, year = int(digits[1]), int(digits[2]), int(digits[3] or 0)
-    pattern = get_date_format("short", typed.locale_of(language)).pattern
+    pattern = get_date_format("short", locale_of(language)).pattern
     is_day_first = pattern.find("d") < pattern.find("M")
-    if first != second and max(first, second) <= 12 and typed.locale_of(language) == "en":
+    if first != second and max(first, second) <= 12 and locale_of(language) == "en":
         return None
     day, month = (first, second) if first > 12 or (is_day_first and second <= 12) else (second, first)
     return Day(year + 2000 * (0 < year < 100), month, day)

@@ -67,7 +67,7 @@ class Intake:
                 for update in updates:
                     if update.only_in and not await expiring_keys.exists(tx, Key.SERIES, update.only_in):
                         continue
-                    if await self._note_seen(tx, update.id):
+                    if await note_seen(tx, self._me, update.id):
                         toast = await receive(self._services, tx, update.event)
                         toasts += [(update.event.query_id, toast)] if isinstance(update.event, Tap) else []
         except StorageError:
@@ -83,16 +83,17 @@ class Intake:
             for query_id, toast in toasts:
                 self._services.spawn(self._toast(query_id, toast))
 
-    async def _note_seen(self, tx: Transaction, update_id: int) -> bool:
-        """False for an update that has been seen before."""
-        return await expiring_keys.add(tx, Key.UPDATE, f"{self._me.id}:{update_id}", _REMEMBERED_SECONDS)
-
     async def _set_aside(self, update_id: int) -> None:
         async with self._services.database.transaction() as tx:
-            await self._note_seen(tx, update_id)
+            await note_seen(tx, self._me, update_id)
             alert = phrase("⚠️ Update {update} could not be handled and was set aside. The log has the details.")
             await alert_admins(self._services, tx, "update set aside", 600, alert, update=update_id)
 
     async def _toast(self, query_id: str, text: str) -> None:
         with suppress(TelegramError):  # no retry: the card shows the same outcome
             await self._client.call("answerCallbackQuery", {"callback_query_id": query_id, "text": text[:200] or None})
+
+
+async def note_seen(tx: Transaction, me: Me, update_id: int) -> bool:
+    """False for an update that has been seen before."""
+    return await expiring_keys.add(tx, Key.UPDATE, f"{me.id}:{update_id}", _REMEMBERED_SECONDS)

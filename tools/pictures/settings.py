@@ -5,16 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tools.mistakes import Strict
+from tools.mistakes import Strict, as_list
 from tools.rules import Expression
 from tools.template import Sentences, Template
 
 MOST_SERIES = 6
 _HOST = re.compile(r"(https?://)?(\*\.)?([\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?/?", re.IGNORECASE)
-
-
-def _listed(names: object) -> object:
-    return [names] if isinstance(names, str) else names
 
 
 def _host(written: str) -> str:
@@ -27,14 +23,14 @@ class Photos(Strict):
     for_each: Expression | None = None
     url: Template
     caption: Sentences | None = None
-    hosts: Annotated[list[Annotated[str, AfterValidator(_host)]], BeforeValidator(_listed)] = []
+    hosts: Annotated[list[Annotated[str, AfterValidator(_host)]], BeforeValidator(as_list)] = []
 
 
 class Chart(Strict):
     type: Literal["bar", "line", "pie"] = "bar"
     for_each: Expression | None = None
     x: str = Field(min_length=1)
-    y: Annotated[list[str], BeforeValidator(_listed)]
+    y: Annotated[list[str], BeforeValidator(as_list)]
     title: Sentences | None = None
 
     @model_validator(mode="after")
